@@ -1,0 +1,53 @@
+"""The seam between a vehicle and whatever drives it.
+
+Each step the vehicle writes the angle and rate of each driven joint into a `Port`, calls the drive's kernel,
+and applies each port's torque across its joint. A drive must be compliant at its ports, and must state that
+compliance for the step bound.
+"""
+
+from dataclasses import dataclass
+
+from grouser.numerics.structs import Constants, Rows, State, Struct, Table
+
+
+class Port(State):
+    angle: float  # rad, of the joint; positive drives the vehicle forward
+    rate: float  # rad/s
+    torque: float  # N m, on the joint
+    torque_integral: float  # N m s, for the record
+
+
+class Commands(State):
+    """What the driver asks for at this moment."""
+
+    speed: float  # m/s
+    delta_v: float  # m/s, right track minus left
+    is_coasting: int
+
+
+class DriveEnergy(State):
+    """J. A drive keeps each term by itself, so that the vehicle's balance checks them."""
+
+    work: float  # put in so far
+    loss: float  # in brakes and other friction so far
+    stored: float  # in the drive's own springs and inertias
+
+
+class Drive(Constants):
+    """Its kernel is `code(drive, data, step)`."""
+
+    code: int
+    data: Struct
+    ports: Rows[Port]  # left, right
+    commands: Commands
+    energy: DriveEnergy
+
+
+@dataclass(frozen=True)
+class PackedDrive:
+    drive: Table[Drive]
+    ports: Table[Port]
+    commands: Table[Commands]
+    energy: Table[DriveEnergy]
+    port_stiffness: list[float]  # N m/rad at most, for each port
+    port_damping: list[float]  # N m s/rad at most

@@ -1,0 +1,111 @@
+"""Sprocket speed control: an ideal, torque-limited motor and a brake on each sprocket.
+
+The proportional law and the two ways of steering are those of the Universal Mechanism manual (18.2.2.1).
+An integral term removes the steady error. Speeds are taken on the mean radius, teeth x pitch / 2 pi.
+"""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+from grouser.driveline.ports import Commands, Drive, DriveEnergy, PackedDrive, Port
+from grouser.files.specs import Spec, quantity
+from grouser.numerics.compiling import inline, kernel
+from grouser.numerics.structs import Constants, Rows, State, Table
+from grouser.numerics.vectors import clamp
+
+_BANDWIDTH = 10.0  # 1/s, at which the default gain closes a speed error of the whole vehicle
+_INTEGRAL_TIME = 0.4  # s; with that bandwidth the loop is critically damped
+_BRAKE_GIVE = 0.02  # rad that the brake's shaft winds up under the full torque
+
+
+class SpeedControlSpec(Spec):
+    gain: Annotated[float, quantity("N s", above=0)] | None = None  # N m per m/s of speed error
+    integral_time: Annotated[float, quantity("s", least=0.01)] = _INTEGRAL_TIME
+    max_torque: Annotated[float, quantity("N m", above=0)] | None = None  # for each sprocket
+
+
+class Motor(Constants):
+    radius: float  # m
+    gain: float  # N m per m/s
+    integral_gain: float  # N m per m
+    brake_gain: float  # N m per m
+    max_torque: float  # N m
+
+
+class MotorState(State):
+    integral: float  # N m
+
+
+class SpeedControl(Constants):
+    motors: Rows[Motor]
+    states: Rows[MotorState]
+    is_one_sided: int
+
+
+@inline
+def side_speeds(speed: float, delta_v: float, is_one_sided: int) -> tuple[float, float]:
+    """Left and right. One-sided steering takes all of the difference from the inner track."""
+    if not is_one_sided:
+        return speed - 0.5 * delta_v, speed + 0.5 * delta_v
+    if speed < 0.0:  # in reverse the inner track is the one with the higher signed speed
+        return speed - min(delta_v, 0.0), speed + max(delta_v, 0.0)
+    return speed - max(delta_v, 0.0), speed + min(delta_v, 0.0)
+
+
+@kernel
+def control_sprockets(drive: Drive, control: SpeedControl, step: float) -> None:
+    commands, energy = drive.commands, drive.energy
+    left, right = side_speeds(commands.speed, commands.delta_v, control.is_one_sided)
+    is_braked = left == 0.0 and right == 0.0
+    for side in range(len(drive.ports)):
+        port, motor, state = drive.ports[side], control.motors[side], control.states[side]
+        error = (left if side == 0 else right) - port.rate * motor.radius
+        # The brake is the same law with a far stiffer integral: a spring that slips at the torque limit.
+        integral = state.integral + (motor.brake_gain if is_braked else motor.integral_gain) * error * step
+        wanted = motor.gain * error + integral
+        torque = clamp(wanted, -motor.max_torque, motor.max_torque)
+        if commands.is_coasting:
+            torque = state.integral = 0.0
+        elif torque == wanted:  # no wind-up while the limit acts
+            state.integral = integral
+
+        work = 0.5 * (port.torque + torque) * port.rate * step
+        if is_braked:
+            energy.loss -= work
+        else:
+            energy.work += work
+        port.torque = torque
+
+
+def pack_speed_control(
+    spec: SpeedControlSpec, radii: Sequence[float], mass: float, weight: float, is_one_sided: bool
+) -> PackedDrive:
+    """By default a sprocket can pull with half the vehicle's weight: all that a friction of 1 would carry."""
+    motors = []
+    for radius in radii:
+        gain = spec.gain or _BANDWIDTH * mass / len(radii) * radius
+        max_torque = spec.max_torque or weight / len(radii) * radius
+        integral_gain = gain / spec.integral_time
+        brake_gain = max(integral_gain, max_torque / (_BRAKE_GIVE * radius))
+        motors.append(
+            {
+                "radius": radius,
+                "gain": gain,
+                "integral_gain": integral_gain,
+                "brake_gain": brake_gain,
+                "max_torque": max_torque,
+            }
+        )
+    states = Table(MotorState, len(radii))
+    control = Table(SpeedControl, motors=Table.of(Motor, motors), states=states, is_one_sided=is_one_sided)
+    ports, commands, energy = Table(Port, len(radii)), Table(Commands), Table(DriveEnergy)
+    return PackedDrive(
+        Table(
+            Drive, code=control_sprockets.address, data=control, ports=ports, commands=commands, energy=energy
+        ),
+        ports,
+        commands,
+        energy,
+        port_stiffness=[motor["brake_gain"] * motor["radius"] for motor in motors],
+        port_damping=[motor["gain"] * motor["radius"] for motor in motors],
+    )

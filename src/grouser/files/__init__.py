@@ -1,0 +1,1 @@
+"""Reading what people type: units, TOML, tables, expressions, limits and error messages."""

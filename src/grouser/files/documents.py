@@ -1,0 +1,191 @@
+"""TOML documents, and where each of their keys came from."""
+
+import contextlib
+import re
+import tomllib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from grouser.files import limits
+from grouser.files.errors import InputError, KeyPath, Refusal, shown
+from grouser.files.text import read_text
+
+Document = dict[str, Any]
+
+_ABSENT = object()
+_HEADER = re.compile(r"\s*(\[\[?)([^\[\]=]+)\]")
+_KEY = re.compile(r"\s*([\w\-.\"' ]+)=")
+
+
+@dataclass(frozen=True)
+class Source:
+    """A document with its origin, so that a fault at any key can be pointed at."""
+
+    name: str
+    data: Document
+    folder: Path = field(default_factory=Path)  # files named in the document are relative to it
+    text: str = ""
+    prefix: KeyPath = ()  # where `data` stands within `text`
+    options: Mapping[KeyPath, str] = field(default_factory=dict)  # keys that options set, and those options
+    files: dict[str, Path] = field(default_factory=dict)  # filled by validation: each file name as written
+
+    def within(self, *path: str) -> "Source":
+        """The table at `path`, as a source of its own."""
+        options = {key[len(path) :]: v for key, v in self.options.items() if key[: len(path)] == path}
+        data = value_at(self.data, path)
+        return replace(self, data=data, prefix=self.prefix + path, options=options, files={})
+
+    def changed(self, path: KeyPath, value: Any, option: str) -> "Source":
+        """A copy in which `option` has set the key at `path`."""
+        _check_nesting(value, option, len(path))
+        try:
+            data = _with_value(self.data, path, value)
+        except Refusal as refusal:
+            raise InputError(f"{option}: {refusal.problem}") from None
+        return replace(self, data=data, options={**self.options, path: option})
+
+    def file(self, name: str) -> Path:
+        """A file that the document names. One that an option named is relative to the working folder."""
+        from_option = any(_mentions(value_at(self.data, key), name) for key in self.options)
+        self.files[name] = (Path() if from_option else self.folder) / Path(name).expanduser()
+        return self.files[name]
+
+    def error(self, path: KeyPath, problem: str) -> InputError:
+        value = value_at(self.data, path)
+        is_shown = value is not _ABSENT and not isinstance(value, dict)
+        key = ".".join(str(part) if str(part).isprintable() else shown(part) for part in self.prefix + path)
+        setting = f"{key} = {shown(value)}" if is_shown else key
+        return InputError(": ".join(filter(None, (self._place(path), setting, problem))))
+
+    @contextlib.contextmanager
+    def blamed(self, *path: str | int) -> Iterator[None]:
+        """Turn a `Refusal` of something under `path` into an error that names this source."""
+        try:
+            yield
+        except Refusal as refusal:
+            raise self.error(path + refusal.path, refusal.problem) from None
+
+    def _place(self, path: KeyPath) -> str:
+        for key, option in reversed(list(self.options.items())):
+            if _without_indices(path)[: len(_without_indices(key))] == _without_indices(key):
+                return option
+        line = _line_of(self.text, self.prefix + path)
+        return f"{self.name}, line {line}" if line else self.name
+
+
+def read_document(path: Path) -> Source:
+    text = read_text(path, limits.DOCUMENT_BYTES)
+    return Source(str(path), parse_toml(text, str(path)), path.parent, text)
+
+
+def parse_toml(text: str, name: str) -> Document:
+    # The parser's time grows with the square of a dotted key's length.
+    if re.search(rf"^[\[ \t]*(?:[\w\-\"']+[ \t]*\.[ \t]*){{{limits.NESTING}}}", text, re.MULTILINE):
+        raise _too_deep(name)
+    try:
+        data = tomllib.loads(text)
+    except RecursionError:
+        raise _too_deep(name) from None
+    except ValueError as error:
+        place = re.search(r"at line (\d+)", str(error))
+        line = f" in {shown(text.split(chr(10))[int(place[1]) - 1].strip())}" if place else ""
+        raise InputError(
+            f"{name}: this is not valid TOML: {error}{line}; give each key once, and put text and values "
+            'with units in straight quotes, as in mass = "9 t"'
+        ) from None
+    _check_nesting(data, name, 0)
+    return data
+
+
+def check_format(source: Source, newest: int) -> None:
+    """Every stored document carries its version. One that a person typed without it counts as version 1."""
+    version = source.data.get("format", 1)
+    if type(version) is not int or version < 1:
+        raise source.error(("format",), f"write format = {newest}")
+    if version > newest:
+        raise source.error(("format",), f"this Grouser reads formats up to {newest}; upgrade Grouser")
+
+
+def value_at(data: Any, path: KeyPath) -> Any:
+    for part in path:
+        if isinstance(data, dict) and part == 0:
+            continue  # a single table may stand for an array of one
+        try:
+            data = data[part] if isinstance(data, dict | list) else _ABSENT  # type: ignore[index]
+        except (LookupError, TypeError):
+            return _ABSENT
+    return data
+
+
+def has_key(data: Any, path: KeyPath) -> bool:
+    return value_at(data, path) is not _ABSENT
+
+
+def parse_key(dotted: str) -> KeyPath:
+    return tuple(int(part) if re.fullmatch(r"[0-9]{1,6}", part) else part for part in dotted.split("."))
+
+
+def _with_value(data: Any, path: KeyPath, value: Any) -> Any:
+    if not path:
+        return value
+    key, rest = path[0], path[1:]
+    if isinstance(data, list):
+        if isinstance(key, str) and len(data) == 1:
+            return [_with_value(data[0], path, value)]
+        if isinstance(key, str) or key >= len(data):
+            raise Refusal(f"{shown(key)} is not a place in a list of {len(data)}; count from 0")
+        return [_with_value(item, rest, value) if i == key else item for i, item in enumerate(data)]
+    table = data if isinstance(data, dict) else {}
+    if key == 0 and table:
+        return _with_value(table, rest, value)
+    return {**table, str(key): _with_value(table.get(str(key)), rest, value)}
+
+
+def _mentions(value: Any, text: str) -> bool:
+    if isinstance(value, dict | list):
+        return any(_mentions(item, text) for item in (value.values() if isinstance(value, dict) else value))
+    return isinstance(value, str) and value == text
+
+
+def _check_nesting(value: Any, name: str, depth: int) -> None:
+    if depth > limits.NESTING:
+        raise _too_deep(name)
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            _check_nesting(item, name, depth + 1)
+
+
+def _too_deep(name: str) -> InputError:
+    return InputError(f"{name}: tables and arrays nest more than {limits.NESTING} deep; flatten them")
+
+
+def _without_indices(path: KeyPath) -> KeyPath:
+    return tuple(part for part in path if isinstance(part, str))
+
+
+def _line_of(text: str, path: KeyPath) -> int:
+    """The line of the header or key that shares the most of `path`, or 0."""
+
+    def parts(dotted: str) -> KeyPath:
+        return tuple(part.strip(" \"'") for part in dotted.split("."))
+
+    best_line, best_length = 0, 0
+    table: KeyPath = ()
+    array_lengths: dict[KeyPath, int] = {}
+    for number, line in enumerate(text.split("\n"), start=1):
+        if header := _HEADER.match(line):
+            key = table = parts(header[2])
+            if header[1] == "[[":
+                array_lengths[key] = array_lengths.get(key, 0) + 1
+                key = table = (*key, array_lengths[key] - 1)
+        elif assignment := _KEY.match(line):
+            key = table + parts(assignment[1])
+        else:
+            continue
+        sought = path if any(isinstance(part, int) for part in key) else _without_indices(path)
+        shared = min(len(key), len(sought))
+        if key[:shared] == sought[:shared] and shared > best_length:
+            best_line, best_length = number, shared
+    return best_line

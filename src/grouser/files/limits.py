@@ -1,0 +1,9 @@
+"""Limits on what is read. Each is well above real use; past it, input is refused at once."""
+
+DOCUMENT_BYTES = 2_000_000  # a TOML file
+TABLE_BYTES = 100_000_000  # a table of numbers
+NESTING = 16  # tables and arrays within each other, and parts of a dotted key
+QUANTITY_CHARACTERS = 80
+EXPRESSION_CHARACTERS = 500
+EXPRESSION_DEPTH = 100  # operations and parameters within each other
+LARGEST_NUMBER = 1e20  # in SI; squares and products of such numbers stay finite

@@ -1,0 +1,31 @@
+"""Reading a text file as editors and spreadsheets save it."""
+
+import codecs
+from pathlib import Path
+
+from grouser.files.errors import InputError
+
+
+def read_bytes(path: Path, most_bytes: int) -> bytes:
+    try:
+        if not path.is_file():
+            problem = "this is not a file" if path.exists() else "there is no such file"
+            raise InputError(f"{path}: {problem}; check the path")
+        if path.stat().st_size > most_bytes:
+            raise InputError(f"{path}: the file is over the limit of {most_bytes / 1e6:g} MB; shorten it")
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}; check the path and its permissions") from None
+
+
+def read_text(path: Path, most_bytes: int) -> str:
+    """UTF-8, UTF-16 or Windows-1252 text, without its byte-order mark and with every line ending a \\n."""
+    data = read_bytes(path, most_bytes)
+    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        text = data.decode("utf-16" if is_utf16 else "utf-8-sig")
+    except UnicodeDecodeError:
+        text = data.decode("cp1252", errors="replace")
+    if "\0" in text:
+        raise InputError(f"{path}: this is not a text file; save it as UTF-8 text")
+    return text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\x1a")

@@ -1,0 +1,117 @@
+"""Where running gear meets the ground: the seam between vehicles, ground shapes and ground laws.
+
+A vehicle owns `Probe`s, grouped in a `Patch`. Each step it sets their positions and velocities, calls the
+patch's law on those that are near the ground, and reads their forces. The law asks the ground's shape where
+the surface is. Shape and law are each a kernel of their own, called by address.
+
+Coordinates here are those of the ground frame, whose plane z = 0 the vehicle starts on. A grade tilts
+gravity, not this frame.
+"""
+
+from grouser.numerics.compiling import inline, routine
+from grouser.numerics.lowering import call
+from grouser.numerics.structs import Constants, Rows, State, Struct
+from grouser.numerics.values import Vec
+from grouser.numerics.vectors import dot, norm
+
+MOST_PROBES = 8200  # in a patch
+EVERYWHERE = 1e12  # m, the reach of an answer that never needs renewing
+
+
+class Query(State):
+    """One question to a shape, whose kernel is `shape(data, query)`, and its answer."""
+
+    point: Vec
+    depth: float  # m, along the normal; positive inside the ground
+    normal: Vec  # unit, out of the ground
+    # m: within this distance of the point, the plane given by depth and normal is either the surface
+    # or rightly says that there is no contact. A point that stands still therefore asks only once.
+    reach: float
+    is_unknown: int  # 1 where the data has ended or has a void; the plane is then only a stand-in
+
+
+class Shape(Constants):
+    code: int
+    data: Struct
+
+
+class Conditions(State):
+    """What the chores before a run may change about the ground under one vehicle."""
+
+    friction: float
+    is_levelled: int  # 1 while the plane z = 0 stands in for the shape
+    has_left_data: int
+    left_data_at: Vec
+
+
+class Probe(State, capacity=MOST_PROBES):
+    area: float  # m2
+    position: Vec
+    velocity: Vec
+    force: Vec  # N, of the ground on the vehicle
+    load: float  # N, the force's part along the normal
+    depth: float  # m
+    stored: float  # J, elastic energy
+    loss: float  # J so far
+    # The shape's last answer, and the point that it was for.
+    anchor: Vec
+    anchor_depth: float
+    normal: Vec
+    reach: float
+    # The firm law's memory.
+    grip: Vec  # N, the force in the spring that makes friction stick
+    dissipative_force: Vec  # N, at the step before
+
+
+class Patch(Constants):
+    """Probes of one kind of surface. Its law's kernel is `law(patch, first, count, step)`."""
+
+    law: int
+    law_data: Struct
+    shape: Shape
+    conditions: Conditions
+    query: Query
+    probes: Rows[Probe]
+    stiffness: float  # N/m per m2 of area, against firm ground
+    damping: float  # N s/m per m2
+
+
+@inline
+def plane_depth(probe: Probe) -> float:
+    return probe.anchor_depth - dot(probe.normal, probe.position - probe.anchor)
+
+
+@inline
+def renew_plane(patch: Patch, probe: Probe, margin: float) -> None:
+    """Ask the shape again, unless its last answer holds for `margin` around the probe."""
+    moved = probe.position - probe.anchor
+    spare = probe.reach - margin
+    if spare <= 0.0 or dot(moved, moved) > spare * spare:
+        _ask_shape(patch, probe)
+
+
+@inline
+def may_touch(patch: Patch, probe: Probe, margin: float) -> bool:
+    """Whether the probe could meet the ground before it has moved by `margin`."""
+    renew_plane(patch, probe, margin)
+    return plane_depth(probe) > -margin or norm(probe.position - probe.anchor) + margin > probe.reach
+
+
+@routine
+def _ask_shape(patch: Patch, probe: Probe) -> None:
+    conditions, query = patch.conditions, patch.query
+    probe.anchor = probe.position
+    if conditions.is_levelled:
+        probe.anchor_depth = -probe.position.z
+        probe.normal = Vec(0.0, 0.0, 1.0)
+        probe.reach = EVERYWHERE
+        return
+    query.point = probe.position
+    query.is_unknown = 0
+    call(patch.shape.code, patch.shape.data, query)
+    probe.anchor_depth = query.depth
+    probe.normal = query.normal
+    probe.reach = query.reach
+    if query.is_unknown and not conditions.has_left_data:
+        conditions.has_left_data = 1
+        conditions.left_data_at = probe.position

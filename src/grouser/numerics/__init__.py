@@ -1,0 +1,1 @@
+"""Vectors, curves, the memory layout of kernels' data, and kernel compilation with its cache."""

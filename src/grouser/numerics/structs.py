@@ -1,0 +1,164 @@
+"""Named fields over plain arrays: how kernels and Python share data.
+
+A struct is declared as an annotated class, and kernels read and write its fields by name. Python holds its
+rows in a `Table`. A field is a float, an int, a `Vec`, `Quat` or `Mat`, another struct, or `Rows` of one;
+the last two point at other tables, so a whole simulation hangs from one root.
+
+Kernels cannot write to `Constants`. All that changes is in `State` tables, and a copy of those is a snapshot.
+"""
+
+import inspect
+import math
+import typing
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Generic, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from grouser.numerics.values import Mat, Quat, Vec
+
+Array = NDArray[Any]
+
+SLOT_BYTES = 8
+_CACHE_LINE = 64  # bytes
+_SHAPES: dict[Any, tuple[int, ...]] = {Vec: (3,), Quat: (4,), Mat: (3, 3)}
+
+
+@dataclass(frozen=True)
+class Field:
+    hint: Any
+    slot: int
+    shape: tuple[int, ...]
+
+
+class Struct:
+    """As a field's type, a pointer to any table: the kernel that receives it knows which.
+
+    With `capacity`, rows are stored column by column at a stride that is known when compiling, which lets
+    loops over them vectorise. An odd multiple of 8 spreads the columns over the processor's cache.
+    """
+
+    fields: ClassVar[dict[str, Field]] = {}
+    slots: ClassVar[int] = 0
+    capacity: ClassVar[int] = 0
+
+    def __init_subclass__(cls, capacity: int = 0) -> None:
+        cls.fields, cls.slots, cls.capacity = {}, 0, capacity
+        for name, hint in inspect.get_annotations(cls).items():
+            shape = (2,) if typing.get_origin(hint) is Rows else _SHAPES.get(hint, ())
+            cls.fields[name] = Field(hint, cls.slots, shape)
+            cls.slots += math.prod(shape)
+
+
+S = TypeVar("S", bound=Struct)
+
+
+class Rows(Generic[S]):
+    """Consecutive rows of a table, as a kernel sees them. Indices are not checked and do not wrap."""
+
+    if typing.TYPE_CHECKING:
+
+        def __len__(self) -> int: ...
+        def __getitem__(self, index: int) -> S: ...
+        def __iter__(self) -> Iterator[S]: ...
+
+
+class Constants(Struct):
+    """Part of the model: fixed once its table is built."""
+
+
+class State(Struct):
+    """Part of what changes as time runs."""
+
+
+class Number(State):
+    value: float
+
+
+class Table(Generic[S]):
+    """The rows of a struct. `table["field"]` is a NumPy view with one entry a row."""
+
+    def __init__(self, struct: type[S], count: int = 1, /, **values: Any) -> None:
+        if struct.capacity and count > struct.capacity:
+            raise ValueError(f"{struct.__name__} holds at most {struct.capacity} rows, not {count}")
+        self.struct = struct
+        self.linked: list[Table[Any]] = []
+        size = struct.slots * (struct.capacity or count)
+        padded = np.zeros(size + _CACHE_LINE // SLOT_BYTES)
+        skip = -padded.ctypes.data % _CACHE_LINE // SLOT_BYTES
+        self.address: int = padded.ctypes.data + skip * SLOT_BYTES
+        memory = padded[skip : skip + size]
+        self.slots: Array = (
+            memory.reshape(struct.slots, struct.capacity).T[:count]
+            if struct.capacity
+            else memory.reshape(count, struct.slots)
+        )
+        self._views: dict[str, Array] = {}
+        for name, value in values.items():
+            self._fill(name, value)
+        if issubclass(struct, Constants):
+            for view in (self.slots, *self._views.values()):
+                view.flags.writeable = False
+
+    @classmethod
+    def of(cls, struct: type[S], rows: Sequence[Mapping[str, Any]]) -> "Table[S]":
+        """A table from one mapping a row. A field that a row leaves out is zero."""
+        names = dict.fromkeys(name for row in rows for name in row)
+        return cls(struct, len(rows), **{name: _ByRow(row.get(name) for row in rows) for name in names})
+
+    def __len__(self) -> int:
+        return len(self.slots)
+
+    def __getitem__(self, name: str) -> Array:
+        """A `Mat` comes as [row, column of the matrix, component]: the transpose of the usual form."""
+        if name not in self._views:
+            field = self.struct.fields[name]
+            view = self.slots[:, field.slot : field.slot + math.prod(field.shape)]
+            if field.hint is not float and field.hint not in _SHAPES:
+                view = view.view(np.int64)
+            self._views[name] = view.reshape(len(self), *field.shape)
+        return self._views[name]
+
+    def __setitem__(self, name: str, value: Any) -> None:
+        self[name][...] = value
+
+    def item(self, name: str) -> Any:
+        """A field of a table that has one row, as a Python number."""
+        return self[name].item()
+
+    def state_tables(self) -> list["Table[Any]"]:
+        """Every `State` table that hangs from this one, in a fixed order."""
+        found: dict[int, Table[Any]] = {}
+        pending: list[Table[Any]] = [self]
+        while pending:
+            table = pending.pop()
+            if id(table) not in found:
+                found[id(table)] = table
+                pending.extend(table.linked)
+        return [table for table in found.values() if issubclass(table.struct, State)]
+
+    def _fill(self, name: str, value: Any) -> None:
+        if isinstance(value, _ByRow):
+            for row, entry in enumerate(value):
+                if entry is not None:
+                    self[name][row] = self._stored(name, entry)
+        else:
+            self[name] = self._stored(name, value)
+
+    def _stored(self, name: str, value: Any) -> Any:
+        if not isinstance(value, Table):
+            return value
+        hint = self.struct.fields[name].hint
+        (wanted,) = typing.get_args(hint) or (hint,)
+        if issubclass(self.struct, State) or not issubclass(value.struct, wanted):
+            raise TypeError(
+                f"{self.struct.__name__}.{name} cannot point at a table of {value.struct.__name__}"
+            )
+        self.linked.append(value)
+        return (value.address, len(value)) if typing.get_origin(hint) is Rows else value.address
+
+
+class _ByRow(list[Any]):
+    """One value a row, as opposed to one value for all rows."""

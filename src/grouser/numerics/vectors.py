@@ -1,0 +1,121 @@
+"""Vector, matrix and quaternion arithmetic, the same in Python and in kernels."""
+
+import math
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from numba.extending import overload
+
+from grouser.numerics.compiling import JIT_OPTIONS, inline
+from grouser.numerics.values import Mat, Quat, Vec
+
+ZERO = Vec(0.0, 0.0, 0.0)
+TINY = 1e-30  # keeps a division by a vanishing length finite, without a branch
+
+
+def _compile_operator(symbol: Callable[..., Any], owner: type, method: Callable[..., Any]) -> None:
+    def binary(self: Any, other: Any) -> Any:
+        return method if getattr(self, "instance_class", None) is owner else None
+
+    def unary(self: Any) -> Any:
+        return binary(self, None)
+
+    options = {"forceinline": True, **JIT_OPTIONS}
+    overload(symbol, jit_options=options, strict=False)(unary if symbol is operator.neg else binary)
+
+
+for _symbol in (operator.add, operator.iadd):
+    _compile_operator(_symbol, Vec, Vec.__add__)
+for _symbol in (operator.sub, operator.isub):
+    _compile_operator(_symbol, Vec, Vec.__sub__)
+for _symbol in (operator.mul, operator.imul):
+    _compile_operator(_symbol, Vec, Vec.__mul__)
+_compile_operator(operator.neg, Vec, Vec.__neg__)
+_compile_operator(operator.matmul, Mat, Mat.__matmul__)
+
+
+@inline
+def clamp(value: float, low: float, high: float) -> float:
+    return min(max(value, low), high)
+
+
+@inline
+def dot(a: Vec, b: Vec) -> float:
+    return a.x * b.x + a.y * b.y + a.z * b.z
+
+
+@inline
+def cross(a: Vec, b: Vec) -> Vec:
+    return Vec(a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x)
+
+
+@inline
+def times(a: Vec, b: Vec) -> Vec:
+    """Component by component."""
+    return Vec(a.x * b.x, a.y * b.y, a.z * b.z)
+
+
+@inline
+def norm(a: Vec) -> float:
+    return math.sqrt(dot(a, a))
+
+
+@inline
+def shortened(a: Vec, limit: float) -> Vec:
+    """`a`, cut to the length `limit` if it is longer."""
+    return a * min(1.0, limit / (norm(a) + TINY))
+
+
+@inline
+def across(a: Vec, direction: Vec) -> Vec:
+    """The part of `a` at right angles to a unit `direction`."""
+    return a - direction * dot(a, direction)
+
+
+@inline
+def into(rotation: Mat, a: Vec) -> Vec:
+    """A world vector in the body's coordinates: the inverse of `rotation @ a`."""
+    return Vec(dot(rotation.x, a), dot(rotation.y, a), dot(rotation.z, a))
+
+
+@inline
+def compose(outer: Mat, inner: Mat) -> Mat:
+    return Mat(outer @ inner.x, outer @ inner.y, outer @ inner.z)
+
+
+@inline
+def rotation_of(q: Quat) -> Mat:
+    x2, y2, z2 = 2.0 * q.x, 2.0 * q.y, 2.0 * q.z
+    return Mat(
+        Vec(1.0 - q.y * y2 - q.z * z2, q.x * y2 + q.w * z2, q.x * z2 - q.w * y2),
+        Vec(q.x * y2 - q.w * z2, 1.0 - q.x * x2 - q.z * z2, q.y * z2 + q.w * x2),
+        Vec(q.x * z2 + q.w * y2, q.y * z2 - q.w * x2, 1.0 - q.x * x2 - q.y * y2),
+    )
+
+
+@inline
+def rotation_about(axis: Vec, angle: float) -> Mat:
+    """Rodrigues' formula, for a unit axis."""
+    cosine = math.cos(angle)
+    s = axis * math.sin(angle)
+    c = axis * (1.0 - cosine)
+    return Mat(
+        c * axis.x + Vec(cosine, s.z, -s.y),
+        c * axis.y + Vec(-s.z, cosine, s.x),
+        c * axis.z + Vec(s.y, -s.x, cosine),
+    )
+
+
+@inline
+def turned(q: Quat, turn: Vec) -> Quat:
+    """`q` after a small rotation vector in world coordinates. The error is of fifth order in the angle."""
+    squared = dot(turn, turn)
+    c = 1.0 - 0.125 * squared
+    s = turn * (0.5 - squared * (1.0 / 48.0))
+    w = c * q.w - s.x * q.x - s.y * q.y - s.z * q.z
+    x = c * q.x + s.x * q.w + s.y * q.z - s.z * q.y
+    y = c * q.y + s.y * q.w + s.z * q.x - s.x * q.z
+    z = c * q.z + s.z * q.w + s.x * q.y - s.y * q.x
+    scale = 1.5 - 0.5 * (w * w + x * x + y * y + z * z)  # one Newton step holds the length at 1
+    return Quat(w * scale, x * scale, y * scale, z * scale)

@@ -1,0 +1,1 @@
+"""The run folder, plots and the report."""

@@ -1,0 +1,1 @@
+"""Vehicle, ground and trial as one file, and running it."""

@@ -1,0 +1,1 @@
+"""The step, the state, channels and the chores that precede a run."""

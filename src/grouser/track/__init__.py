@@ -1,0 +1,1 @@
+"""Tracks: routing, sprocket teeth, links and their contacts."""

@@ -1,0 +1,1 @@
+"""Components and the vehicle file, assembled into one model."""
