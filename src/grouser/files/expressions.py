@@ -35,8 +35,13 @@ _OPERATORS: dict[type, Callable[..., Any]] = {
 }
 FUNCTIONS: dict[str, Callable[..., float]] = {
     **{name: getattr(math, name) for name in ("sin", "cos", "tan", "asin", "acos", "atan", "atan2")},
-    **{"sqrt": math.sqrt, "hypot": math.hypot, "exp": math.exp, "log": math.log},
-    **{"abs": abs, "min": min, "max": max},
+    "sqrt": math.sqrt,
+    "hypot": math.hypot,
+    "exp": math.exp,
+    "log": math.log,
+    "abs": abs,
+    "min": min,
+    "max": max,
 }
 CONSTANTS = {"pi": math.pi, "deg": math.pi / 180}
 

@@ -66,7 +66,7 @@ class Sheet:
             factor = unit_factor(unit, si_unit) if unit else 1.0
         except Refusal as refusal:
             raise InputError(f"{self.path}, heading of column {column + 1}: {refusal.problem}") from None
-        return np.array([self._number(row, column) for row in range(len(self.rows))]) * factor
+        return np.array([self._number(row, column) * factor for row in range(len(self.rows))])
 
     def _number(self, row: int, column: int) -> float:
         cell = text = self.rows[row][column]

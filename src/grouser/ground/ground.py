@@ -42,7 +42,7 @@ class Ground:
     @property
     def gravity(self) -> Array:
         """In the ground frame, m/s2."""
-        return -GRAVITY * np.asarray(self.to_level[2])
+        return np.asarray(-GRAVITY * self.to_level[2])
 
     def new_conditions(self) -> Table[Conditions]:
         """One for each vehicle, shared by its patches."""

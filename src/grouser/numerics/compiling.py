@@ -37,7 +37,7 @@ log = logging.getLogger("grouser.compiling")
 JIT_OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"contract"}, "_nrt": False}
 
 _SOURCE_ROOT = Path(__file__).parents[2]
-_OWN_IMPORT = re.compile(r"^from (grouser[\w.]+) import", re.MULTILINE)
+_OWN_IMPORT = re.compile(r"^from (grouser[\w.]+) import (\([^)]*\)|.*)", re.MULTILINE)
 _UNUSED_CACHE_LIFETIME = 30 * 86400.0  # s
 _compile_lock = threading.RLock()
 
@@ -108,10 +108,11 @@ def _cache_folder(function: Callable[..., None]) -> Path:
 def _sources_behind(entry: Path) -> list[Path]:
     sources = [entry]
     for source in sources:  # grows as it is walked
-        for module in _OWN_IMPORT.findall(source.read_text(encoding="utf-8")):
-            imported = _SOURCE_ROOT.joinpath(*module.split(".")).with_suffix(".py")
-            if imported not in sources:
-                sources.append(imported)
+        for module, names in _OWN_IMPORT.findall(source.read_text(encoding="utf-8")):
+            stem = _SOURCE_ROOT.joinpath(*module.split("."))
+            stems = [stem / name for name in re.findall(r"\w+", names)] if stem.is_dir() else [stem]
+            imported = [path.with_suffix(".py") for path in stems]
+            sources.extend(path for path in imported if path.is_file() and path not in sources)
     return sources
 
 

@@ -23,7 +23,7 @@ from numba.extending import (
     type_callable,
 )
 
-from grouser.numerics.structs import SLOT_BYTES, Rows, S, State, Struct
+from grouser.numerics.structs import SLOT_BYTES, Rows, S, State, Struct, is_rows
 from grouser.numerics.values import Mat, Quat, Vec
 
 _BYTES = ir.IntType(8).as_pointer()
@@ -75,7 +75,7 @@ _VALUE_TYPES = {
 
 
 def numba_type(hint: Any) -> Any:
-    if typing.get_origin(hint) is Rows:
+    if is_rows(hint):
         return _RowsType(*typing.get_args(hint))
     return _VALUE_TYPES.get(hint) or _RowType(hint)
 

@@ -47,7 +47,7 @@ class Struct:
     def __init_subclass__(cls, capacity: int = 0) -> None:
         cls.fields, cls.slots, cls.capacity = {}, 0, capacity
         for name, hint in inspect.get_annotations(cls).items():
-            shape = (2,) if typing.get_origin(hint) is Rows else _SHAPES.get(hint, ())
+            shape = (2,) if is_rows(hint) else _SHAPES.get(hint, ())
             cls.fields[name] = Field(hint, cls.slots, shape)
             cls.slots += math.prod(shape)
 
@@ -63,6 +63,10 @@ class Rows(Generic[S]):
         def __len__(self) -> int: ...
         def __getitem__(self, index: int) -> S: ...
         def __iter__(self) -> Iterator[S]: ...
+
+
+def is_rows(hint: Any) -> bool:
+    return getattr(hint, "__origin__", None) is Rows
 
 
 class Constants(Struct):
@@ -157,7 +161,7 @@ class Table(Generic[S]):
                 f"{self.struct.__name__}.{name} cannot point at a table of {value.struct.__name__}"
             )
         self.linked.append(value)
-        return (value.address, len(value)) if typing.get_origin(hint) is Rows else value.address
+        return (value.address, len(value)) if is_rows(hint) else value.address
 
 
 class _ByRow(list[Any]):
