@@ -1,1 +1,33 @@
+"""Grouser simulates off-road vehicles. The names here are its public interface; the submodules are not."""
 
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from grouser.files.errors import InputError
+    from grouser.multibody.user_laws import force_law
+    from grouser.scenario.run import Run, run
+    from grouser.simulation.simulation import Simulation, Snapshot, Stopped
+
+__all__ = ["InputError", "Run", "Simulation", "Snapshot", "Stopped", "force_law", "run"]
+
+# Loaded on first use, so that the command line starts without Numba.
+_HOMES = {
+    "InputError": "files.errors",
+    "force_law": "multibody.user_laws",
+    "Run": "scenario.run",
+    "run": "scenario.run",
+    "Simulation": "simulation.simulation",
+    "Snapshot": "simulation.simulation",
+    "Stopped": "simulation.simulation",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'grouser' has no attribute '{name}'")
+    return getattr(importlib.import_module(f"grouser.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

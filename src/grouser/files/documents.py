@@ -1,6 +1,7 @@
 """TOML documents, and where each of their keys came from."""
 
 import contextlib
+import itertools
 import re
 import tomllib
 from collections.abc import Iterator, Mapping
@@ -121,6 +122,16 @@ def value_at(data: Any, path: KeyPath) -> Any:
 
 def has_key(data: Any, path: KeyPath) -> bool:
     return value_at(data, path) is not _ABSENT
+
+
+def merged(base: Any, over: Any) -> Any:
+    """`over` laid on `base`. Tables merge key by key, and arrays of tables place by place."""
+    if isinstance(base, dict) and isinstance(over, dict):
+        return base | {key: merged(base.get(key), value) for key, value in over.items()}
+    bases, overs = (value if isinstance(value, list) else [value] for value in (base, over))
+    if overs and all(isinstance(item, dict) for item in bases + overs):
+        return list(itertools.starmap(merged, itertools.zip_longest(bases, overs, fillvalue=Document())))
+    return over
 
 
 def parse_key(dotted: str) -> KeyPath:

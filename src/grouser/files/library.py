@@ -32,3 +32,10 @@ def find(kind: str, name: str, first: Sequence[Path] = ()) -> Path:
     if name not in known:
         raise Refusal(f"{shown(name)} is not among the {kind}; {suggest(name, known)}")
     return known[name]
+
+
+def find_any(name: str) -> Path:
+    known = {entry: path for kind in reversed(KINDS) for entry, path in entries(kind).items()}
+    if name not in known:
+        raise Refusal(f"{shown(name)} is neither a file nor in the library; {suggest(name, known)}")
+    return known[name]

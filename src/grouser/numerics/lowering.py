@@ -218,6 +218,13 @@ def _peek(context: Any, address: Any) -> Any:
     return types.float64(types.int64), generate
 
 
+def _poke(context: Any, address: Any, value: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        builder.store(arguments[1], builder.inttoptr(arguments[0], ir.DoubleType().as_pointer()))
+
+    return types.void(types.int64, types.float64), generate
+
+
 if typing.TYPE_CHECKING:
 
     def part(rows: Rows[S], first: int, count: int) -> Rows[S]:
@@ -232,7 +239,11 @@ if typing.TYPE_CHECKING:
     def peek(address: int) -> float:
         """The float at `address`."""
 
+    def poke(address: int, value: float) -> None:
+        """Set the float at `address`."""
+
 else:
+    poke = intrinsic(_poke)
     part = intrinsic(_part)
     call = _caller(types.void)
     call_for_float = _caller(types.float64)

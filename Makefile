@@ -1,0 +1,26 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.installed
+
+.PHONY: demo test benchmark
+
+demo: $(READY)
+	$(BIN)/grouser run examples/rough-ground.toml --out runs/demo
+
+test: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/pytest -n 2
+
+benchmark: $(READY)
+	$(BIN)/python benchmarks/against_mujoco.py
+	$(BIN)/python benchmarks/samples.py
+	$(BIN)/python benchmarks/start_up.py
+
+# The constraints hold for the Python that they were tested with; on a newer one, pip chooses.
+$(READY): pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt -e ".[dev]"
+	touch $@

@@ -1,0 +1,3 @@
+from grouser.cli.main import main
+
+main()

@@ -1,0 +1,66 @@
+"""`grouser check`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from grouser.cli import printing
+from grouser.cli.options import Changes, Json, Plugins, load_plugins, option, overrides_from
+from grouser.files.errors import InputError
+
+
+def check(
+    subject: Annotated[str, typer.Argument(metavar="FILE_OR_NAME", help="A vehicle, scenario or component.")],
+    changes: Changes = None,
+    plugins: Plugins = None,
+    drawing: Annotated[
+        Path | None, option("FILE.svg", "Draw the running gear, and the teeth with their pins.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Validate a file, and print what follows from it."""
+    if drawing and drawing.suffix.lower() != ".svg":
+        raise InputError(f"--drawing {drawing}: give a file name that ends in .svg")
+    with printing.working():
+        from grouser.results.report import figure_rows
+        from grouser.results.summary import plain_json
+        from grouser.scenario import checking
+
+        load_plugins(plugins)
+        findings = checking.check(subject, overrides_from({}, {}, changes))
+    if drawing:
+        _write_drawing(drawing, findings.drawing)
+    if as_json:
+        sections = {
+            title: {k: v for k, (v, _) in figures.items()} for title, figures in findings.sections.items()
+        }
+        overview = sections.pop(next(iter(sections)))
+        printing.print_json(
+            plain_json({"name": findings.name, **overview, **sections, "warnings": findings.warnings})
+        )
+        return
+    printing.say(f"{findings.name}: valid")
+    for title, figures in findings.sections.items():
+        printing.say(f"\n{title.replace('_', ' ').capitalize()}")
+        is_keys = title == "parameters"  # shown as they are typed
+        printing.print_rows(
+            ((key, text) for key, (text, _) in figures.items()) if is_keys else figure_rows(figures)
+        )
+    for warning in findings.warnings:
+        printing.say(f"Warning: {warning}")
+    if findings.drawing:
+        printing.say(
+            f"\nDrawing: {drawing}"
+            if drawing
+            else "\nAdd --drawing FILE.svg to see the running gear and teeth."
+        )
+
+
+def _write_drawing(path: Path, svg: str | None) -> None:
+    if svg is None:
+        raise InputError(f"--drawing {path}: there is nothing to draw; give a vehicle that settles")
+    try:
+        path.write_text(svg, encoding="utf-8")
+    except OSError as error:
+        raise InputError(f"--drawing {path}: {error.strerror}; give another place") from None

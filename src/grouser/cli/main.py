@@ -1,0 +1,32 @@
+"""The `grouser` command. Each subcommand imports what it needs only when it runs."""
+
+import os
+import sys
+
+import typer
+
+from grouser.cli import check, library, run
+from grouser.cli.printing import BAD_INPUT, complain
+from grouser.files.errors import InputError
+
+app = typer.Typer(
+    help="Simulate off-road vehicles.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command("run")(run.run)
+app.command("check")(check.check)
+app.command("new")(library.new)
+app.command("list")(library.list_entries)
+
+
+def main() -> None:
+    # The matrices are tiny; idle BLAS threads would only spin beside the one that steps.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        app(prog_name="grouser")
+    except InputError as error:
+        complain(f"error: {error}")
+        sys.exit(BAD_INPUT)

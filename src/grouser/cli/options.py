@@ -1,0 +1,77 @@
+"""Options that several commands share, and turning them into changes to a scenario."""
+
+import runpy
+import traceback
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from grouser.files.documents import parse_key, parse_toml
+from grouser.files.errors import InputError, shown
+
+if TYPE_CHECKING:
+    from grouser.simulation.setup import Override
+
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON value and nothing else.")]
+Changes = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--set", metavar="KEY=VALUE", help="Change any value, as in vehicle.hull.mass='9 t'. Repeatable."
+    ),
+]
+Plugins = Annotated[
+    list[Path] | None,
+    typer.Option("--plugin", metavar="FILE", help="Run this Python file first, for its force laws."),
+]
+
+
+def option(metavar: str, help_text: str) -> Any:
+    return typer.Option(metavar=metavar, help=help_text, show_default=False)
+
+
+def overrides_from(
+    values: dict[str, Any], names: dict[str, str | None], changes: list[str] | None
+) -> list["Override"]:
+    """`values` are read as TOML where they are that, and `names` are always text."""
+    from grouser.simulation.setup import Override
+
+    given = {key: _value(text) if isinstance(text, str) else text for key, text in values.items()} | names
+    overrides = [
+        Override((key,), v, "--" + key.replace("_", "-")) for key, v in given.items() if v is not None
+    ]
+    for change in changes or ():
+        key, equals, text = change.partition("=")
+        if not equals or not all(key.strip().split(".")):
+            raise InputError(f"--set {shown(change)}: write dotted.key=value, as in vehicle.hull.mass='9 t'")
+        overrides.append(Override(parse_key(key.strip()), _value(text.strip()), f"--set {key.strip()}"))
+    return overrides
+
+
+def load_plugins(paths: list[Path] | None) -> None:
+    for path in paths or ():
+        if not path.is_file():
+            raise InputError(f"--plugin {path}: there is no such file; check the path")
+        try:
+            runpy.run_path(str(path))
+        except Exception as error:
+            trace = error.__traceback__
+            while trace and trace.tb_frame.f_code.co_filename != str(path):
+                trace = trace.tb_next
+            shown_trace = "".join(traceback.format_exception(type(error), error, trace)).rstrip()
+            raise InputError(f"--plugin {path}: it failed to load:\n{shown_trace}") from None
+
+
+def _value(text: str) -> Any:
+    """Numbers, true and false, lists and tables as in TOML. Anything else is text, which needs no quotes."""
+    try:
+        parsed = parse_toml(f"value = {text}", shown(text))
+    except InputError:
+        if text.lstrip().startswith(("[", "{")):
+            raise
+        return text
+    return (
+        parsed["value"]
+        if isinstance(parsed["value"], int | float | str | list | dict) and len(parsed) == 1
+        else text
+    )

@@ -1,0 +1,94 @@
+"""`grouser run`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from grouser.cli import printing
+from grouser.cli.options import Changes, Json, Plugins, load_plugins, option, overrides_from
+
+if TYPE_CHECKING:
+    from grouser.scenario.run import Run
+
+_EXIT_STATUSES = {
+    "diverged": printing.DIVERGED,
+    "failed": printing.BAD_INPUT,
+    "interrupted": printing.INTERRUPTED,
+}
+
+
+def run(
+    subject: Annotated[str, typer.Argument(metavar="VEHICLE|SCENARIO", help="A library name or a file.")],
+    trial: Annotated[str | None, typer.Argument(metavar="[TRIAL]", help="See 'grouser list trials'.")] = None,
+    ground: Annotated[str | None, option("FILE", "The ground's shape. Flat by default.")] = None,
+    friction: Annotated[str | None, option("MU", "Of the track on firm ground. 0.8 by default.")] = None,
+    grade: Annotated[str | None, option("GRADE", "Such as 60% or '10 deg'; uphill is positive.")] = None,
+    speed: Annotated[
+        str | None, option("SPEED", "Such as '30 km/h', a list of pairs or a file. 0 brakes.")
+    ] = None,
+    coast: Annotated[bool, typer.Option("--coast", help="Start at --speed and roll freely.")] = False,
+    duration: Annotated[str | None, option("TIME", "End the run after this time.")] = None,
+    distance: Annotated[str | None, option("LENGTH", "End the run after this distance.")] = None,
+    delta_v: Annotated[str | None, option("SPEED", "Right track less left; positive turns left.")] = None,
+    turning: Annotated[str | None, option("KIND", "symmetric (the default) or one-sided.")] = None,
+    tracks: Annotated[str | None, option("MODEL", "The track model: links.")] = None,
+    step_scale: Annotated[str | None, option("X", "Multiply the automatic step.")] = None,
+    sample_rate: Annotated[str | None, option("RATE", "Of the record. 200 Hz by default.")] = None,
+    changes: Changes = None,
+    plugins: Plugins = None,
+    out: Annotated[str | None, option("DIR", "The run folder. A new one under runs/ by default.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Run a trial on a vehicle, or run a scenario.
+
+    Values take units; a bare number is SI. Exit status: 0 done, 2 bad input, 3 diverged.
+    """
+    values = {
+        "friction": friction,
+        "grade": grade,
+        "speed": speed,
+        "coast": coast or None,
+        "duration": duration,
+        "distance": distance,
+        "delta_v": delta_v,
+        "step_scale": step_scale,
+        "sample_rate": sample_rate,
+    }
+    names = {"ground": ground, "turning": turning, "tracks": tracks, "out": out}
+    with printing.working() as progress:
+        from grouser.scenario.run import run_scenario
+        from grouser.scenario.scenario import read_scenario, request_for
+
+        load_plugins(plugins)
+        scenario = read_scenario(request_for(subject, trial, overrides_from(values, names, changes)))
+        finished = run_scenario(scenario, progress)
+        progress("Writing", None)
+        finished.save(scenario.out)
+
+    summary = finished.summary
+    if as_json:
+        printing.print_json(summary)
+        printing.complain(f"Report: {finished.folder}/report.html")
+    else:
+        _print_run(finished)
+    if summary["status"] in _EXIT_STATUSES:
+        stop = summary["stop"]
+        printing.complain(f"error: {summary['status']} at {stop['time']:.3f} s: {stop['reason']}")
+        raise typer.Exit(_EXIT_STATUSES[summary["status"]])
+
+
+def _print_run(finished: "Run") -> None:
+    from grouser.results.report import figure_rows, run_rows
+    from grouser.scenario.run import figures_of
+
+    summary, stop = finished.summary, finished.summary["stop"]
+    cause = (
+        f" at {stop['time']:.3f} s: {stop['reason']}"
+        if stop and summary["status"] not in _EXIT_STATUSES
+        else ""
+    )
+    printing.say(f"{summary['vehicle']}, {summary['trial']}: {summary['status']}{cause}")
+    printing.print_rows([*figure_rows(figures_of(finished)), *run_rows(summary)])
+    for warning in summary["warnings"]:
+        printing.say(f"Warning: {warning}")
+    printing.say(f"Report: {finished.folder}/report.html")

@@ -1,0 +1,196 @@
+"""Forward dynamics of the joint tree, in reduced coordinates.
+
+A Newton-Euler pass gives the generalised forces. The mass matrix comes from composite bodies and is factored
+as L'DL without fill-in (Featherstone, Rigid Body Dynamics Algorithms, chapter 6). With the root's freedoms
+along its own axes the matrix depends on the joints alone, so it is renewed less often than every step.
+"""
+
+from grouser.multibody.tree import ROOT_FREEDOMS, Body, Freedom, Motion, Tree
+from grouser.numerics.compiling import inline, kernel, routine
+from grouser.numerics.values import Mat, Vec
+from grouser.numerics.vectors import ZERO, compose, cross, dot, into, rotation_about, rotation_of, turned
+
+
+@kernel
+def advance_tree(tree: Tree, step: float) -> None:
+    """One symplectic Euler step under the loads that were added, which are then cleared."""
+    _gather_forces(tree)
+    _solve(tree)
+    _integrate(tree, step)
+    _place_bodies(tree)
+
+
+@kernel
+def refresh_tree(tree: Tree) -> None:
+    """Renew the factored mass matrix and the tree's energies."""
+    _sum_branches(tree)
+    _fill_mass_matrix(tree)
+    _factor(tree)
+
+
+@routine
+def _place_bodies(tree: Tree) -> None:
+    root, freedoms = tree.motions[0], tree.freedoms
+    axes = root.rotation = rotation_of(tree.root.orientation)
+    root.force = root.moment = ZERO
+    freedoms[0].shift = freedoms[3].turn = axes.x
+    freedoms[1].shift = freedoms[4].turn = axes.y
+    freedoms[2].shift = freedoms[5].turn = axes.z
+    for index in range(1, len(tree.bodies)):
+        body = tree.bodies[index]
+        freedom = freedoms[index + ROOT_FREEDOMS - 1]
+        _place_body(body, tree.motions[index], tree.motions[body.parent], freedom, root.position)
+
+
+@inline
+def _place_body(body: Body, motion: Motion, parent: Motion, freedom: Freedom, origin: Vec) -> None:
+    rotation, spin, spin_bias = parent.rotation, parent.spin, parent.spin_bias
+    axis = rotation @ body.axis
+    lever = rotation @ body.joint_offset
+    if body.is_sliding:
+        lever += axis * motion.travel
+    swing = cross(spin, lever)
+    joint = parent.position + lever
+    velocity = parent.velocity + swing
+    bias = parent.bias + cross(spin_bias, lever) + cross(spin, swing)
+    joint_velocity = axis * motion.rate
+    if body.is_sliding:
+        velocity += joint_velocity
+        bias += cross(spin, joint_velocity) * 2.0
+        freedom.shift = axis
+    else:
+        rotation = compose(rotation, rotation_about(body.axis, motion.travel))
+        spin_bias += cross(spin, joint_velocity)
+        spin += joint_velocity
+        freedom.turn = axis
+        freedom.shift = cross(joint - origin, axis)
+    lever = rotation @ body.centre_offset
+    swing = cross(spin, lever)
+    motion.position = joint + lever
+    motion.rotation = rotation
+    motion.velocity = velocity + swing
+    motion.spin = spin
+    motion.bias = bias + cross(spin_bias, lever) + cross(spin, swing)
+    motion.spin_bias = spin_bias
+    motion.force = motion.moment = ZERO
+    motion.effort = 0.0
+
+
+@routine
+def _gather_forces(tree: Tree) -> None:
+    """Net loads, from the leaves to the root. On the way each moment is moved to its parent's centre."""
+    root = tree.motions[0]
+    for index in range(len(tree.bodies) - 1, -1, -1):
+        body, motion = tree.bodies[index], tree.motions[index]
+        spin = into(motion.rotation, motion.spin)
+        inertial = body.inertia @ into(motion.rotation, motion.spin_bias) + cross(spin, body.inertia @ spin)
+        force = motion.force + (tree.surroundings.gravity - motion.bias) * body.mass
+        moment = motion.moment - motion.rotation @ inertial
+        if index == 0:
+            for row in range(ROOT_FREEDOMS):
+                freedom = tree.freedoms[row]
+                freedom.acceleration = dot(freedom.turn, moment) + dot(freedom.shift, force)
+        else:
+            freedom, parent = tree.freedoms[index + ROOT_FREEDOMS - 1], tree.motions[body.parent]
+            about_root = moment + cross(motion.position - root.position, force)
+            freedom.acceleration = motion.effort + dot(freedom.turn, about_root) + dot(freedom.shift, force)
+            parent.force += force
+            parent.moment += moment + cross(motion.position - parent.position, force)
+
+
+@routine
+def _solve(tree: Tree) -> None:
+    freedoms, entries, factors = tree.freedoms, tree.entries, tree.factors
+    for row in range(len(freedoms) - 1, -1, -1):
+        ancestry, value = tree.ancestries[row], freedoms[row].acceleration
+        for entry in range(ancestry.start, ancestry.start + ancestry.depth):
+            freedoms[entries[entry].column].acceleration -= factors[entry].value * value
+    for row in range(len(freedoms)):
+        ancestry, value = tree.ancestries[row], freedoms[row].acceleration * freedoms[row].inverse_pivot
+        for entry in range(ancestry.start, ancestry.start + ancestry.depth):
+            value -= factors[entry].value * freedoms[entries[entry].column].acceleration
+        freedoms[row].acceleration = value
+
+
+@routine
+def _integrate(tree: Tree, step: float) -> None:
+    root, kept = tree.motions[0], 1.0 - tree.surroundings.calm * step
+    velocity, spin = root.velocity * kept, root.spin * kept
+    for row in range(ROOT_FREEDOMS):
+        freedom = tree.freedoms[row]
+        velocity += freedom.shift * (freedom.acceleration * step)
+        spin += freedom.turn * (freedom.acceleration * step)
+    root.velocity, root.spin = velocity, spin
+    root.position += velocity * step
+    tree.root.orientation = turned(tree.root.orientation, spin * step)
+    for index in range(1, len(tree.bodies)):
+        motion = tree.motions[index]
+        motion.rate = motion.rate * kept + tree.freedoms[index + ROOT_FREEDOMS - 1].acceleration * step
+        motion.travel += motion.rate * step
+
+
+@inline
+def _sum(a: Mat, b: Mat) -> Mat:
+    return Mat(a.x + b.x, a.y + b.y, a.z + b.z)
+
+
+@routine
+def _sum_branches(tree: Tree) -> None:
+    kinetic = potential = 0.0
+    for index in range(len(tree.bodies)):
+        body, motion = tree.bodies[index], tree.motions[index]
+        axes, lever = motion.rotation, motion.position - tree.motions[0].position
+        inverse = Mat(
+            Vec(axes.x.x, axes.y.x, axes.z.x),
+            Vec(axes.x.y, axes.y.y, axes.z.y),
+            Vec(axes.x.z, axes.y.z, axes.z.z),
+        )
+        inertia = compose(axes, compose(body.inertia, inverse))
+        moment = lever * body.mass
+        square = dot(moment, lever)
+        shifted = Mat(
+            Vec(square, 0.0, 0.0) - moment * lever.x,
+            Vec(0.0, square, 0.0) - moment * lever.y,
+            Vec(0.0, 0.0, square) - moment * lever.z,
+        )
+        motion.branch_mass = body.mass
+        motion.branch_moment = moment
+        motion.branch_inertia = _sum(inertia, shifted)
+        kinetic += body.mass * dot(motion.velocity, motion.velocity) + dot(motion.spin, inertia @ motion.spin)
+        potential -= body.mass * dot(tree.surroundings.gravity, motion.position)
+    tree.root.kinetic_energy = 0.5 * kinetic
+    tree.root.potential_energy = potential
+    for index in range(len(tree.bodies) - 1, 0, -1):
+        motion, parent = tree.motions[index], tree.motions[tree.bodies[index].parent]
+        parent.branch_mass += motion.branch_mass
+        parent.branch_moment += motion.branch_moment
+        parent.branch_inertia = _sum(parent.branch_inertia, motion.branch_inertia)
+
+
+@routine
+def _fill_mass_matrix(tree: Tree) -> None:
+    """An entry is the momentum that one freedom gives its branch, taken along an ancestor's motion."""
+    for row in range(len(tree.freedoms)):
+        freedom, ancestry = tree.freedoms[row], tree.ancestries[row]
+        branch = tree.motions[max(0, row - ROOT_FREEDOMS + 1)]
+        linear = freedom.shift * branch.branch_mass + cross(freedom.turn, branch.branch_moment)
+        angular = branch.branch_inertia @ freedom.turn + cross(branch.branch_moment, freedom.shift)
+        for entry in range(ancestry.start, ancestry.start + ancestry.depth + 1):
+            ancestor = tree.freedoms[tree.entries[entry].column]
+            tree.factors[entry].value = dot(ancestor.turn, angular) + dot(ancestor.shift, linear)
+
+
+@routine
+def _factor(tree: Tree) -> None:
+    factors = tree.factors
+    for row in range(len(tree.freedoms) - 1, -1, -1):
+        start, depth = tree.ancestries[row].start, tree.ancestries[row].depth
+        pivot = factors[start + depth].value
+        inverse = 1.0 / pivot if pivot != 0.0 else 0.0  # a fixed joint moves nothing, and never accelerates
+        tree.freedoms[row].inverse_pivot = inverse
+        for level in range(depth - 1, -1, -1):
+            ratio = factors[start + level].value * inverse
+            ancestor_start = tree.ancestries[tree.entries[start + level].column].start
+            for column in range(level + 1):
+                factors[ancestor_start + column].value -= ratio * factors[start + column].value
+            factors[start + level].value = ratio

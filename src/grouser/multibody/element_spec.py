@@ -1,0 +1,229 @@
+"""Force elements as files describe them. Units follow the place: N and m, or on a revolute joint N m and rad."""
+
+import math
+from abc import abstractmethod
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+from pydantic import PlainValidator, ValidationInfo, model_validator
+
+from grouser.files.errors import Refusal
+from grouser.files.series import Series, read_series, series
+from grouser.files.specs import Factor, Point, Reading, Spec, entries, one_of, quantity
+from grouser.multibody import elements
+from grouser.multibody.laws import BLOCKING
+from grouser.numerics.curves import pack_curve
+
+Travel = Annotated[float, quantity("m", "rad")]
+Span = Annotated[float, quantity("m", "rad", above=0)]
+Effort = Annotated[float, quantity("N", "N m")]
+EffortLimit = Annotated[float, quantity("N", "N m", least=0)]
+Rate = Annotated[float, quantity("N/m", "N m/rad", least=0)]
+PositiveRate = Annotated[float, quantity("N/m", "N m/rad", above=0)]
+Damping = Annotated[float, quantity("N s/m", "N m s/rad", least=0)]
+
+# rad/s. Where friction sticks or a drive holds, a spring stands in for rigidity. By default it gives the
+# inertia that it moves this natural frequency, well above a vehicle's own, and critical damping.
+_HOLDING_FREQUENCY = 300.0
+
+
+class ElementSpec(Spec):
+    law: str
+    joint: str | None = None
+    follows: str | None = None
+    ratio: Factor = 1.0
+    between: Annotated[tuple[str, str], entries("body", "other body")] | None = None
+    points: Annotated[tuple[Point, Point], entries("point on the body", "point on the other")] | None = None
+
+    @model_validator(mode="after")
+    def _check_place(self) -> Self:
+        given = self.model_fields_set & {"joint", "follows", "ratio", "between", "points"}
+        if given not in (
+            {"joint"},
+            {"joint", "follows"},
+            {"joint", "follows", "ratio"},
+            {"between", "points"},
+        ):
+            raise Refusal("give either joint (and perhaps follows and ratio), or both between and points")
+        return self
+
+    @abstractmethod
+    def constants(self, inertia: float) -> dict[str, Any]:
+        """The law's fields of `Element`. `inertia` is the mass or moment of inertia that the element moves."""
+
+    def steepest(self, constants: dict[str, Any]) -> tuple[float, float]:
+        """The most stiffness and damping that the element can have, for the step bound."""
+        return constants.get("stiffness", 0.0), constants.get("damping", 0.0)
+
+
+class SpringSpec(ElementSpec):
+    stiffness: Rate
+    damping: Damping = 0.0
+    preload: Effort = 0.0
+
+    def constants(self, inertia: float) -> dict[str, Any]:
+        return {
+            "law": elements.SPRING,
+            "stiffness": self.stiffness,
+            "damping": self.damping,
+            "preload": self.preload,
+        }
+
+
+class DamperSpec(ElementSpec):
+    damping: Damping
+
+    def constants(self, inertia: float) -> dict[str, Any]:
+        return {"law": elements.SPRING, "damping": self.damping}
+
+
+class StopSpec(ElementSpec):
+    lower: Travel = -math.inf
+    upper: Travel = math.inf
+    stiffness: PositiveRate
+    damping: Damping = 0.0
+
+    @model_validator(mode="after")
+    def _check_ends(self) -> Self:
+        if not self.model_fields_set & {"lower", "upper"} or self.lower >= self.upper:
+            raise Refusal("give lower, upper or both, with lower below upper")
+        return self
+
+    def constants(self, inertia: float) -> dict[str, Any]:
+        ends = {"lower": self.lower, "upper": self.upper}
+        return {"law": elements.STOP, "stiffness": self.stiffness, "damping": self.damping, **ends}
+
+
+class TensionerSpec(ElementSpec):
+    stiffness: PositiveRate
+    preload: EffortLimit
+    damping: Damping = 0.0
+    stroke: Span = math.inf
+    adjustment: Span = math.inf
+    elongation: Travel | None = None
+
+    @model_validator(mode="after")
+    def _check_elongation(self) -> Self:
+        if abs(self.elongation or 0.0) > self.adjustment:
+            raise Refusal(
+                f"it is outside the adjustment of ±{self.adjustment:g}; move the idler", ("elongation",)
+            )
+        return self
+
+    def constants(self, inertia: float) -> dict[str, Any]:
+        spring = {"stiffness": self.stiffness, "damping": self.damping, "preload": self.preload}
+        return {"law": elements.TENSIONER, "limit": self.stroke, **spring}
+
+    def steepest(self, constants: dict[str, Any]) -> tuple[float, float]:
+        return BLOCKING * self.stiffness, self.damping
+
+
+def _read_force_table(value: Any, info: ValidationInfo) -> Series:
+    reading: Reading = info.context  # type: ignore[assignment]
+    travel = "rad" if reading.angular else "m"
+    x_unit = travel if info.data.get("against") == "travel" else f"{travel}/s"
+    table = read_series(value, (x_unit,), "N m" if reading.angular else "N", reading)
+    if table.is_constant:
+        raise Refusal(f"give at least two pairs of {x_unit} and force, or a two-column file")
+    return table
+
+
+class TableSpec(ElementSpec):
+    against: Literal["travel", "velocity"]
+    table: Annotated[Series, PlainValidator(_read_force_table)]
+
+    @model_validator(mode="after")
+    def _check_damper(self) -> Self:
+        rate, force = self.table.points.T
+        slopes = np.diff(force) / np.diff(rate)
+        beyond = min(0.0 - rate[0], 0.0) * slopes[0] + max(0.0 - rate[-1], 0.0) * slopes[-1]
+        at_rest = self.table.at(0.0) + beyond
+        adds_energy = (rate * force < 0).any() or abs(at_rest) > 1e-9 * np.abs(force).max()
+        if self.against == "velocity" and adds_energy:
+            raise Refusal(
+                "this damper would add energy; give the force that resists the motion, which has the sign of "
+                "the velocity and is zero at rest",
+                ("table",),
+            )
+        return self
+
+    def constants(self, inertia: float) -> dict[str, Any]:
+        law = elements.TRAVEL_TABLE if self.against == "travel" else elements.RATE_TABLE
+        return {"law": law, "curve": pack_curve(self.table.points)}
+
+    def steepest(self, constants: dict[str, Any]) -> tuple[float, float]:
+        slope = float(np.abs(constants["curve"]["slope"]).max())
+        return (slope, 0.0) if self.against == "travel" else (0.0, slope)
+
+
+class _HoldingSpec(ElementSpec):
+    stiffness: PositiveRate | None = None
+    damping: Damping | None = None
+
+    def holding(self, inertia: float) -> dict[str, float]:
+        stiffness = self.stiffness or inertia * _HOLDING_FREQUENCY**2
+        critical = 2 * math.sqrt(stiffness * inertia)
+        return {"stiffness": stiffness, "damping": critical if self.damping is None else self.damping}
+
+
+class FrictionSpec(_HoldingSpec):
+    limit: EffortLimit
+
+    def constants(self, inertia: float) -> dict[str, Any]:
+        return {"law": elements.FRICTION, "limit": self.limit, **self.holding(inertia)}
+
+
+class DriveSpec(_HoldingSpec):
+    position: Annotated[Series, series(("s",), "m", "rad")] | None = None
+    speed: Annotated[Series, series(("s",), "m/s", "rad/s")] | None = None
+    limit: EffortLimit = math.inf
+
+    @model_validator(mode="after")
+    def _check_motion(self) -> Self:
+        if (self.position is None) == (self.speed is None):
+            raise Refusal("give either position or speed, as a value or as pairs of time and value")
+        return self
+
+    def constants(self, inertia: float) -> dict[str, Any]:
+        law = elements.POSITION_DRIVE if self.position else elements.SPEED_DRIVE
+        schedule = self.position or self.speed
+        assert schedule is not None
+        return {
+            "law": law,
+            "limit": self.limit,
+            "curve": pack_curve(schedule.points),
+            **self.holding(inertia),
+        }
+
+
+class PythonSpec(ElementSpec):
+    function: str
+    max_stiffness: Rate = 0.0
+    max_damping: Damping = 0.0
+
+    def constants(self, inertia: float) -> dict[str, Any]:
+        return {"law": elements.USER}
+
+    def steepest(self, constants: dict[str, Any]) -> tuple[float, float]:
+        return self.max_stiffness, self.max_damping
+
+
+_read_by_law = one_of(
+    "law",
+    {
+        "spring": SpringSpec,
+        "damper": DamperSpec,
+        "stop": StopSpec,
+        "tensioner": TensionerSpec,
+        "table": TableSpec,
+        "friction": FrictionSpec,
+        "drive": DriveSpec,
+        "python": PythonSpec,
+    },
+)
+
+
+def read_element(data: Any, reading: Reading) -> ElementSpec:
+    spec = _read_by_law(data, reading)
+    assert isinstance(spec, ElementSpec)
+    return spec

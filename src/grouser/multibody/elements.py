@@ -1,0 +1,146 @@
+"""Force elements: springs, dampers, stops and the like, on a joint or between points of two bodies."""
+
+import math
+
+from grouser.multibody.laws import sticking_friction, stop_force, tensioner_force
+from grouser.multibody.tree import Motion, push, velocity_at
+from grouser.numerics.compiling import inline, kernel
+from grouser.numerics.curves import Knot, extended, held
+from grouser.numerics.lowering import call_for_float
+from grouser.numerics.structs import Constants, Rows, State
+from grouser.numerics.values import Vec
+from grouser.numerics.vectors import TINY, ZERO, clamp, dot, norm
+
+SPRING, STOP, TENSIONER, TRAVEL_TABLE, RATE_TABLE, FRICTION, POSITION_DRIVE, SPEED_DRIVE, USER = range(9)
+
+
+class Element(Constants):
+    """On a joint, travel is that of `body`'s joint less `ratio` times that of `other`'s.
+
+    On a line, it is the distance between a point of each body, less `length`.
+    """
+
+    law: int
+    body: int
+    other: int
+    ratio: float
+    is_line: int
+    point: Vec  # m, from the body's centre, in its axes
+    other_point: Vec
+    length: float  # m
+    stiffness: float
+    damping: float
+    preload: float
+    lower: float
+    upper: float
+    limit: float  # of a friction force, a drive's effort, or a tensioner's stroke
+    curve: Rows[Knot]
+    function: int  # address of `force(travel, rate, time)`
+
+
+class ElementState(State):
+    travel: float
+    force: float
+    force_integral: float
+    setting: float  # a tensioner's elongation, a drive's target, or the grip of friction
+    held_force: float  # when above zero, a tensioner pushes with this wherever it stands
+    stored: float  # J
+    work: float  # J so far, done on the bodies by all but the elastic force
+    inelastic_force: float  # at the step before
+
+
+class ElementFault(State):
+    element: int  # 1 + the row of a user's law that gave no finite force
+
+
+class Elements(Constants):
+    elements: Rows[Element]
+    states: Rows[ElementState]
+    motions: Rows[Motion]
+    fault: ElementFault
+
+
+@kernel
+def apply_elements(group: Elements, time: float, step: float) -> None:
+    """`time` is negative before the run starts."""
+    for index in range(len(group.elements)):
+        element, state = group.elements[index], group.states[index]
+        body, other = group.motions[element.body], group.motions[element.other]
+        point = other_point = direction = ZERO
+        if element.is_line:
+            point = body.position + body.rotation @ element.point
+            other_point = other.position + other.rotation @ element.other_point
+            distance = norm(point - other_point)
+            direction = (point - other_point) * (1.0 / (distance + TINY))
+            travel = distance - element.length
+            rate = dot(velocity_at(body, point) - velocity_at(other, other_point), direction)
+        else:
+            travel = body.travel - element.ratio * other.travel
+            rate = body.rate - element.ratio * other.rate
+
+        elastic, stored, inelastic = _forces(element, state, travel, rate, time, step)
+        if element.law == USER and not math.isfinite(inelastic):
+            group.fault.element = index + 1
+            inelastic = 0.0
+        force = elastic + inelastic
+        state.work += 0.5 * (inelastic + state.inelastic_force) * rate * step
+        state.inelastic_force = inelastic
+        state.travel, state.force, state.stored = travel, force, stored
+        state.force_integral += force * step
+
+        if element.is_line:
+            push(body, point, direction * force)
+            push(other, other_point, direction * -force)
+        else:
+            body.effort += force
+            other.effort -= element.ratio * force
+
+
+@inline
+def _forces(
+    element: Element, state: ElementState, travel: float, rate: float, time: float, step: float
+) -> tuple[float, float, float]:
+    """The elastic force, its energy, and the rest of the force."""
+    law, stiffness, viscous = element.law, element.stiffness, -element.damping * rate
+    if law == SPRING:
+        return (
+            element.preload - stiffness * travel,
+            (0.5 * stiffness * travel - element.preload) * travel,
+            viscous,
+        )
+    if law == STOP:
+        force, stored = stop_force(travel, element.lower, element.upper, stiffness)
+        return force, stored, clamp(viscous, -abs(force), abs(force))  # so it neither jumps nor pulls
+    if law == TENSIONER:
+        if state.held_force > 0.0:
+            return state.held_force, 0.0, viscous
+        force, stored = tensioner_force(state.setting - travel, element.preload, stiffness, element.limit)
+        return force, stored, viscous
+    if law == TRAVEL_TABLE:
+        force, stored = extended(element.curve, travel)
+        return -force, stored, viscous
+    if law == RATE_TABLE:
+        return 0.0, 0.0, -extended(element.curve, rate)[0]
+    if law == FRICTION:
+        force, state.setting = sticking_friction(
+            state.setting, rate, element.limit, stiffness, element.damping, step
+        )
+        return 0.0, 0.0, force
+    if law == USER:
+        return 0.0, 0.0, call_for_float(element.function, travel, rate, max(time, 0.0))
+    return 0.0, 0.0, _drive_effort(element, state, travel, rate, time, step)
+
+
+@inline
+def _drive_effort(
+    element: Element, state: ElementState, travel: float, rate: float, time: float, step: float
+) -> float:
+    """A stiff servo. One that drives by speed slips at its limit, so that it does not race to catch up."""
+    value, slope = held(element.curve, time)
+    if element.law == POSITION_DRIVE:
+        state.setting, wanted_rate = value, slope
+    else:
+        wanted_rate, lag = value if time >= 0.0 else 0.0, element.limit / element.stiffness
+        state.setting = clamp(state.setting + wanted_rate * step, travel - lag, travel + lag)
+    effort = element.stiffness * (state.setting - travel) + element.damping * (wanted_rate - rate)
+    return clamp(effort, -element.limit, element.limit)

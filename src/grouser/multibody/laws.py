@@ -1,0 +1,45 @@
+"""Force laws of one coordinate. A positive force increases the travel; the units are the coordinate's."""
+
+from grouser.numerics.compiling import inline
+from grouser.numerics.vectors import clamp
+
+BLOCKING = 100.0  # a tensioner below its preload is this many times as stiff as its spring
+
+
+@inline
+def stop_force(travel: float, lower: float, upper: float, stiffness: float) -> tuple[float, float]:
+    """The elastic force of end stops, and its energy."""
+    overrun = travel - clamp(travel, lower, upper)
+    return -stiffness * overrun, 0.5 * stiffness * overrun * overrun
+
+
+@inline
+def tensioner_force(squeeze: float, preload: float, stiffness: float, stroke: float) -> tuple[float, float]:
+    """A preloaded spring in a cage (Universal Mechanism manual, 18.1.1.4.2), and its energy.
+
+    `squeeze` is the shortening from the length at which the force is zero. The cage is nearly rigid until the
+    preload is reached, and again once the spring has gone through its `stroke`.
+    """
+    rigid = BLOCKING * stiffness
+    spring = clamp(squeeze - preload / rigid, 0.0, stroke)
+    force = rigid * (squeeze - spring) + stiffness * spring
+    # The cage takes force/rigid of the squeeze, and the spring the rest.
+    energy = 0.5 * force * force / rigid + (1.0 - 1.0 / BLOCKING) * spring * (
+        preload + 0.5 * stiffness * spring
+    )
+    return force, energy
+
+
+def tensioner_squeeze(force: float, preload: float, stiffness: float, stroke: float) -> float:
+    """The inverse of `tensioner_force`."""
+    spring = clamp((force - preload) / stiffness, 0.0, stroke)
+    return spring + (force - stiffness * spring) / (BLOCKING * stiffness)
+
+
+@inline
+def sticking_friction(
+    grip: float, rate: float, limit: float, stiffness: float, damping: float, step: float
+) -> tuple[float, float]:
+    """The friction force, and the new `grip`: the force in a spring that sticks until the limit is reached."""
+    grip = clamp(grip - stiffness * rate * step, -limit, limit)
+    return clamp(grip - damping * rate, -limit, limit), grip

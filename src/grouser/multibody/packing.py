@@ -1,0 +1,116 @@
+"""A list of bodies as the tables of a joint tree, and that tree as Python uses it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from grouser.multibody.dynamics import advance_tree, refresh_tree
+from grouser.multibody.tree import (
+    ROOT_FREEDOMS,
+    Ancestry,
+    Body,
+    Entry,
+    Freedom,
+    Motion,
+    Root,
+    Surroundings,
+    Tree,
+)
+from grouser.numerics.structs import Array, Number, Table
+
+JointKind = Literal["revolute", "prismatic", "fixed"]
+
+
+@dataclass(frozen=True, eq=False)
+class RigidBody:
+    """Points and directions are in the vehicle's frame, with all joints at zero. The root's joint is unused."""
+
+    name: str
+    parent: int
+    joint: JointKind
+    axis: Array
+    anchor: Array
+    centre: Array
+    mass: float
+    inertia: Array  # (3, 3), about the centre
+
+
+class PackedTree:
+    def __init__(self, bodies: Sequence[RigidBody]) -> None:
+        self.bodies = bodies
+        self.lineages = _lineages(bodies)
+        columns = [column for lineage in self.lineages for column in lineage]
+        lengths = np.array([len(lineage) for lineage in self.lineages])
+        self.motions = Table(Motion, len(bodies))
+        self.motions["position"][0] = bodies[0].centre
+        self.freedoms = Table(Freedom, len(self.lineages))
+        self.root = Table(Root, orientation=(1, 0, 0, 0))
+        self.surroundings = Table(Surroundings)
+        self.table = Table(
+            Tree,
+            bodies=Table.of(Body, [_body_row(body, bodies[body.parent]) for body in bodies]),
+            motions=self.motions,
+            freedoms=self.freedoms,
+            ancestries=Table(Ancestry, len(lengths), start=np.cumsum(lengths) - lengths, depth=lengths - 1),
+            entries=Table(Entry, len(columns), column=columns),
+            factors=Table(Number, len(columns)),
+            root=self.root,
+            surroundings=self.surroundings,
+        )
+        self.place()
+
+    def place(self) -> None:
+        """Bring every body into line with the root's state and the joints' travels and rates."""
+        advance_tree(self.table, 0.0)
+        refresh_tree(self.table)
+
+    def rotation(self, body: int) -> Array:
+        return np.array(self.motions["rotation"][body].T)
+
+    def locate(self, body: int, points: Array) -> Array:
+        """Where points that are given at the design pose are now."""
+        offsets = np.asarray(points) - self.bodies[body].centre
+        return np.asarray(self.motions["position"][body] + offsets @ self.motions["rotation"][body])
+
+    def joint_gradient(self, body: int) -> Array:
+        """The joint's rate for a unit rate of each freedom."""
+        return np.eye(1, len(self.freedoms), body + ROOT_FREEDOMS - 1).ravel()
+
+    def gradients(self, body: int, point: Array) -> tuple[Array, Array]:
+        """The velocity of a point of `body` and the body's spin, each (freedoms, 3), for unit rates."""
+        moves = np.zeros((len(self.freedoms), 1))
+        moves[self.lineages[body + ROOT_FREEDOMS - 1]] = 1.0
+        turn = self.freedoms["turn"] * moves
+        return self.freedoms["shift"] * moves + np.cross(turn, point - self.motions["position"][0]), turn
+
+    def mass_matrix(self) -> Array:
+        """At the present pose. A fixed joint's row is that of the identity."""
+        matrix = np.zeros((len(self.freedoms),) * 2)
+        for index, body in enumerate(self.bodies):
+            moved = self.lineages[index + ROOT_FREEDOMS - 1]
+            linear, angular = (part[moved] for part in self.gradients(index, self.motions["position"][index]))
+            local = angular @ self.rotation(index)
+            matrix[np.ix_(moved, moved)] += body.mass * linear @ linear.T + local @ body.inertia @ local.T
+        return np.asarray(matrix + np.diag(np.diag(matrix) == 0))
+
+
+def _lineages(bodies: Sequence[RigidBody]) -> list[list[int]]:
+    """For each freedom, those from the root down to itself."""
+    lineages = [list(range(freedom + 1)) for freedom in range(ROOT_FREEDOMS)]
+    for body in bodies[1:]:
+        lineages.append([*lineages[body.parent + ROOT_FREEDOMS - 1], len(lineages)])
+    return lineages
+
+
+def _body_row(body: RigidBody, parent: RigidBody) -> dict[str, object]:
+    return {
+        "parent": body.parent,
+        "is_sliding": body.joint != "revolute",
+        "axis": body.axis * (body.joint != "fixed"),
+        "joint_offset": body.anchor - parent.centre,
+        "centre_offset": body.centre - body.anchor,
+        "mass": body.mass,
+        "inertia": body.inertia,
+    }

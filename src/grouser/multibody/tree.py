@@ -1,0 +1,97 @@
+"""The data of a joint tree: a free root, and bodies that each hang from a parent by one joint.
+
+Every body's origin is its centre of gravity, and its axes are the root's when all joints are at zero.
+"""
+
+from grouser.numerics.compiling import inline
+from grouser.numerics.structs import Constants, Number, Rows, State
+from grouser.numerics.values import Mat, Quat, Vec
+from grouser.numerics.vectors import cross
+
+ROOT_FREEDOMS = 6  # along and about the root's own axes; body i's joint is freedom i + 5
+
+
+class Surroundings(State):
+    """Shared by the tree and all that is attached to it."""
+
+    gravity: Vec  # m/s2, in the ground frame
+    calm: float  # 1/s, artificial damping of every velocity; zero except while settling
+    has_fault: int  # set by any part that cannot go on; its own state says why
+
+
+class Body(Constants):
+    parent: int  # an earlier row
+    is_sliding: int
+    axis: Vec  # unit, or zero for a body that is fixed to its parent
+    joint_offset: Vec  # m, from the parent's centre to the joint
+    centre_offset: Vec  # m, from the joint to this body's centre
+    mass: float  # kg
+    inertia: Mat  # kg m2, about the centre
+
+
+class Motion(State):
+    """One body. Vectors are in ground-frame coordinates."""
+
+    travel: float  # rad or m, of its joint
+    rate: float
+    position: Vec
+    rotation: Mat
+    velocity: Vec
+    spin: Vec  # rad/s
+    # Loads, which others add to during a step.
+    force: Vec
+    moment: Vec  # about the centre
+    effort: float  # N m or N, across the joint
+    # The accelerations that the body would have if no freedom accelerated.
+    bias: Vec
+    spin_bias: Vec
+    # This body and all that hangs from it, about the root's centre.
+    branch_mass: float
+    branch_moment: Vec  # kg m
+    branch_inertia: Mat
+
+
+class Freedom(State):
+    turn: Vec  # the spin that a unit rate gives
+    shift: Vec  # the velocity that it gives the body's point at the root's centre
+    acceleration: float  # holds the generalised force until the solve
+    inverse_pivot: float
+
+
+class Ancestry(Constants):
+    """A freedom's row of the mass matrix: one entry for each ancestor from the root down, then its own."""
+
+    start: int
+    depth: int
+
+
+class Entry(Constants):
+    column: int  # the ancestor's freedom
+
+
+class Root(State):
+    orientation: Quat
+    kinetic_energy: float  # J, of the whole tree
+    potential_energy: float
+
+
+class Tree(Constants):
+    bodies: Rows[Body]
+    motions: Rows[Motion]
+    freedoms: Rows[Freedom]
+    ancestries: Rows[Ancestry]
+    entries: Rows[Entry]
+    factors: Rows[Number]  # one for each entry
+    root: Root
+    surroundings: Surroundings
+
+
+@inline
+def velocity_at(motion: Motion, point: Vec) -> Vec:
+    return motion.velocity + cross(motion.spin, point - motion.position)
+
+
+@inline
+def push(motion: Motion, point: Vec, force: Vec) -> None:
+    motion.force += force
+    motion.moment += cross(point - motion.position, force)

@@ -1,0 +1,137 @@
+"""Checking a vehicle, a scenario or a component, and saying what follows from it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from grouser.files import library
+from grouser.files.documents import Source, read_document
+from grouser.files.errors import InputError, Refusal
+from grouser.files.specs import refuse_unknown_keys
+from grouser.results.side_view import drawing
+from grouser.scenario.scenario import read_scenario, request_for
+from grouser.simulation.channels import vehicle_meter
+from grouser.simulation.chores import prepare
+from grouser.simulation.model import Model
+from grouser.simulation.pose import capture_pose
+from grouser.simulation.running import run_plan
+from grouser.simulation.setup import SETUP_KEYS, Override, Request, Setup, read_setup
+from grouser.track.packing import PackedTrack
+from grouser.trials.equilibrium import Equilibrium
+from grouser.trials.trial import Figures
+from grouser.vehicle.components import load_component
+
+_STANDING_TIME = 0.2  # s
+
+
+@dataclass(frozen=True)
+class Findings:
+    name: str
+    sections: dict[str, Figures]
+    warnings: list[str]
+    drawing: str | None = None  # SVG
+
+
+def check(subject: str, overrides: list[Override]) -> Findings:
+    path = _find(subject)
+    source = read_document(path)
+    if "trial" in source.data or "vehicle" in source.data:
+        return _check_setup(read_scenario(request_for(path, None, overrides)).setup)
+    if "kind" in source.data and "hull" not in source.data:
+        if overrides:
+            raise InputError(f"{overrides[0].origin}: this has no effect on a component; remove it")
+        return _check_component(path.stem, source)
+    request = Request(Source("the check", {})).changed(
+        [Override(("vehicle",), str(path), subject), *overrides]
+    )
+    with request.source.blamed():
+        refuse_unknown_keys(request.source.data, list(SETUP_KEYS))
+    return _check_setup(read_setup(request))
+
+
+def _find(subject: str) -> Path:
+    try:
+        return Path(subject) if library.is_file_name(subject) else library.find_any(subject)
+    except Refusal as refusal:
+        raise InputError(refusal.problem) from None
+
+
+def _check_setup(setup: Setup) -> Findings:
+    """The loads at rest come from settling the vehicle, as a run would."""
+    model = Model(setup.vehicle, setup.ground, setup.settings)
+    vehicle = model.vehicle
+    preparation = prepare(model)
+    trial = Equilibrium.model_construct(duration=_STANDING_TIME)
+    record = run_plan(
+        model, vehicle_meter(model), trial.plan(), trial.sample_rate, preparation.stop, lambda _: None
+    )
+    sections: dict[str, Figures] = {
+        "vehicle": {
+            "mass": (model.mass, "kg"),
+            "hull_mass": (vehicle.spec.hull.mass, "kg"),
+            "track_mass": (model.mass - vehicle.mass, "kg"),
+            "other_mass": (vehicle.mass - vehicle.spec.hull.mass, "kg"),
+            "bodies": (
+                len(model.tree.bodies) + sum(len(t.links) + len(t.connectors) for t in model.tracks),
+                "",
+            ),
+            "gauge": (vehicle.gauge, "m"),
+            "frontal_area" + "_estimated" * (vehicle.spec.hull.frontal_area is None): (
+                vehicle.frontal_area,
+                "m2",
+            ),
+            "step": (model.step, "s"),
+            "step_limited_by": (model.bound.cause, ""),
+        },
+        **{f"{track.design.side}_track": _track_figures(model, track) for track in model.tracks},
+        "at_rest": trial.figures(record.values, model),
+    }
+    warnings = preparation.warnings + [f"The vehicle is {record.stop}."] * bool(record.stop)
+    is_drawable = not (record.stop and record.stop.status == "diverged")
+    return Findings(
+        vehicle.name, sections, warnings, drawing(model, capture_pose(model)) if is_drawable else None
+    )
+
+
+def _track_figures(model: Model, track: PackedTrack) -> Figures:
+    design, route = track.design, track.route
+    pitch, counts = design.link.pitch, route.workable_counts
+    places = [
+        model.tree.bodies[wheel.body].centre[0] for wheel in design.wheels if wheel.role == "road wheel"
+    ]
+    return {
+        "links": (route.link_count, ""),
+        "pitch": (pitch, "m"),
+        "chain_length": (route.link_count * pitch, "m"),
+        "envelope_length": (route.envelope, "m"),
+        "workable_links": ([counts[0], counts[-1]], ""),
+        "recommended_links": (min(counts, key=lambda count: abs(count * pitch - route.envelope)), ""),
+        "recommended_pitch": (route.envelope / route.link_count, "m"),
+        "pitch_radius": (design.sprocket.pitch_radius, "m"),
+        "mean_radius": (design.sprocket.mean_radius, "m"),
+        "teeth_in_wrap": (route.wrap_angle * design.sprocket.mean_radius / pitch, ""),
+        "ground_length": (float(max(places) - min(places)), "m"),
+        "mass": (route.link_count * design.link.mass, "kg"),
+    }
+
+
+def _check_component(name: str, source: Source) -> Findings:
+    spec = load_component(name, source).spec
+    parameters: dict[str, Any] = {}
+    for key, parameter in spec.parameters.items():
+        default = "optional" if parameter.optional else "required"
+        words = (
+            " | ".join(parameter.choices or ()) or parameter.unit,
+            default if parameter.default is None else f"default {parameter.default}",
+            parameter.doc,
+        )
+        parameters[key] = ("; ".join(filter(None, words)), "")
+    overview = {
+        "kind": spec.kind,
+        "description": spec.description,
+        "bodies": list(spec.bodies),
+        "forces": list(spec.forces),
+    }
+    return Findings(
+        name, {"component": {key: (v, "") for key, v in overview.items()}, "parameters": parameters}, []
+    )

@@ -1,0 +1,102 @@
+"""Running a scenario, and what comes of it."""
+
+import functools
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import tomli_w
+
+from grouser.results import folder as run_folder
+from grouser.results.dataset import to_dataset, write_csv
+from grouser.results.plots import standard_plots
+from grouser.results.report import side_views, write_report
+from grouser.results.summary import summarise
+from grouser.scenario.scenario import Scenario, read_scenario, request_for
+from grouser.simulation.channels import vehicle_meter
+from grouser.simulation.chores import prepare
+from grouser.simulation.model import Model
+from grouser.simulation.running import Record, run_plan
+from grouser.simulation.setup import keyword_overrides
+from grouser.trials.trial import Figures
+
+if TYPE_CHECKING:
+    import xarray
+
+Progress = Callable[[str, float | None], None]  # the stage, and the share of it that is done if that is known
+
+
+class Run:
+    """A finished run. `summary` is the content of `summary.json`; `folder` is where it was last saved."""
+
+    def __init__(self, scenario: Scenario, model: Model, record: Record, warnings: list[str]) -> None:
+        self._scenario, self._model, self._record = scenario, model, record
+        self._figures: Figures = scenario.trial.figures(record.values, model)
+        warnings = warnings + ([] if record.stop else scenario.trial.warnings(record.values))
+        self.summary: dict[str, Any] = summarise(scenario.trial_name, model, record, self._figures, warnings)
+        self.folder: Path | None = None
+
+    @functools.cached_property
+    def series(self) -> "xarray.Dataset":
+        """Every channel against time, with units."""
+        return to_dataset(self._record)
+
+    def save(self, folder: str | Path | None = None) -> Path:
+        """Write the run folder: a new one under runs/ by default. Only an earlier run is ever replaced."""
+        scenario, summary = self._scenario, self.summary
+        folder = Path(folder or run_folder.new_destination(summary["vehicle"], summary["trial"]))
+        with run_folder.staged(folder) as scratch:
+            document = {
+                key: run_folder.with_inputs_copied(value, scenario.files.get(key, {}), scratch)
+                for key, value in scenario.document.items()
+            }
+            (scratch / "scenario.toml").write_text(tomli_w.dumps(document), encoding="utf-8")
+            (scratch / "summary.json").write_text(json.dumps(summary, indent=2) + "\n", encoding="utf-8")
+            write_csv(self._record, scratch / "series.csv")
+            self.series.to_netcdf(scratch / "series.nc", engine="h5netcdf")
+            frames = side_views(self._model, self._record.poses)
+            write_report(
+                scratch / "report.html", summary, self._figures, standard_plots(self._record), frames
+            )
+        self.folder = folder
+        return folder
+
+    def __repr__(self) -> str:
+        summary = self.summary
+        return f"<Run {summary['vehicle']} {summary['trial']}: {summary['status']}, {summary['simulated_time']:g} s>"
+
+
+def run_scenario(scenario: Scenario, progress: Progress = lambda stage, share: None) -> Run:
+    if scenario.out:
+        run_folder.check_destination(scenario.out)
+    setup, plan = scenario.setup, scenario.trial.plan()
+    model = Model(setup.vehicle, setup.ground, setup.settings)
+    preparation = prepare(model, plan.start_speed, lambda: progress("Settling", None))
+    meter, sample_rate = vehicle_meter(model), scenario.trial.sample_rate
+    record = run_plan(
+        model, meter, plan, sample_rate, preparation.stop, functools.partial(progress, "Running")
+    )
+    return Run(scenario, model, record, preparation.warnings)
+
+
+def figures_of(finished: Run) -> Figures:
+    """The trial's results with their units."""
+    return finished._figures
+
+
+def run(subject: str | Path | dict[str, Any], trial: str | None = None, **options: Any) -> Run:
+    """Run a trial on a vehicle, or with no `trial`, run a scenario's file.
+
+    The keywords are the scenario's top-level keys; `set` takes a mapping of dotted keys. A run folder is
+    written only if `out` is given. Ctrl-C, or the failure of a user's force law, is raised once it has been.
+    """
+    scenario = read_scenario(request_for(subject, trial, keyword_overrides(options)))
+    finished = run_scenario(scenario)
+    if scenario.out:
+        finished.save(scenario.out)
+    if finished._record.error:
+        raise finished._record.error
+    if finished.summary["status"] == "interrupted":
+        raise KeyboardInterrupt
+    return finished

@@ -1,0 +1,94 @@
+"""The scenario: a vehicle, a ground and a trial in one document."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from grouser.files.documents import Document, Source, check_format, parse_key, read_document
+from grouser.files.errors import KeyPath, suggest
+from grouser.files.specs import Reading, refuse_unknown_keys, validate
+from grouser.simulation.setup import SETUP_KEYS, Override, Request, Setup, read_setup
+from grouser.trials.registry import TRIALS
+from grouser.trials.trial import Trial
+
+FORMAT = 1
+_OWN_KEYS = ("format", "trial", "set", "out")
+
+
+@dataclass(frozen=True, eq=False)
+class Scenario:
+    setup: Setup
+    trial_name: str
+    trial: Trial
+    out: Path | None
+    document: Document  # with nothing left to look up but data files
+    files: dict[str, Mapping[str, Path]]  # by key: each data file's name as written there, and its path
+
+
+def request_for(subject: str | Path | Document, trial: str | None, overrides: list[Override]) -> Request:
+    """`subject` is a vehicle if a trial is given, and otherwise a scenario's file."""
+    if trial is not None or isinstance(subject, dict):
+        vehicle = subject if isinstance(subject, dict) else str(subject)
+        arguments = [Override(("vehicle",), vehicle, "the vehicle"), Override(("trial",), trial, "the trial")]
+        return Request(Source("the run", {})).changed(arguments + overrides)
+    source = Source(str(subject), {"vehicle": str(subject)})
+    if Path(subject).suffix or Path(subject).exists():
+        path = Path(subject)
+        source = read_document(path / "scenario.toml" if path.is_dir() else path)
+    if "hull" in source.data or not source.text:
+        raise source.error((), f"give a scenario's file, or a vehicle and then a trial: {', '.join(TRIALS)}")
+    check_format(source, FORMAT)
+    return Request(source).changed([*_own_overrides(source), *overrides])
+
+
+def read_scenario(request: Request) -> Scenario:
+    source = request.source
+    name = source.data.get("trial")
+    if not isinstance(name, str) or name not in TRIALS:
+        problem = "this is missing" if name is None else "there is no such trial"
+        raise source.error(("trial",), f"{problem}; {suggest(str(name or ''), TRIALS)}")
+    trial_keys = TRIALS[name].model_fields
+    for key in source.data:
+        users = [other for other, spec in TRIALS.items() if key in spec.model_fields]
+        if users and key not in trial_keys:
+            raise source.error(
+                (key,), f"this has no effect in the trial '{name}'; remove it or use {' or '.join(users)}"
+            )
+    if "turning" in source.data and "delta_v" not in trial_keys:
+        raise source.error(("turning",), f"this has no effect in the trial '{name}'; remove it or use steer")
+    given = {key: value for key, value in source.data.items() if key in trial_keys}
+    with source.blamed():
+        refuse_unknown_keys(source.data, [*_OWN_KEYS, *SETUP_KEYS, *trial_keys])
+        trial = validate(TRIALS[name], given, Reading(source))
+    out = source.data.get("out")
+    if out is not None and not (isinstance(out, str) and out and out.isprintable()):
+        raise source.error(("out",), "give the name of a folder")
+
+    setup = read_setup(request)
+    document = {"format": FORMAT, "trial": name, **trial.defaults(), **given, **setup.document}
+    if "delta_v" not in trial_keys:
+        del document["turning"]
+    files = {**dict.fromkeys(given, source.files), **setup.files}
+    return Scenario(setup, name, trial, source.file(out) if out else None, document, files)
+
+
+def _own_overrides(source: Source) -> Iterator[Override]:
+    """From the scenario's `[set]` table, whose dotted keys may be quoted or not."""
+
+    def leaves(table: Document, path: KeyPath) -> Iterator[tuple[KeyPath, Any]]:
+        for key, value in table.items():
+            if isinstance(value, dict):
+                yield from leaves(value, path + parse_key(key))
+            else:
+                yield path + parse_key(key), value
+
+    table = source.data.get("set", {})
+    if not isinstance(table, dict):
+        raise source.error(("set",), 'give a table, as in [set] vehicle.hull.mass = "9 t"')
+    for path, value in leaves(table, ()):
+        if isinstance(value, str) and Path(value).suffix and (source.folder / value).is_file():
+            value = str(
+                source.folder / value
+            )  # an option's files are otherwise found from the working folder
+        yield Override(path, value, f"{source.name}, [set]")

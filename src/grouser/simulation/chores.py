@@ -1,0 +1,156 @@
+"""What comes before time zero: tension the tracks, settle, tilt to the grade, and reach the starting speed.
+
+All of it happens on the plane z = 0, in rounds between which Python turns the knobs.
+"""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from grouser.ground.ground import GRAVITY
+from grouser.simulation.faults import Stop, find_fault
+from grouser.simulation.model import Model
+from grouser.simulation.tensioning import tensioning_for
+
+# Times are for a track of this pitch. They scale with the root of the pitch, as a pendulum's period does.
+_REFERENCE_PITCH = 0.15  # m
+_ROUND = 0.05  # s
+_RAMP = 0.5  # s, over which gravity, tension or tilt comes on
+_CALM = 14.0  # 1/s; about critical for a hull on its suspension
+_LONGEST_SETTLING = 30.0  # s
+_STILL = 1e-4  # m/s, root mean square by mass
+_RUN_IN_ROUND = 0.01  # s
+_RUN_IN_ACCELERATION = 6.0  # m/s2 on average
+_RUN_IN_DWELL = 2.0  # s at speed, for the controller and the suspension to come to rest
+
+
+@dataclass
+class Preparation:
+    warnings: list[str] = field(default_factory=list)
+    stop: Stop | None = None
+
+
+class _Stopped(Exception):
+    def __init__(self, stop: Stop) -> None:
+        self.stop = stop
+
+
+def prepare(model: Model, speed: float = 0.0, on_round: Callable[[], None] = lambda: None) -> Preparation:
+    """Leaves the vehicle over the origin at time zero, at `speed` or on its brakes."""
+    preparation, chores = Preparation(), _Chores(model, on_round)
+    # A step that the user has enlarged may fail, which should happen on the record.
+    model.clock["step"] = min(model.step, model.safe_step)
+    try:
+        preparation.warnings += chores.settle()
+        if model.ground.grade or model.ground.gravity[1]:
+            preparation.warnings += chores.tilt(wait=not speed)
+        if speed:
+            chores.run_in(speed)
+    except _Stopped as stopped:
+        preparation.stop = replace(stopped.stop, reason=f"{stopped.stop.reason} (before the run began)")
+    chores.start_run()
+    return preparation
+
+
+class _Chores:
+    def __init__(self, model: Model, on_round: Callable[[], None]) -> None:
+        self._model, self._on_round = model, on_round
+        self._surroundings = model.tree.surroundings
+        self._pace = math.sqrt(model.tracks[0].design.link.pitch / _REFERENCE_PITCH)
+
+    def settle(self) -> list[str]:
+        """Without friction, so that the tension can even out under the road wheels."""
+        model = self._model
+        sides = zip(model.vehicle.sides, model.tracks, strict=True)
+        tensionings = [tensioning_for(model, side, track) for side, track in sides]
+        model.conditions["friction"] = 0.0
+        self._surroundings["calm"] = _CALM / self._pace
+
+        def measure() -> None:
+            for tensioning in tensionings:
+                tensioning.measure(duration)
+
+        duration = round(_ROUND * self._pace / model.clock.item("step")) * model.clock.item("step")
+        for share in self._ramp(_RAMP * self._pace, duration):
+            self._surroundings["gravity"] = (0.0, 0.0, -share * GRAVITY)
+            for tensioning in tensionings:
+                tensioning.ramp(share)
+            measure()
+        measure()
+        warnings = []
+        for _ in range(round(_LONGEST_SETTLING / _ROUND)):
+            self._advance(duration)
+            measure()
+            if self._is_still() and all(tensioning.is_reached for tensioning in tensionings):
+                break
+            for tensioning in tensionings:
+                tensioning.adjust()
+        else:
+            reached = " and ".join(f"{tensioning.tension:.4g}" for tensioning in tensionings)
+            warnings.append(
+                f"The vehicle had not come to rest when the run began; its tensions were {reached} N."
+            )
+        # Enough friction to stand on any grade. If the real ground offers less, sliding starts at time zero.
+        slope = math.hypot(*model.ground.gravity[:2]) / abs(model.ground.gravity[2])
+        holds = model.ground.friction > 1.1 * slope + 0.05
+        model.conditions["friction"] = model.ground.friction if holds else 1.5 * slope + 0.3
+        warnings += [warning for tensioning in tensionings for warning in tensioning.finish()]
+        self._advance(duration)
+        return warnings
+
+    def tilt(self, wait: bool) -> list[str]:
+        upright = np.array([0.0, 0.0, -GRAVITY])
+        for share in self._ramp(2 * _RAMP * self._pace, _ROUND * self._pace):
+            gravity = upright + share * (self._model.ground.gravity - upright)
+            self._surroundings["gravity"] = gravity * (GRAVITY / np.linalg.norm(gravity))
+        for _ in range(round(_LONGEST_SETTLING / _ROUND) if wait else 0):
+            self._advance(_ROUND * self._pace)
+            if self._is_still():
+                return []
+        return ["The vehicle had not come to rest on the grade when the run began."] if wait else []
+
+    def run_in(self, speed: float) -> None:
+        """A body force accelerates the vehicle, so that its drive has only the tracks and wheels to spin up."""
+        model, commands = self._model, self._model.drive.commands
+        self._surroundings["calm"] = 0.0
+        duration = max(abs(speed) / _RUN_IN_ACCELERATION, _RAMP * self._pace)
+        rounds = math.ceil(duration / _RUN_IN_ROUND)
+        for share in self._ramp(rounds * _RUN_IN_ROUND, _RUN_IN_ROUND):
+            gain = share * speed - commands.item("speed")
+            self._surroundings["gravity"] = model.ground.gravity + np.array([gain / _RUN_IN_ROUND, 0.0, 0.0])
+            commands["speed"] = share * speed
+        self._surroundings["gravity"] = model.ground.gravity
+        for _ in range(round(_RUN_IN_DWELL / _ROUND)):
+            self._advance(_ROUND)
+
+    def start_run(self) -> None:
+        model = self._model
+        self._surroundings["calm"], self._surroundings["gravity"] = 0.0, model.ground.gravity
+        model.conditions["friction"], model.conditions["is_levelled"] = model.ground.friction, 0
+        model.clock["step"], model.clock["is_running"] = model.step, 1
+        model.gauges["distance"] = 0.0
+        for track in model.tracks:
+            track.state["tooth_skips"] = 0
+        model.shift(np.array([*-model.tree.motions["position"][0, :2], 0.0]))
+
+    def _ramp(self, duration: float, each: float) -> Iterator[float]:
+        """Shares that rise smoothly to 1. A round is run after each."""
+        rounds = round(duration / each)
+        for index in range(1, rounds + 1):
+            yield 0.5 - 0.5 * math.cos(math.pi * index / rounds)
+            self._advance(each)
+
+    def _advance(self, duration: float) -> None:
+        self._model.advance(duration)
+        self._on_round()
+        if stop := find_fault(self._model):
+            raise _Stopped(stop)
+
+    def _is_still(self) -> bool:
+        model = self._model
+        kinetic = model.tree.root.item("kinetic_energy") + sum(
+            t.state.item("kinetic_energy") for t in model.tracks
+        )
+        return bool(2 * kinetic < model.mass * (_STILL * self._pace) ** 2)

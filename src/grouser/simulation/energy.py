@@ -1,0 +1,81 @@
+"""The energy balance. Each term is kept by the part that it belongs to; only the residual is a difference."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from grouser.numerics.structs import Array
+from grouser.simulation.meter import Channel, Formula, Tap, Values
+from grouser.simulation.model import Model
+
+DIVERGED_RESIDUAL = 0.5  # a run whose relative residual passes this has diverged
+LOSS_PREFIX = "loss_"
+WORK = ("drive_work", "actuator_work")
+
+
+def energy_channels(model: Model) -> Iterator[Channel]:
+    root, drive, elements = model.tree.root, model.drive.energy, model.elements
+    active = [row for row, element in enumerate(elements.elements) if element.is_active]
+    passive = [row for row, element in enumerate(elements.elements) if not element.is_active]
+
+    def of_tracks(*fields: str) -> list[Array]:
+        return [track.state[field] for track in model.tracks for field in fields]
+
+    def of_skids(field: str) -> list[Array]:
+        return [skid.state[field] for skid in model.skids]
+
+    kinetic = [root["kinetic_energy"], *of_tracks("kinetic_energy")]
+    yield from _total("kinetic_energy", "of all bodies", kinetic, from_start=False)
+    yield from _total("_kinetic_gain", "", kinetic)
+    yield from _total(
+        "potential_energy", "gained by height", [root["potential_energy"], *of_tracks("potential_energy")]
+    )
+    stored = of_tracks("joint_stored", "ground_stored", "wheel_stored", "tooth_stored", "guard_stored")
+    stored += [*of_skids("stored"), elements.states["stored"], drive["stored"]]
+    yield from _total("elastic_energy", "gained by springs, bushings, contacts and the drive", stored)
+    yield from _total("drive_work", "net work of the drive", [drive["work"]])
+    meaning = "net work of driven joints and users' force laws"
+    yield from _total("actuator_work", meaning, [elements.states["work"]], rows=active)
+    yield from _total(
+        "loss_suspension", "in dampers, stops and friction", [elements.states["work"]], rows=passive, sign=-1
+    )
+    yield from _total("loss_track_joints", "in bushings and pins", of_tracks("joint_loss"))
+    yield from _total("loss_sprocket_teeth", "between pins and teeth", of_tracks("tooth_loss"))
+    yield from _total(
+        "loss_wheels", "at wheels, guide teeth and guards", of_tracks("wheel_loss", "guard_loss")
+    )
+    yield from _total("loss_ground", "to the ground", [*of_tracks("ground_loss"), *of_skids("loss")])
+    yield from _total("loss_air", "to air drag", [model.gauges["drag_loss"]])
+    yield from _total("loss_drive", "in brakes and the drive's other friction", [drive["loss"]])
+
+    def residual(values: Values) -> Array:
+        gained = values["_kinetic_gain"] + values["potential_energy"] + values["elastic_energy"]
+        return np.asarray(sum(values[name] for name in WORK) - gained - total_loss(values))
+
+    yield Formula("energy_imbalance", "J", "work put in, less energy gained and lost", compute=residual)
+
+
+def total_loss(values: Values) -> Array:
+    return np.asarray(sum(value for name, value in values.items() if name.startswith(LOSS_PREFIX)))
+
+
+def relative_residual(values: Mapping[str, Array], weight: float) -> float:
+    """The last imbalance, over the largest of the drive's work, the losses and the weight times a metre."""
+    scale = max(abs(values["drive_work"][-1]), total_loss(values)[-1], weight * 1.0)
+    return float(abs(values["energy_imbalance"][-1]) / scale)
+
+
+def _total(
+    name: str,
+    meaning: str,
+    views: Sequence[Array],
+    rows: Sequence[int] | None = None,
+    sign: int = 1,
+    from_start: bool = True,
+) -> Iterator[Channel]:
+    parts = [f"_part{index}_of_{name}" for index in range(len(views))]
+    for part, view in zip(parts, views, strict=True):
+        yield Tap(part, "J", dimension="_", view=view, rows=rows, from_start=from_start)
+    yield Formula(
+        name, "J", meaning, compute=lambda v: sign * np.hstack([v[part] for part in parts]).sum(axis=1)
+    )

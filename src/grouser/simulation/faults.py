@@ -1,0 +1,65 @@
+"""Naming what has stopped a vehicle."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from grouser.simulation.model import Model
+
+Status = Literal["ok", "stuck", "derailed", "overturned", "off_terrain", "diverged", "interrupted", "failed"]
+
+_SMALLER_STEP = "lower step_scale, or soften the stiffest part"
+
+
+@dataclass(frozen=True)
+class Stop:
+    status: Status
+    time: float  # s
+    part: str
+    reason: str
+
+    def __str__(self) -> str:
+        return f"{self.status} at {self.time:.3f} s: {self.reason}"
+
+
+def find_fault(model: Model) -> Stop | None:
+    """Raises the error of a user's force law that has failed."""
+    if failure := model.elements.failure():
+        raise failure
+    if not (model.tree.surroundings.item("has_fault") or model.conditions.item("has_left_data")):
+        return None
+    if (
+        any(track.state.item("runaway_link") for track in model.tracks)
+        or not np.isfinite(model.tree.root.slots).all()
+    ):
+        return divergence(model, "ran away")
+    for track in model.tracks:
+        if link := track.state.item("derailed_link"):
+            row, part = track.state.item("derailed_wheel"), f"{track.design.side} link {link}"
+            where = "ridden over the sprocket's teeth" if row < 0 else f"left {track.design.wheels[row].name}"
+            return Stop("derailed", model.time, part, f"{part} has {where}")
+    if model.clock.item("is_overturned"):
+        roll, pitch = np.degrees([model.gauges.item("roll"), model.gauges.item("pitch")])
+        return Stop(
+            "overturned",
+            model.time,
+            "hull",
+            f"the hull has rolled {roll:.0f} deg and pitched {pitch:.0f} deg",
+        )
+    x, y, _ = model.ground.to_level @ model.conditions["left_data_at"][0]
+    return Stop(
+        "off_terrain", model.time, "ground", f"the ground's data ends at x = {x:.2f} m, y = {y:.2f} m"
+    )
+
+
+def divergence(model: Model, symptom: str) -> Stop:
+    """Blames the body that moves most wildly."""
+    names = [body.name for body in model.tree.bodies]
+    spins = [model.tree.motions["spin"]]
+    for track in model.tracks:
+        for kind, bodies in (("link", track.links), ("connector", track.connectors)):
+            names += [f"{track.design.side} {kind} {number}" for number in range(1, len(bodies) + 1)]
+            spins.append(bodies["spin"])
+    part = names[int(np.argmax(np.abs(np.vstack(spins)).max(axis=1)))]
+    return Stop("diverged", model.time, part, f"{part} {symptom}; {_SMALLER_STEP}")

@@ -1,0 +1,103 @@
+"""Channels: named views of the state, and formulas over them."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from grouser.numerics.structs import Array
+
+Values = Mapping[str, Array]  # by channel; the first axis is time
+TapKind = Literal["sampled", "rate", "peak"]
+TAP_KINDS: tuple[TapKind, ...] = ("sampled", "rate", "peak")
+
+
+@dataclass(frozen=True, eq=False)
+class Channel:
+    """A name that starts with _ is only for formulas to use."""
+
+    name: str
+    unit: str
+    meaning: str = ""
+    dimension: str | None = None  # None for a scalar
+
+
+@dataclass(frozen=True, eq=False)
+class Tap(Channel):
+    """Reads `view`, one float field of a state table.
+
+    A sampled field is read as it stands. For a rate the field is a running time integral, so that nothing
+    between two readings is lost or aliased. A peak field is set back to zero by each reading.
+    """
+
+    view: Array = field(kw_only=True)
+    kind: TapKind = field(default="sampled", kw_only=True)
+    rows: Sequence[int] | None = field(default=None, kw_only=True)  # which of the view's; all by default
+    from_start: bool = field(default=False, kw_only=True)  # a sampled field, less its value at time zero
+
+    def addresses(self) -> Array:
+        rows = np.arange(len(self.view)) if self.rows is None else np.array(self.rows, dtype=np.int64)
+        return np.asarray(self.view.ctypes.data + self.view.strides[0] * rows)
+
+
+@dataclass(frozen=True, eq=False)
+class Formula(Channel):
+    """Follows from taps, and from the formulas that are listed before it."""
+
+    compute: Callable[[Values], Array] = field(kw_only=True)
+
+
+class Meter:
+    """Lays the taps out as the columns of one row, kind by kind, and turns such rows into channels."""
+
+    def __init__(self, channels: Sequence[Channel], labels: Mapping[str, Sequence[str | int]]) -> None:
+        """`labels` names the entries along each dimension."""
+        self.channels = [channel for channel in channels if not channel.name.startswith("_")]
+        self.labels = labels
+        self._formulas = [channel for channel in channels if isinstance(channel, Formula)]
+        taps = [channel for channel in channels if isinstance(channel, Tap)]
+        self._taps = sorted(taps, key=lambda tap: TAP_KINDS.index(tap.kind))
+        addresses = [tap.addresses() for tap in self._taps]
+        self.addresses = np.concatenate(addresses)
+        sizes = [len(part) for part in addresses]
+        self.counts = {
+            kind: sum(n for n, t in zip(sizes, self._taps, strict=True) if t.kind == kind)
+            for kind in TAP_KINDS
+        }
+        self._columns = [slice(end - size, end) for size, end in zip(sizes, np.cumsum(sizes), strict=True)]
+        self._from_start = np.repeat([tap.from_start for tap in self._taps], sizes)[: self.counts["sampled"]]
+        self._start = np.zeros(self.counts["sampled"])
+
+    def raw(self) -> Array:
+        """Every tap's field as it stands."""
+        return np.concatenate(
+            [tap.view if tap.rows is None else tap.view[list(tap.rows)] for tap in self._taps]
+        )
+
+    def mark_start(self) -> None:
+        self._start = self.raw()[: len(self._start)] * self._from_start
+        self.clear_peaks()
+
+    def clear_peaks(self) -> None:
+        for tap in self._taps:
+            if tap.kind == "peak":
+                tap.view[...] = 0.0
+
+    def since(self, earlier: Array, duration: float) -> dict[str, Array]:
+        """One sample of every channel, with rates as means over the `duration` since the raw row `earlier`."""
+        row, rates = self.raw(), slice(self.counts["sampled"], self.counts["sampled"] + self.counts["rate"])
+        row[rates] = (row[rates] - earlier[rates]) / duration if duration else 0.0
+        return self.values(row[None, : rates.start], row[None, rates.start :])
+
+    def values(self, sampled: Array, others: Array) -> dict[str, Array]:
+        """From rows of the sampled columns, and rows of the rates and peaks."""
+        sampled, values = sampled - self._start, dict[str, Array]()
+        for tap, columns in zip(self._taps, self._columns, strict=True):
+            skip = 0 if tap.kind == "sampled" else sampled.shape[1]
+            block = (others if skip else sampled)[:, columns.start - skip : columns.stop - skip]
+            values[tap.name] = block if tap.dimension else block[:, 0].astype(float)
+        with np.errstate(all="ignore"):  # a diverged state is named elsewhere
+            for formula in self._formulas:
+                values[formula.name] = formula.compute(values)
+        return {channel.name: values[channel.name] for channel in self.channels}

@@ -1,0 +1,72 @@
+"""Recording a meter's channels over a run. Finished samples stream to temporary files."""
+
+import math
+import tempfile
+from typing import IO, Any
+
+import numpy as np
+
+from grouser.numerics.structs import Array, Number, Table
+from grouser.simulation.meter import Meter
+from grouser.simulation.sampling import HALF_WINDOW, Address, Sampler, SamplerState, take_reading
+
+
+class Recorder:
+    """Starts at time zero. `take_reading` must see `table` at each tick, and `drain` must follow each chunk."""
+
+    def __init__(self, meter: Meter, sample_rate: float, longest_chunk: float) -> None:
+        self.meter, self.sample_rate = meter, sample_rate
+        self.count = 0
+        readings = meter.raw()
+        ring = math.ceil(longest_chunk * sample_rate) + 4 * HALF_WINDOW
+        self._samples, self._weights = Table(Number, ring * len(readings)), Table(Number, ring)
+        self._rows = self._samples["value"].reshape(ring, len(readings))
+        self._split = meter.counts["sampled"]
+        self._rows[0, : self._split] = readings[: self._split]
+        self._state = Table(SamplerState)
+        self.table = Table(
+            Sampler,
+            addresses=Table(Address, len(readings), value=meter.addresses),
+            sampled_count=self._split,
+            rate_count=meter.counts["rate"],
+            interval=1 / sample_rate,
+            readings=Table(Number, len(readings), value=readings),
+            changes=Table(Number, len(readings)),
+            samples=self._samples,
+            weights=self._weights,
+            state=self._state,
+        )
+        self.code = take_reading.address
+        # Positions and energies need double precision. The rates, which are most of the record, do not.
+        self._spools: list[tuple[IO[bytes], Any]] = [
+            (tempfile.TemporaryFile(), dtype)  # noqa: SIM115 (closed by `finish`)
+            for dtype in (np.float64, np.float32)
+        ]
+
+    def drain(self) -> None:
+        """Store the samples whose windows have closed."""
+        self._store(math.floor(self._state.item("time") * self.sample_rate) - HALF_WINDOW + 1)
+
+    def finish(self, time: float | None) -> dict[str, Array]:
+        """All channels, with `time` first. Give `time` to read the state once more, unless it has diverged."""
+        if time is not None:
+            take_reading(self.table, time)
+        self._store(math.floor(self._state.item("time") * self.sample_rate + 1e-9) + 1)
+        blocks = []
+        for spool, dtype in self._spools:
+            with spool:
+                spool.flush()
+                blocks.append(np.asarray(np.memmap(spool, dtype, "c")).reshape(self.count, -1))
+        return {"time": np.arange(self.count) / self.sample_rate, **self.meter.values(*blocks)}
+
+    def _store(self, end: int) -> None:
+        places = np.arange(self.count, end) % len(self._rows)
+        rows, weights = self._rows[places], self._weights["value"][places]
+        rows[:, self._split : self._split + self.meter.counts["rate"]] /= np.where(weights > 0, weights, 1.0)[
+            :, None
+        ]
+        for (spool, dtype), block in zip(self._spools, np.hsplit(rows, [self._split]), strict=True):
+            with np.errstate(over="ignore"):
+                spool.write(block.astype(dtype).tobytes())
+        self._rows[places], self._weights["value"][places] = 0.0, 0.0
+        self.count = max(self.count, end)

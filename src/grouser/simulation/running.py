@@ -1,0 +1,192 @@
+"""Running a prepared model in chunks, between which the record streams and Ctrl-C is heard."""
+
+import contextlib
+import math
+import signal
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from grouser.files.series import Series
+from grouser.multibody.user_laws import ForceLawError
+from grouser.numerics.curves import pack_curve
+from grouser.numerics.structs import Array, Table
+from grouser.simulation.energy import DIVERGED_RESIDUAL, relative_residual
+from grouser.simulation.faults import Stop, divergence, find_fault
+from grouser.simulation.meter import Meter
+from grouser.simulation.model import Model
+from grouser.simulation.pose import Pose, capture_pose
+from grouser.simulation.recorder import Recorder
+from grouser.simulation.settings import LONGEST_RUN
+from grouser.simulation.step import Errand, Program, run_steps
+
+_CHUNK_STEPS = 4000  # a few hundredths of a second of computing
+_LONGEST_CHUNK = 0.5  # s
+_WATCHED = 5.0  # s over which a vehicle must make headway
+_LEAST_HEADWAY = 0.05  # of the distance that it was told to go
+_STANDING = 0.002  # m/s
+_MOST_POSES = 24
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What a trial asks of the simulation. It ends at the first of its duration and its distance."""
+
+    start_speed: float = 0.0
+    programs: Mapping[str, Series] = field(default_factory=dict)  # by field of `Commands`
+    is_coasting: bool = False
+    duration: float | None = None
+    distance: float | None = None
+
+
+@dataclass
+class Record:
+    meter: Meter
+    values: dict[str, Array]
+    poses: list[Pose]
+    stop: Stop | None
+    cpu_seconds: float
+    error: ForceLawError | None = None
+
+
+@contextlib.contextmanager
+def interruptions() -> Iterator[threading.Event]:
+    """Within this, the first Ctrl-C only sets the event, so that the state and the record stay whole."""
+    event = threading.Event()
+    if threading.current_thread() is not threading.main_thread() or signal.getsignal(signal.SIGINT) is None:
+        yield event
+        return
+
+    def note(number: int, frame: object) -> None:
+        event.set()
+        signal.signal(signal.SIGINT, previous)
+
+    previous = signal.signal(signal.SIGINT, note)
+    try:
+        yield event
+    finally:
+        signal.signal(signal.SIGINT, previous)
+
+
+def run_plan(
+    model: Model,
+    meter: Meter,
+    plan: Plan,
+    sample_rate: float,
+    stop: Stop | None,
+    progress: Callable[[float], None],
+) -> Record:
+    """`stop` is a fault that came before time zero; the record then has its first sample only."""
+    meter.mark_start()
+    recorder = Recorder(meter, sample_rate, max(_LONGEST_CHUNK, model.step) + 1 / sample_rate)
+    runner = _Runner(model, meter, plan, recorder)
+    error, began = None, time.process_time()
+    with interruptions() as interrupted:
+        try:
+            while not (stop or runner.is_done):
+                stop = runner.run_chunk()
+                progress(runner.share_done)
+                if interrupted.is_set() and not stop:
+                    stop = Stop("interrupted", model.time, "", "stopped by the user")
+        except ForceLawError as failure:
+            error, stop = failure, Stop("failed", model.time, "force law", str(failure))
+    is_sound = not (stop and stop.status == "diverged")
+    if is_sound:
+        model.refresh()
+        runner.poses.append(capture_pose(model))
+    values = recorder.finish(model.time if is_sound else None)
+    poses = list({pose.time: pose for pose in runner.poses}.values())
+    return Record(meter, values, poses, stop, time.process_time() - began, error)
+
+
+class _Runner:
+    def __init__(self, model: Model, meter: Meter, plan: Plan, recorder: Recorder) -> None:
+        self._model, self._meter, self._plan, self._recorder = model, meter, plan, recorder
+        self._end = plan.duration or LONGEST_RUN
+        self._distance = plan.distance or math.inf
+        self._errand = self._new_errand()
+        self._trail: deque[tuple[float, Array, float]] = deque()  # time, place, and distance asked for so far
+        self._chunks, self._pose_interval = 0, 1
+        self.poses = [capture_pose(model)]
+        model.drive.commands["is_coasting"] = plan.is_coasting
+
+    @property
+    def is_done(self) -> bool:
+        return self._steps_left() <= 0
+
+    @property
+    def share_done(self) -> float:
+        by_distance = self._model.gauges.item("distance") / (self._plan.distance or math.inf)
+        return float(min(1.0, max(self._model.time / self._end, by_distance)))
+
+    def run_chunk(self) -> Stop | None:
+        model = self._model
+        longest = max(1, min(_CHUNK_STEPS, int(_LONGEST_CHUNK / model.step)))
+        run_steps(model.machine, self._errand, min(longest, self._steps_left()))
+        self._recorder.drain()
+        stop = find_fault(model)
+        # An unstable step may throw the track or only make it chatter. Either way it makes energy.
+        residual = relative_residual(self._meter.since(self._meter.raw(), 0.0), model.weight)
+        if not residual < DIVERGED_RESIDUAL and not (stop and stop.status == "diverged"):
+            return divergence(model, "chatters, and the energy no longer balances")
+        if model.gauges.item("distance") >= self._distance:
+            self._end_at_next_sample()
+        self._keep_pose()
+        return stop or self._watch_headway()
+
+    def _steps_left(self) -> int:
+        return math.ceil((self._end - self._model.time) / self._model.step - 1e-6)
+
+    def _new_errand(self) -> Table[Errand]:
+        programs = [
+            {
+                "curve": pack_curve(series.points),
+                "is_by_distance": series.x_unit == "m",
+                "target": self._model.drive.commands[name].ctypes.data,
+            }
+            for name, series in self._plan.programs.items()
+        ]
+        observer = {"observe": self._recorder.code, "observer": self._recorder.table}
+        return Table(Errand, programs=Table.of(Program, programs), distance=self._distance, **observer)
+
+    def _end_at_next_sample(self) -> None:
+        rate = self._recorder.sample_rate
+        self._end = min(self._end, math.ceil(self._model.time * rate) / rate)
+        self._distance = math.inf
+        self._errand = self._new_errand()
+
+    def _keep_pose(self) -> None:
+        """Evenly spread over the run, however long it turns out to be."""
+        self._chunks += 1
+        if self._chunks % self._pose_interval == 0:
+            self.poses.append(capture_pose(self._model))
+        if len(self.poses) > _MOST_POSES:
+            self.poses, self._pose_interval = self.poses[::2], 2 * self._pose_interval
+
+    def _watch_headway(self) -> Stop | None:
+        model, trail = self._model, self._trail
+        now, speed = model.time, 0.0 if self._plan.is_coasting else model.drive.commands.item("speed")
+        asked = trail[-1][2] + abs(speed) * (now - trail[-1][0]) if trail else 0.0
+        trail.append((now, model.gauges["position"][0].copy(), asked))
+        while len(trail) > 1 and now - trail[1][0] >= _WATCHED:
+            trail.popleft()
+        if now - trail[0][0] < _WATCHED:
+            return None
+        moved = float(np.linalg.norm(np.ptp([place for _, place, _ in trail], axis=0)))
+        asked -= trail[0][2]
+        is_turning = bool(
+            model.drive.commands.item("delta_v")
+        )  # a tight circle makes little headway by design
+        if speed and moved < _LEAST_HEADWAY * asked and not (is_turning and moved > _STANDING * _WATCHED):
+            reason = f"the vehicle moved {moved:.2g} m in {_WATCHED:g} s, when told to go {asked:.3g} m"
+            return Stop("stuck", now, "vehicle", reason)
+        is_over = all(
+            s.x_unit == "m" or s.points[-1, 0] < now - _WATCHED for s in self._plan.programs.values()
+        )
+        if self._plan.duration is None and not speed and is_over and moved < _STANDING * _WATCHED:
+            self._end_at_next_sample()  # it has stopped for good, short of its distance
+        return None

@@ -1,0 +1,74 @@
+"""The kernel that turns the taps' readings at each tick into evenly spaced samples.
+
+Rates pass through a Blackman window six samples long. Its response reaches zero at half the sample rate and
+stays below -58 dB beyond, so the tooth frequency cannot alias; being positive, it never rings or overshoots.
+"""
+
+import math
+
+from grouser.numerics.compiling import inline, kernel
+from grouser.numerics.lowering import part, peek, poke
+from grouser.numerics.structs import Constants, Number, Rows, State
+
+HALF_WINDOW = 3  # samples
+
+
+class Address(Constants):
+    value: int
+
+
+class SamplerState(State):
+    time: float  # s, of the last reading
+
+
+class Sampler(Constants):
+    addresses: Rows[Address]  # sampled taps, then rates, then peaks
+    sampled_count: int
+    rate_count: int
+    interval: float  # s between samples
+    readings: Rows[Number]  # at the last tick
+    changes: Rows[Number]  # since the tick before
+    # A ring of samples, each a row with a column for each tap. The rates are still to be divided by `weights`.
+    samples: Rows[Number]
+    weights: Rows[Number]
+    state: SamplerState
+
+
+@inline
+def window(offset: float) -> float:
+    """`offset` is in samples."""
+    cosine = math.cos(math.pi * offset / HALF_WINDOW)
+    return (1.0 + cosine) * (0.34 + 0.16 * cosine) if abs(offset) < HALF_WINDOW else 0.0
+
+
+@kernel
+def take_reading(sampler: Sampler, time: float) -> None:
+    start, end = sampler.state.time / sampler.interval, time / sampler.interval
+    if end <= start:
+        return
+    duration, sampler.state.time = time - sampler.state.time, time
+    width, ring = len(sampler.addresses), len(sampler.weights)
+    first_rate, first_peak = sampler.sampled_count, sampler.sampled_count + sampler.rate_count
+    readings, changes = sampler.readings, sampler.changes
+    for tap in range(width):
+        reading = peek(sampler.addresses[tap].value)
+        changes[tap].value = reading - readings[tap].value
+        readings[tap].value = reading
+
+    for sample in range(math.floor(start + 1e-9) + 1, math.floor(end + 1e-9) + 1):
+        row, back = part(sampler.samples, sample % ring * width, width), (end - sample) / (end - start)
+        for tap in range(first_rate):
+            row[tap].value = readings[tap].value - back * changes[tap].value
+
+    middle = 0.5 * (start + end)
+    nearest = math.floor(middle + 0.5)
+    for sample in range(max(0, math.floor(middle) + 1 - HALF_WINDOW), math.floor(middle) + 1 + HALF_WINDOW):
+        row, weight = part(sampler.samples, sample % ring * width, width), window(middle - sample)
+        sampler.weights[sample % ring].value += weight * duration
+        for tap in range(first_rate, first_peak):
+            row[tap].value += weight * changes[tap].value
+
+    row = part(sampler.samples, nearest % ring * width, width)
+    for tap in range(first_peak, width):
+        row[tap].value = max(row[tap].value, readings[tap].value)
+        poke(sampler.addresses[tap].value, 0.0)

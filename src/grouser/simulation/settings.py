@@ -1,0 +1,37 @@
+"""The keys of a scenario that set the simulation up, whatever the trial."""
+
+import math
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator
+
+from grouser.driveline.speed_control import SpeedControlSpec
+from grouser.files.errors import Refusal
+from grouser.files.specs import Spec, quantity
+from grouser.files.units import is_kind, split_quantity, to_si
+
+FASTEST = 60.0  # m/s
+LONGEST_RUN = 36000.0  # s
+
+_STEEPEST_GRADE = 3.0
+
+
+def _read_grade(value: Any) -> float:
+    """Rise over run, from a bare number, a percentage or an angle."""
+    unit = split_quantity(value, "%")[1]
+    angle = to_si(value, "rad") if unit and is_kind(unit, "rad") else math.atan(to_si(value, ""))
+    if abs(angle) > math.atan(_STEEPEST_GRADE):
+        raise Refusal(
+            f"a grade is at most {_STEEPEST_GRADE:.0%}; a bare number is rise over run, so write 0.6, 60% or 31 deg"
+        )
+    return round(math.tan(angle), 14)
+
+
+class Settings(Spec):
+    friction: Annotated[float, quantity("", least=0, most=5)] = 0.8
+    grade: Annotated[float, BeforeValidator(_read_grade)] = 0.0
+    air_density: Annotated[float, quantity("kg/m3", least=0, most=2000)] = 1.225
+    tracks: Literal["links"] = "links"
+    step_scale: Annotated[float, quantity("", least=0.01, most=100)] = 1.0
+    turning: Literal["symmetric", "one-sided"] = "symmetric"
+    control: SpeedControlSpec = SpeedControlSpec.model_construct()

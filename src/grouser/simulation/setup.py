@@ -1,0 +1,129 @@
+"""The part of a scenario that says what is simulated: vehicle, ground and settings."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path, PurePath
+from typing import Any
+
+import numpy as np
+
+from grouser.files import library, limits
+from grouser.files.documents import Document, Source, parse_key, read_document
+from grouser.files.errors import InputError, KeyPath, shown
+from grouser.files.specs import Reading, validate
+from grouser.ground.ground import Ground
+from grouser.ground.spec import describe_shape, read_shape
+from grouser.simulation.settings import Settings
+from grouser.vehicle.spec import VehicleSpec
+from grouser.vehicle.vehicle import Vehicle, read_vehicle
+
+# Keys whose value names another document, into which `set` can reach.
+_DOCUMENT_KEYS = ("vehicle", "ground")
+SETUP_KEYS = (*_DOCUMENT_KEYS, *Settings.model_fields)
+
+
+@dataclass(frozen=True)
+class Override:
+    path: KeyPath
+    value: Any
+    origin: str  # how the user gave it, such as "--speed"
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    """A scenario's document, and the changes that wait for the documents that it names."""
+
+    source: Source
+    nested: tuple[Override, ...] = ()
+
+    def changed(self, overrides: list[Override]) -> "Request":
+        source, nested = self.source, list(self.nested)
+        for override in overrides:
+            if override.path[0] in VehicleSpec.model_fields and len(override.path) > 1:
+                raise InputError(
+                    f"{override.origin}: the vehicle's keys start with vehicle, as in vehicle.hull.mass"
+                )
+            if override.path[0] in _DOCUMENT_KEYS and len(override.path) > 1:
+                nested.append(override)
+            else:
+                source = source.changed(override.path, override.value, override.origin)
+        return Request(source, tuple(nested))
+
+    def finished(self, key: str, document: Source) -> Source:
+        """The document that `key` names, with the changes to it."""
+        for override in self.nested:
+            if override.path[0] == key:
+                document = document.changed(override.path[1:], override.value, override.origin)
+        return document
+
+
+def keyword_overrides(options: Mapping[str, Any], label: str = "keyword {}") -> list[Override]:
+    """From Python keywords. `set` holds dotted keys, and a keyword that is None counts as not given."""
+    overrides = [
+        Override((key,), _plain(value, label.format(key)), label.format(key))
+        for key, value in options.items()
+        if key != "set" and value is not None
+    ]
+    changes = options.get("set") or {}
+    if not isinstance(changes, Mapping):
+        raise InputError(
+            f'{label.format("set")}: give dotted keys and values, as in {{"vehicle.hull.mass": "9 t"}}'
+        )
+    for key, value in changes.items():
+        origin = f"{label.format('set')} {shown(key)}"
+        overrides.append(Override(parse_key(str(key)), _plain(value, origin), origin))
+    return overrides
+
+
+def _plain(value: Any, origin: str, depth: int = 0) -> Any:
+    """Only what TOML can hold, so that the scenario can be written out."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if depth <= limits.NESTING:
+        if isinstance(value, Mapping):
+            return {str(key): _plain(item, origin, depth + 1) for key, item in value.items()}
+        if isinstance(value, list | tuple):
+            return [_plain(item, origin, depth + 1) for item in value]
+        if isinstance(value, PurePath | str | int | float):
+            return str(value) if isinstance(value, PurePath) else value
+    raise InputError(f"{origin}: {shown(value)} cannot be used; give a number, text, a list or a mapping")
+
+
+@dataclass(frozen=True, eq=False)
+class Setup:
+    vehicle: Vehicle
+    ground: Ground
+    settings: Settings
+    document: Document  # these keys of the scenario, with nothing left to look up but data files
+    files: dict[str, Mapping[str, Path]]  # by key: each data file's name as written there, and its path
+
+
+def read_setup(request: Request) -> Setup:
+    source = request.source
+    given = {key: source.data[key] for key in Settings.model_fields if key in source.data}
+    with source.blamed():
+        settings = validate(Settings, given, Reading(source))
+    vehicle = read_vehicle(*_vehicle_source(request))
+    shape = request.finished("ground", describe_shape(source))
+    ground = Ground(read_shape(shape).pack(), settings.friction, settings.grade)
+    document = {
+        **settings.model_dump(exclude_none=True),
+        **given,
+        "ground": shape.data,
+        "vehicle": vehicle.self_contained(),
+    }
+    vehicle_files = {name: path for part in vehicle.sources() for name, path in part.files.items()}
+    return Setup(vehicle, ground, settings, document, {"vehicle": vehicle_files, "ground": shape.files})
+
+
+def _vehicle_source(request: Request) -> tuple[Source, str]:
+    """The vehicle's document, and the name that it goes by unless it gives its own."""
+    source = request.source
+    value = source.data.get("vehicle")
+    if isinstance(value, dict):
+        return request.finished("vehicle", source.within("vehicle")), "vehicle"
+    if not isinstance(value, str):
+        raise source.error(("vehicle",), "give the name of a vehicle, its file, or its tables")
+    with source.blamed("vehicle"):
+        path = source.file(value) if library.is_file_name(value) else library.find("vehicles", value)
+    return request.finished("vehicle", read_document(path)), path.stem

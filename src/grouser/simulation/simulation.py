@@ -1,0 +1,159 @@
+"""A vehicle that the user's own loop steps."""
+
+import hashlib
+import logging
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from grouser.files.documents import Source
+from grouser.files.errors import InputError, Refusal, shown
+from grouser.files.specs import check_range, refuse_unknown_keys
+from grouser.files.units import to_si
+from grouser.numerics.structs import Array
+from grouser.simulation.channels import vehicle_meter
+from grouser.simulation.chores import prepare
+from grouser.simulation.energy import DIVERGED_RESIDUAL, relative_residual
+from grouser.simulation.faults import Stop, divergence, find_fault
+from grouser.simulation.model import Model
+from grouser.simulation.settings import FASTEST, LONGEST_RUN
+from grouser.simulation.setup import SETUP_KEYS, Request, keyword_overrides, read_setup
+
+log = logging.getLogger("grouser")
+
+_LONGEST_CHUNK = 0.25  # s, so that Ctrl-C is heard
+
+
+class Stopped(RuntimeError):
+    """The vehicle cannot go on. `status`, `time` and `part` say why, when and where."""
+
+    def __init__(self, stop: Stop) -> None:
+        super().__init__(str(stop))
+        self.status, self.time, self.part = stop.status, stop.time, stop.part
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    """All that changes in a simulation. It fits any `Simulation` that was made with the same arguments."""
+
+    _fingerprint: str
+    _tables: list[Array]
+    _asked_time: float
+    _channels: dict[str, Array]
+    _stop: Stop | None
+
+
+class Simulation:
+    """Takes the keywords of `grouser.run` that set a run up, and `speed`, at which it starts.
+
+    It is settled when made, and its time starts at 0.
+    """
+
+    def __init__(
+        self, vehicle: str | Path | dict[str, Any], *, speed: float | str = 0.0, **options: Any
+    ) -> None:
+        request = Request(Source("grouser.Simulation", {})).changed(
+            keyword_overrides({"vehicle": vehicle, **options})
+        )
+        with request.source.blamed():
+            refuse_unknown_keys(request.source.data, list(SETUP_KEYS))
+        start_speed = _speed("speed", speed)
+        setup = read_setup(request)
+        self._model = Model(setup.vehicle, setup.ground, setup.settings)
+        preparation = prepare(self._model, start_speed)
+        if preparation.stop:
+            raise Stopped(preparation.stop)
+        for warning in preparation.warnings:
+            log.warning(warning)
+        self._meter = vehicle_meter(self._model)
+        self._meter.mark_start()
+        self._channels = self._meter.since(self._meter.raw(), 0.0)
+        self._tables = self._model.machine.state_tables()
+        self._fingerprint = hashlib.sha256(repr((setup.document, start_speed)).encode()).hexdigest()
+        self._asked_time = 0.0
+        self._stop: Stop | None = None
+
+    @property
+    def time(self) -> float:
+        """Seconds. It is within half an inner step of the sum of the steps asked for."""
+        return self._model.time
+
+    @property
+    def tooth_skips(self) -> int:
+        return self._model.tooth_skips
+
+    @property
+    def channels(self) -> dict[str, Any]:
+        """Every channel after the last `step`: floats, and arrays for those per link, wheel or joint.
+
+        Forces and rates are means over that step, and so are zero before the first.
+        """
+        values = {
+            name: value[0] if value.ndim > 1 else float(value[0]) for name, value in self._channels.items()
+        }
+        return {"time": self.time, **values}
+
+    def step(
+        self,
+        duration: float | str,
+        *,
+        speed: float | str | None = None,
+        delta_v: float | str | None = None,
+        coast: bool | None = None,
+    ) -> dict[str, Any]:
+        """Advance, and return `channels`. A command that is left out keeps its last value.
+
+        Raises `Stopped` if the vehicle derails, overturns, leaves the terrain or diverges.
+        """
+        seconds = _checked("duration", duration, "s", above=0.0, most=LONGEST_RUN)
+        commands = {
+            name: _speed(name, v) for name, v in (("speed", speed), ("delta_v", delta_v)) if v is not None
+        }
+        if self._stop:
+            raise Stopped(self._stop)
+        model = self._model
+        for name, value in commands.items():
+            model.drive.commands[name] = value
+        if coast is not None or commands:
+            model.drive.commands["is_coasting"] = bool(coast)
+        earlier, start = self._meter.raw(), model.time
+        self._asked_time += seconds
+        while not self._stop and round((self._asked_time - model.time) / model.step) > 0:
+            model.advance(min(self._asked_time - model.time, _LONGEST_CHUNK))
+            self._stop = find_fault(model)
+        if model.time > start:
+            model.refresh()
+            self._channels = self._meter.since(earlier, model.time - start)
+            self._meter.clear_peaks()
+        if not self._stop and not relative_residual(self._channels, model.weight) < DIVERGED_RESIDUAL:
+            self._stop = divergence(model, "chatters, and the energy no longer balances")
+        if self._stop:
+            raise Stopped(self._stop)
+        return self.channels
+
+    def snapshot(self) -> Snapshot:
+        tables = [table.slots.copy() for table in self._tables]
+        return Snapshot(self._fingerprint, tables, self._asked_time, self._channels, self._stop)
+
+    def restore(self, snapshot: Snapshot) -> None:
+        """The simulation then repeats, bit for bit, what it did after the snapshot was taken."""
+        if not isinstance(snapshot, Snapshot) or snapshot._fingerprint != self._fingerprint:
+            raise InputError("restore: give a snapshot of a simulation that was made with the same arguments")
+        for table, slots in zip(self._tables, snapshot._tables, strict=True):
+            table.slots[...] = slots
+        self._asked_time, self._channels, self._stop = (
+            snapshot._asked_time,
+            snapshot._channels,
+            snapshot._stop,
+        )
+
+
+def _speed(name: str, value: Any) -> float:
+    return _checked(name, value, "m/s", least=-FASTEST, most=FASTEST)
+
+
+def _checked(name: str, value: Any, unit: str, **bounds: float) -> float:
+    try:
+        return check_range(to_si(value.item() if hasattr(value, "item") else value, unit), unit, **bounds)
+    except Refusal as refusal:
+        raise InputError(f"{name} = {shown(value)}: {refusal.problem}") from None

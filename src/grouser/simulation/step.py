@@ -1,0 +1,180 @@
+"""The step of one vehicle. Each stage is a kernel of its own, called by address."""
+
+import math
+
+from grouser.driveline.ports import Drive
+from grouser.ground.contact import Conditions
+from grouser.multibody.elements import Elements
+from grouser.multibody.tree import Tree
+from grouser.numerics.compiling import inline, kernel, routine
+from grouser.numerics.curves import Knot, held
+from grouser.numerics.lowering import call, poke
+from grouser.numerics.structs import Constants, Rows, State, Struct
+from grouser.numerics.values import Mat, Vec
+from grouser.numerics.vectors import clamp, compose, dot, into, norm
+
+
+class Clock(State):
+    step: float  # s
+    steps: int  # since the run began
+    is_running: int  # 0 during the chores, when time stands still
+    tick_steps: int  # between refreshes
+    until_tick: int
+    is_overturned: int
+
+
+class Gauges(State):
+    """The hull's motion, in the start frame."""
+
+    position: Vec
+    roll: float
+    pitch: float
+    yaw: float  # unwrapped
+    distance: float  # m, without the hull's heave
+    velocity_integral: Vec  # in the hull's axes, as are the next two
+    spin_integral: Vec
+    acceleration_integral: Vec
+    drag_loss: float  # J
+
+
+class Gear(Constants):
+    """Running gear, or anything else that loads the tree: `step(data, step)` and `refresh(data, horizon)`."""
+
+    step: int
+    refresh: int
+    data: Struct
+
+
+class DrivenJoint(Constants):
+    body: int
+
+
+class Machine(Constants):
+    clock: Clock
+    tree: Tree
+    advance_tree: int
+    refresh_tree: int
+    elements: Elements
+    apply_elements: int
+    drive: Drive
+    driven_joints: Rows[DrivenJoint]  # one for each of the drive's ports
+    gears: Rows[Gear]
+    conditions: Conditions
+    drag: float  # kg/m: the air's force over the speed squared
+    to_level: Mat
+    gauges: Gauges
+
+
+class Program(Constants):
+    """A command as a curve, and the field that it sets."""
+
+    curve: Rows[Knot]
+    is_by_distance: int
+    target: int  # address
+
+
+class Errand(Constants):
+    """What a trial adds to the steps: commands to follow, a place to stop, and an observer of each tick."""
+
+    programs: Rows[Program]
+    distance: float  # m
+    observe: int  # `observe(observer, time)`, or 0
+    observer: Struct
+
+
+@kernel
+def run_steps(machine: Machine, errand: Errand, count: int) -> None:
+    """Stops early at a fault, or at the first tick at which the errand's distance is passed."""
+    clock = machine.clock
+    step = clock.step
+    for _ in range(count):
+        time = clock.steps * step if clock.is_running else -1.0
+        _follow_programs(machine, errand, time)
+        _drive(machine, step)
+        call(machine.apply_elements, machine.elements, time, step)
+        if machine.elements.fault.element:
+            return
+        _drag(machine, step)
+        for gear in machine.gears:
+            call(gear.step, gear.data, step)
+        call(machine.advance_tree, machine.tree, step)
+        _integrate_gauges(machine, step)
+        clock.steps += clock.is_running
+
+        clock.until_tick -= 1
+        if clock.until_tick <= 0:
+            _refresh(machine)
+            if machine.tree.surroundings.has_fault or machine.conditions.has_left_data:
+                return
+            if errand.observe:
+                call(errand.observe, errand.observer, clock.steps * step)
+            if machine.gauges.distance >= errand.distance:
+                return
+
+
+@kernel
+def refresh_machine(machine: Machine) -> None:
+    """Needed after Python has moved anything, and to bring the gauges and energies up to date."""
+    _refresh(machine)
+
+
+@routine
+def _refresh(machine: Machine) -> None:
+    clock, tree = machine.clock, machine.tree
+    clock.until_tick = clock.tick_steps
+    call(machine.refresh_tree, tree)
+    for gear in machine.gears:
+        call(gear.refresh, gear.data, clock.tick_steps * clock.step)
+
+    gauges, hull = machine.gauges, tree.motions[0]
+    axes = compose(machine.to_level, hull.rotation)
+    gauges.position = machine.to_level @ hull.position
+    gauges.roll = math.atan2(axes.y.z, axes.z.z)
+    gauges.pitch = math.asin(clamp(-axes.x.z, -1.0, 1.0))
+    turn = math.atan2(axes.x.y, axes.x.x) - gauges.yaw
+    gauges.yaw += math.atan2(math.sin(turn), math.cos(turn))
+    if axes.z.z < 0.05:  # tilted by 87 degrees: on its side or its end
+        clock.is_overturned = tree.surroundings.has_fault = 1
+    if not math.isfinite(tree.root.kinetic_energy):
+        tree.surroundings.has_fault = 1
+
+
+@inline
+def _follow_programs(machine: Machine, errand: Errand, time: float) -> None:
+    for program in errand.programs:
+        poke(
+            program.target,
+            held(program.curve, machine.gauges.distance if program.is_by_distance else time)[0],
+        )
+
+
+@inline
+def _drive(machine: Machine, step: float) -> None:
+    drive, motions = machine.drive, machine.tree.motions
+    for index in range(len(drive.ports)):
+        port, motion = drive.ports[index], motions[machine.driven_joints[index].body]
+        port.angle, port.rate = motion.travel, motion.rate
+    call(drive.code, drive, drive.data, step)
+    for index in range(len(drive.ports)):
+        port = drive.ports[index]
+        motions[machine.driven_joints[index].body].effort += port.torque
+        port.torque_integral += port.torque * step
+
+
+@inline
+def _drag(machine: Machine, step: float) -> None:
+    hull = machine.tree.motions[0]
+    force = hull.velocity * (-machine.drag * norm(hull.velocity))
+    hull.force += force
+    machine.gauges.drag_loss -= dot(force, hull.velocity) * step
+
+
+@inline
+def _integrate_gauges(machine: Machine, step: float) -> None:
+    gauges, hull, freedoms = machine.gauges, machine.tree.motions[0], machine.tree.freedoms
+    velocity = into(hull.rotation, hull.velocity)
+    acceleration = Vec(freedoms[0].acceleration, freedoms[1].acceleration, freedoms[2].acceleration)
+    gauges.distance += math.sqrt(velocity.x * velocity.x + velocity.y * velocity.y) * step
+    gauges.velocity_integral += velocity * step
+    gauges.spin_integral += into(hull.rotation, hull.spin) * step
+    gauges.acceleration_integral += acceleration * step

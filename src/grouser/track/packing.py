@@ -1,0 +1,157 @@
+"""A routed track as tables for its kernels."""
+
+from typing import Any
+
+import numpy as np
+
+from grouser.ground.contact import Conditions, Probe
+from grouser.ground.ground import Ground
+from grouser.multibody.packing import PackedTree
+from grouser.numerics.structs import Array, Table
+from grouser.track import chain
+from grouser.track.design import TrackDesign
+from grouser.track.routing import Route
+from grouser.track.spec import ConnectorSpec, ShoeSpec
+from grouser.track.sprocket import Sprocket
+
+_STRIPS = 96
+
+
+class PackedTrack:
+    def __init__(
+        self,
+        design: TrackDesign,
+        route: Route,
+        tree: PackedTree,
+        ground: Ground,
+        conditions: Table[Conditions],
+    ) -> None:
+        self.design, self.route = design, route
+        link, count, pad = design.link, route.link_count, design.pad_points()
+        ends = np.roll(route.pins, -1, axis=0)
+        stride = len(link.chords)
+        self.links = _lay(route.pins[::stride], ends[::stride], design.y, link.shoe.pin_height)
+        connectors = slice(1, None, 2) if link.connector else slice(0)
+        self.connectors = _lay(route.pins[connectors], ends[connectors], design.y, 0.0)
+        self.joints = Table(chain.Joint, count)
+        self.pins = Table(chain.Pin, count * stride)
+        self.footprints = Table(chain.Footprint, count)
+        self.wheel_states = Table(chain.WheelState, len(design.wheels))
+        self.state = Table(chain.TrackState, take_up=-route.stretch * link.pitch / stride)
+
+        area = link.pitch * link.width
+        self.probes = Table(Probe, count * len(pad), area=area / 4)
+        stiffness, damping = design.spring_damper("ground")
+        self.table = Table(
+            chain.Track,
+            links=self.links,
+            joints=self.joints,
+            connectors=self.connectors,
+            connector_joints=Table(chain.Joint, len(self.connectors)),
+            pins=self.pins,
+            link=_piece(link.shoe, link.chords[0], link.shoe.pin_height),
+            connector=_piece(link.connector or link.shoe, link.pin_spacing, 0.0),
+            bushing=Table(chain.Bushing, **design.bushing_constants()),
+            pitch=link.pitch,
+            wheel_path=link.shoe.thickness / 2,
+            wheel_friction=design.contact.wheel_friction,
+            wheels=Table.of(chain.Wheel, [design.wheel_constants(wheel) for wheel in design.wheels]),
+            wheel_states=self.wheel_states,
+            guide=Table(chain.Guide, **design.guide_constants()),
+            teeth=_pack_teeth(design, route),
+            guard_height=design.guard_height - link.shoe.thickness / 2 - tree.bodies[0].centre[2],
+            guard_stiffness=design.spring_damper("guide")[0],
+            guard_damping=design.spring_damper("guide")[1],
+            pad=Table(chain.PadPoint, len(pad), offset=pad),
+            pad_radius=np.linalg.norm(pad, axis=1).max(),
+            patch=ground.new_patch(conditions, self.probes, stiffness / area, damping / area),
+            footprints=self.footprints,
+            motions=tree.motions,
+            surroundings=tree.surroundings,
+            wheel_pairs=Table(chain.WheelPair, count * len(design.wheels)),
+            pin_pairs=Table(chain.PinPair, count * stride),
+            runs=Table(chain.Run, count),
+            state=self.state,
+        )
+
+    def lowest_point(self) -> float:
+        heights = (
+            self.links["position"][:, None, 2] + (self.design.pad_points() @ self.links["rotation"])[..., 2]
+        )
+        return float(heights.min())
+
+    def shift(self, offset: Array) -> None:
+        self.links["position"] += offset
+        self.connectors["position"] += offset
+
+
+def _lay(rear_pins: Array, front_pins: Array, y: float, pin_height: float) -> Table[chain.Link]:
+    x, z = (front_pins - rear_pins).T
+    angle = -np.arctan2(z, x)  # about y
+    cosine, sine, zero = np.cos(angle), np.sin(angle), np.zeros(len(angle))
+    axes = np.array([[cosine, zero, -sine], [zero, zero + 1, zero], [sine, zero, cosine]]).transpose(2, 0, 1)
+    middle = np.insert((front_pins + rear_pins) / 2, 1, y, axis=1)
+    orientation = np.column_stack([np.cos(angle / 2), zero, np.sin(angle / 2), zero])
+    position = middle - pin_height * axes[:, 2]
+    return Table(chain.Link, len(angle), position=position, orientation=orientation, rotation=axes)
+
+
+def _piece(spec: ShoeSpec | ConnectorSpec, length: float, pin_height: float) -> Table[chain.Piece]:
+    inverse_inertia = 1 / np.array(spec.inertia)
+    return Table(
+        chain.Piece,
+        mass=spec.mass,
+        inverse_inertia=inverse_inertia,
+        half_length=length / 2,
+        pin_height=pin_height,
+    )
+
+
+def profile_constants(sprocket: Sprocket) -> dict[str, Any]:
+    """The fields of `Teeth` that hold the outlines."""
+    outline = sprocket.outline(range(-1, 2))
+    pieces = np.diff(outline, axis=0)
+    lengths = np.linalg.norm(pieces, axis=1)
+    along = pieces / lengths[:, None]
+    segments = Table(
+        chain.Segment,
+        len(pieces),
+        x=outline[:-1, 0],
+        z=outline[:-1, 1],
+        along_x=along[:, 0],
+        along_z=along[:, 1],
+        length=lengths,
+    )
+    edges = np.linspace(outline[:, 0].min(), outline[:, 0].max(), _STRIPS + 1)
+    # A small bead that has sunk past its centre must still find the surface.
+    reach = max(sprocket.beads[:, 2].max(), 0.5 * sprocket.pin_size)
+    ends = np.sort([outline[:-1, 0], outline[1:, 0]], axis=0)
+    is_near = (ends[1] >= edges[:-1, None] - reach) & (ends[0] <= edges[1:, None] + reach)
+    first, end = is_near.argmax(axis=1), len(pieces) - is_near[:, ::-1].argmax(axis=1)
+    x, z, radius = sprocket.beads.T
+    return {
+        "segments": segments,
+        "strips": Table(chain.Strip, _STRIPS, first=first, end=end),
+        "strip_start": edges[0],
+        "strips_per_metre": 1 / (edges[1] - edges[0]),
+        "beads": Table(chain.Bead, len(radius), x=x, z=z, radius=radius),
+    }
+
+
+def _pack_teeth(design: TrackDesign, route: Route) -> Table[chain.Teeth]:
+    sprocket = design.sprocket
+    tip = float(np.hypot(*sprocket.pocket.T).max())
+    stiffness, damping = design.tooth_spring_damper()
+    return Table(
+        chain.Teeth,
+        body=design.wheels[0].body,
+        count=sprocket.teeth,
+        pitch_radius=sprocket.pitch_radius,
+        outer_radius=tip + sprocket.pin_size,
+        seated_radius=(sprocket.pitch_radius + tip + sprocket.pin_size) / 2,
+        wrap_middle=route.wrap_middle,
+        stiffness=stiffness,
+        damping=damping,
+        friction=design.contact.sprocket_friction,
+        **profile_constants(sprocket),
+    )

@@ -1,0 +1,53 @@
+"""Open-loop steering."""
+
+from typing import Any, Self
+
+import numpy as np
+from pydantic import model_validator
+
+from grouser.files.errors import Refusal
+from grouser.files.series import Series
+from grouser.simulation.meter import Values
+from grouser.simulation.model import Model
+from grouser.trials.straight import Speeds, Straight
+from grouser.trials.trial import Figures, steady
+
+_DEFAULT_DELTA_V = 0.5  # m/s
+_TURN_IN = 0.5  # s over which a constant speed difference comes on
+
+
+class Steer(Straight):
+    """Turn by a difference of the track speeds, constant or from a table."""
+
+    delta_v: Speeds = Series.constant(_DEFAULT_DELTA_V)
+
+    @model_validator(mode="after")
+    def _check_driven(self) -> Self:
+        if self.coast:
+            raise Refusal("a coasting vehicle cannot steer by its sprockets; remove this", ("coast",))
+        return self
+
+    def programs(self) -> dict[str, Series]:
+        delta_v = self.delta_v
+        if delta_v.is_constant:
+            delta_v = Series(np.array([[0.0, 0.0], [_TURN_IN, delta_v.at(0.0)]]), "s")
+        return super().programs() | {"delta_v": delta_v}
+
+    def defaults(self) -> dict[str, Any]:
+        return super().defaults() | {"delta_v": _DEFAULT_DELTA_V}
+
+    def figures(self, values: Values, model: Model) -> Figures:
+        yaw_rate, no_slip_yaw_rate = steady(values["yaw_rate"]), steady(values["no_slip_yaw_rate"])
+        speed = steady(np.hypot(values["speed"], values["lateral_speed"]))
+        no_slip_speed = steady(values["track_speed_left"] + values["track_speed_right"]) / 2
+
+        def radius(speed: float, yaw_rate: float) -> tuple[float | None, str]:
+            return abs(speed / yaw_rate) if abs(yaw_rate) > 1e-4 else None, "m"
+
+        return {
+            "yaw_rate": (yaw_rate, "rad/s"),
+            "no_slip_yaw_rate": (no_slip_yaw_rate, "rad/s"),
+            "radius": radius(speed, yaw_rate),
+            "no_slip_radius": radius(no_slip_speed, no_slip_yaw_rate),
+            **super().figures(values, model),
+        }

@@ -1,0 +1,115 @@
+"""Driving straight ahead."""
+
+from typing import Annotated, Any, Self
+
+import numpy as np
+from pydantic import AfterValidator, model_validator
+
+from grouser.files.errors import Refusal
+from grouser.files.series import Series, series
+from grouser.files.specs import Size
+from grouser.simulation.channels import SIDES
+from grouser.simulation.meter import Values
+from grouser.simulation.model import Model
+from grouser.simulation.running import Plan
+from grouser.simulation.settings import FASTEST
+from grouser.trials.trial import Figures, RunTime, Trial, last_half, steady
+
+_DEFAULT_SPEED = 2.0  # m/s
+_DEFAULT_DURATION = 10.0  # s
+_NOTABLE_SHORTFALL = 0.05  # of the speed asked for
+
+
+def _check_speeds(speeds: Series) -> Series:
+    if np.abs(speeds.points[:, 1]).max() > FASTEST:
+        raise Refusal(
+            f'a speed is at most {FASTEST:g} m/s; a bare number is in m/s, so write "30 km/h" for km/h'
+        )
+    return speeds
+
+
+Speeds = Annotated[Series, series(("s", "m"), "m/s"), AfterValidator(_check_speeds)]
+
+
+class Straight(Trial):
+    """Drive straight: at a constant speed, to a table of speeds against time or distance, or coasting."""
+
+    speed: Speeds = Series.constant(_DEFAULT_SPEED)
+    coast: bool = False
+    duration: RunTime | None = None
+    distance: Size | None = None
+
+    @model_validator(mode="after")
+    def _check_speed(self) -> Self:
+        if self.coast and not self.speed.is_constant:
+            raise Refusal(
+                "a table has no effect on a coasting vehicle; give the speed that it starts at", ("speed",)
+            )
+        if self.speed.x_unit == "m" and self.speed.at(0.0) == 0:
+            raise Refusal(
+                "a speed against distance must not start at zero, or the vehicle never leaves", ("speed",)
+            )
+        return self
+
+    def programs(self) -> dict[str, Series]:
+        return {"speed": self.speed}
+
+    def plan(self) -> Plan:
+        """Without a duration or a distance, a run lasts as long as its tables, or else ten seconds."""
+        programs, duration, distance = self.programs(), self.duration, self.distance
+        if duration is None and distance is None:
+            tables = [
+                value
+                for value in self.__dict__.values()
+                if isinstance(value, Series) and not value.is_constant
+            ]
+            ends = {
+                table.x_unit: float(table.points[-1, 0])
+                for table in sorted(tables, key=lambda t: t.points[-1, 0])
+            }
+            distance = ends["m"] if ends.get("m", 0) > 0 else None
+            duration = None if distance else ends["s"] if ends.get("s", 0) > 0 else _DEFAULT_DURATION
+        return Plan(self.speed.at(0.0), programs, self.coast, duration, distance)
+
+    def defaults(self) -> dict[str, Any]:
+        plan = self.plan()
+        ends = {
+            key: value for key, value in (("duration", plan.duration), ("distance", plan.distance)) if value
+        }
+        return super().defaults() | {"speed": _DEFAULT_SPEED} | ends
+
+    def figures(self, values: Values, model: Model) -> Figures:
+        halves = (last_half(values[name]) for name in ("time", "drive_work", "distance"))
+        time, work, distance = (half[-1] - half[0] for half in halves)
+        is_moving = distance > 0.01 * time > 0
+
+        def peak(name: str) -> tuple[float, str]:
+            return float(max(values[f"{name}_peak_{side}"].max() for side in SIDES)), "N"
+
+        return {
+            "distance": (float(values["distance"][-1]), "m"),
+            "mean_speed": (steady(values["speed"]), "m/s"),
+            "drive_power": (float(work / time) if time else None, "W"),
+            "drive_force": (float(work / distance) if is_moving else None, "N"),
+            "vertical_acceleration_rms": (float(np.sqrt(np.mean(values["acceleration_z"] ** 2))), "m/s2"),
+            "peak_link_tension": peak("link_tension"),
+            "peak_pin_force": peak("pin_force"),
+            "peak_wheel_load": peak("wheel_load"),
+        }
+
+    def warnings(self, values: Values) -> list[str]:
+        asked = steady(
+            np.interp(values["distance" if self.speed.x_unit == "m" else "time"], *self.speed.points.T)
+        )
+        # In a turn one track is told to go slower, so the faster one is compared.
+        fastest = max(abs(steady(values[f"track_speed_{side}"])) for side in SIDES)
+        warnings = []
+        if not self.coast and fastest < (1 - _NOTABLE_SHORTFALL) * abs(asked) - 0.01:
+            warnings.append(
+                f"The drive could not hold the speed: {fastest:.3g} m/s, for {abs(asked):.3g} m/s asked."
+            )
+        if self.distance and self.duration is None and values["distance"][-1] < self.distance:
+            warnings.append(
+                f"The run ended after {values['distance'][-1]:.4g} m of the {self.distance:g} m asked for."
+            )
+        return warnings

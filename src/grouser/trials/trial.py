@@ -1,0 +1,45 @@
+"""What all trials have in common. A trial's fields are top-level keys of a scenario."""
+
+from abc import abstractmethod
+from typing import Annotated, Any
+
+import numpy as np
+
+from grouser.files.specs import Spec, quantity
+from grouser.numerics.structs import Array
+from grouser.simulation.meter import Values
+from grouser.simulation.model import Model
+from grouser.simulation.running import Plan
+from grouser.simulation.settings import LONGEST_RUN
+
+Figures = dict[str, tuple[Any, str]]  # by name: a value in SI, or a mapping of them, and its unit
+RunTime = Annotated[float, quantity("s", least=0.01, most=LONGEST_RUN)]
+
+
+class Trial(Spec):
+    """The first line of a trial's docstring is its description."""
+
+    sample_rate: Annotated[float, quantity("Hz", least=1, most=1000)] = 200.0
+
+    @abstractmethod
+    def plan(self) -> Plan: ...
+
+    @abstractmethod
+    def figures(self, values: Values, model: Model) -> Figures:
+        """The trial's own results."""
+
+    def warnings(self, values: Values) -> list[str]:
+        return []
+
+    def defaults(self) -> dict[str, Any]:
+        """The keys that were left out and matter, for the resolved scenario."""
+        return {"sample_rate": self.sample_rate}
+
+
+def last_half(channel: Array) -> Array:
+    return channel[len(channel) // 2 :]
+
+
+def steady(channel: Array) -> float:
+    """The mean over the run's last half."""
+    return float(np.mean(last_half(channel)))

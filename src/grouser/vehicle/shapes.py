@@ -1,0 +1,117 @@
+"""Shapes on bodies: for pictures, and where `contact` is set, to touch the ground."""
+
+import math
+from abc import abstractmethod
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import Field, PlainValidator, ValidationInfo
+
+from grouser.files import limits
+from grouser.files.errors import InputError, Refusal
+from grouser.files.specs import DataFile, Length, Point, SidePoint, Size, Spec, entries, one_of
+from grouser.files.text import read_bytes
+from grouser.numerics.structs import Array
+
+_CYLINDER_SIDES = 24
+_MOST_POINTS_ROUND = 400  # contact points in one row round a shape
+
+
+class ShapeSpec(Spec):
+    kind: str
+    contact: bool = False
+
+    @abstractmethod
+    def vertices(self) -> Array:
+        """(n, 3). For all but a mesh: the outline of one face in order, then that of the opposite face."""
+
+    def contact_points(self, spacing: float) -> tuple[Array, float]:
+        """Three rows of points round the shape, about `spacing` apart, and the area that each stands for."""
+        near, far = np.split(self.vertices(), 2)
+        sides = np.linalg.norm(np.roll(near, -1, axis=0) - near, axis=1)
+        spacing = max(spacing, sides.sum() / _MOST_POINTS_ROUND)
+        row = np.vstack(
+            [
+                np.linspace(start, end, math.ceil(side / spacing), endpoint=False)
+                for start, end, side in zip(near, np.roll(near, -1, axis=0), sides, strict=True)
+            ]
+        )
+        across = far[0] - near[0]
+        points = np.vstack([row + share * across for share in (0.0, 0.5, 1.0)])
+        return points, float(sides.sum() * np.linalg.norm(across) / len(points))
+
+
+def _extruded(outline: Array, across: Array) -> Array:
+    return np.vstack([outline - across / 2, outline + across / 2])
+
+
+class BoxSpec(ShapeSpec):
+    centre: Point = (0.0, 0.0, 0.0)
+    size: Annotated[tuple[Size, Size, Size], entries("length", "width", "height")]
+
+    def vertices(self) -> Array:
+        corners = np.array([[-1, 0, -1], [1, 0, -1], [1, 0, 1], [-1, 0, 1]]) * self.size / 2
+        return _extruded(self.centre + corners, np.array([0.0, self.size[1], 0.0]))
+
+
+class PrismSpec(ShapeSpec):
+    outline: Annotated[list[SidePoint], Field(min_length=3, max_length=200)]
+    width: Size
+    y: Length = 0.0
+
+    def vertices(self) -> Array:
+        return _extruded(
+            np.insert(np.array(self.outline), 1, self.y, axis=1), np.array([0.0, self.width, 0.0])
+        )
+
+
+class CylinderSpec(ShapeSpec):
+    centre: Point = (0.0, 0.0, 0.0)
+    radius: Size
+    length: Size
+    axis: Literal["x", "y", "z"] = "z"
+
+    def vertices(self) -> Array:
+        angles = np.linspace(0.0, 2 * math.pi, _CYLINDER_SIDES, endpoint=False)
+        axis = "xyz".index(self.axis)
+        rim = np.insert(self.radius * np.column_stack([np.cos(angles), np.sin(angles)]), axis, 0.0, axis=1)
+        return _extruded(self.centre + rim, self.length * np.eye(3)[axis])
+
+
+class MeshSpec(ShapeSpec):
+    file: DataFile
+    scale: Size = 1.0  # the length of one of the file's units
+    offset: Point = (0.0, 0.0, 0.0)
+
+    def vertices(self) -> Array:
+        import io
+
+        import trimesh
+
+        if self.contact:
+            raise Refusal(
+                "a mesh is for pictures only; give contact to a box, prism or cylinder", ("contact",)
+            )
+        file_type = self.file.suffix[1:].lower()
+        if file_type not in ("obj", "stl", "glb"):
+            raise Refusal("give an OBJ, STL or GLB file", ("file",))
+        data = io.BytesIO(read_bytes(self.file, limits.TABLE_BYTES))
+        try:
+            vertices = np.asarray(trimesh.load_mesh(data, file_type=file_type).vertices)
+        except Exception:  # trimesh lets through whatever its parsers meet
+            vertices = np.empty((0, 3))
+        if len(vertices) < 3 or not np.isfinite(vertices).all():
+            raise InputError(f"{self.file}: no mesh could be read from this file; export it again")
+        return np.asarray(vertices * self.scale + self.offset)
+
+
+_read_by_kind = one_of(
+    "kind", {"box": BoxSpec, "prism": PrismSpec, "cylinder": CylinderSpec, "mesh": MeshSpec}
+)
+
+
+def _read_shape(value: Any, info: ValidationInfo) -> Spec:
+    return _read_by_kind(value, info.context)  # type: ignore[arg-type]
+
+
+Shape = Annotated[ShapeSpec, PlainValidator(_read_shape)]

@@ -1,0 +1,96 @@
+"""Shapes on the tree's bodies that can touch the ground, such as a belly or a nose."""
+
+import numpy as np
+
+from grouser.ground.contact import Conditions, Patch, Probe, may_touch
+from grouser.ground.ground import Ground
+from grouser.multibody.packing import PackedTree
+from grouser.multibody.tree import Motion, push, velocity_at
+from grouser.numerics.compiling import kernel
+from grouser.numerics.lowering import call
+from grouser.numerics.structs import Constants, Rows, State, Table
+from grouser.numerics.values import Vec
+from grouser.numerics.vectors import norm
+from grouser.vehicle.assembly import PlacedShape
+
+# With all its points in the ground at once, the body would bounce at this frequency and damping ratio.
+_FREQUENCY, _DAMPING_RATIO = 700.0, 0.2  # rad/s
+
+
+class SkidPoint(Constants):
+    offset: Vec  # m, from the body's centre
+
+
+class SkidState(State):
+    is_near: int
+    load_integral: float  # N s
+    stored: float  # J
+    loss: float
+
+
+class Skid(Constants):
+    body: int
+    motions: Rows[Motion]
+    points: Rows[SkidPoint]
+    radius: float  # m, to the furthest point
+    spacing: float  # m
+    patch: Patch
+    state: SkidState
+
+
+@kernel
+def step_skid(skid: Skid, step: float) -> None:
+    if not skid.state.is_near:
+        return
+    motion, probes = skid.motions[skid.body], skid.patch.probes
+    for index in range(len(probes)):
+        probes[index].position = motion.position + motion.rotation @ skid.points[index].offset
+        probes[index].velocity = velocity_at(motion, probes[index].position)
+    call(skid.patch.law, skid.patch, 0, len(probes), step)
+    for probe in probes:
+        push(motion, probe.position, probe.force)
+        skid.state.load_integral += probe.load * step
+
+
+@kernel
+def refresh_skid(skid: Skid, horizon: float) -> None:
+    motion, probes, state = skid.motions[skid.body], skid.patch.probes, skid.state
+    margin = (norm(motion.velocity) + norm(motion.spin) * skid.radius) * horizon + 0.02 * skid.spacing
+    state.is_near = 0
+    stored = loss = 0.0
+    for index in range(len(probes)):
+        probe = probes[index]
+        stored += probe.stored
+        loss += probe.loss
+        probe.position = motion.position + motion.rotation @ skid.points[index].offset
+        if probe.depth > 0.0 or may_touch(skid.patch, probe, margin):
+            state.is_near = 1
+    state.stored, state.loss = stored, loss
+
+
+class PackedSkid:
+    def __init__(
+        self,
+        shape: PlacedShape,
+        spacing: float,
+        tree: PackedTree,
+        ground: Ground,
+        conditions: Table[Conditions],
+    ) -> None:
+        local, area = shape.spec.contact_points(spacing)
+        body = tree.bodies[shape.body]
+        self.body, self.points = shape.body, shape.placement.point(local)
+        share = body.mass / len(local)
+        self.stiffness, self.damping = share * _FREQUENCY**2, 2 * _DAMPING_RATIO * share * _FREQUENCY
+        self.probes, self.state = Table(Probe, len(local), area=area), Table(SkidState)
+        offsets = self.points - body.centre
+        self.table = Table(
+            Skid,
+            body=shape.body,
+            motions=tree.motions,
+            points=Table(SkidPoint, len(offsets), offset=offsets),
+            radius=np.linalg.norm(offsets, axis=1).max(),
+            spacing=spacing,
+            patch=ground.new_patch(conditions, self.probes, self.stiffness / area, self.damping / area),
+            state=self.state,
+        )
