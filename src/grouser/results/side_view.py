@@ -49,10 +49,12 @@ class SideView:
         self._draw_ground()
 
     def layers(self) -> str:
+        """One path a layer, except for the hull's shapes, which could cut holes in each other."""
         return "".join(
-            f'<path {_STYLE[layer]} vector-effect="non-scaling-stroke" d="{"".join(paths)}"/>'
+            f'<path {_STYLE[layer]} vector-effect="non-scaling-stroke" d="{outline}"/>'
             for layer, paths in self._paths.items()
-            if paths
+            for outline in (paths if layer == "hull" else ["".join(paths)])
+            if outline
         )
 
     def whole(self) -> str:
@@ -168,7 +170,8 @@ def drawing(model: Model, pose: Pose) -> str:
 
 
 def _rectangle(length: float, height: float) -> Array:
-    return np.array([[-length, -height], [length, -height], [length, height], [-length, height]]) / 2
+    x, z = length / 2, height / 2
+    return np.array([[-x, -z], [x, -z], [x, z], [-x, z]])
 
 
 def _shoe_outline(link: LinkSpec) -> Array:

@@ -72,7 +72,7 @@ def _link_channels(model: Model, index: int, labels: Labels) -> Iterator[Channel
         f"pin_force_{side}", "N", meaning, pin, view=track.pins["force_integral"], kind="rate", rows=pins
     )
     loaded = partial(Tap, unit="N", dimension=wheel, rows=range(1, len(track.design.wheels)))
-    meaning = "the sum of the links' normal forces on each wheel"
+    meaning = "the size of the links' resultant force on each wheel"
     yield loaded(f"wheel_load_{side}", meaning=meaning, view=track.wheel_states["load_integral"], kind="rate")
     meaning = "its largest value at any step since the sample before"
     yield loaded(

@@ -90,7 +90,7 @@ class Wheel(Constants):
 
 class WheelState(State):
     load_integral: float  # N s
-    load: float  # N
+    force: Vec  # N, of the links on the wheel, while a step adds it up
     load_peak: float  # N, since the record last looked
 
 

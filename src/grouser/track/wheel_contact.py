@@ -4,6 +4,7 @@ import math
 
 from grouser.multibody.tree import Motion, push, velocity_at
 from grouser.numerics.compiling import inline, routine
+from grouser.numerics.values import Vec
 from grouser.numerics.vectors import TINY, ZERO, across, cross, dot, norm, shortened
 from grouser.track.chain import Guide, Link, Track, Wheel
 
@@ -37,20 +38,21 @@ def roll_wheels(track: Track, step: float) -> None:
         pair = track.wheel_pairs[index]
         wheel, link = track.wheels[pair.wheel], track.links[pair.link]
         motion = track.motions[wheel.body]
-        track.wheel_states[pair.wheel].load += _carry(track, wheel, motion, link, step)
+        track.wheel_states[pair.wheel].force += _carry(track, wheel, motion, link, step)
         if _guide(track, track.guide, wheel, motion, link, step) > wheel.half_width:
             state.derailed_link, state.derailed_wheel = pair.link + 1, pair.wheel
     for wheel_state in track.wheel_states:
-        wheel_state.load_integral += wheel_state.load * step
-        wheel_state.load_peak = max(wheel_state.load_peak, wheel_state.load)
-        wheel_state.load = 0.0
+        load = norm(wheel_state.force)
+        wheel_state.load_integral += load * step
+        wheel_state.load_peak = max(wheel_state.load_peak, load)
+        wheel_state.force = ZERO
 
 
 @inline
-def _carry(track: Track, wheel: Wheel, motion: Motion, link: Link, step: float) -> float:
-    """Returns the normal force.
+def _carry(track: Track, wheel: Wheel, motion: Motion, link: Link, step: float) -> Vec:
+    """Returns the force on the wheel.
 
-    Beside it acts a small force along the link, the moment over the radius, so that the whole passes through
+    Beside the normal force acts a small force along the link, the moment over the radius, so that the whole passes through
     the axle. It cancels between links in a line; without it a kinked track would make or lose energy.
     """
     axes, to_wheel = link.rotation, motion.position - link.position
@@ -58,7 +60,7 @@ def _carry(track: Track, wheel: Wheel, motion: Motion, link: Link, step: float) 
     depth = wheel.radius - height
     beyond = max(abs(centre) - 0.5 * track.pitch, 0.0)
     if 2.0 * wheel.radius * depth <= beyond * beyond or height <= 0.0 or wheel.area_stiffness == 0.0:
-        return 0.0
+        return ZERO
     area, moment, energy, share = overlap(depth, centre, wheel.radius, track.pitch)
     elastic = wheel.area_stiffness * area
     axle_velocity = motion.velocity - link.velocity - cross(link.spin, to_wheel)
@@ -77,7 +79,7 @@ def _carry(track: Track, wheel: Wheel, motion: Motion, link: Link, step: float) 
 
     track.state.wheel_stored += wheel.area_stiffness * energy
     track.state.wheel_loss -= ((load - elastic) * rising + dot(friction, sliding)) * step
-    return load
+    return force
 
 
 @inline
