@@ -106,7 +106,7 @@ class TeethSpec(Spec):
     # A generated profile
     tooth_height: Size | None = None
     seat_radius: Size | None = None
-    pressure_angle: Annotated[float, quantity("rad", least=0, most=math.radians(40))] = math.radians(15)
+    pressure_angle: Annotated[float, quantity("rad", least=0, most=math.radians(40))] = math.radians(12)
     # Profiles from files
     tooth_profile: DataFile | None = None
     pin_profile: DataFile | None = None

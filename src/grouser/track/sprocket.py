@@ -108,7 +108,7 @@ def _generated_pocket(
     half_thickness = -arc[-1] @ across
     if half_thickness < 0.05 * link.pitch:
         raise Refusal("the pins' seats leave no room for teeth; use a smaller pin_radius or seat_radius")
-    tip = middle * (radius + (spec.tooth_height or 0.25 * link.pitch))
+    tip = middle * (radius + (spec.tooth_height or 0.32 * link.pitch))
     run = 0.8 * (tip - arc[-1]) @ middle / (flank @ middle)
     if spec.pressure_angle:
         run = min(run, 0.8 * half_thickness / math.sin(spec.pressure_angle))
