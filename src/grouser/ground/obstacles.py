@@ -1,0 +1,124 @@
+"""Obstacles that lie across the start's heading. Where they overlap, their heights add, as in stairs."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+from pydantic import BeforeValidator, ValidationInfo, model_validator
+
+from grouser.files.errors import Refusal
+from grouser.files.specs import Spec, one_of, quantity
+from grouser.numerics.structs import Array
+
+_FAR = 1e6  # m, to where the ground round the obstacles stretches
+_HALF_ROUND_PIECES = 48  # they stay within 0.06% of the radius
+
+_Distance = Annotated[float, quantity("m", least=-1e5, most=1e5)]
+_Rise = Annotated[float, quantity("m", least=-1e3, most=1e3)]
+_Extent = Annotated[float, quantity("m", least=1e-3, most=1e4)]
+_Flat = Annotated[float, quantity("m", least=0, most=1e4)]
+
+
+class ObstacleSpec(Spec):
+    at: _Distance  # from the start to the obstacle's near edge
+    side: Literal["both", "left", "right"] = "both"
+
+    @abstractmethod
+    def outline(self) -> list[tuple[float, float]]:
+        """(distance from the near edge, height). The last height holds for ever after."""
+
+
+class HalfRoundSpec(ObstacleSpec):
+    kind: Literal["half-round"]
+    height: _Extent
+
+    def outline(self) -> list[tuple[float, float]]:
+        angles = np.linspace(0, math.pi, _HALF_ROUND_PIECES + 1)[:-1]
+        arc = [(self.height * (1 - math.cos(angle)), self.height * math.sin(angle)) for angle in angles]
+        return [*arc, (2 * self.height, 0.0)]
+
+
+class StepSpec(ObstacleSpec):
+    kind: Literal["step"]
+    height: _Rise
+    length: _Extent | None = None  # of its top; without it, the ground stays at the new level
+
+    def outline(self) -> list[tuple[float, float]]:
+        way_back = [(self.length, self.height), (self.length, 0.0)] if self.length else []
+        return [(0.0, 0.0), (0.0, self.height), *way_back]
+
+
+class GapSpec(ObstacleSpec):
+    kind: Literal["gap"]
+    length: _Extent
+    depth: _Extent = 3.0
+
+    def outline(self) -> list[tuple[float, float]]:
+        return [(0.0, 0.0), (0.0, -self.depth), (self.length, -self.depth), (self.length, 0.0)]
+
+
+class DitchSpec(ObstacleSpec):
+    kind: Literal["ditch"]
+    length: _Extent
+    depth: _Extent
+    bottom: _Flat = 0.0  # the length of its floor
+
+    @model_validator(mode="after")
+    def _check_bottom(self) -> Self:
+        if self.bottom > self.length:
+            raise Refusal(f"it must be at most the ditch's length, {self.length:g} m", ("bottom",))
+        return self
+
+    def outline(self) -> list[tuple[float, float]]:
+        bank = (self.length - self.bottom) / 2
+        return [(0.0, 0.0), (bank, -self.depth), (bank + self.bottom, -self.depth), (self.length, 0.0)]
+
+
+class RampSpec(ObstacleSpec):
+    kind: Literal["ramp"]
+    length: _Extent
+    height: _Rise
+
+    def outline(self) -> list[tuple[float, float]]:
+        return [(0.0, 0.0), (self.length, self.height)]
+
+
+_read = one_of(
+    "kind",
+    {"half-round": HalfRoundSpec, "step": StepSpec, "gap": GapSpec, "ditch": DitchSpec, "ramp": RampSpec},
+)
+
+
+def _read_obstacle(value: Any, info: ValidationInfo) -> Spec:
+    return _read(value, info.context)  # type: ignore[arg-type]
+
+
+Obstacle = Annotated[ObstacleSpec, BeforeValidator(_read_obstacle)]
+
+
+def obstacle_triangles(obstacles: Sequence[ObstacleSpec]) -> Array:
+    """The plane z = 0 with the obstacles on it, as (n, 3, 3) triangles, without their vertical faces."""
+    outlines = [np.round(np.add(obstacle.outline(), (obstacle.at, 0)), 9) for obstacle in obstacles]
+    x = np.unique(np.concatenate([[-_FAR, _FAR], *(outline[:, 0] for outline in outlines)]))
+    is_split = any(obstacle.side != "both" for obstacle in obstacles)
+    lanes = {"right": (-_FAR, 0.0), "left": (0.0, _FAR)} if is_split else {"both": (-_FAR, _FAR)}
+    triangles = []
+    for side, (right, left) in lanes.items():
+        heights = np.zeros((2, len(x) - 1))
+        for obstacle, outline in zip(obstacles, outlines, strict=True):
+            if obstacle.side in ("both", side):
+                heights += _piece_ends(outline, x)
+        corners = [(0, right), (1, right), (1, left), (0, left)]
+        a, b, c, d = (np.column_stack([x[end:][: len(x) - 1], np.full(len(x) - 1, y), heights[end]]) for end, y in corners)
+        triangles += [np.stack([a, b, c], axis=1), np.stack([a, c, d], axis=1)]
+    return np.concatenate(triangles)
+
+
+def _piece_ends(outline: Array, x: Array) -> Array:
+    """The outline's height at the start and at the end of each piece between the places `x`."""
+    places, heights = np.vstack([(-_FAR, 0.0), outline, (_FAR, outline[-1, 1])]).T
+    piece = np.searchsorted(places, (x[:-1] + x[1:]) / 2) - 1
+    slope = (heights[piece + 1] - heights[piece]) / (places[piece + 1] - places[piece])
+    return np.asarray(heights[piece] + slope * (np.array([x[:-1], x[1:]]) - places[piece]))

@@ -1,0 +1,1 @@
+"""Terrain files: reading them, describing them, and placing a start on them."""

@@ -1,0 +1,54 @@
+"""Damage that GDAL would pass over in silence."""
+
+import logging
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from grouser.files import limits
+from grouser.files.errors import InputError
+from grouser.files.text import read_bytes
+
+log = logging.getLogger("grouser.ground")
+
+_DTED_HEADERS = 3428  # bytes: UHL, DSI and ACC (MIL-PRF-89020B)
+_DTED_SENTINEL = 0xAA
+_DTED_DEEPEST = 16000  # m; GDAL takes anything deeper for two's complement
+_MOST_BLOCKS_CHECKED = 100_000
+
+
+def damaged(path: Path, how: str) -> InputError:
+    return InputError(f"{path}: the file is truncated or corrupt ({how}); get a fresh copy")
+
+
+def check_dted(path: Path, columns: int, rows: int) -> None:
+    """Each column is a record of 8 bytes, its heights, and the sum of those bytes."""
+    data = read_bytes(path, limits.TERRAIN_BYTES)
+    first, length = data.find(b"UHL") + _DTED_HEADERS, 12 + 2 * rows
+    if len(data) < first + columns * length:
+        raise damaged(path, f"it has {len(data)} bytes, but its header promises {first + columns * length}")
+    records = np.frombuffer(data, np.uint8, columns * length, first).reshape(columns, length)
+    stated = records[:, -4:].copy().view(">u4")[:, 0]
+    is_wrong = (records[:, :-4].sum(axis=1) != stated) | (records[:, 0] != _DTED_SENTINEL)
+    if is_wrong.any():
+        raise damaged(path, f"the checksum of column {is_wrong.argmax()} is wrong")
+    words = records[:, 8:-4].copy().view(">u2")
+    if np.any((words > 0x8000 + _DTED_DEEPEST) & (words != 0xFFFF)):
+        log.warning(
+            "%s: negative heights are stored in two's complement, not as sign and magnitude as DTED requires. "
+            "They are read as the former; -1 m cannot be told from a void.",
+            path,
+        )
+
+
+def check_tiff(path: Path, dataset: Any) -> None:
+    """Every block must lie within the file."""
+    block_rows, block_columns = dataset.block_shapes[0]
+    across, down = -(-dataset.width // block_columns), -(-dataset.height // block_rows)
+    size = path.stat().st_size
+    for block in range(across * down)[-_MOST_BLOCKS_CHECKED:]:
+        place = f"{block % across}_{block // across}"
+        offset, length = (dataset.get_tag_item(f"BLOCK_{n}_{place}", "TIFF", bidx=1) for n in ("OFFSET", "SIZE"))
+        if int(offset or 0) + int(length or 0) > size:
+            raise damaged(path, f"its data runs past its {size} bytes")
