@@ -5,26 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from grouser.ground.asking import ask
 from grouser.ground.contact import Conditions, Patch, Probe, Query, Shape
 from grouser.ground.firm import press_firm_ground
-from grouser.numerics.compiling import kernel
-from grouser.numerics.lowering import call
-from grouser.numerics.structs import Array, Constants, Rows, Table
+from grouser.numerics.structs import Array, Table
 
 GRAVITY = 9.81  # m/s2
 
 _DROP_ITERATIONS = 4
-
-
-class _Queries(Constants):
-    shape: Shape
-    queries: Rows[Query]
-
-
-@kernel
-def _ask_all(batch: _Queries) -> None:
-    for query in batch.queries:
-        call(batch.shape.code, batch.shape.data, query)
 
 
 @dataclass(frozen=True)
@@ -64,9 +52,7 @@ class Ground:
 
     def ask(self, points: Array) -> Table[Query]:
         """The shape's answer for each of (n, 3) points."""
-        queries = Table(Query, len(points), point=points)
-        _ask_all(Table(_Queries, shape=self.shape, queries=queries))
-        return queries
+        return ask(self.shape, points)
 
     def heights(self, places: Array) -> Array:
         """The surface's z at each of (n, 2) places in the ground frame; NaN where it is not known."""

@@ -111,7 +111,10 @@ def obstacle_triangles(obstacles: Sequence[ObstacleSpec]) -> Array:
             if obstacle.side in ("both", side):
                 heights += _piece_ends(outline, x)
         corners = [(0, right), (1, right), (1, left), (0, left)]
-        a, b, c, d = (np.column_stack([x[end:][: len(x) - 1], np.full(len(x) - 1, y), heights[end]]) for end, y in corners)
+        a, b, c, d = (
+            np.column_stack([x[end:][: len(x) - 1], np.full(len(x) - 1, y), heights[end]])
+            for end, y in corners
+        )
         triangles += [np.stack([a, b, c], axis=1), np.stack([a, c, d], axis=1)]
     return np.concatenate(triangles)
 

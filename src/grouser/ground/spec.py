@@ -1,39 +1,41 @@
 """The `ground` key of a scenario: a file that holds the ground's shape, or a table that describes it."""
 
 from abc import abstractmethod
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import model_validator
 
 from grouser.files.documents import Source, check_format, read_document
 from grouser.files.errors import InputError, Refusal
 from grouser.files.series import read_series_file
-from grouser.files.specs import DataFile, Length, Reading, Size, Spec, one_of, quantity, whole
+from grouser.files.specs import DataFile, Length, Reading, Size, one_of, quantity
 from grouser.ground import lanes
 from grouser.ground.contact import Shape
+from grouser.ground.overlays import FORMAT, ShapeSpec
+from grouser.ground.terrain.spec import SUFFIXES, TERRAIN_SPECS
 from grouser.numerics.structs import Array, Table
 
-FORMAT = 1
-_PROFILE_SUFFIXES = (".irr", ".txt", ".csv", ".tsv", ".dat")
+_SUFFIXES = {**SUFFIXES, "profile": (".irr", ".txt", ".csv", ".tsv", ".dat")}
 _HIGHEST_OFFSET = 0.5  # m; a profile that starts further from zero holds elevations, not irregularities
 
 
-class ShapeSpec(Spec):
-    format: Annotated[int, whole(1, FORMAT)] = FORMAT
+class LanesSpec(ShapeSpec):
+    """A surface that is level under the start."""
 
     @abstractmethod
     def pack(self) -> Table[Shape]: ...
 
 
-class FlatSpec(ShapeSpec):
+class FlatSpec(LanesSpec):
     kind: Literal["flat"] = "flat"
 
     def pack(self) -> Table[Shape]:
         return lanes.pack_flat()
 
 
-class HarmonicSpec(ShapeSpec):
+class HarmonicSpec(LanesSpec):
     kind: Literal["harmonic"]
     amplitude: Annotated[float, quantity("m", least=0)]
     wavelength: Size
@@ -43,7 +45,7 @@ class HarmonicSpec(ShapeSpec):
         return lanes.pack_harmonic(self.amplitude, self.wavelength, self.right_shift)
 
 
-class ProfileSpec(ShapeSpec):
+class ProfileSpec(LanesSpec):
     kind: Literal["profile"]
     file: DataFile | None = None
     left: DataFile | None = None
@@ -51,13 +53,17 @@ class ProfileSpec(ShapeSpec):
 
     @model_validator(mode="after")
     def _check_sides(self) -> Self:
-        if self.model_fields_set - {"kind", "format"} not in ({"file"}, {"left", "right"}):
+        if self.model_fields_set & {"file", "left", "right"} not in ({"file"}, {"left", "right"}):
             raise Refusal("give either file, for both tracks, or both left and right")
         return self
 
-    def pack(self) -> Table[Shape]:
+    def read(self) -> tuple[Array, Array]:
+        """The left and the right profile, as their files have them."""
         profiles = [_read_profile(path) for path in (self.file, self.left, self.right) if path]
-        left, right = profiles[0], profiles[-1]
+        return profiles[0], profiles[-1]
+
+    def pack(self) -> Table[Shape]:
+        left, right = self.read()
         # One shift for both, so that they keep their place beside each other.
         start = max(left[0, 0], right[0, 0])
         level = (left[0, 1] + right[0, 1]) / 2
@@ -71,24 +77,63 @@ class ProfileSpec(ShapeSpec):
         return lanes.pack_profiles(left - origin, right - origin)
 
 
-_read_table = one_of("kind", {"flat": FlatSpec, "harmonic": HarmonicSpec, "profile": ProfileSpec})
+_read_table = one_of(
+    "kind", {"flat": FlatSpec, "harmonic": HarmonicSpec, "profile": ProfileSpec, **TERRAIN_SPECS}
+)
+
+
+def ground_table(value: Any) -> Any:
+    """A scenario's `ground` as a table, so that keys can be set on top of a bare file name."""
+    if value == "flat":
+        return {}
+    return {"file": value} if isinstance(value, str | list) else value
 
 
 def describe_shape(scenario: Source) -> Source:
     """The table that describes a scenario's ground, whether it stands there, in a TOML file, or is implied."""
-    value = scenario.data.get("ground", "flat")
-    if isinstance(value, dict):
-        return scenario.within("ground")
-    suffix = Path(value).suffix.lower() if isinstance(value, str) else ""
-    if value == "flat":
-        return Source(scenario.name, {"kind": "flat"})
-    if suffix == ".toml":
-        return read_document(scenario.file(value))
-    if suffix in _PROFILE_SUFFIXES:
-        return Source(scenario.name, {"kind": "profile", "file": str(scenario.file(value))})
-    raise scenario.error(
-        ("ground",),
-        f"give a profile ({', '.join(_PROFILE_SUFFIXES)}) or a .toml file that describes the ground",
+    table = ground_table(scenario.data.get("ground", "flat"))
+    if not isinstance(table, dict):
+        raise scenario.error(("ground",), "give a file name in quotes, or a table that describes the ground")
+    source = replace(scenario, data={**scenario.data, "ground": table}).within("ground")
+    name = table.get("file")
+    if isinstance(name, str) and Path(name).suffix.lower() == ".toml":
+        source = _with_keys_of(source, read_document(source.file(name)))
+    return source if "kind" in source.data else replace(source, data=_implied_kind(source) | source.data)
+
+
+def _with_keys_of(outer: Source, document: Source) -> Source:
+    """`document`, with the keys that stand beside its name set on top of its own."""
+
+    def leaves(path: tuple[str, ...], value: Any) -> list[tuple[tuple[str, ...], Any]]:
+        if not isinstance(value, dict):
+            return [(path, value)]
+        return [leaf for key, item in value.items() for leaf in leaves((*path, key), item)]
+
+    for path, value in leaves((), {key: value for key, value in outer.data.items() if key != "file"}):
+        option = next((text for key, text in outer.options.items() if key and key == path[: len(key)]), None)
+        if option is None and path[0] in ("left", "right") and isinstance(value, str):
+            value = str(outer.file(value).absolute())
+        steps = tuple(int(part) if part.isdecimal() else part for part in path)
+        document = document.changed(steps, value, option or outer.name)
+    return document
+
+
+def _implied_kind(source: Source) -> dict[str, str]:
+    name = source.data.get("file")
+    if name is None:
+        kinds = {"flat": FlatSpec, "profile": ProfileSpec, "harmonic": HarmonicSpec}
+        shared = {kind: len(source.data.keys() & spec.model_fields) for kind, spec in kinds.items()}
+        return {"kind": max(shared, key=shared.__getitem__)}
+    if not isinstance(name, str) or not name.isprintable() or source.file(name).is_dir():
+        return {"kind": "raster"}
+    for kind, suffixes in _SUFFIXES.items():
+        if Path(name).suffix.lower() in suffixes:
+            return {"kind": kind}
+    known = "; ".join(f"{kind}: {', '.join(suffixes)}" for kind, suffixes in _SUFFIXES.items())
+    problem = "this kind of file is not known" if source.file(name).exists() else "there is no such file"
+    raise source.error(
+        ("file",),
+        f"{problem}; give a .toml file that describes the ground, a folder of rasters, or one of these ({known})",
     )
 
 

@@ -97,7 +97,9 @@ def ribbon_shape(road: Ribbon, query: Query) -> None:
 
     posts, first = road.posts, row * columns + column
     near, aside = posts[first].height, posts[first + 1].height
-    cell, twist = bilinear(near, posts[first + columns].height, aside, posts[first + columns + 1].height, s, t)
+    cell, twist = bilinear(
+        near, posts[first + columns].height, aside, posts[first + columns + 1].height, s, t
+    )
     if math.isnan(twist):
         answer_unknown(query)
         return

@@ -32,7 +32,9 @@ def read_ascii_grid(path: Path) -> AsciiGrid:
         key, line = match[1].lower(), text.count("\n", 0, match.end())
         if key not in _KEYS or key in header:
             remedy = "give it once" if key in header else suggest(key, _KEYS)
-            raise InputError(f"{path}, line {line}: {shown(match[1])} does not belong in the header; {remedy}")
+            raise InputError(
+                f"{path}, line {line}: {shown(match[1])} does not belong in the header; {remedy}"
+            )
         header[key] = _numbers(path, line, match[2])[0]
         position = match.end()
 
@@ -42,15 +44,23 @@ def read_ascii_grid(path: Path) -> AsciiGrid:
             raise InputError(f"{path}: the header of this ASCII grid lacks a number for {keys[0]}; add it")
         return value
 
-    columns, rows, cell = stated("ncols"), stated("nrows"), (stated("cellsize", "dx"), stated("cellsize", "dy"))
+    columns, rows, cell = (
+        stated("ncols"),
+        stated("nrows"),
+        (stated("cellsize", "dx"), stated("cellsize", "dy")),
+    )
     if min(columns, rows, *cell) <= 0 or columns % 1 or rows % 1:
-        raise InputError(f"{path}: ncols and nrows must be whole, and they and cellsize above 0; correct them")
+        raise InputError(
+            f"{path}: ncols and nrows must be whole, and they and cellsize above 0; correct them"
+        )
     west = stated("xllcorner", "xllcenter") - ("xllcorner" not in header) * cell[0] / 2
     south = stated("yllcorner", "yllcenter") - ("yllcorner" not in header) * cell[1] / 2
     lines = enumerate(text[position:].split("\n"), start=text.count("\n", 0, position) + 1)
     values = np.concatenate([_numbers(path, number, line) for number, line in lines])
     if len(values) != columns * rows:
-        raise damaged(path, f"it has {len(values)} heights, but its header promises {columns:.0f} x {rows:.0f}")
+        raise damaged(
+            path, f"it has {len(values)} heights, but its header promises {columns:.0f} x {rows:.0f}"
+        )
     corner = (west, south + rows * cell[1])
     return AsciiGrid(values.reshape(int(rows), -1), corner, cell, header.get("nodata_value"))
 
@@ -63,4 +73,6 @@ def _numbers(path: Path, line: int, text: str) -> Array:
     except ValueError:
         pass
     wrong = next((w for w in text.split() if not re.fullmatch(r"[-+]?\d*[.,]?\d+([eE][-+]?\d+)?", w)), text)
-    raise InputError(f"{path}, line {line}: {shown(wrong)} is not a number; correct it, and part numbers by spaces")
+    raise InputError(
+        f"{path}, line {line}: {shown(wrong)} is not a number; correct it, and part numbers by spaces"
+    )

@@ -30,7 +30,9 @@ class Footprint:
 
     def samples(self) -> Array:
         """(n, 2) places all over it."""
-        return grid_points(np.linspace(-self.behind, self.ahead, 61), np.linspace(-self.aside, self.aside, 27))
+        return grid_points(
+            np.linspace(-self.behind, self.ahead, 61), np.linspace(-self.aside, self.aside, 27)
+        )
 
 
 @dataclass(frozen=True)
@@ -78,6 +80,7 @@ class Terrain(ABC):
     name: str  # of its file, for messages
     axes: tuple[str, str] = ("x", "y")
     unit = "m"  # of a place
+    rim = 0.0  # m, from the last heights to the edge of what `holds`
     can_fill = True
 
     @abstractmethod

@@ -48,7 +48,9 @@ class _Header:
             elif not line or line.startswith("*"):
                 continue
             elif section == "road_crg_file":
-                raise InputError(f"{path}, line {number}: it only refers to another file; give that file instead")
+                raise InputError(
+                    f"{path}, line {number}: it only refers to another file; give that file instead"
+                )
             elif section in ("road_crg", "road_crg_mods"):
                 key, _, value = line.partition("=")
                 self.values[key.strip()] = (number, value.strip())
@@ -68,7 +70,9 @@ class _Header:
                 return value
         except ValueError:
             pass
-        raise InputError(f"{self.path}, line {line}: {shown(text)} is not a number of sensible size; correct it")
+        raise InputError(
+            f"{self.path}, line {line}: {shown(text)} is not a number of sensible size; correct it"
+        )
 
 
 def read_road(path: Path) -> Road:
@@ -77,15 +81,24 @@ def read_road(path: Path) -> Road:
     header = _Header(path, data[: mark.start() if mark else limits.DOCUMENT_BYTES].decode("latin-1"))
     if not mark or not header.channels:
         raise damaged(path, "it lacks the channel definitions or the $$$$ line of an OpenCRG road")
-    step, first = header.number("reference_line_increment", 0.01), header.number("reference_line_start_u", 0.0)
+    step, first = (
+        header.number("reference_line_increment", 0.01),
+        header.number("reference_line_start_u", 0.0),
+    )
     if step < 1e-4:
         raise InputError(f"{path}: reference_line_increment is {step:g}; it must be at least 0.0001 m")
     stated_rows = (header.number("reference_line_end_u") - first) / step + 1
     first_line = data.count(b"\n", 0, mark.end()) + 1
-    table = _table(header, data[mark.end() :], first_line, None if math.isnan(stated_rows) else round(stated_rows))
+    table = _table(
+        header, data[mark.end() :], first_line, None if math.isnan(stated_rows) else round(stated_rows)
+    )
 
     names = [name for _, name in header.channels]
-    channels = {key: table[:, names.index(name)] for key in _LINE_CHANNELS if (name := f"reference line {key}") in names}
+    channels = {
+        key: table[:, names.index(name)]
+        for key in _LINE_CHANNELS
+        if (name := f"reference line {key}") in names
+    }
     for key, values in channels.items():
         if np.isnan(values[1:] if key in ("phi", "slope") else values).any():
             raise damaged(path, f"its reference line {key} has missing values")
@@ -121,9 +134,15 @@ def _table(header: _Header, data: bytes, first_line: int, stated_rows: int | Non
     stride = -(-width // per_record) * per_record if is_long and not is_text else width
     rows, rest = divmod(len(values), stride)
     if not is_long or not is_text:  # NaN fills the last record
-        while len(values) - (rows - 1) * stride < per_record and rows > (stated_rows or 0) and np.isnan(values[(rows - 1) * stride :]).all():
+        while (
+            len(values) - (rows - 1) * stride < per_record
+            and rows > (stated_rows or 0)
+            and np.isnan(values[(rows - 1) * stride :]).all()
+        ):
             rows -= 1
-    is_whole = np.isnan(values[rows * stride :]).all() and (is_text or stated_rows or len(data) % _RECORD == 0)
+    is_whole = np.isnan(values[rows * stride :]).all() and (
+        is_text or stated_rows or len(data) % _RECORD == 0
+    )
     if rows != (stated_rows or rows) or rows < 2 or not is_whole or (rest and is_text and is_long):
         promised = f", but its header promises {stated_rows}" if stated_rows else ""
         raise damaged(path, f"it has {len(values) / stride:.6g} cross sections of {width} values{promised}")
@@ -157,20 +176,26 @@ def _long_sections(header: _Header, table: Array) -> tuple[Array, Array]:
             columns.append(column)
             stated.append(header.parsed(line, match[1]) if match[1] else math.nan)
         elif name.removeprefix("reference line ") not in _LINE_CHANNELS:
-            raise InputError(f"{header.path}, line {line}: the channel {shown(name)} is not known; correct it")
+            raise InputError(
+                f"{header.path}, line {line}: the channel {shown(name)} is not known; correct it"
+            )
     v = np.array(stated)
     if len(v) > 1 and np.isnan(v).all():
         right, left = header.number("long_section_v_right"), header.number("long_section_v_left")
         spread = (left - right) / (len(v) - 1)
         step = header.number("long_section_v_increment", 0.01 if math.isnan(spread) else spread)
         if abs(step - spread) > 1e-3 * abs(spread):
-            raise damaged(header.path, f"{len(v)} long sections {step:g} m apart do not span {right:g} to {left:g}")
+            raise damaged(
+                header.path, f"{len(v)} long sections {step:g} m apart do not span {right:g} to {left:g}"
+            )
         step = step if math.isnan(spread) else spread
         span = step * (len(v) - 1)
         v = next(x for x in (right, left - span, -span / 2) if not math.isnan(x)) + step * np.arange(len(v))
     order = np.argsort(v)
     if len(v) < 2 or not np.all(np.diff(v[order]) > 0):
-        raise InputError(f"{header.path}: a road needs two or more long sections, each at its own v; correct them")
+        raise InputError(
+            f"{header.path}: a road needs two or more long sections, each at its own v; correct them"
+        )
     grid = table[:, np.array(columns)[order]]
     if np.any(np.abs(grid) > _HIGHEST):
         raise damaged(header.path, f"it holds a height of {np.nanmax(np.abs(grid)):g} m")
@@ -183,7 +208,9 @@ def _reference_line(header: _Header, channels: dict[str, Array], count: int, ste
     else:
         # A heading belongs to the piece that ends at its cross section.
         phi = channels.get("phi", np.full(count, header.number("reference_line_start_phi", 0.0)))[1:]
-        line = np.column_stack([_integrated(header, "x", step * np.cos(phi)), _integrated(header, "y", step * np.sin(phi))])
+        line = np.column_stack(
+            [_integrated(header, "x", step * np.cos(phi)), _integrated(header, "y", step * np.sin(phi))]
+        )
     if (scale := header.number("scale_curvature", 1.0)) != 1:
         pieces = np.diff(line @ (1, 1j))
         phi = np.unwrap(np.angle(pieces))

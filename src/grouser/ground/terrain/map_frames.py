@@ -33,10 +33,16 @@ class MapSystem:
         if text == "local":
             return cls()
         try:
-            crs = pyproj.CRS.from_epsg(text[5:]) if text.upper().startswith("EPSG:") else pyproj.CRS.from_wkt(text)
+            crs = (
+                pyproj.CRS.from_epsg(text[5:])
+                if text.upper().startswith("EPSG:")
+                else pyproj.CRS.from_wkt(text)
+            )
         except pyproj.exceptions.CRSError:
             raise Refusal("this coordinate system is not known") from None
-        in_degrees = crs.is_geographic and math.isclose(crs.axis_info[0].unit_conversion_factor, math.pi / 180)
+        in_degrees = crs.is_geographic and math.isclose(
+            crs.axis_info[0].unit_conversion_factor, math.pi / 180
+        )
         if not (in_degrees or crs.is_projected or crs.is_engineering):
             raise Refusal(f"{crs.name} is neither a map projection nor latitude and longitude in degrees")
         return cls(crs)
@@ -119,7 +125,9 @@ class LocalFrame:
         if not self.system.is_on_earth:
             return np.asarray(self.origin + places / self.system.unit)
         bearings = np.degrees(np.arctan2(*places.T)) + self._north
-        ends = self.system.ellipsoid.fwd(*self._centres(places), bearings.tolist(), np.hypot(*places.T).tolist())
+        ends = self.system.ellipsoid.fwd(
+            *self._centres(places), bearings.tolist(), np.hypot(*places.T).tolist()
+        )
         return self.system.from_degrees(np.column_stack(ends[:2]))
 
     def from_map(self, places: Array) -> Array:

@@ -30,7 +30,9 @@ def read_triangles(path: Path) -> Array:
     triangles = reader(path)
     _check_count(path, len(triangles))
     if not len(triangles):
-        raise InputError(f"{path}: it holds no faces, so it is cut short or no surface; export it as triangles")
+        raise InputError(
+            f"{path}: it holds no faces, so it is cut short or no surface; export it as triangles"
+        )
     if not np.all(np.abs(triangles) < 1e9):
         raise damaged(path, "a vertex is not a finite number of sensible size")
     return triangles
@@ -49,7 +51,7 @@ def _read_obj(path: Path) -> Array:
     _check_count(path, text.count("\nf"))
     carried = ""
     for number, line in enumerate(text.split("\n"), start=1):
-        line, carried = (("", carried + line[:-1] + " ") if line.endswith("\\") else (carried + line, ""))
+        line, carried = ("", carried + line[:-1] + " ") if line.endswith("\\") else (carried + line, "")
         statement, *words = line.partition("#")[0].split() or ["g"]
         try:
             if statement == "v":
@@ -79,7 +81,9 @@ def _triangulated(points: Array, face: list[int]) -> list[list[int]]:
 
     def is_ear(a: int, b: int, c: int) -> bool:
         others = (p for p in left if (x[p], y[p]) not in ((x[a], y[a]), (x[b], y[b]), (x[c], y[c])))
-        return turn(a, b, c) > 0 and not any(min(turn(a, b, p), turn(b, c, p), turn(c, a, p)) >= 0 for p in others)
+        return turn(a, b, c) > 0 and not any(
+            min(turn(a, b, p), turn(b, c, p), turn(c, a, p)) >= 0 for p in others
+        )
 
     left, triangles = list(range(len(face))), []
     if sum(turn(0, i, i + 1) for i in range(1, len(face) - 1)) < 0:
@@ -87,7 +91,9 @@ def _triangulated(points: Array, face: list[int]) -> list[list[int]]:
     while len(left) > 2:
         tip = next((i for i in range(len(left)) if is_ear(left[i - 2], left[i - 1], left[i])), None)
         if tip is None:  # what is left has no area in plan
-            return triangles + [[face[left[0]], face[a], face[b]] for a, b in zip(left[1:], left[2:], strict=False)]
+            return triangles + [
+                [face[left[0]], face[a], face[b]] for a, b in zip(left[1:], left[2:], strict=False)
+            ]
         triangles.append([face[left[i]] for i in (tip - 2, tip - 1, tip)])
         del left[tip - 1]
     return triangles
@@ -133,7 +139,9 @@ def _read_gltf(path: Path) -> Array:
 def _buffer(path: Path, uri: str) -> bytes:
     name = Path(urllib.parse.unquote(uri))
     if ":" in uri or name.is_absolute() or ".." in name.parts or uri.startswith("\\"):
-        raise InputError(f"{path}: its buffer {shown(uri)} is not a file in its own folder; export it as .glb")
+        raise InputError(
+            f"{path}: its buffer {shown(uri)} is not a file in its own folder; export it as .glb"
+        )
     try:
         return read_bytes(path.parent / name, limits.TERRAIN_BYTES)
     except InputError as error:

@@ -10,8 +10,8 @@ from grouser.files.errors import InputError
 from grouser.ground.asking import top_heights
 from grouser.ground.shapes.facets import pack_facets, seen_from_above
 from grouser.ground.terrain.base import PICTURE_POSTS, Footprint, Picture, Site, Start, Terrain, window_round
-from grouser.ground.terrain.mesh_files import MESH_FORMATS, read_triangles
 from grouser.ground.terrain.interpolation import grid_points
+from grouser.ground.terrain.mesh_files import MESH_FORMATS, read_triangles
 from grouser.ground.terrain.starts import LONG_ENOUGH, TESTING_AREA, Survey, longest_run
 from grouser.numerics.structs import Array
 

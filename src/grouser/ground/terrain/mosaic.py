@@ -36,7 +36,9 @@ class Sheet:
                 'degrees; say which they are with crs = "EPSG:4326", or crs = "local" for metres'
             )
         if not np.all(np.isfinite(self.cell)):
-            raise InputError(f"{file.path}: its coordinates lie outside {self.system.name}; name the right crs")
+            raise InputError(
+                f"{file.path}: its coordinates lie outside {self.system.name}; name the right crs"
+            )
         if self.cell.min() < _FINEST_CELL:
             raise InputError(
                 f"{file.path}: its cells are {self.cell.min():g} m; resample it to {_FINEST_CELL:g} m or more"
@@ -107,7 +109,9 @@ class Mosaic:
             if sheet is self.lattice:
                 heights[wanted] = sheet.file.gather(columns[wanted], rows[wanted]) * sheet.scale
             elif len(wanted):
-                own = np.nan_to_num(self.lattice.places_on(sheet, places[wanted]), nan=-9, posinf=-9, neginf=-9)
+                own = np.nan_to_num(
+                    self.lattice.places_on(sheet, places[wanted]), nan=-9, posinf=-9, neginf=-9
+                )
                 heights[wanted] = between_posts(sheet.file.gather, own, to_edges=True) * sheet.scale
         return heights
 
@@ -121,7 +125,9 @@ class Mosaic:
         return np.flatnonzero(np.all((self._lows <= high) & (self._highs >= low), axis=1))
 
     def _is_within(self, index: int, places: Array, margin: float) -> Array:
-        return np.all((places >= self._lows[index] - margin) & (places <= self._highs[index] + margin), axis=1)
+        return np.all(
+            (places >= self._lows[index] - margin) & (places <= self._highs[index] + margin), axis=1
+        )
 
     def _fill_block(self, column: int, row: int) -> Array:
         """Its margins hold all that a void looks at, so the division into blocks leaves no trace."""

@@ -22,12 +22,18 @@ def damaged(path: Path, how: str) -> InputError:
     return InputError(f"{path}: the file is truncated or corrupt ({how}); get a fresh copy")
 
 
+def check_dted_length(path: Path, columns: int, rows: int) -> None:
+    size, promised = path.stat().st_size, _DTED_HEADERS + columns * (12 + 2 * rows)
+    if size < promised:
+        raise damaged(path, f"it has {size} bytes, but its header promises {promised}")
+
+
 def check_dted(path: Path, columns: int, rows: int) -> None:
     """Each column is a record of 8 bytes, its heights, and the sum of those bytes."""
     data = read_bytes(path, limits.TERRAIN_BYTES)
-    first, length = data.find(b"UHL") + _DTED_HEADERS, 12 + 2 * rows
+    first, length = data.find(b"UHL") + _DTED_HEADERS, 12 + 2 * rows  # tape labels may come first
     if len(data) < first + columns * length:
-        raise damaged(path, f"it has {len(data)} bytes, but its header promises {first + columns * length}")
+        raise damaged(path, "its last column is cut short")
     records = np.frombuffer(data, np.uint8, columns * length, first).reshape(columns, length)
     stated = records[:, -4:].copy().view(">u4")[:, 0]
     is_wrong = (records[:, :-4].sum(axis=1) != stated) | (records[:, 0] != _DTED_SENTINEL)
@@ -49,6 +55,8 @@ def check_tiff(path: Path, dataset: Any) -> None:
     size = path.stat().st_size
     for block in range(across * down)[-_MOST_BLOCKS_CHECKED:]:
         place = f"{block % across}_{block // across}"
-        offset, length = (dataset.get_tag_item(f"BLOCK_{n}_{place}", "TIFF", bidx=1) for n in ("OFFSET", "SIZE"))
+        offset, length = (
+            dataset.get_tag_item(f"BLOCK_{n}_{place}", "TIFF", bidx=1) for n in ("OFFSET", "SIZE")
+        )
         if int(offset or 0) + int(length or 0) > size:
             raise damaged(path, f"its data runs past its {size} bytes")

@@ -19,12 +19,19 @@ from grouser.files.errors import InputError, Refusal, shown
 from grouser.files.text import read_text
 from grouser.ground.terrain.ascii_grids import read_ascii_grid
 from grouser.ground.terrain.map_frames import MapSystem
-from grouser.ground.terrain.raster_checks import check_dted, check_tiff, damaged
+from grouser.ground.terrain.raster_checks import check_dted, check_dted_length, check_tiff, damaged
 from grouser.numerics.structs import Array
 
 RASTER_DRIVERS = {".dt0": "DTED", ".dt1": "DTED", ".dt2": "DTED", ".hgt": "SRTMHGT"}
 RASTER_DRIVERS |= {".tif": "GTiff", ".tiff": "GTiff", ".asc": "AAIGrid"}
-IMAGE_DRIVERS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".bmp": "BMP", ".tif": "GTiff", ".tiff": "GTiff"}
+IMAGE_DRIVERS = {
+    ".png": "PNG",
+    ".jpg": "JPEG",
+    ".jpeg": "JPEG",
+    ".bmp": "BMP",
+    ".tif": "GTiff",
+    ".tiff": "GTiff",
+}
 FORMAT_NAMES = {"SRTMHGT": "SRTM", "GTiff": "GeoTIFF", "AAIGrid": "ASCII grid"}
 
 _GDAL_OPTIONS = {
@@ -37,7 +44,13 @@ _GDAL_OPTIONS = {
 _STRIP_POSTS = 4_000_000  # read at once
 _CHECKED_POSTS = 20_000_000  # a file up to this size is read through once, to find damage anywhere in it
 _UNIT_NAMES = {"m": 1.0, "metre": 1.0, "meter": 1.0, "metres": 1.0, "meters": 1.0, "cm": 0.01, "mm": 0.001}
-_UNIT_NAMES |= {"ft": 0.3048, "foot": 0.3048, "feet": 0.3048, "us survey foot": 1200 / 3937, "ftus": 1200 / 3937}
+_UNIT_NAMES |= {
+    "ft": 0.3048,
+    "foot": 0.3048,
+    "feet": 0.3048,
+    "us survey foot": 1200 / 3937,
+    "ftus": 1200 / 3937,
+}
 _COLOUR_SPREAD = 0.04  # of white; channels that differ by more are colours, not a grey with noise
 
 
@@ -105,8 +118,12 @@ def open_raster(path: Path, has_system: bool = False) -> RasterFile:
                 f"{path}: this is a picture or has several bands, not one band of heights; export the heights "
                 'alone, or read a height map with kind = "image"'
             )
+        if driver == "DTED":
+            check_dted_length(path, dataset.width, dataset.height)
         is_placed = not dataset.transform.is_identity
-        to_map = _to_posts(np.reshape(tuple(dataset.transform)[:6], (2, 3))) if is_placed else _world_file(path)
+        to_map = (
+            _to_posts(np.reshape(tuple(dataset.transform)[:6], (2, 3))) if is_placed else _world_file(path)
+        )
         if not np.all(np.abs(to_map) < limits.LARGEST_NUMBER) or np.linalg.det(to_map[:, :2]) == 0:
             raise damaged(path, "its cells have no size")
         system = None
@@ -121,7 +138,9 @@ def open_image(path: Path, cell: float) -> RasterFile:
     driver = IMAGE_DRIVERS[path.suffix.lower()]
     with _opened(path, driver) as dataset:
         if dataset.width * dataset.height * dataset.count > limits.RASTER_BLOCK_POSTS:
-            raise InputError(f"{path}: the image has too many pixels; crop it, or save it as a GeoTIFF of heights")
+            raise InputError(
+                f"{path}: the image has too many pixels; crop it, or save it as a GeoTIFF of heights"
+            )
         bands, roles = dataset.read(), [role.name for role in dataset.colorinterp]
         bits = dataset.tags(1, "IMAGE_STRUCTURE").get("NBITS")
         white = 1 if bands.dtype.kind == "f" else 2 ** int(bits) - 1 if bits else np.iinfo(bands.dtype).max
@@ -129,11 +148,17 @@ def open_image(path: Path, cell: float) -> RasterFile:
             palette = np.zeros((white + 1, 4), np.uint8)
             for index, colour in dataset.colormap(1).items():
                 palette[min(index, white)] = colour if index <= white else palette[white]
-            bands, roles, white = np.moveaxis(palette[bands[0]], -1, 0), ["red", "green", "blue", "alpha"], 255
+            bands, roles, white = (
+                np.moveaxis(palette[bands[0]], -1, 0),
+                ["red", "green", "blue", "alpha"],
+                255,
+            )
     colours = bands[[role != "alpha" for role in roles]]
     is_seen = bands[roles.index("alpha")] > 0 if "alpha" in roles else True
     if np.any(is_seen & (np.ptp(colours, axis=0) > _COLOUR_SPREAD * white)):
-        raise InputError(f"{path}: the image is in colour; a height map is grey, from black (low) to white (high)")
+        raise InputError(
+            f"{path}: the image is in colour; a height map is grey, from black (low) to white (high)"
+        )
     values = _with_voids(np.where(is_seen, colours.mean(axis=0) / white, np.nan), None)
     to_map = np.array([[cell, 0, 0], [0, -cell, cell * (len(values) - 1)]])
     return RasterFile(path, driver, values.shape[1], len(values), to_map, MapSystem(), values=values)
@@ -152,7 +177,9 @@ def _opened(path: Path, driver: str) -> Iterator[Any]:
             with rasterio.open(path.absolute(), driver=driver) as dataset:
                 block = np.prod(dataset.block_shapes[0], dtype=float)
                 if dataset.width * dataset.height > limits.RASTER_POSTS or block > limits.RASTER_BLOCK_POSTS:
-                    raise InputError(f"{path}: the raster is too large; crop it, or save it as a tiled GeoTIFF")
+                    raise InputError(
+                        f"{path}: the raster is too large; crop it, or save it as a tiled GeoTIFF"
+                    )
                 yield dataset
     except (rasterio.errors.RasterioError, rasterio.errors.CRSError, CPLE_BaseError, UnicodeError):
         name = FORMAT_NAMES.get(driver, driver)

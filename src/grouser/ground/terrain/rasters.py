@@ -8,10 +8,9 @@ import numpy as np
 from grouser.files.errors import InputError
 from grouser.ground.shapes.tiles import TileCache
 from grouser.ground.terrain.base import PICTURE_POSTS, Footprint, Picture, Site, Start, Terrain, window_round
-from grouser.ground.terrain.interpolation import between_posts
+from grouser.ground.terrain.interpolation import between_posts, grid_points
 from grouser.ground.terrain.map_frames import LocalFrame
 from grouser.ground.terrain.mosaic import Mosaic
-from grouser.ground.terrain.interpolation import grid_points
 from grouser.ground.terrain.raster_files import FORMAT_NAMES
 from grouser.ground.terrain.starts import LANDSCAPE, LONG_ENOUGH, SURVEY_POSTS, Survey, longest_run
 from grouser.numerics.structs import Array
@@ -26,6 +25,7 @@ class RasterTerrain(Terrain):
     def __init__(self, name: str, mosaic: Mosaic) -> None:
         self.name, self.mosaic = name, mosaic
         self._lattice, self._system = mosaic.lattice, mosaic.system
+        self.rim = 0.6 * self._lattice.cell.max()
         if self._system.is_geographic:
             self.axes, self.unit = ("latitude", "longitude"), "deg"
         elif self._system.unit != 1:

@@ -11,8 +11,7 @@ from grouser.ground.asking import top_heights
 from grouser.ground.shapes.ribbon import cross_directions, pack_ribbon
 from grouser.ground.terrain.base import PICTURE_POSTS, Footprint, Picture, Site, Start, Terrain, window_round
 from grouser.ground.terrain.crg_files import read_road
-from grouser.ground.terrain.interpolation import between_posts, filled, lookup
-from grouser.ground.terrain.interpolation import grid_points
+from grouser.ground.terrain.interpolation import between_posts, filled, grid_points, lookup
 from grouser.numerics.structs import Array
 
 _START_STEP = 0.25  # m, by which a start moves along the road until all of it is on data
@@ -30,7 +29,9 @@ class RoadTerrain(Terrain):
         with np.errstate(invalid="ignore", divide="ignore"):
             self._across = cross_directions(self._line)
         for v in road.v[[0, -1]]:
-            advance = np.sum(np.diff(self._line + v * self._across, axis=0) * np.diff(self._line, axis=0), axis=1)
+            advance = np.sum(
+                np.diff(self._line + v * self._across, axis=0) * np.diff(self._line, axis=0), axis=1
+            )
             for row in np.flatnonzero(~(advance > 0))[:1]:
                 raise InputError(
                     f"{path}: at u = {road.u[row]:g} the road bends so tightly that its edge at v = {v:g} folds "
@@ -69,7 +70,9 @@ class RoadTerrain(Terrain):
         return {"grid_height": self._sampled(self._grid, place[None])[0]}
 
     def is_filled(self, places: Array) -> Array:
-        return np.asarray(np.isnan(self._sampled(self._road.grid, places)) & np.isfinite(self.heights(places)))
+        return np.asarray(
+            np.isnan(self._sampled(self._road.grid, places)) & np.isfinite(self.heights(places))
+        )
 
     def choose_start(self, footprint: Footprint, place: Array | None, heading: float | None) -> Start | None:
         """As near to the beginning as the vehicle fits, on the reference line if the road lies round that."""
@@ -78,7 +81,9 @@ class RoadTerrain(Terrain):
         (first, right), (last, left) = self.extent()
         v = 0.0 if right <= -footprint.aside and left >= footprint.aside else (right + left) / 2
         under = footprint.samples()
-        for u in np.arange(first + _START_STEP * math.ceil(footprint.behind / _START_STEP + 0.5), last, _START_STEP)[:_MOST_START_STEPS]:
+        for u in np.arange(
+            first + _START_STEP * math.ceil(footprint.behind / _START_STEP + 0.5), last, _START_STEP
+        )[:_MOST_START_STEPS]:
             start = Start((u, v), heading or 0.0)
             if np.isfinite(top_heights(self.site(start).shape, under)).all():
                 return start
@@ -103,7 +108,9 @@ class RoadTerrain(Terrain):
         rows = KDTree(self._line).query(points)[1]
         left = self._across[rows] / np.linalg.norm(self._across[rows], axis=1, keepdims=True)
         x, y = (points - self._line[rows]).T
-        return np.column_stack([self._road.u[rows] + x * left[:, 1] - y * left[:, 0], x * left[:, 0] + y * left[:, 1]])
+        return np.column_stack(
+            [self._road.u[rows] + x * left[:, 1] - y * left[:, 0], x * left[:, 0] + y * left[:, 1]]
+        )
 
     def _indices(self, places: Array) -> Array:
         u, v = self._road.u, self._road.v
@@ -113,4 +120,6 @@ class RoadTerrain(Terrain):
     def _sampled(self, grid: Array, places: Array) -> Array:
         low, high = self.extent()
         is_on_road = np.all((places >= low - 1e-9) & (places <= high + 1e-9), axis=1)
-        return np.where(is_on_road, between_posts(lookup(grid), self._indices(places.clip(low, high))), np.nan)
+        return np.where(
+            is_on_road, between_posts(lookup(grid), self._indices(places.clip(low, high))), np.nan
+        )

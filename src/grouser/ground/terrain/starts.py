@@ -7,8 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from grouser.ground.terrain.base import Footprint
-from grouser.ground.terrain.interpolation import between_posts, lookup
-from grouser.ground.terrain.interpolation import grid_points
+from grouser.ground.terrain.interpolation import between_posts, grid_points, lookup
 from grouser.numerics.structs import Array
 
 LONG_ENOUGH = 1000.0  # m; a longer run is no better
@@ -121,7 +120,9 @@ def _march(
         left, right = survey.heights_at(points + lefts[rays]), survey.heights_at(points - lefts[rays])
         height = np.nan_to_num((left + right) / 2)
         rise, tilt = np.abs(height - last[rays]) * (distance > 0), np.nan_to_num(np.abs(left - right))
-        slope = np.maximum((rise - taste.climb) / step, (tilt - taste.climb) / (2 * aside * _SIDE_SLOPE_SHARE))
+        slope = np.maximum(
+            (rise - taste.climb) / step, (tilt - taste.climb) / (2 * aside * _SIDE_SLOPE_SHARE)
+        )
         steepest[rays], last[rays] = np.maximum(steepest[rays], slope), height
         lengths[:, rays] = np.where(steepest[rays] <= limits, distance, lengths[:, rays])
         # Side slopes turn a vehicle off its line, edges then end its run, and dead level ground may be water.

@@ -1,0 +1,159 @@
+"""A ground table laid out round a start: its surface, its overlays, and the plane that the vehicle starts on."""
+
+import functools
+import math
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from grouser.files.documents import Source
+from grouser.files.errors import InputError, Refusal
+from grouser.files.units import to_si
+from grouser.ground.asking import top_heights
+from grouser.ground.contact import Shape
+from grouser.ground.overlays import ShapeSpec
+from grouser.ground.shapes.composing import pack_layers, pack_placed
+from grouser.ground.spec import FlatSpec, LanesSpec, read_shape
+from grouser.ground.terrain.base import Footprint, Site, Start, Terrain
+from grouser.ground.terrain.spec import TerrainSpec
+from grouser.numerics.structs import Array, Table
+
+_LEVEL = 1e-6  # m; relief under the start that is smaller is rounding
+_PLACES_AT_ONCE = 512  # whose tiles are held together
+
+
+@dataclass(frozen=True)
+class Layout:
+    site: Site  # with the overlays on it
+    datum: float = 0.0  # m, the site's height at the start frame's origin
+    slopes: tuple[float, float] = (
+        0.0,
+        0.0,
+    )  # of the plane under the start: along the heading, and to the left
+    relief: float = 0.0  # m, the most by which the ground under the start leaves that plane
+    terrain: Terrain | None = None
+    start: Start | None = None
+
+    @functools.cached_property
+    def tilt(self) -> Array:
+        """The rotation from the ground frame, whose z = 0 is the plane under the start, to the start frame."""
+        ahead, up = np.array([1, 0, self.slopes[0]]), np.array([-self.slopes[0], -self.slopes[1], 1])
+        ahead, up = ahead / np.linalg.norm(ahead), up / np.linalg.norm(up)
+        return np.column_stack([ahead, np.cross(up, ahead), up])
+
+    @functools.cached_property
+    def shape(self) -> Table[Shape]:
+        """In the ground frame."""
+        if not any((self.datum, *self.slopes)):
+            return self.site.shape
+        return pack_placed(self.site.shape, np.array([0, 0, self.datum]), self.tilt)
+
+    def heights(self, places: Array) -> Array:
+        """In the start frame, at its (n, 2) places; NaN where the ground is not known."""
+        return _heights(self.site, places) - self.datum
+
+    def start_keys(self) -> dict[str, Any]:
+        """The keys of a ground table that repeat this start."""
+        if self.start is None:
+            return {}
+        return {"start": list(self.start.place), "heading": f"{math.degrees(self.start.heading):.10g} deg"}
+
+    def start_text(self) -> str:
+        assert self.terrain and self.start
+        place, heading = self.terrain.place_text(np.array(self.start.place)), self.start_keys()["heading"]
+        return f"{place}, heading {heading} ({self.terrain.heading_sense})"
+
+    def why_unknown(self, place: Array) -> str:
+        """For a place of the start frame that has no height."""
+        if self.terrain is None:
+            return "the end of the profile"
+        in_file = self.site.to_file(place[None])[0]
+        # Within the rim of the data, the last posts have been passed though their pixels have not.
+        around = self.site.to_file(place + self.terrain.rim * np.array([[1, 1], [1, -1], [-1, 1], [-1, -1]]))
+        is_void = all(self.terrain.holds(corner) for corner in around)
+        return f"{'a void' if is_void else 'the edge of the data'} at {self.terrain.place_text(in_file)}"
+
+
+def lay_out(source: Source, footprint: Footprint) -> Layout:
+    """`source` is a ground table. What it leaves open of the start is chosen to suit the footprint."""
+    spec = read_shape(source)
+    with source.blamed():
+        terrain = spec.open() if isinstance(spec, TerrainSpec) else None
+        return lay_out_opened(spec, terrain, footprint)
+
+
+def lay_out_opened(spec: ShapeSpec, terrain: Terrain | None, footprint: Footprint) -> Layout:
+    overlays, start = spec.pack_overlays(), None
+    if isinstance(spec, TerrainSpec):
+        assert terrain is not None
+        start = _start(spec, terrain, footprint)
+        site = terrain.site(start)
+    else:
+        assert isinstance(spec, LanesSpec)
+        if not overlays:
+            return Layout(Site(spec.pack()))
+        site = Site(overlays.pop() if isinstance(spec, FlatSpec) else spec.pack())
+    site = replace(site, shape=functools.reduce(pack_layers, overlays, site.shape))
+    return _fitted(Layout(site, terrain=terrain, start=start), footprint)
+
+
+def check_place(terrain: Terrain, place: Array) -> None:
+    if not terrain.holds(place):
+        remedy = f"{terrain.name} covers {terrain.extent_text()}"
+        if terrain.holds(place[::-1]):
+            remedy += f"; give {terrain.axes[0]} first"
+        raise Refusal(f"{terrain.place_text(place)} is outside the data; {remedy}")
+    if np.isnan(terrain.heights(place[None])[0]):
+        remedy = ', or set voids = "fill"' if terrain.can_fill else ""
+        raise Refusal(
+            f"{terrain.name} has a void at {terrain.place_text(place)}; choose another place{remedy}"
+        )
+
+
+def _start(spec: TerrainSpec, terrain: Terrain, footprint: Footprint) -> Start:
+    place, heading = spec.start_in(terrain.unit), spec.heading
+    if place is not None:
+        try:
+            check_place(terrain, place)
+        except Refusal as refusal:
+            raise Refusal(refusal.problem, ("start",)) from None
+    if place is None or heading is None:
+        chosen = terrain.choose_start(footprint, place, heading)
+        if chosen is None and place is None:
+            raise InputError(
+                f"{terrain.name}: it covers {terrain.extent_text()}, and has no room on its data for a vehicle of "
+                f"{footprint.behind + footprint.ahead:.1f} m by {2 * footprint.aside:.1f} m; check its unit, or "
+                "give a larger terrain or a smaller vehicle"
+            )
+        if place is None:
+            assert chosen is not None
+            place = np.round(chosen.place, 7 if terrain.unit == "deg" else 2) + 0.0
+        if heading is None:
+            heading = math.radians(round(math.degrees(chosen.heading), 3) % 360) if chosen else 0.0
+    # As a scenario will write it, so that running that repeats every bit.
+    return Start((float(place[0]), float(place[1])), to_si(f"{math.degrees(heading):.10g} deg", "rad"))
+
+
+def _fitted(layout: Layout, footprint: Footprint) -> Layout:
+    places = footprint.samples()
+    heights = _heights(layout.site, places)
+    for place in places[np.isnan(heights)][:1]:
+        can_fill = layout.terrain is not None and layout.terrain.can_fill
+        problem = f"the vehicle would stand over {layout.why_unknown(place)}"
+        remedy = ', or set voids = "fill"' if can_fill and "void" in problem else ""
+        raise Refusal(f"{problem}; start elsewhere{remedy}", ("start",))
+    terms = np.column_stack([places, np.ones(len(places))])
+    plane = np.round(np.linalg.lstsq(terms, heights)[0], 9)
+    relief = float(np.abs(heights - terms @ plane).max())
+    along, aside, datum = plane.tolist()
+    return replace(layout, datum=datum, slopes=(along, aside), relief=relief if relief > _LEVEL else 0.0)
+
+
+def _heights(site: Site, places: Array) -> Array:
+    heights = np.empty(len(places))
+    for first in range(0, len(places), _PLACES_AT_ONCE):
+        some = places[first : first + _PLACES_AT_ONCE]
+        site.load_near(some, 1e-6)
+        heights[first : first + len(some)] = top_heights(site.shape, some)
+    return heights

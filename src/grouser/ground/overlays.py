@@ -1,0 +1,33 @@
+"""What every ground table may hold, whatever its kind: roughness and obstacles to lay over its surface."""
+
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, Field
+
+from grouser.files import limits
+from grouser.files.specs import ONE_OR_MORE, Spec, whole
+from grouser.ground.contact import Shape
+from grouser.ground.obstacles import Obstacle, obstacle_triangles
+from grouser.ground.shapes.facets import pack_facets
+from grouser.ground.shapes.roughness import pack_roughness
+from grouser.numerics.structs import Table
+
+FORMAT = 1
+
+_CAPITALS = BeforeValidator(lambda value: value.upper() if isinstance(value, str) else value)
+
+
+class RoughnessSpec(Spec):
+    iso_class: Annotated[Literal["A", "B", "C", "D", "E", "F", "G", "H"], _CAPITALS]
+    seed: Annotated[int, whole(0, 2**32 - 1)] = 0
+
+
+class ShapeSpec(Spec):
+    format: Annotated[int, whole(1, FORMAT)] = FORMAT
+    roughness: RoughnessSpec | None = None
+    obstacles: Annotated[list[Obstacle], Field(max_length=limits.OBSTACLES), ONE_OR_MORE] = []
+
+    def pack_overlays(self) -> list[Table[Shape]]:
+        """Each over the plane z = 0 of the start frame."""
+        overlays = [pack_roughness(self.roughness.iso_class, self.roughness.seed)] if self.roughness else []
+        return overlays + ([pack_facets(obstacle_triangles(self.obstacles))] if self.obstacles else [])

@@ -1,0 +1,170 @@
+"""The ground tables that name a terrain file."""
+
+import re
+from abc import abstractmethod
+from collections.abc import Collection
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import BeforeValidator, Field, PlainValidator
+
+from grouser.files import limits
+from grouser.files.errors import InputError, Refusal
+from grouser.files.specs import ONE_OR_MORE, Angle, DataFile, quantity
+from grouser.files.units import NUMBER, split_quantity, to_si, unit_factor
+from grouser.ground.overlays import ShapeSpec
+from grouser.ground.terrain.base import Terrain
+from grouser.ground.terrain.map_frames import MapSystem
+from grouser.ground.terrain.mesh_files import MESH_FORMATS
+from grouser.ground.terrain.meshes import MeshTerrain
+from grouser.ground.terrain.mosaic import Mosaic, Sheet
+from grouser.ground.terrain.raster_files import IMAGE_DRIVERS, RASTER_DRIVERS, open_image, open_raster
+from grouser.ground.terrain.rasters import RasterTerrain
+from grouser.ground.terrain.roads import RoadTerrain
+from grouser.numerics.structs import Array
+
+SUFFIXES: dict[str, Collection[str]] = {
+    "raster": RASTER_DRIVERS,
+    "image": IMAGE_DRIVERS,
+    "mesh": MESH_FORMATS,
+    "road": (".crg",),
+}
+
+_PAIR = re.compile(rf"\s*({NUMBER})(?:\s*,\s*|\s+)({NUMBER})\s*")
+_FOLDER_DEPTH = 3  # DTED is filed as dted/w080/n43.dt0
+
+
+def _read_place(value: Any) -> Any:
+    """A pair of numbers, each with the unit that it was given, if any."""
+    if isinstance(value, str) and (pair := _PAIR.fullmatch(value)):
+        value = pair.groups()
+    if not isinstance(value, list | tuple) or len(value) != 2:
+        raise Refusal("give two values: [latitude, longitude], [x, y], or [u, v] on a road")
+    place = tuple(split_quantity(part, "m") for part in value)
+    for number, _ in place:
+        to_si(number, "")
+    return place
+
+
+def _read_length_unit(value: Any) -> float:
+    if not isinstance(value, str) or not value:
+        raise Refusal('give a unit of length in quotes, such as "mm" or "ft"')
+    return unit_factor(value, "m")
+
+
+def _read_system(value: Any) -> MapSystem:
+    if not isinstance(value, str) or not re.fullmatch(r"local|(?i:EPSG):\d{1,6}", value):
+        raise Refusal('give a code such as "EPSG:32613", or "local" for a plain grid in metres')
+    return MapSystem.named(value)
+
+
+_LengthUnit = Annotated[float, BeforeValidator(_read_length_unit)]
+_Voids = Literal["stop", "fill"]
+
+
+class TerrainSpec(ShapeSpec):
+    start: Annotated[tuple[tuple[float, str], ...], PlainValidator(_read_place)] | None = None
+    heading: Angle | None = None
+
+    @abstractmethod
+    def open(self) -> Terrain: ...
+
+    def start_in(self, unit: str) -> Array | None:
+        """A bare number is in the file's own unit."""
+        if self.start is None:
+            return None
+        try:
+            return np.array([number * unit_factor(given or unit, unit) for number, given in self.start])
+        except Refusal as refusal:
+            raise Refusal(refusal.problem, ("start",)) from None
+
+
+class RasterSpec(TerrainSpec):
+    kind: Literal["raster"]
+    file: Annotated[list[DataFile], Field(min_length=1, max_length=limits.RASTER_FILES), ONE_OR_MORE]
+    voids: _Voids = "stop"
+    crs: Annotated[Any, PlainValidator(_read_system)] = None  # a MapSystem
+    height_unit: _LengthUnit | None = None
+
+    def open(self) -> Terrain:
+        paths = [path for name in self.file for path in (_rasters_in(name) if name.is_dir() else [name])]
+        sheets = [self._sheet(_checked(path, "raster")) for path in dict.fromkeys(paths)]
+        name = str(self.file[0]) + (f" and {len(self.file) - 1} more" if len(self.file) > 1 else "")
+        return RasterTerrain(name, Mosaic(sheets, self.voids == "fill"))
+
+    def _sheet(self, path: Path) -> Sheet:
+        file = open_raster(path, has_system=self.crs is not None)
+        system = self.crs or file.system or MapSystem()
+        unit = self.height_unit or file.height_unit or system.height_unit
+        if unit is None and system.unit != 1:
+            raise InputError(
+                f"{path}: its x and y are not in metres, and it does not say what its heights are in; "
+                'set height_unit = "ft" or height_unit = "m"'
+            )
+        return Sheet(file, self.crs, unit or 1.0)
+
+
+class ImageSpec(TerrainSpec):
+    kind: Literal["image"]
+    file: DataFile
+    cell: Annotated[float, quantity("m", above=0, most=1e4)] | None = None
+    height_range: Annotated[float, quantity("m", above=0, most=2e4)] | None = None  # from black to white
+    voids: _Voids = "stop"
+
+    def open(self) -> Terrain:
+        path = _checked(self.file, "image")
+        if self.cell is None or self.height_range is None:
+            raise InputError(
+                f"{path}: an image has no scale; give the size of a pixel and the height of white over black, "
+                'as in --set "ground.cell=1 m" --set "ground.height_range=10 m"'
+            )
+        sheet = Sheet(open_image(path, self.cell), None, self.height_range)
+        return RasterTerrain(str(path), Mosaic([sheet], self.voids == "fill"))
+
+
+class MeshSpec(TerrainSpec):
+    kind: Literal["mesh"]
+    file: DataFile
+    unit: _LengthUnit | None = None
+    up: Literal["y", "z"] | None = None
+
+    def open(self) -> Terrain:
+        return MeshTerrain(_checked(self.file, "mesh"), self.unit, self.up)
+
+
+class RoadSpec(TerrainSpec):
+    kind: Literal["road"]
+    file: DataFile
+    voids: _Voids = "stop"
+
+    def open(self) -> Terrain:
+        return RoadTerrain(_checked(self.file, "road"), self.voids == "fill")
+
+
+TERRAIN_SPECS = {"raster": RasterSpec, "image": ImageSpec, "mesh": MeshSpec, "road": RoadSpec}
+
+
+def _checked(path: Path, kind: str) -> Path:
+    if not path.exists():
+        raise InputError(f"{path}: there is no such file; check the path")
+    if path.suffix.lower() not in SUFFIXES[kind]:
+        raise InputError(f"{path}: this is no {kind} file; give one that ends in {', '.join(SUFFIXES[kind])}")
+    return path
+
+
+def _rasters_in(folder: Path) -> list[Path]:
+    found: list[Path] = []
+    for depth in range(1, _FOLDER_DEPTH + 1):
+        for path in folder.glob("/".join("*" * depth)):
+            is_hidden = any(part.startswith(".") for part in path.relative_to(folder).parts)
+            found += [path] if path.suffix.lower() in RASTER_DRIVERS and not is_hidden else []
+            if len(found) > limits.RASTER_FILES:
+                raise InputError(
+                    f"{folder}: it holds over {limits.RASTER_FILES} rasters; name a smaller folder"
+                )
+    if not found:
+        raise InputError(
+            f"{folder}: the folder holds no raster ({', '.join(RASTER_DRIVERS)}); check the path"
+        )
+    return sorted(found)
