@@ -77,7 +77,7 @@ def test_each_road_encoding_gives_grid_slope_and_banking(tmp_path, encoding, col
     assert answer["grid_height"] == pytest.approx(grid[8, -1], abs=1e-7)
     assert answer["height"] == pytest.approx(grid[8, -1] + 7 + 0.4 - 0.06, abs=1e-6)
     assert facts(file)["voids"] == columns
-    with pytest.raises(Refusal, match="void at u 11.00"):
+    with pytest.raises(Refusal, match="void at u 11"):
         height(file, 11, 0)
 
 

@@ -109,7 +109,7 @@ def test_a_void_is_unknown_unless_it_is_filled(tmp_path):
     assert np.isnan(ground.heights(places)).tolist() == [False, True, True, True]
     assert ground.why_unknown(places[2]) == "a void at x 130.00, y 30.00"
     assert ground.why_unknown(np.array([289.1, 0])).startswith("the edge of the data")
-    with pytest.raises(Refusal, match='void at x 130.00, y 30.00.*voids = "fill"'):
+    with pytest.raises(Refusal, match=r'void at x 130.00, y 30.00.*voids = "fill"'):
         height(file, 130, 30)
     filled = layout(file, voids="fill", **placed).heights(places)
     assert filled == pytest.approx([10.89, 10.91, 12, np.nan], nan_ok=True)

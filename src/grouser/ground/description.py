@@ -82,7 +82,7 @@ def describe_place(source: Source, place: Array) -> dict[str, Any]:
             )
         answer["height"] = np.interp(place[0], distance, height)
     else:
-        bare = spec.model_copy(update={"roughness": None, "obstacles": []})
+        bare = spec.model_copy(update={"roughness": None, "obstacles": ()})
         answer["height"] = lay_out_opened(bare, None, _FOOTPRINT).heights(place[None])[0]
     if spec.roughness or spec.obstacles:
         with source.blamed():

@@ -144,7 +144,7 @@ def _fitted(layout: Layout, footprint: Footprint) -> Layout:
         remedy = ', or set voids = "fill"' if can_fill and "void" in problem else ""
         raise Refusal(f"{problem}; start elsewhere{remedy}", ("start",))
     terms = np.column_stack([places, np.ones(len(places))])
-    plane = np.round(np.linalg.lstsq(terms, heights)[0], 9)
+    plane: Array = np.linalg.lstsq(terms, heights)[0].round(9)
     relief = float(np.abs(heights - terms @ plane).max())
     along, aside, datum = plane.tolist()
     return replace(layout, datum=datum, slopes=(along, aside), relief=relief if relief > _LEVEL else 0.0)

@@ -25,7 +25,7 @@ class RoughnessSpec(Spec):
 class ShapeSpec(Spec):
     format: Annotated[int, whole(1, FORMAT)] = FORMAT
     roughness: RoughnessSpec | None = None
-    obstacles: Annotated[list[Obstacle], Field(max_length=limits.OBSTACLES), ONE_OR_MORE] = []
+    obstacles: Annotated[tuple[Obstacle, ...], Field(max_length=limits.OBSTACLES), ONE_OR_MORE] = ()
 
     def pack_overlays(self) -> list[Table[Shape]]:
         """Each over the plane z = 0 of the start frame."""

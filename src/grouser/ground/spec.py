@@ -121,7 +121,11 @@ def _with_keys_of(outer: Source, document: Source) -> Source:
 def _implied_kind(source: Source) -> dict[str, str]:
     name = source.data.get("file")
     if name is None:
-        kinds = {"flat": FlatSpec, "profile": ProfileSpec, "harmonic": HarmonicSpec}
+        kinds: dict[str, type[LanesSpec]] = {
+            "flat": FlatSpec,
+            "profile": ProfileSpec,
+            "harmonic": HarmonicSpec,
+        }
         shared = {kind: len(source.data.keys() & spec.model_fields) for kind, spec in kinds.items()}
         return {"kind": max(shared, key=shared.__getitem__)}
     if not isinstance(name, str) or not name.isprintable() or source.file(name).is_dir():

@@ -170,14 +170,15 @@ def facet_shape(mesh: Facets, query: Query) -> None:
 
 def seen_from_above(triangles: Array) -> Array:
     """Those of (n, 3, 3) triangles that cover some area in plan, each wound anticlockwise."""
-    normals = _normals(triangles)
+    normals = area_normals(triangles)
     wound = np.where(normals[:, 2, None, None] < 0, triangles[:, ::-1], triangles)
-    return wound[np.abs(normals[:, 2]) > _VERTICAL * np.linalg.norm(normals, axis=1) + _ROUNDING**2]
+    is_seen = np.abs(normals[:, 2]) > _VERTICAL * np.linalg.norm(normals, axis=1) + _ROUNDING**2
+    return np.asarray(wound[is_seen])
 
 
 def pack_facets(triangles: Array) -> Table[Shape]:
     corners = seen_from_above(triangles)
-    normals = _normals(corners)
+    normals = area_normals(corners)
     normals /= np.linalg.norm(normals, axis=1, keepdims=True)
     runs = np.roll(corners, -1, axis=1) - corners
     outward = np.stack([runs[..., 1], -runs[..., 0]], axis=-1)
@@ -194,7 +195,7 @@ def pack_facets(triangles: Array) -> Table[Shape]:
     return Table(Shape, code=facet_shape.address, data=mesh)
 
 
-def _normals(triangles: Array) -> Array:
+def area_normals(triangles: Array) -> Array:
     return np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
 
 

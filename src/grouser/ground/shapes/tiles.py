@@ -50,7 +50,7 @@ class Slot(Struct):
 
 
 class Tiles(Constants):
-    slots: Rows[Slot]
+    index: Rows[Slot]
     side: float  # m
 
 
@@ -67,13 +67,13 @@ def tiled_shape(tiles: Tiles, query: Query) -> None:
         answer_unknown(query)
         return
     east, north = math.floor(x), math.floor(y)
-    index = _first_slot(east, north)
-    while tiles.slots[index].is_used and (tiles.slots[index].east, tiles.slots[index].north) != (east, north):
+    slots, index = tiles.index, _first_slot(east, north)
+    while slots[index].is_used and (slots[index].east, slots[index].north) != (east, north):
         index = (index + 1) & (_SLOTS - 1)
-    if not tiles.slots[index].is_used:
+    if not slots[index].is_used:
         answer_unknown(query)
         return
-    tile = tiles.slots[index].tile
+    tile = slots[index].tile
     x, y = x - east, y - north
     a, b, c, d = tile.south_west, tile.south_east, tile.north_west, tile.north_east
     column, column_twist = bilinear(a.x, b.x, c.x, d.x, x, y)
@@ -109,7 +109,7 @@ class TileCache:
         self._to_lattice, self._read = to_lattice, read
         self._tiles: dict[tuple[int, int], Table[Tile]] = {}  # the one used longest ago comes first
         self._slots = Table(Slot, _SLOTS)
-        tiles = Table(Tiles, slots=self._slots, side=self._side)
+        tiles = Table(Tiles, index=self._slots, side=self._side)
         self.shape = Table(Shape, code=tiled_shape.address, data=tiles)
 
     def __len__(self) -> int:
@@ -141,7 +141,7 @@ class TileCache:
                 slots[name][index] = value
 
     def _load(self, east: int, north: int) -> Table[Tile]:
-        corners = self._to_lattice((np.array([[0, 0], [1, 0], [0, 1], [1, 1]]) + (east, north)) * self._side)
+        corners = self._to_lattice(np.add([[0, 0], [1, 0], [0, 1], [1, 1]], (east, north)) * self._side)
         per_m = np.abs(np.array([corners[1] - corners[0], corners[2] - corners[0]])) / self._side
         per_m = 1.01 * np.hypot(*per_m)  # columns and rows, with room for the map's bending
         margin = AIR_REACH * per_m + 1

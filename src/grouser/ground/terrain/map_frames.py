@@ -73,7 +73,8 @@ class MapSystem:
     def to_degrees(self, places: Array) -> Array:
         if self.is_geographic:
             return places
-        return np.column_stack(self._projection(*places.T.tolist(), inverse=True))
+        x, y = places.T.tolist()
+        return np.column_stack(self._projection(x, y, inverse=True))
 
     def from_degrees(self, places: Array) -> Array:
         return places if self.is_geographic else np.column_stack(self._projection(*places.T.tolist()))
@@ -87,7 +88,8 @@ class MapSystem:
 
     @functools.cached_property
     def ellipsoid(self) -> "pyproj.Geod":
-        assert self.crs and (ellipsoid := self.crs.get_geod())
+        ellipsoid = self.crs and self.crs.get_geod()
+        assert ellipsoid
         return ellipsoid
 
     @functools.cached_property

@@ -1,6 +1,7 @@
 """Triangles from OBJ, STL and glTF files. Materials and textures are never opened."""
 
 import io
+import itertools
 import json
 import logging
 import struct
@@ -69,7 +70,11 @@ def _read_obj(path: Path) -> Array:
         if min(face) < 0 or max(face) >= len(points):
             raise damaged(path, f"line {number} names a vertex that is not among its {len(points)}")
         triangles += [face] if len(face) == 3 else _triangulated(points, face)
-    return np.asarray(points[np.array(triangles, dtype=int).reshape(-1, 3)])
+    corners = np.array(triangles, dtype=int).reshape(-1, 3)
+    # The format has no end mark, but a cut leaves a line unfinished and vertices without their faces.
+    if not text.endswith("\n") and (unused := len(points) - len(np.unique(corners))):
+        raise damaged(path, f"its last line has no end, and {unused} vertices belong to no face")
+    return np.asarray(points[corners])
 
 
 def _triangulated(points: Array, face: list[int]) -> list[list[int]]:
@@ -85,15 +90,14 @@ def _triangulated(points: Array, face: list[int]) -> list[list[int]]:
             min(turn(a, b, p), turn(b, c, p), turn(c, a, p)) >= 0 for p in others
         )
 
-    left, triangles = list(range(len(face))), []
+    left = list(range(len(face)))
+    triangles: list[list[int]] = []
     if sum(turn(0, i, i + 1) for i in range(1, len(face) - 1)) < 0:
         left.reverse()
     while len(left) > 2:
         tip = next((i for i in range(len(left)) if is_ear(left[i - 2], left[i - 1], left[i])), None)
         if tip is None:  # what is left has no area in plan
-            return triangles + [
-                [face[left[0]], face[a], face[b]] for a, b in zip(left[1:], left[2:], strict=False)
-            ]
+            return triangles + [[face[left[0]], face[a], face[b]] for a, b in itertools.pairwise(left[1:])]
         triangles.append([face[left[i]] for i in (tip - 2, tip - 1, tip)])
         del left[tip - 1]
     return triangles

@@ -8,7 +8,7 @@ import numpy as np
 
 from grouser.files.errors import InputError
 from grouser.ground.asking import top_heights
-from grouser.ground.shapes.facets import pack_facets, seen_from_above
+from grouser.ground.shapes.facets import area_normals, pack_facets, seen_from_above
 from grouser.ground.terrain.base import PICTURE_POSTS, Footprint, Picture, Site, Start, Terrain, window_round
 from grouser.ground.terrain.interpolation import grid_points
 from grouser.ground.terrain.mesh_files import MESH_FORMATS, read_triangles
@@ -29,7 +29,7 @@ class MeshTerrain(Terrain):
         triangles = read_triangles(path) * (unit or 1.0)
         if (up or ("y" if self._format == "glTF" else "z")) == "y":
             triangles = triangles[..., [0, 2, 1]] * (1, -1, 1)
-        facing = np.abs(np.cross(*(triangles[:, i] - triangles[:, 0] for i in (1, 2)))).sum(axis=0)
+        facing = np.abs(area_normals(triangles)).sum(axis=0)
         if (up is None and facing[1] > 2 * facing[2]) or not len(seen_from_above(triangles)):
             raise InputError(
                 f'{path}: its surface stands on edge; say which of its axes points up, with up = "y" or up = "z"'

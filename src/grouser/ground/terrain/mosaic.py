@@ -125,9 +125,8 @@ class Mosaic:
         return np.flatnonzero(np.all((self._lows <= high) & (self._highs >= low), axis=1))
 
     def _is_within(self, index: int, places: Array, margin: float) -> Array:
-        return np.all(
-            (places >= self._lows[index] - margin) & (places <= self._highs[index] + margin), axis=1
-        )
+        low, high = self._lows[index] - margin, self._highs[index] + margin
+        return np.asarray(np.all((places >= low) & (places <= high), axis=1))
 
     def _fill_block(self, column: int, row: int) -> Array:
         """Its margins hold all that a void looks at, so the division into blocks leaves no trace."""

@@ -142,7 +142,12 @@ class RoadSpec(TerrainSpec):
         return RoadTerrain(_checked(self.file, "road"), self.voids == "fill")
 
 
-TERRAIN_SPECS = {"raster": RasterSpec, "image": ImageSpec, "mesh": MeshSpec, "road": RoadSpec}
+TERRAIN_SPECS: dict[str, type[TerrainSpec]] = {
+    "raster": RasterSpec,
+    "image": ImageSpec,
+    "mesh": MeshSpec,
+    "road": RoadSpec,
+}
 
 
 def _checked(path: Path, kind: str) -> Path:
