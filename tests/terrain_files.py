@@ -1,7 +1,6 @@
 """Small terrain files for tests, and short ways to ask about them."""
 
 import warnings
-from pathlib import Path
 
 import numpy as np
 import rasterio
@@ -12,8 +11,6 @@ from grouser.ground.description import describe_ground, describe_place
 from grouser.ground.layout import lay_out
 from grouser.ground.spec import describe_shape
 from grouser.ground.terrain.base import Footprint
-
-PUBLIC = Path(__file__).parents[2] / "shared" / "data" / "terrain"
 
 
 def source(file=None, **keys):

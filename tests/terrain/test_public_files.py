@@ -2,12 +2,10 @@
 
 import numpy as np
 import pytest
-from terrain_files import PUBLIC, facts, height, source
+from terrain_files import facts, height, source
 
 from grouser.ground.description import describe_place
 from grouser.ground.spec import read_shape
-
-pytestmark = pytest.mark.skipif(not PUBLIC.is_dir(), reason="the public terrain files are not here")
 
 RASTERS = {
     "n43_w080.dt0": (
@@ -104,27 +102,30 @@ ROADS = {
 
 
 @pytest.mark.parametrize("name", [*RASTERS, *ROADS])
-def test_a_grid_gives_its_check_values(name):
+def test_a_grid_gives_its_check_values(public_data, name):
     *counts, checks = (RASTERS | ROADS)[name]
-    found = read_shape(source(PUBLIC / name)).open().facts()
+    found = read_shape(source(public_data / "terrain" / name)).open().facts()
     assert [found["rows"], found["columns"], found["voids"]] == counts
     for a, b, expected in checks:
-        answer = describe_place(source(PUBLIC / name), np.array([a, b], float))
+        answer = describe_place(source(public_data / "terrain" / name), np.array([a, b], float))
         if name in ROADS:
             assert answer["grid_height"] == pytest.approx(expected, abs=1e-6)
         else:  # six decimals of a degree miss a post by up to 5 cm, on slopes of up to 1
             assert answer["height"] == pytest.approx(expected, abs=0.05)
 
 
-def test_the_image_gives_its_check_values():
+def test_the_image_gives_its_check_values(public_data):
     for row, column, grey in ((20, 100, 198), (64, 64, 127), (110, 30, (218 + 217 + 218) / 3)):
         assert height(
-            PUBLIC / "heightmap_bowl.png", column, 128 - row, cell=1, height_range=255
+            public_data / "terrain" / "heightmap_bowl.png", column, 128 - row, cell=1, height_range=255
         ) == pytest.approx(grey)
 
 
-def test_the_meshes_and_the_profile_give_their_check_values():
-    lane, patch = facts(PUBLIC / "halfround_200mm.obj"), facts(PUBLIC / "test_terrain_irregular.obj")
+def test_the_meshes_and_the_profile_give_their_check_values(public_data):
+    lane, patch = (
+        facts(public_data / "terrain" / "halfround_200mm.obj"),
+        facts(public_data / "terrain" / "test_terrain_irregular.obj"),
+    )
     assert (lane["vertices"], lane["faces"], lane["highest"]) == (46, 44, 0.2)
     assert lane["extent"] == {"x": [-10, 50], "y": [-3, 3]}
     assert (patch["vertices"], patch["faces"], patch["lowest"], patch["highest"]) == (
@@ -133,5 +134,5 @@ def test_the_meshes_and_the_profile_give_their_check_values():
         0.007744,
         0.49954,
     )
-    heights = [height(PUBLIC / "road_profile_1.txt", x, 0) for x in (478, 750, 1022)]
+    heights = [height(public_data / "terrain" / "road_profile_1.txt", x, 0) for x in (478, 750, 1022)]
     assert heights == pytest.approx([583.137, 582.0568, 583.0498])

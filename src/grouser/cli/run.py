@@ -20,7 +20,9 @@ _EXIT_STATUSES = {
 def run(
     subject: Annotated[str, typer.Argument(metavar="VEHICLE|SCENARIO", help="A library name or a file.")],
     trial: Annotated[str | None, typer.Argument(metavar="[TRIAL]", help="See 'grouser list trials'.")] = None,
-    ground: Annotated[str | None, option("FILE", "The ground's shape. Flat by default.")] = None,
+    ground: Annotated[
+        str | None, option("FILE", "Terrain, a road, a profile or a .toml. Flat by default.")
+    ] = None,
     friction: Annotated[str | None, option("MU", "Of the track on firm ground. 0.8 by default.")] = None,
     grade: Annotated[str | None, option("GRADE", "Such as 60% or '10 deg'; uphill is positive.")] = None,
     speed: Annotated[

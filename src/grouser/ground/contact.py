@@ -4,8 +4,8 @@ A vehicle owns `Probe`s, grouped in a `Patch`. Each step it sets their positions
 patch's law on those that are near the ground, and reads their forces. The law asks the ground's shape where
 the surface is. Shape and law are each a kernel of their own, called by address.
 
-Coordinates here are those of the ground frame, whose plane z = 0 the vehicle starts on. A grade tilts
-gravity, not this frame.
+Coordinates here are those of the ground frame, whose plane z = 0 the vehicle starts on. A grade, or the slope
+of the terrain under the start, tilts gravity, not this frame.
 """
 
 from grouser.numerics.compiling import inline, routine
@@ -42,6 +42,11 @@ class Conditions(State):
     is_levelled: int  # 1 while the plane z = 0 stands in for the shape
     has_left_data: int
     left_data_at: Vec
+    # While levelled, the shape may rise out of that plane, with its origin carried along under the vehicle.
+    fade_rate: float  # 1/s
+    faded_in: float  # 0 to 1
+    carried_to: Vec
+    ceiling: float  # m, a z that the shape stays below under the vehicle
 
 
 class Probe(State, capacity=MOST_PROBES):
@@ -97,6 +102,29 @@ def may_touch(patch: Patch, probe: Probe, margin: float) -> bool:
     return plane_depth(probe) > -margin or norm(probe.position - probe.anchor) + margin > probe.reach
 
 
+@inline
+def carry_shape(conditions: Conditions, position: Vec, step: float) -> None:
+    if conditions.fade_rate > 0.0:
+        conditions.faded_in = min(1.0, conditions.faded_in + conditions.fade_rate * step)
+        conditions.carried_to = Vec(position.x, position.y, 0.0)
+
+
+@routine
+def _ask_carried_shape(patch: Patch, probe: Probe) -> None:
+    """It moves, so only an answer from above its ceiling has any reach."""
+    conditions, query = patch.conditions, patch.query
+    probe.reach = max(0.0, probe.position.z - conditions.ceiling)
+    if probe.reach > 0.0:
+        return
+    query.point = probe.position - conditions.carried_to
+    query.is_unknown = 0
+    call(patch.shape.code, patch.shape.data, query)
+    share = 0.0 if query.is_unknown else conditions.faded_in
+    normal = query.normal * share + probe.normal * (1.0 - share)
+    probe.anchor_depth = (query.depth * share + probe.anchor_depth * (1.0 - share)) / norm(normal)
+    probe.normal = normal * (1.0 / norm(normal))
+
+
 @routine
 def _ask_shape(patch: Patch, probe: Probe) -> None:
     conditions, query = patch.conditions, patch.query
@@ -105,6 +133,8 @@ def _ask_shape(patch: Patch, probe: Probe) -> None:
         probe.anchor_depth = -probe.position.z
         probe.normal = Vec(0.0, 0.0, 1.0)
         probe.reach = EVERYWHERE
+        if conditions.fade_rate > 0.0:
+            _ask_carried_shape(patch, probe)
         return
     query.point = probe.position
     query.is_unknown = 0

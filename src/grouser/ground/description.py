@@ -33,7 +33,7 @@ class Description:
 def describe_ground(source: Source) -> Description:
     spec = read_shape(source)
     terrain = spec.open() if isinstance(spec, TerrainSpec) else None
-    facts: dict[str, Any] = {"format": 1, "kind": source.data["kind"]}
+    facts: dict[str, Any] = {"format": 1, "kind": dict(spec)["kind"]}
     if terrain:
         facts |= {"file": terrain.name, **terrain.facts(), "unit": terrain.unit}
         facts["extent"] = dict(zip(terrain.axes, terrain.extent().T.tolist(), strict=True))

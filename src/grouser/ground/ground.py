@@ -1,23 +1,27 @@
 """The ground as Python sees it: one shape and one law, which any number of vehicles may stand on."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from grouser.ground.asking import ask
+from grouser.ground.asking import ask, top_heights
 from grouser.ground.contact import Conditions, Patch, Probe, Query, Shape
 from grouser.ground.firm import press_firm_ground
+from grouser.ground.shapes.answers import AIR_REACH
 from grouser.numerics.structs import Array, Table
 
-GRAVITY = 9.81  # m/s2
+if TYPE_CHECKING:
+    from grouser.ground.layout import Layout
 
-_DROP_ITERATIONS = 4
+GRAVITY = 9.81  # m/s2
 
 
 @dataclass(frozen=True)
 class Ground:
     shape: Table[Shape]
+    layout: "Layout | None" = field(default=None, kw_only=True)  # that `shape` comes from
     friction: float
     grade: float  # rise over run along x, uphill positive
 
@@ -25,7 +29,7 @@ class Ground:
     def to_level(self) -> Array:
         """The rotation from the ground frame to the start frame, whose z is vertical."""
         cosine, sine = math.cos(math.atan(self.grade)), math.sin(math.atan(self.grade))
-        return np.array([[cosine, 0, -sine], [0, 1, 0], [sine, 0, cosine]])
+        return np.asarray(np.array([[cosine, 0, -sine], [0, 1, 0], [sine, 0, cosine]]) @ self._tilt)
 
     @property
     def gravity(self) -> Array:
@@ -50,14 +54,29 @@ class Ground:
             damping=damping,
         )
 
+    def load_near(self, points: Array, radius: float) -> None:
+        """Must be called before the shape is asked within `radius` of (n, 3) points of the ground frame."""
+        if self.layout and self.layout.terrain:
+            self.layout.site.load_near((points @ self._tilt.T)[:, :2], radius)
+
     def ask(self, points: Array) -> Table[Query]:
         """The shape's answer for each of (n, 3) points."""
+        self.load_near(points, AIR_REACH)
         return ask(self.shape, points)
 
     def heights(self, places: Array) -> Array:
-        """The surface's z at each of (n, 2) places in the ground frame; NaN where it is not known."""
-        points = np.column_stack([places, np.zeros(len(places))])
-        for _ in range(_DROP_ITERATIONS):
-            answers = self.ask(points)
-            points[:, 2] += answers["depth"] / np.maximum(answers["normal"][:, 2], 0.1)
-        return np.where(answers["is_unknown"], np.nan, points[:, 2])
+        """The surface's z at (n, 2) places of the start frame, without the grade; NaN where it is not known."""
+        return self.layout.heights(places) if self.layout else top_heights(self.shape, places)
+
+    def surface_under(self, points: Array) -> Array:
+        """The surface below or above (n, 3) points, all in the ground frame; NaN where it is not known."""
+        places = (points @ self._tilt.T)[:, :2]
+        return np.asarray(np.column_stack([places, self.heights(places)]) @ self._tilt)
+
+    def on_terrain(self, points: Array) -> Array:
+        """For (n, 3) points as results give them, the (n, 2) places that they have without the grade."""
+        return np.asarray(points @ self.to_level @ self._tilt.T)[:, :2]
+
+    @property
+    def _tilt(self) -> Array:
+        return self.layout.tilt if self.layout else np.eye(3)

@@ -3,20 +3,21 @@
 import functools
 import math
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from grouser.files.documents import Source
+from grouser.files.documents import Document, Source
 from grouser.files.errors import InputError, Refusal
 from grouser.files.units import to_si
 from grouser.ground.asking import top_heights
 from grouser.ground.contact import Shape
 from grouser.ground.overlays import ShapeSpec
 from grouser.ground.shapes.composing import pack_layers, pack_placed
-from grouser.ground.spec import FlatSpec, LanesSpec, read_shape
+from grouser.ground.spec import FlatSpec, LanesSpec, read_shape, with_kind
 from grouser.ground.terrain.base import Footprint, Site, Start, Terrain
-from grouser.ground.terrain.spec import TerrainSpec
+from grouser.ground.terrain.spec import TerrainSpec, can_be_copied
 from grouser.numerics.structs import Array, Table
 
 _LEVEL = 1e-6  # m; relief under the start that is smaller is rounding
@@ -34,6 +35,7 @@ class Layout:
     relief: float = 0.0  # m, the most by which the ground under the start leaves that plane
     terrain: Terrain | None = None
     start: Start | None = None
+    is_start_chosen: bool = False  # wholly or in part, not by the user
 
     @functools.cached_property
     def tilt(self) -> Array:
@@ -62,7 +64,7 @@ class Layout:
     def start_text(self) -> str:
         assert self.terrain and self.start
         place, heading = self.terrain.place_text(np.array(self.start.place)), self.start_keys()["heading"]
-        return f"{place}, heading {heading} ({self.terrain.heading_sense})"
+        return f"{place}, heading {heading} {self.terrain.heading_sense}"
 
     def why_unknown(self, place: Array) -> str:
         """For a place of the start frame that has no height."""
@@ -84,10 +86,10 @@ def lay_out(source: Source, footprint: Footprint) -> Layout:
 
 
 def lay_out_opened(spec: ShapeSpec, terrain: Terrain | None, footprint: Footprint) -> Layout:
-    overlays, start = spec.pack_overlays(), None
+    overlays, start, is_chosen = spec.pack_overlays(), None, False
     if isinstance(spec, TerrainSpec):
         assert terrain is not None
-        start = _start(spec, terrain, footprint)
+        start, is_chosen = _start(spec, terrain, footprint), None in (spec.start, spec.heading)
         site = terrain.site(start)
     else:
         assert isinstance(spec, LanesSpec)
@@ -95,7 +97,17 @@ def lay_out_opened(spec: ShapeSpec, terrain: Terrain | None, footprint: Footprin
             return Layout(Site(spec.pack()))
         site = Site(overlays.pop() if isinstance(spec, FlatSpec) else spec.pack())
     site = replace(site, shape=functools.reduce(pack_layers, overlays, site.shape))
-    return _fitted(Layout(site, terrain=terrain, start=start), footprint)
+    return _fitted(Layout(site, terrain=terrain, start=start, is_start_chosen=is_chosen), footprint)
+
+
+def resolved_table(source: Source, layout: Layout) -> tuple[Document, dict[str, Path]]:
+    """The ground table that repeats `layout`, and those of its files that may be copied to go with it."""
+    table = with_kind(source).data | layout.start_keys()
+    if layout.terrain is None or can_be_copied(source.files.values()):
+        return table, source.files
+    names = table["file"]
+    paths = [str(source.files[name].absolute()) for name in ([names] if isinstance(names, str) else names)]
+    return table | {"file": paths[0] if isinstance(names, str) else paths}, {}
 
 
 def check_place(terrain: Terrain, place: Array) -> None:

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import model_validator
 
@@ -82,40 +82,20 @@ _read_table = one_of(
 )
 
 
-def ground_table(value: Any) -> Any:
-    """A scenario's `ground` as a table, so that keys can be set on top of a bare file name."""
-    if value == "flat":
-        return {}
-    return {"file": value} if isinstance(value, str | list) else value
-
-
 def describe_shape(scenario: Source) -> Source:
     """The table that describes a scenario's ground, whether it stands there, in a TOML file, or is implied."""
-    table = ground_table(scenario.data.get("ground", "flat"))
-    if not isinstance(table, dict):
+    value = scenario.data.get("ground", "flat")
+    if isinstance(value, str) and Path(value).suffix.lower() == ".toml":
+        return read_document(scenario.file(value))
+    if not isinstance(value, str | list | dict):
         raise scenario.error(("ground",), "give a file name in quotes, or a table that describes the ground")
-    source = replace(scenario, data={**scenario.data, "ground": table}).within("ground")
-    name = table.get("file")
-    if isinstance(name, str) and Path(name).suffix.lower() == ".toml":
-        source = _with_keys_of(source, read_document(source.file(name)))
+    table = value if isinstance(value, dict) else {} if value == "flat" else {"file": value}
+    return replace(scenario, data={**scenario.data, "ground": table}).within("ground")
+
+
+def with_kind(source: Source) -> Source:
+    """A ground table that leaves `kind` out has the kind that its file or its other keys imply."""
     return source if "kind" in source.data else replace(source, data=_implied_kind(source) | source.data)
-
-
-def _with_keys_of(outer: Source, document: Source) -> Source:
-    """`document`, with the keys that stand beside its name set on top of its own."""
-
-    def leaves(path: tuple[str, ...], value: Any) -> list[tuple[tuple[str, ...], Any]]:
-        if not isinstance(value, dict):
-            return [(path, value)]
-        return [leaf for key, item in value.items() for leaf in leaves((*path, key), item)]
-
-    for path, value in leaves((), {key: value for key, value in outer.data.items() if key != "file"}):
-        option = next((text for key, text in outer.options.items() if key and key == path[: len(key)]), None)
-        if option is None and path[0] in ("left", "right") and isinstance(value, str):
-            value = str(outer.file(value).absolute())
-        steps = tuple(int(part) if part.isdecimal() else part for part in path)
-        document = document.changed(steps, value, option or outer.name)
-    return document
 
 
 def _implied_kind(source: Source) -> dict[str, str]:
@@ -144,7 +124,7 @@ def _implied_kind(source: Source) -> dict[str, str]:
 def read_shape(source: Source) -> ShapeSpec:
     check_format(source, FORMAT)
     with source.blamed():
-        spec = _read_table(source.data, Reading(source))
+        spec = _read_table(with_kind(source).data, Reading(source))
     assert isinstance(spec, ShapeSpec)
     return spec
 

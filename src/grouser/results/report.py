@@ -36,6 +36,7 @@ def run_rows(summary: Mapping[str, Any]) -> list[tuple[str, str]]:
     simulated, cpu, residual = summary["simulated_time"], summary["cpu_time"], summary["energy_residual"]
     pace = f" ({simulated / cpu:.3g} times real time)" if simulated and cpu else ""
     return [
+        *([("start", summary["ground"]["start_text"])] if "ground" in summary else []),
         ("mass", amount(summary["mass"], "kg")),
         ("simulated time", amount(simulated, "s")),
         ("CPU time", f"{cpu:.3g} s{pace}"),

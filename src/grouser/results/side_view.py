@@ -143,12 +143,13 @@ class SideView:
 
     def _draw_ground(self) -> None:
         frames = self._pose.bodies
-        along = frames.axes[0, 0, :2] / max(np.linalg.norm(frames.axes[0, 0, :2]), 0.1)
+        along = frames.axes[0, 0] / max(np.linalg.norm(frames.axes[0, 0, :2]), 0.1)
         middle = self._origin + frames.axes[0, 1] * (self._design.y - self._model.tree.bodies[0].centre[1])
         reach = np.abs(self._box).max() / 1000 * 1.5
-        places = middle[:2] + np.linspace(-reach, reach, _GROUND_POINTS)[:, None] * along
-        heights = self._model.ground.heights(places)
-        line = self._paper(np.column_stack([places, heights])[np.isfinite(heights)])
+        surface = self._model.ground.surface_under(
+            middle + np.outer(np.linspace(-reach, reach, _GROUND_POINTS), along)
+        )
+        line = self._paper(surface[np.isfinite(surface).all(axis=1)])
         if len(line):
             floor = max(self._box[1, 1], line[:, 1].max()) + 10
             self._add("ground", np.vstack([line, [line[-1, 0], floor], [line[0, 0], floor]]))

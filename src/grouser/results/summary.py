@@ -4,12 +4,17 @@ import importlib.metadata
 import math
 from typing import Any
 
+import numpy as np
+
 from grouser.simulation.energy import LOSS_PREFIX, WORK, relative_residual
+from grouser.simulation.faults import Stop
+from grouser.simulation.meter import Values
 from grouser.simulation.model import Model
 from grouser.simulation.running import Record
 from grouser.trials.trial import Figures, steady
 
 FORMAT = 1
+_PATH_POINTS = 5000
 _NOTABLE_RESIDUAL = 0.05
 _NOTABLE_STEP_SCALE = 1.1
 
@@ -24,13 +29,16 @@ def summarise(
         name: values[name][-1] - values[name][0]
         for name in ("kinetic_energy", "potential_energy", "elastic_energy")
     }
-    summary = {
+    summary: dict[str, Any] = {
         "format": FORMAT,
         "grouser": importlib.metadata.version("grouser"),
         "vehicle": model.vehicle.name,
         "trial": trial,
         "status": stop.status if stop else "ok",
-        "stop": stop and {"time": stop.time, "part": stop.part, "reason": stop.reason},
+        "stop": stop and _stop(stop),
+        **(
+            {"ground": _terrain(model, values)} if model.ground.layout and model.ground.layout.terrain else {}
+        ),
         "warnings": warnings + _warnings(model, record, residual),
         "mass": model.mass,
         "step": model.step,
@@ -47,6 +55,10 @@ def summarise(
         },
         "mean": {name: steady(value) for name, value in values.items() if value.ndim == 1},
     }
+    if filled := summary.get("ground", {}).get("distance_on_filled_voids"):
+        summary["warnings"].append(
+            f"{filled:.3g} m of the run lay on filled voids, whose heights are a guess."
+        )
     return {key: plain_json(value) for key, value in summary.items()}
 
 
@@ -57,6 +69,35 @@ def plain_json(value: Any) -> Any:
     if isinstance(value, float):
         return float(value) if math.isfinite(value) else None
     return value
+
+
+def _stop(stop: Stop) -> dict[str, Any]:
+    position = {"position": list(stop.position)} if stop.position else {}
+    return {"time": stop.time, "part": stop.part, "reason": stop.reason, **position}
+
+
+def _terrain(model: Model, values: Values) -> dict[str, Any]:
+    """Places are in the file's own coordinates."""
+    layout = model.ground.layout
+    assert layout and layout.terrain and layout.start
+    path = np.column_stack([values[axis] for axis in ("x", "y", "z", "yaw", "distance")])
+    path = np.vstack([np.zeros(5), path[np.isfinite(path).all(axis=1)]])
+    path = path[np.unique(np.linspace(0, len(path) - 1, _PATH_POINTS).astype(int))]
+    left = (
+        model.vehicle.gauge / 2 * np.column_stack([-np.sin(path[:, 3]), np.cos(path[:, 3]), 0 * path[:, 3]])
+    )
+    hull, *tracks = (
+        layout.site.to_file(model.ground.on_terrain(path[:, :3] + side * left)) for side in (0, 1, -1)
+    )
+    is_filled = layout.terrain.is_filled(tracks[0]) | layout.terrain.is_filled(tracks[1])
+    return {
+        "start": list(layout.start.place),
+        "heading": layout.start.heading,
+        "start_text": layout.start_text() + " (chosen automatically)" * layout.is_start_chosen,
+        "start_height": layout.datum,
+        "end": hull[-1].tolist(),
+        "distance_on_filled_voids": float(np.diff(path[:, 4]) @ is_filled[1:]),
+    }
 
 
 def _warnings(model: Model, record: Record, residual: float) -> list[str]:

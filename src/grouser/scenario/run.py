@@ -10,6 +10,7 @@ import tomli_w
 
 from grouser.results import folder as run_folder
 from grouser.results.dataset import to_dataset, write_csv
+from grouser.results.ground_plots import path_plots
 from grouser.results.plots import standard_plots
 from grouser.results.report import side_views, write_report
 from grouser.results.summary import summarise
@@ -56,9 +57,8 @@ class Run:
             write_csv(self._record, scratch / "series.csv")
             self.series.to_netcdf(scratch / "series.nc", engine="h5netcdf")
             frames = side_views(self._model, self._record.poses)
-            write_report(
-                scratch / "report.html", summary, self._figures, standard_plots(self._record), frames
-            )
+            plots = [*path_plots(self._model.ground, self._record.values), *standard_plots(self._record)]
+            write_report(scratch / "report.html", summary, self._figures, plots, frames)
         self.folder = folder
         return folder
 

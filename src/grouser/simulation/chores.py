@@ -1,6 +1,7 @@
 """What comes before time zero: tension the tracks, settle, tilt to the grade, and reach the starting speed.
 
-All of it happens on the plane z = 0, in rounds between which Python turns the knobs.
+All of it happens on the plane z = 0, in rounds between which Python turns the knobs. Relief
+under the start rises out of that plane at the end, and travels with the vehicle until time zero.
 """
 
 import math
@@ -23,6 +24,7 @@ _LONGEST_SETTLING = 30.0  # s
 _STILL = 1e-4  # m/s, root mean square by mass
 _RUN_IN_ROUND = 0.01  # s
 _RUN_IN_ACCELERATION = 6.0  # m/s2 on average
+_RELIEF_FADE = 0.7  # s
 _RUN_IN_DWELL = 2.0  # s at speed, for the controller and the suspension to come to rest
 
 
@@ -44,10 +46,12 @@ def prepare(model: Model, speed: float = 0.0, on_round: Callable[[], None] = lam
     model.clock["step"] = min(model.step, model.safe_step)
     try:
         preparation.warnings += chores.settle()
-        if model.ground.grade or model.ground.gravity[1]:
+        if model.ground.gravity[:2].any():
             preparation.warnings += chores.tilt(wait=not speed)
         if speed:
             chores.run_in(speed)
+        elif chores.relief:
+            preparation.warnings += chores.rest_on_relief()
     except _Stopped as stopped:
         preparation.stop = replace(stopped.stop, reason=f"{stopped.stop.reason} (before the run began)")
     chores.start_run()
@@ -58,6 +62,7 @@ class _Chores:
     def __init__(self, model: Model, on_round: Callable[[], None]) -> None:
         self._model, self._on_round = model, on_round
         self._surroundings = model.tree.surroundings
+        self.relief = model.ground.layout.relief if model.ground.layout else 0.0  # m
         self._pace = math.sqrt(model.tracks[0].design.link.pitch / _REFERENCE_PITCH)
 
     def settle(self) -> list[str]:
@@ -122,15 +127,32 @@ class _Chores:
             self._surroundings["gravity"] = model.ground.gravity + np.array([gain / _RUN_IN_ROUND, 0.0, 0.0])
             commands["speed"] = share * speed
         self._surroundings["gravity"] = model.ground.gravity
+        if self.relief:
+            self._raise_relief()
         for _ in range(round(_RUN_IN_DWELL / _ROUND)):
             self._advance(_ROUND)
+
+    def rest_on_relief(self) -> list[str]:
+        self._raise_relief()
+        for _ in range(round(_LONGEST_SETTLING / _ROUND)):
+            self._advance(_ROUND * self._pace)
+            if self._model.conditions.item("faded_in") == 1 and self._is_still():
+                return []
+        return ["The vehicle had not come to rest on the uneven ground when the run began."]
+
+    def _raise_relief(self) -> None:
+        conditions = self._model.conditions
+        conditions["fade_rate"] = 1 / _RELIEF_FADE
+        # The relief was measured at samples, between which it may be higher.
+        conditions["ceiling"] = 2 * self.relief + 0.01 * self._pace**2
+        self._model.shift(np.zeros(3))
 
     def start_run(self) -> None:
         model = self._model
         self._surroundings["calm"], self._surroundings["gravity"] = 0.0, model.ground.gravity
         model.conditions["friction"], model.conditions["is_levelled"] = model.ground.friction, 0
         model.clock["step"], model.clock["is_running"] = model.step, 1
-        model.gauges["distance"] = 0.0
+        model.gauges["distance"] = model.conditions["fade_rate"] = 0.0
         for track in model.tracks:
             track.state["tooth_skips"] = 0
         model.shift(np.array([*-model.tree.motions["position"][0, :2], 0.0]))

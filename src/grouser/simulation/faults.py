@@ -18,6 +18,7 @@ class Stop:
     time: float  # s
     part: str
     reason: str
+    position: tuple[float, float] | None = None  # m, in the start frame
 
     def __str__(self) -> str:
         return f"{self.status} at {self.time:.3f} s: {self.reason}"
@@ -47,10 +48,18 @@ def find_fault(model: Model) -> Stop | None:
             "hull",
             f"the hull has rolled {roll:.0f} deg and pitched {pitch:.0f} deg",
         )
-    x, y, _ = model.ground.to_level @ model.conditions["left_data_at"][0]
-    return Stop(
-        "off_terrain", model.time, "ground", f"the ground's data ends at x = {x:.2f} m, y = {y:.2f} m"
-    )
+    return _off_terrain(model)
+
+
+def _off_terrain(model: Model) -> Stop:
+    ground, point = model.ground, model.ground.to_level @ model.conditions["left_data_at"][0]
+    reason = f"the ground's data ends at x = {point[0]:.2f} m, y = {point[1]:.2f} m"
+    if ground.layout and ground.layout.terrain:
+        what = ground.layout.why_unknown(ground.on_terrain(point[None])[0])
+        reason += f" from the start: {what}"
+        if what.startswith("a void") and ground.layout.terrain.can_fill:
+            reason += "; start elsewhere, or set ground.voids=fill"
+    return Stop("off_terrain", model.time, "ground", reason, (float(point[0]), float(point[1])))
 
 
 def divergence(model: Model, symptom: str) -> Stop:

@@ -11,7 +11,7 @@ from grouser.multibody.element_packing import PackedElements
 from grouser.multibody.elements import apply_elements
 from grouser.multibody.packing import PackedTree
 from grouser.numerics.structs import Array, Table
-from grouser.simulation.settings import Settings
+from grouser.simulation.settings import FASTEST, Settings
 from grouser.simulation.step import (
     Clock,
     DrivenJoint,
@@ -25,6 +25,7 @@ from grouser.simulation.step import (
 from grouser.simulation.step_bound import bound_step
 from grouser.track.packing import PackedTrack
 from grouser.track.stepping import refresh_track, step_track
+from grouser.vehicle.footprint import footprint_of
 from grouser.vehicle.layout import lay_track
 from grouser.vehicle.skids import PackedSkid, refresh_skid, step_skid
 from grouser.vehicle.vehicle import Vehicle
@@ -47,6 +48,8 @@ class Model:
         self.tree = tree = PackedTree(vehicle.assembly.bodies)
         self.elements = PackedElements(vehicle.assembly.elements, tree)
         routes = [lay_track(vehicle, side, tree) for side in vehicle.sides]
+        footprint = footprint_of(vehicle)
+        self._radius = 2 * math.hypot(max(footprint.ahead, footprint.behind), footprint.aside)  # m, amply
         self.conditions = ground.new_conditions()
         self.tracks = [
             PackedTrack(side.design, route, tree, ground, self.conditions)
@@ -94,9 +97,14 @@ class Model:
         return sum(track.state.item("tooth_skips") for track in self.tracks)
 
     def advance(self, duration: float, errand: Table[Errand] = IDLE) -> None:
-        run_steps(self.machine, errand, round(duration / self.clock.item("step")))
+        self.run(round(duration / self.clock.item("step")), errand)
+
+    def run(self, steps: int, errand: Table[Errand] = IDLE) -> None:
+        self._load_ground(steps * self.clock.item("step"))
+        run_steps(self.machine, errand, steps)
 
     def refresh(self) -> None:
+        self._load_ground(0.0)
         refresh_machine(self.machine)
 
     def shift(self, offset: Array) -> None:
@@ -108,6 +116,15 @@ class Model:
         for probes in (*(track.probes for track in self.tracks), *(skid.probes for skid in self.skids)):
             probes["reach"] = 0.0
         self.refresh()
+
+    def _load_ground(self, duration: float) -> None:
+        """All that the vehicle could reach in that time, even if it fell."""
+        if self.ground.layout and self.ground.layout.terrain:
+            hull = self.tree.motions
+            speed = float(np.linalg.norm(hull["velocity"][0]))
+            place = np.zeros((1, 3)) if self.conditions.item("is_levelled") else hull["position"][:1]
+            if np.isfinite(place).all() and speed < 2 * FASTEST:
+                self.ground.load_near(place, self._radius + (speed + 2 * GRAVITY * duration) * duration)
 
     def _wire(self) -> Table[Machine]:
         gears = [

@@ -22,7 +22,7 @@ from grouser.simulation.model import Model
 from grouser.simulation.pose import Pose, capture_pose
 from grouser.simulation.recorder import Recorder
 from grouser.simulation.settings import LONGEST_RUN
-from grouser.simulation.step import Errand, Program, run_steps
+from grouser.simulation.step import Errand, Program
 
 _CHUNK_STEPS = 4000  # a few hundredths of a second of computing
 _LONGEST_CHUNK = 0.5  # s
@@ -126,7 +126,7 @@ class _Runner:
     def run_chunk(self) -> Stop | None:
         model = self._model
         longest = max(1, min(_CHUNK_STEPS, int(_LONGEST_CHUNK / model.step)))
-        run_steps(model.machine, self._errand, min(longest, self._steps_left()))
+        model.run(min(longest, self._steps_left()), self._errand)
         self._recorder.drain()
         stop = find_fault(model)
         # An unstable step may throw the track or only make it chatter. Either way it makes energy.

@@ -12,8 +12,10 @@ from grouser.files.documents import Document, Source, parse_key, read_document
 from grouser.files.errors import InputError, KeyPath, shown
 from grouser.files.specs import Reading, validate
 from grouser.ground.ground import Ground
-from grouser.ground.spec import describe_shape, read_shape
+from grouser.ground.layout import lay_out, resolved_table
+from grouser.ground.spec import describe_shape
 from grouser.simulation.settings import Settings
+from grouser.vehicle.footprint import footprint_of
 from grouser.vehicle.spec import VehicleSpec
 from grouser.vehicle.vehicle import Vehicle, read_vehicle
 
@@ -105,15 +107,17 @@ def read_setup(request: Request) -> Setup:
         settings = validate(Settings, given, Reading(source))
     vehicle = read_vehicle(*_vehicle_source(request))
     shape = request.finished("ground", describe_shape(source))
-    ground = Ground(read_shape(shape).pack(), settings.friction, settings.grade)
+    layout = lay_out(shape, footprint_of(vehicle))
+    ground = Ground(layout.shape, settings.friction, settings.grade, layout=layout)
+    ground_table, ground_files = resolved_table(shape, layout)
     document = {
         **settings.model_dump(exclude_none=True),
         **given,
-        "ground": shape.data,
+        "ground": ground_table,
         "vehicle": vehicle.self_contained(),
     }
     vehicle_files = {name: path for part in vehicle.sources() for name, path in part.files.items()}
-    return Setup(vehicle, ground, settings, document, {"vehicle": vehicle_files, "ground": shape.files})
+    return Setup(vehicle, ground, settings, document, {"vehicle": vehicle_files, "ground": ground_files})
 
 
 def _vehicle_source(request: Request) -> tuple[Source, str]:

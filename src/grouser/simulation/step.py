@@ -3,7 +3,7 @@
 import math
 
 from grouser.driveline.ports import Drive
-from grouser.ground.contact import Conditions
+from grouser.ground.contact import Conditions, carry_shape
 from grouser.multibody.elements import Elements
 from grouser.multibody.tree import Tree
 from grouser.numerics.compiling import inline, kernel, routine
@@ -95,6 +95,7 @@ def run_steps(machine: Machine, errand: Errand, count: int) -> None:
         if machine.elements.fault.element:
             return
         _drag(machine, step)
+        carry_shape(machine.conditions, machine.tree.motions[0].position, step)
         for gear in machine.gears:
             call(gear.step, gear.data, step)
         call(machine.advance_tree, machine.tree, step)

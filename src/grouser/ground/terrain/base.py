@@ -49,6 +49,11 @@ class Picture:
     labels: tuple[str, str]
     aspect: float  # m in a unit of y over m in a unit of x
 
+    @property
+    def shape_ratio(self) -> float:
+        """Its true width over its true height."""
+        return float(np.ptp(self.x) / max(np.ptp(self.y) * self.aspect, 1e-12))
+
 
 def _load_nothing(places: Array, radius: float) -> None:
     """For a shape that is all in memory."""

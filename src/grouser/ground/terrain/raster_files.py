@@ -41,6 +41,7 @@ _GDAL_OPTIONS = {
     "GDAL_PNG_WHOLE_IMAGE_OPTIM": "NO",  # that path reads a truncated file without a word
     "GTIFF_REPORT_COMPD_CS": "YES",
 }
+_WORLD_SUFFIXES = (".tfw", ".tifw", ".wld")
 _STRIP_POSTS = 4_000_000  # read at once
 _CHECKED_POSTS = 20_000_000  # a file up to this size is read through once, to find damage anywhere in it
 _UNIT_NAMES = {"m": 1.0, "metre": 1.0, "meter": 1.0, "metres": 1.0, "meters": 1.0, "cm": 0.01, "mm": 0.001}
@@ -215,13 +216,17 @@ def _to_posts(from_corners: Array) -> Array:
     return np.column_stack([from_corners[:, :2], from_corners @ (0.5, 0.5, 1.0)])
 
 
+def has_side_files(path: Path) -> bool:
+    return _beside(path, ".prj", *_WORLD_SUFFIXES) is not None
+
+
 def _beside(path: Path, *suffixes: str) -> Path | None:
     names = (path.with_suffix(form) for suffix in suffixes for form in (suffix, suffix.upper()))
     return next((name for name in names if name.is_file()), None)
 
 
 def _world_file(path: Path) -> Array:
-    world = _beside(path, ".tfw", ".tifw", ".wld")
+    world = _beside(path, *_WORLD_SUFFIXES)
     if world is None:
         raise InputError(
             f"{path}: the file does not say how large its cells are; georeference it, or read it as a height "

@@ -19,7 +19,13 @@ from grouser.ground.terrain.map_frames import MapSystem
 from grouser.ground.terrain.mesh_files import MESH_FORMATS
 from grouser.ground.terrain.meshes import MeshTerrain
 from grouser.ground.terrain.mosaic import Mosaic, Sheet
-from grouser.ground.terrain.raster_files import IMAGE_DRIVERS, RASTER_DRIVERS, open_image, open_raster
+from grouser.ground.terrain.raster_files import (
+    IMAGE_DRIVERS,
+    RASTER_DRIVERS,
+    has_side_files,
+    open_image,
+    open_raster,
+)
 from grouser.ground.terrain.rasters import RasterTerrain
 from grouser.ground.terrain.roads import RoadTerrain
 from grouser.numerics.structs import Array
@@ -32,6 +38,7 @@ SUFFIXES: dict[str, Collection[str]] = {
 }
 
 _PAIR = re.compile(rf"\s*({NUMBER})(?:\s*,\s*|\s+)({NUMBER})\s*")
+_MOST_COPIED = 2
 _FOLDER_DEPTH = 3  # DTED is filed as dted/w080/n43.dt0
 
 
@@ -148,6 +155,14 @@ TERRAIN_SPECS: dict[str, type[TerrainSpec]] = {
     "mesh": MeshSpec,
     "road": RoadSpec,
 }
+
+
+def can_be_copied(paths: Collection[Path]) -> bool:
+    """Whether a ground's files would mean the same alone and under other names, and are few."""
+    is_bound = (
+        path.suffix.lower() in (".hgt", ".gltf") or has_side_files(path) for path in paths if path.name
+    )
+    return len(paths) <= _MOST_COPIED and not any(is_bound)
 
 
 def _checked(path: Path, kind: str) -> Path:

@@ -1,0 +1,132 @@
+"""`grouser ground`."""
+
+import math
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from grouser.cli import printing
+from grouser.cli.options import Json, option, overrides_from
+from grouser.files.errors import InputError, Refusal
+
+if TYPE_CHECKING:
+    from grouser.files.documents import Source
+    from grouser.ground.description import Description
+
+_IN_METRES = (
+    "spacing",
+    "lowest",
+    "highest",
+    "amplitude",
+    "wavelength",
+    "right_shift",
+    "height",
+    "grid_height",
+)
+_SHOWN_OTHERWISE = ("format", "file", "unit", "start", "heading")
+
+
+def ground(
+    file: Annotated[
+        str, typer.Argument(metavar="FILE", help="Terrain, a folder of rasters, a profile, a .toml, or flat.")
+    ],
+    at: Annotated[
+        tuple[float, float] | None,
+        option("A B", "Give the height at latitude longitude, at x y, or on a road at u v."),
+    ] = None,
+    changes: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="KEY=VALUE", help="Change a key, as in ground.voids=fill. Repeatable."),
+    ] = None,
+    out: Annotated[Path | None, option("FILE.html", "Also draw it on a page.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Describe and draw a ground, or give its height at a place."""
+    if out and at:
+        raise InputError(f"--out {out}: this has no effect with --at; remove one of them")
+    if out and out.suffix.lower() != ".html":
+        raise InputError(f"--out {out}: give a file name that ends in .html")
+    with printing.working():
+        from grouser.ground.description import describe_ground
+
+        source = _source(file, changes)
+        description = None if at else describe_ground(source)
+        facts = description.facts if description else _place(source, at)
+        if out and description:
+            _write_page(out, file, description)
+    if as_json:
+        printing.print_json(facts)
+        return
+    printing.say(file)
+    printing.print_rows(_rows(facts))
+    if description:
+        from grouser.cli.sketches import sketch_map, sketch_section
+
+        picture = description.picture
+        for lines in (
+            sketch_map(picture, description.line) if picture else [],
+            sketch_section(description.sections),
+        ):
+            printing.say("\n".join(["", *lines]))
+        printing.say(f"\nPage: {out}" if out else "\nAdd --out FILE.html for a page to explore.")
+
+
+def _source(file: str, changes: list[str] | None) -> "Source":
+    from grouser.files.documents import Source
+    from grouser.ground.spec import describe_shape
+
+    source = describe_shape(Source("the ground", {}).changed(("ground",), file, "grouser ground"))
+    for change in overrides_from({}, {}, changes):
+        if change.path[0] != "ground" or len(change.path) < 2:
+            raise InputError(f"{change.origin}: the ground's keys start with ground, as in ground.voids=fill")
+        source = source.changed(change.path[1:], change.value, change.origin)
+    return source
+
+
+def _place(source: "Source", at: Any) -> dict[str, Any]:
+    import numpy as np
+
+    from grouser.ground.description import describe_place
+
+    try:
+        if not all(abs(value) < 1e9 for value in at):
+            raise Refusal("give two finite numbers of sensible size")
+        return describe_place(source, np.array(at))
+    except Refusal as refusal:
+        raise InputError(f"--at {at[0]:.10g} {at[1]:.10g}: {refusal.problem}") from None
+
+
+def _rows(facts: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    def text(value: Any) -> str:
+        if isinstance(value, dict):
+            return ", ".join(f"{key} {text(item)}" for key, item in value.items() if item is not None)
+        if isinstance(value, list):
+            return " by ".join(f"{item:.4g}" for item in value)
+        return (
+            f"{value:.10g}"
+            if isinstance(value, float) and math.isfinite(value)
+            else str(value).removeprefix("None")
+        )
+
+    for key, value in facts.items():
+        if key == "extent":
+            yield from ((axis, f"{text(a)} to {text(b)} {facts['unit']}") for axis, (a, b) in value.items())
+        elif key == "obstacles":
+            yield from (("obstacle", text(obstacle).removeprefix("kind ")) for obstacle in value)
+        elif key in _IN_METRES and value is not None:
+            yield key.replace("_", " "), f"{text(round(value, 6) if isinstance(value, float) else value)} m"
+        elif key not in _SHOWN_OTHERWISE:
+            yield key.removesuffix("_text").replace("_", " "), text(value)
+
+
+def _write_page(path: Path, title: str, description: "Description") -> None:
+    from grouser.results.ground_plots import write_ground_page
+
+    try:
+        if path.exists() and b'content="grouser ground"' not in path.read_bytes()[:500]:
+            raise InputError(f"--out {path}: this exists and is not a page of a ground; give a new file")
+        write_ground_page(path, title, list(_rows(description.facts)), description)
+    except OSError as error:
+        raise InputError(f"--out {path}: {error.strerror}; give another place") from None
