@@ -59,7 +59,9 @@ def describe_ground(source: Source) -> Description:
     if terrain is None:
         return Description(_plain(facts), sections)
     facts |= {"start": layout.start_keys()["start"], "heading": layout.start.heading if layout.start else 0}
-    facts["start_text"] = layout.start_text()
+    facts["start_text"] = (
+        layout.start_text() + " (a run chooses to suit its vehicle)" * layout.is_start_chosen
+    )
     line = terrain.on_picture(layout.site.to_file(sections[::40, :1] * (1, 0)))
     return Description(_plain(facts), sections, picture, line)
 

@@ -24,6 +24,7 @@ _LONGEST_SETTLING = 30.0  # s
 _STILL = 1e-4  # m/s, root mean square by mass
 _RUN_IN_ROUND = 0.01  # s
 _RUN_IN_ACCELERATION = 6.0  # m/s2 on average
+_STEERING = 6.0  # 1/s, the yaw rate asked for over the error in heading
 _RELIEF_FADE = 0.7  # s
 _RUN_IN_DWELL = 2.0  # s at speed, for the controller and the suspension to come to rest
 
@@ -129,8 +130,15 @@ class _Chores:
         self._surroundings["gravity"] = model.ground.gravity
         if self.relief:
             self._raise_relief()
+        # Relief or a side slope would turn the vehicle off its heading before the run has begun.
+        steering = model.vehicle.gauge * _STEERING if self.relief or model.ground.gravity[1] else 0.0
+        yaw_integral = 0.0
         for _ in range(round(_RUN_IN_DWELL / _ROUND)):
+            yaw = math.atan2(*model.tree.motions["rotation"][0, 0, 1::-1])
+            yaw_integral += yaw * _ROUND
+            commands["delta_v"] = -steering * (yaw + 0.3 * _STEERING * yaw_integral)
             self._advance(_ROUND)
+        commands["delta_v"] = 0.0
 
     def rest_on_relief(self) -> list[str]:
         self._raise_relief()
