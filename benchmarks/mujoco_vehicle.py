@@ -143,4 +143,5 @@ def _chain(model: Model, track: PackedTrack) -> str:
 def _closure(track: PackedTrack) -> str:
     side, last = track.design.side, len(track.links) - 1
     anchor = numbers(track.design.link.pitch / 2, 0, 0)
-    return f'<connect body1="{side}{last}" body2="{side}0" anchor="{anchor}" solref="0.002 1" solimp="0.99 0.999 0.001"/>'
+    tight = 'solref="0.002 1" solimp="0.99 0.999 0.001"'
+    return f'<connect body1="{side}{last}" body2="{side}0" anchor="{anchor}" {tight}/>'

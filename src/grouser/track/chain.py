@@ -113,8 +113,8 @@ class Segment(Constants):
     length: float
 
 
-class Strip(Constants):
-    """The segments that a pin can touch while its centre is within one strip of x."""
+class Cell(Constants):
+    """The segments that a bead can touch while its centre is within one square of a grid over the pocket."""
 
     first: int
     end: int
@@ -132,9 +132,12 @@ class Teeth(Constants):
     body: int
     count: int
     segments: Rows[Segment]  # one pocket and its two neighbours
-    strips: Rows[Strip]
-    strip_start: float  # m
-    strips_per_metre: float
+    cells: Rows[Cell]  # row by row
+    columns: int
+    rows: int
+    grid_x: float  # m, of the first cell's corner
+    grid_z: float
+    cells_per_metre: float
     beads: Rows[Bead]
     pitch_radius: float  # m
     outer_radius: float  # m; a pin whose axis is further out touches nothing

@@ -1,5 +1,6 @@
 """A routed track as tables for its kernels."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -12,9 +13,9 @@ from grouser.track import chain
 from grouser.track.design import TrackDesign
 from grouser.track.routing import Route
 from grouser.track.spec import ConnectorSpec, ShoeSpec
-from grouser.track.sprocket import Sprocket
+from grouser.track.sprocket import Sprocket, distances_to_pieces
 
-_STRIPS = 96
+_GRID_COLUMNS = 160
 
 
 class PackedTrack:
@@ -122,19 +123,38 @@ def profile_constants(sprocket: Sprocket) -> dict[str, Any]:
         along_z=along[:, 1],
         length=lengths,
     )
-    edges = np.linspace(outline[:, 0].min(), outline[:, 0].max(), _STRIPS + 1)
-    # A small bead that has sunk past its centre must still find the surface.
-    reach = max(sprocket.beads[:, 2].max(), 0.5 * sprocket.pin_size)
-    ends = np.sort([outline[:-1, 0], outline[1:, 0]], axis=0)
-    is_near = (ends[1] >= edges[:-1, None] - reach) & (ends[0] <= edges[1:, None] + reach)
-    first, end = is_near.argmax(axis=1), len(pieces) - is_near[:, ::-1].argmax(axis=1)
     x, z, radius = sprocket.beads.T
+    beads = Table(chain.Bead, len(radius), x=x, z=z, radius=radius)
+    return {"segments": segments, "beads": beads, **_grid_constants(sprocket, outline)}
+
+
+def _grid_constants(sprocket: Sprocket, outline: Array) -> dict[str, Any]:
+    """The grid spans a pocket and half of each neighbour: further than a pin can go between two refreshes."""
+    reach = sprocket.beads[:, 2].max()
+    half_width = 2 * math.pi * sprocket.pitch_radius / sprocket.teeth + sprocket.pin_size
+    side = 2 * half_width / _GRID_COLUMNS
+    within = outline[np.abs(outline[:, 0]) <= half_width, 1]
+    low, high = within.min() - 2 * sprocket.pin_size, within.max() + reach + 2 * side
+    xs, zs = np.arange(_GRID_COLUMNS) * side - half_width, np.arange(low, high, side)
+    all_angles, all_radii = np.arctan2(*outline.T), np.hypot(*outline.T)
+    first, end = [], []
+    for z in zs:
+        centres = np.column_stack([xs, np.full(len(xs), z)]) + side / 2
+        distances = distances_to_pieces(centres, outline)
+        # A centre that has sunk past the surface needs the nearest piece, however far that is.
+        is_inside = np.hypot(*centres.T) < np.interp(np.arctan2(*centres.T), all_angles, all_radii)
+        limit = np.maximum(reach, (distances.min(axis=1) + 0.71 * side) * is_inside) + 0.71 * side
+        is_near = distances <= limit[:, None]
+        first.append(is_near.argmax(axis=1))
+        end.append((is_near.shape[1] - is_near[:, ::-1].argmax(axis=1)) * is_near.any(axis=1))
+    cells = Table(chain.Cell, len(xs) * len(zs), first=np.concatenate(first), end=np.concatenate(end))
     return {
-        "segments": segments,
-        "strips": Table(chain.Strip, _STRIPS, first=first, end=end),
-        "strip_start": edges[0],
-        "strips_per_metre": 1 / (edges[1] - edges[0]),
-        "beads": Table(chain.Bead, len(radius), x=x, z=z, radius=radius),
+        "cells": cells,
+        "columns": len(xs),
+        "rows": len(zs),
+        "grid_x": xs[0],
+        "grid_z": low,
+        "cells_per_metre": 1 / side,
     }
 
 

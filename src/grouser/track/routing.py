@@ -14,7 +14,7 @@ import numpy as np
 from grouser.files.errors import KeyPath, Refusal
 from grouser.numerics.structs import Array
 from grouser.track.chain import MOST_LINKS
-from grouser.track.sprocket import Sprocket, distances_to_outline
+from grouser.track.sprocket import Sprocket, distances_to_pieces
 
 FEWEST_LINKS = 12
 PITCH_TOLERANCE = 0.005  # by which the pitch may give where no tensioner closes the loop
@@ -170,7 +170,7 @@ class _Walker:
 
     def relift(self, pins: Array, centres: Array, may_lower: bool) -> float:
         """Lift the path off each wheel by as much as these links cut it. Returns the deepest cut."""
-        cuts = self._radii - distances_to_outline(centres, np.vstack([pins, pins[:1]]))
+        cuts = self._radii - distances_to_pieces(centres, np.vstack([pins, pins[:1]])).min(axis=1)
         cuts[0] = 0.0  # the sprocket holds the pins themselves
         self.lifts = np.maximum(self.lifts + (cuts if may_lower else np.maximum(cuts, 0.0)), 0.0)
         return float(cuts.max())

@@ -162,7 +162,7 @@ def _check_fit(sprocket: Sprocket) -> None:
     outline = sprocket.outline(range(-1, 2))
     for seat in sprocket.seats:
         centres = seat - sprocket.beads[:, :2]
-        clearance = distances_to_outline(centres, outline) - sprocket.beads[:, 2]
+        clearance = distances_to_pieces(centres, outline).min(axis=1) - sprocket.beads[:, 2]
         rim = np.interp(math.atan2(*seat), np.arctan2(*outline.T), np.hypot(*outline.T))
         if clearance.min() < -0.25 * sprocket.pin_size or rim > sprocket.pitch_radius:
             raise Refusal(
@@ -176,11 +176,12 @@ def _check_fit(sprocket: Sprocket) -> None:
         )
 
 
-def distances_to_outline(points: Array, outline: Array) -> Array:
-    starts, pieces = outline[:-1], np.diff(outline, axis=0)
-    offsets = points[:, None] - starts
-    along = np.clip(np.sum(offsets * pieces, axis=2) / np.sum(pieces**2, axis=1), 0, 1)
-    return np.asarray(np.linalg.norm(offsets - along[..., None] * pieces, axis=2).min(axis=1))
+def distances_to_pieces(points: Array, outline: Array) -> Array:
+    """From each point to each straight piece of the outline."""
+    piece_x, piece_z = np.diff(outline, axis=0).T
+    x, z = (points[:, axis, None] - outline[:-1, axis] for axis in (0, 1))
+    along = np.clip((x * piece_x + z * piece_z) / (piece_x**2 + piece_z**2), 0, 1)
+    return np.asarray(np.sqrt((x - along * piece_x) ** 2 + (z - along * piece_z) ** 2))
 
 
 def _fill_with_beads(outline: Array, path: Path) -> Array:

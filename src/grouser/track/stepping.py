@@ -2,10 +2,11 @@
 
 import math
 
-from grouser.numerics.compiling import kernel, routine
+from grouser.multibody.tree import Motion
+from grouser.numerics.compiling import inline, kernel, routine
 from grouser.numerics.structs import Rows
 from grouser.numerics.vectors import across, dot, into, norm
-from grouser.track.chain import Joint, Link, Piece, Track, front_pin
+from grouser.track.chain import Joint, Link, Piece, Track, Wheel, front_pin
 from grouser.track.ground_contact import find_ground_runs, tread_ground
 from grouser.track.joints import join_links, move_links
 from grouser.track.tooth_contact import mesh_teeth
@@ -13,6 +14,8 @@ from grouser.track.wheel_contact import press_guard, roll_wheels
 
 _RUNAWAY_SPEED = 1000.0  # m/s; a link that is faster has diverged
 _SLACK = 0.02  # of the pitch: what a part may move between refreshes beyond what its speed foretells
+_FASTEST_CLOSING = 60.0  # m/s, of a link on a wheel
+_GROUP = 8  # links
 _LONGEST_UNSEATED = 0.5  # s that a track may ride over the teeth before it counts as thrown
 
 
@@ -73,31 +76,41 @@ def _audit(track: Track, links: Rows[Link], joints: Rows[Joint], piece: Piece) -
 
 @routine
 def _find_wheel_pairs(track: Track, horizon: float) -> None:
-    state, count = track.state, 0
+    count = 0
     link_radius = math.hypot(0.5 * track.pitch, max(track.wheel_path, track.guide.height))
     for row in range(len(track.wheels)):
         wheel = track.wheels[row]
         motion = track.motions[wheel.body]
-        index = 0
-        while index < len(track.links):
-            link = track.links[index]
-            to_wheel = across(motion.position - link.position, motion.rotation.y)
-            # Links are a pitch apart, so one that is far away clears its next few neighbours too.
-            clearance = norm(to_wheel) - wheel.radius - link_radius - track.pitch
-            if clearance < 0.0:
-                closing = norm(motion.velocity - link.velocity) + norm(link.spin) * link_radius
-                margin = closing * horizon + _SLACK * track.pitch
-                local = into(link.rotation, to_wheel)
-                beyond = max(abs(local.x) - 0.5 * track.pitch - margin, 0.0)
-                depth = wheel.radius + track.wheel_path - local.z + margin
-                may_carry = wheel.area_stiffness > 0.0 and 2.0 * wheel.radius * depth > beyond * beyond
-                tip = local.z - track.guide.height
-                may_guide = local.x * local.x + tip * tip < (wheel.radius + margin) ** 2
-                if may_carry or may_guide:
-                    track.wheel_pairs[count].wheel, track.wheel_pairs[count].link = row, index
-                    count += 1
-            index += 1 + int(max(clearance, 0.0) / (1.1 * track.pitch))
-    state.wheel_pair_count = count
+        near = math.hypot(wheel.radius + link_radius + _FASTEST_CLOSING * horizon, wheel.half_width)
+        # Links are a pitch apart, so the middle one of a group tells whether any of them is near.
+        group_near = near + 0.55 * _GROUP * track.pitch
+        for first in range(0, len(track.links), _GROUP):
+            end = min(first + _GROUP, len(track.links))
+            to_group = track.links[(first + end) >> 1].position - motion.position
+            if dot(to_group, to_group) < group_near * group_near:
+                for index in range(first, end):
+                    link = track.links[index]
+                    to_link = link.position - motion.position
+                    if dot(to_link, to_link) < near * near and _may_meet(
+                        track, wheel, motion, link, link_radius, horizon
+                    ):
+                        track.wheel_pairs[count].wheel, track.wheel_pairs[count].link = row, index
+                        count += 1
+    track.state.wheel_pair_count = count
+
+
+@inline
+def _may_meet(
+    track: Track, wheel: Wheel, motion: Motion, link: Link, link_radius: float, horizon: float
+) -> bool:
+    closing = norm(motion.velocity - link.velocity) + norm(link.spin) * link_radius
+    margin = closing * horizon + _SLACK * track.pitch
+    local = into(link.rotation, motion.position - link.position)
+    beyond = max(abs(local.x) - 0.5 * track.pitch - margin, 0.0)
+    depth = wheel.radius + track.wheel_path - local.z + margin
+    may_carry = wheel.area_stiffness > 0.0 and 2.0 * wheel.radius * depth > beyond * beyond
+    tip = local.z - track.guide.height
+    return may_carry or local.x * local.x + tip * tip < (wheel.radius + margin) ** 2
 
 
 @routine

@@ -17,12 +17,13 @@ def circle_on_profile(teeth: Teeth, x: float, z: float, radius: float) -> tuple[
     up for what its two pieces count twice or not at all. So a flat or convex profile gives the one nearest
     contact, a wedged pin gets both flanks, and the force never jumps.
     """
-    place = int((x - teeth.strip_start) * teeth.strips_per_metre)
-    strip = teeth.strips[min(max(place, 0), len(teeth.strips) - 1)]
+    column = min(max(int((x - teeth.grid_x) * teeth.cells_per_metre), 0), teeth.columns - 1)
+    row = min(max(int((z - teeth.grid_z) * teeth.cells_per_metre), 0), teeth.rows - 1)
+    cell = teeth.cells[row * teeth.columns + column]
     energy = push_x = push_z = 0.0
     nearest, nearest_x, nearest_z, is_inside = math.inf, 0.0, 0.0, False
     is_past_last, last_height = False, 0.0
-    for index in range(strip.first, strip.end):
+    for index in range(cell.first, cell.end):
         segment = teeth.segments[index]
         to_x, to_z = x - segment.x, z - segment.z
         along = to_x * segment.along_x + to_z * segment.along_z
@@ -37,7 +38,7 @@ def circle_on_profile(teeth: Teeth, x: float, z: float, radius: float) -> tuple[
             if abs(height) < nearest:
                 nearest, is_inside = abs(height), height < 0.0
                 nearest_x, nearest_z = -segment.along_z, segment.along_x
-        if is_before == is_past_last and index > strip.first:
+        if is_before == is_past_last and index > cell.first:
             distance = math.sqrt(to_x * to_x + to_z * to_z) + TINY
             is_behind = height + last_height < 0.0
             if distance < radius and not is_behind:

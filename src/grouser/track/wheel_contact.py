@@ -52,8 +52,8 @@ def roll_wheels(track: Track, step: float) -> None:
 def _carry(track: Track, wheel: Wheel, motion: Motion, link: Link, step: float) -> Vec:
     """Returns the force on the wheel.
 
-    Beside the normal force acts a small force along the link, the moment over the radius, so that the whole passes through
-    the axle. It cancels between links in a line; without it a kinked track would make or lose energy.
+    Beside the normal force acts a small force along the link, the moment over the radius, so that the whole
+    passes through the axle. It cancels between links in a line; without it a kinked track would make energy.
     """
     axes, to_wheel = link.rotation, motion.position - link.position
     height, centre = dot(to_wheel, axes.z) - track.wheel_path, dot(to_wheel, axes.x)
