@@ -53,7 +53,9 @@ def write_dted(path, words, west=10, south=45):
     rows, columns = words.shape
     steps = f"{36000 // (columns - 1):04d}{36000 // (rows - 1):04d}"
     header = f"UHL1{west:03d}0000E{south:03d}0000N{steps}NA  U  {'':12}{columns:04d}{rows:04d}0".ljust(80)
-    data = (header + ("DSIU".ljust(144) + "WGS84").ljust(648) + "ACC".ljust(2700)).encode()
+    origin = f"{south:02d}0000.0N{west:03d}0000.0E"
+    description = (("DSIU".ljust(144) + "WGS84").ljust(185) + origin).ljust(273) + steps[4:] + steps[:4]
+    data = (header + description.ljust(648) + "ACC".ljust(2700)).encode()
     for column in range(columns):
         record = (
             b"\xaa"

@@ -26,7 +26,7 @@ def test_dted_in_twos_complement_draws_a_warning(tmp_path, caplog):
 def test_one_flipped_byte_of_dted_is_refused_wherever_it_is(tmp_path):
     path = write_dted(tmp_path / "a.dt0", np.full((121, 121), 300))
     sound = path.read_bytes()
-    for position in np.random.default_rng(0).integers(3428, len(sound), 20):
+    for position in [10, 23, 27, *np.random.default_rng(0).integers(3428, len(sound), 20)]:
         path.write_bytes(sound[:position] + bytes([sound[position] ^ 4]) + sound[position + 1 :])
         with pytest.raises(InputError, match=r"a\.dt0: .*corrupt"):
             height(path, 45.01, 10.01)
@@ -74,6 +74,14 @@ def test_a_folder_of_tiles_is_one_surface(tmp_path):
     x = np.linspace(0, 180, 1000)
     heights = layout(tmp_path, start=[10, 20], heading="90 deg").heights(np.outer(x, (1, 0)))
     assert heights == pytest.approx(0.1 * x, abs=1e-8)
+
+
+def test_dted_tiles_of_two_zones_meet(tmp_path):
+    """North of 50 degrees, columns are twice as far apart."""
+    write_dted(tmp_path / "n49.dt0", np.add.outer(np.arange(121), np.arange(121)), south=49)
+    write_dted(tmp_path / "n50.dt0", np.add.outer(120 + np.arange(121), 2 * np.arange(61)), south=50)
+    for latitude in (49.996, 50, 50.004, 50.5):
+        assert height(tmp_path, latitude, 10.31) == pytest.approx(120 * (latitude - 49 + 0.31))
 
 
 def test_tiles_meet_across_the_180th_meridian(tmp_path):

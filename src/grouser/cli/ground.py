@@ -65,10 +65,8 @@ def ground(
         from grouser.cli.sketches import sketch_map, sketch_section
 
         picture = description.picture
-        for lines in (
-            sketch_map(picture, description.line) if picture else [],
-            sketch_section(description.sections),
-        ):
+        map_lines = sketch_map(picture, description.line) if picture else []
+        for lines in filter(None, (map_lines, sketch_section(description.sections))):
             printing.say("\n".join(["", *lines]))
         printing.say(f"\nPage: {out}" if out else "\nAdd --out FILE.html for a page to explore.")
 

@@ -87,7 +87,7 @@ def describe_shape(scenario: Source) -> Source:
     value = scenario.data.get("ground", "flat")
     if isinstance(value, str) and Path(value).suffix.lower() == ".toml":
         return read_document(scenario.file(value))
-    if not isinstance(value, str | list | dict):
+    if not isinstance(value, str | list | dict) or value == "":
         raise scenario.error(("ground",), "give a file name in quotes, or a table that describes the ground")
     table = value if isinstance(value, dict) else {} if value == "flat" else {"file": value}
     return replace(scenario, data={**scenario.data, "ground": table}).within("ground")

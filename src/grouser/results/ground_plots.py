@@ -13,7 +13,7 @@ from grouser.results.plots import Figure, figure, trace
 from grouser.simulation.meter import Values
 
 _PATH_POINTS = 1000
-_RELIEF = [[0, "#3f7d4e"], [0.35, "#a9bf7a"], [0.65, "#d9bd85"], [1, "#f7f1e6"]]
+_RELIEF = [[0, "#3f7d4e"], [0.35, "#a9bf7a"], [0.65, "#e0c48a"], [1, "#8c6a4f"]]
 _LONGEST_TRUE_SHAPE = 6.0  # length over width; a longer map is stretched sideways
 
 

@@ -54,7 +54,10 @@ def prepare(model: Model, speed: float = 0.0, on_round: Callable[[], None] = lam
         elif chores.relief:
             preparation.warnings += chores.rest_on_relief()
     except _Stopped as stopped:
-        preparation.stop = replace(stopped.stop, reason=f"{stopped.stop.reason} (before the run began)")
+        note = "before the run began"
+        if model.conditions.item("fade_rate"):
+            note += f", on ground that is up to {chores.relief:.2g} m off a plane; start where it is smoother"
+        preparation.stop = replace(stopped.stop, reason=f"{stopped.stop.reason} ({note})")
     chores.start_run()
     return preparation
 

@@ -16,15 +16,28 @@ _KEYS = "ncols nrows xllcorner yllcorner xllcenter yllcenter cellsize dx dy noda
 _HEADER_LINE = re.compile(r"\s*((?!nan|inf|null)[a-z_]+)[ \t]+(\S+)[ \t]*\n", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class AsciiGrid:
-    values: Array  # the northern row first
+    path: Path
+    columns: int
+    rows: int
+    first_line: int  # of the heights
     corner: tuple[float, float]  # north-west
     cell: tuple[float, float]
     no_data: float | None
 
+    def read_values(self) -> Array:
+        """The northern row first."""
+        lines = read_text(self.path, limits.TERRAIN_BYTES).split("\n")[self.first_line - 1 :]
+        values = np.concatenate([_numbers(self.path, *line) for line in enumerate(lines, self.first_line)])
+        if len(values) != self.columns * self.rows:
+            promised = f"{self.columns} x {self.rows}"
+            raise damaged(self.path, f"it has {len(values)} heights, but its header promises {promised}")
+        return values.reshape(self.rows, self.columns)
 
-def read_ascii_grid(path: Path) -> AsciiGrid:
+
+def open_ascii_grid(path: Path) -> AsciiGrid:
+    """Only its header is parsed."""
     text = read_text(path, limits.TERRAIN_BYTES)
     header: dict[str, float] = {}
     position = 0
@@ -55,14 +68,10 @@ def read_ascii_grid(path: Path) -> AsciiGrid:
         )
     west = stated("xllcorner", "xllcenter") - ("xllcorner" not in header) * cell[0] / 2
     south = stated("yllcorner", "yllcenter") - ("yllcorner" not in header) * cell[1] / 2
-    lines = enumerate(text[position:].split("\n"), start=text.count("\n", 0, position) + 1)
-    values = np.concatenate([_numbers(path, number, line) for number, line in lines])
-    if len(values) != columns * rows:
-        raise damaged(
-            path, f"it has {len(values)} heights, but its header promises {columns:.0f} x {rows:.0f}"
-        )
-    corner = (west, south + rows * cell[1])
-    return AsciiGrid(values.reshape(int(rows), -1), corner, cell, header.get("nodata_value"))
+    if 2 * columns * rows - 1 > len(text) - position:
+        raise damaged(path, f"it is too short for the {columns:.0f} x {rows:.0f} heights of its header")
+    corner, first_line = (west, south + rows * cell[1]), text.count("\n", 0, position) + 1
+    return AsciiGrid(path, int(columns), int(rows), first_line, corner, cell, header.get("nodata_value"))
 
 
 def _numbers(path: Path, line: int, text: str) -> Array:

@@ -34,6 +34,7 @@ def check_dted(path: Path, columns: int, rows: int) -> None:
     first, length = data.find(b"UHL") + _DTED_HEADERS, 12 + 2 * rows  # tape labels may come first
     if len(data) < first + columns * length:
         raise damaged(path, "its last column is cut short")
+    _check_dted_headers(path, data[first - _DTED_HEADERS : first])
     records = np.frombuffer(data, np.uint8, columns * length, first).reshape(columns, length)
     stated = records[:, -4:].copy().view(">u4")[:, 0]
     is_wrong = (records[:, :-4].sum(axis=1) != stated) | (records[:, 0] != _DTED_SENTINEL)
@@ -46,6 +47,14 @@ def check_dted(path: Path, columns: int, rows: int) -> None:
             "They are read as the former; -1 m cannot be told from a void.",
             path,
         )
+
+
+def _check_dted_headers(path: Path, headers: bytes) -> None:
+    """They have no checksum, but the UHL and the DSI each give the origin and the spacing of the posts."""
+    uhl, dsi = headers[:80], headers[80:]
+    in_dsi = dsi[194:201] + dsi[203:204] + b"0" + dsi[185:191] + dsi[193:194] + dsi[277:281] + dsi[273:277]
+    if dsi[185:204].strip(b" \0") and uhl[4:28] != in_dsi:
+        raise damaged(path, "its two headers disagree on where its posts lie")
 
 
 def check_tiff(path: Path, dataset: Any) -> None:

@@ -7,7 +7,7 @@ addresses. World files and .prj files are read here instead.
 import contextlib
 import functools
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,7 @@ import numpy as np
 from grouser.files import limits
 from grouser.files.errors import InputError, Refusal, shown
 from grouser.files.text import read_text
-from grouser.ground.terrain.ascii_grids import read_ascii_grid
+from grouser.ground.terrain.ascii_grids import AsciiGrid, open_ascii_grid
 from grouser.ground.terrain.map_frames import MapSystem
 from grouser.ground.terrain.raster_checks import check_dted, check_dted_length, check_tiff, damaged
 from grouser.numerics.structs import Array
@@ -42,6 +42,7 @@ _GDAL_OPTIONS = {
     "GTIFF_REPORT_COMPD_CS": "YES",
 }
 _WORLD_SUFFIXES = (".tfw", ".tifw", ".wld")
+_GRIDS_HELD = 16  # ASCII grids, the last that were used
 _STRIP_POSTS = 4_000_000  # read at once
 _CHECKED_POSTS = 20_000_000  # a file up to this size is read through once, to find damage anywhere in it
 _UNIT_NAMES = {"m": 1.0, "metre": 1.0, "meter": 1.0, "metres": 1.0, "meters": 1.0, "cm": 0.01, "mm": 0.001}
@@ -64,14 +65,14 @@ class RasterFile:
     to_map: Array  # (2, 3): a post's (column, row, 1) to map coordinates
     system: MapSystem | None  # as the file states it
     height_unit: float | None = None  # m, as the file states it
-    values: Array | None = None  # of a file that can only be read whole
+    whole: Callable[[], Array] | None = None  # the values of a file that can only be read whole
 
     def gather(self, columns: Array, rows: Array) -> Array:
         """The values at whole columns and rows; NaN in voids and outside."""
         found = np.full(len(rows), np.nan)
         inside = np.flatnonzero((rows >= 0) & (rows < self.rows) & (columns >= 0) & (columns < self.columns))
-        if self.values is not None:
-            found[inside] = self.values[rows[inside], columns[inside]]
+        if self.whole and len(inside):
+            found[inside] = self.whole()[rows[inside], columns[inside]]
         elif len(inside):
             strips = rows[inside] // max(1, _STRIP_POSTS // (np.ptp(columns[inside]) + 1))
             assert self._is_sound
@@ -85,8 +86,8 @@ class RasterFile:
 
     def strips(self) -> Iterator[Array]:
         """All of its values, some rows at a time."""
-        if self.values is not None:
-            yield self.values
+        if self.whole:
+            yield self.whole()
             return
         assert self._is_sound
         with _opened(self.path, self.driver) as dataset:
@@ -108,11 +109,10 @@ def open_raster(path: Path, has_system: bool = False) -> RasterFile:
     """With `has_system`, the user has named the coordinate system and a .prj file is not read."""
     driver = RASTER_DRIVERS[path.suffix.lower()]
     if driver == "AAIGrid":
-        grid = read_ascii_grid(path)
+        grid = open_ascii_grid(path)
         to_map = _to_posts(np.array([[grid.cell[0], 0, grid.corner[0]], [0, -grid.cell[1], grid.corner[1]]]))
-        values = _with_voids(grid.values, grid.no_data)
         system = None if has_system else _system_beside(path)
-        return RasterFile(path, driver, values.shape[1], len(values), to_map, system, values=values)
+        return RasterFile(path, driver, grid.columns, grid.rows, to_map, system, whole=lambda: _held(grid))
     with _opened(path, driver) as dataset:
         if dataset.count != 1 or dataset.colorinterp[0].name == "palette" or "complex" in dataset.dtypes[0]:
             raise InputError(
@@ -162,7 +162,7 @@ def open_image(path: Path, cell: float) -> RasterFile:
         )
     values = _with_voids(np.where(is_seen, colours.mean(axis=0) / white, np.nan), None)
     to_map = np.array([[cell, 0, 0], [0, -cell, cell * (len(values) - 1)]])
-    return RasterFile(path, driver, values.shape[1], len(values), to_map, MapSystem(), values=values)
+    return RasterFile(path, driver, values.shape[1], len(values), to_map, MapSystem(), whole=lambda: values)
 
 
 @contextlib.contextmanager
@@ -186,6 +186,11 @@ def _opened(path: Path, driver: str) -> Iterator[Any]:
         name = FORMAT_NAMES.get(driver, driver)
         rule = "; such a tile is named like N44W072.hgt and has 1201 or 3601 posts a side"
         raise damaged(path, f"it cannot be read as {name}{rule * (driver == 'SRTMHGT')}") from None
+
+
+@functools.lru_cache(maxsize=_GRIDS_HELD)
+def _held(grid: AsciiGrid) -> Array:
+    return _with_voids(grid.read_values(), grid.no_data)
 
 
 def _read(dataset: Any, rows: tuple[int, int], columns: tuple[int, int]) -> Array:
