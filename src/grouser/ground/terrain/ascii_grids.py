@@ -13,6 +13,7 @@ from grouser.ground.terrain.raster_checks import damaged
 from grouser.numerics.structs import Array
 
 _KEYS = "ncols nrows xllcorner yllcorner xllcenter yllcenter cellsize dx dy nodata_value".split()  # noqa: SIM905
+_NO_DATA = -9999.0  # unless the header names another
 _HEADER_LINE = re.compile(r"\s*((?!nan|inf|null)[a-z_]+)[ \t]+(\S+)[ \t]*\n", re.IGNORECASE)
 
 
@@ -24,7 +25,7 @@ class AsciiGrid:
     first_line: int  # of the heights
     corner: tuple[float, float]  # north-west
     cell: tuple[float, float]
-    no_data: float | None
+    no_data: float
 
     def read_values(self) -> Array:
         """The northern row first."""
@@ -71,7 +72,9 @@ def open_ascii_grid(path: Path) -> AsciiGrid:
     if 2 * columns * rows - 1 > len(text) - position:
         raise damaged(path, f"it is too short for the {columns:.0f} x {rows:.0f} heights of its header")
     corner, first_line = (west, south + rows * cell[1]), text.count("\n", 0, position) + 1
-    return AsciiGrid(path, int(columns), int(rows), first_line, corner, cell, header.get("nodata_value"))
+    return AsciiGrid(
+        path, int(columns), int(rows), first_line, corner, cell, header.get("nodata_value", _NO_DATA)
+    )
 
 
 def _numbers(path: Path, line: int, text: str) -> Array:
