@@ -5,9 +5,12 @@ and applies each port's torque across its joint. A drive must be compliant at it
 compliance for the step bound.
 """
 
+import math
 from dataclasses import dataclass
 
 from grouser.numerics.structs import Constants, Rows, State, Struct, Table
+
+THROTTLE, CLUTCH, BRAKE, STEERING, GEAR, LOW_RANGE = (1 << bit for bit in range(6))
 
 
 class Port(State):
@@ -23,6 +26,14 @@ class Commands(State):
     speed: float  # m/s
     delta_v: float  # m/s, right track minus left
     is_coasting: int
+    # The controls of a driveline. Its driver works those that are not marked in `by_hand`.
+    by_hand: int
+    throttle: float  # 0 to 1
+    clutch: float  # 0 to 1; 1 is the pedal down
+    brake: float  # 0 to 1
+    steering: float  # -1 to 1, left positive
+    gear: float  # -1 is reverse, 0 neutral
+    low_range: float  # 0 or 1
 
 
 class DriveEnergy(State):
@@ -51,3 +62,4 @@ class PackedDrive:
     energy: Table[DriveEnergy]
     port_stiffness: list[float]  # N m/rad at most, for each port
     port_damping: list[float]  # N m s/rad at most
+    longest_step: float = math.inf  # s, that the drive itself can take

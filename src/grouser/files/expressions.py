@@ -49,7 +49,7 @@ CONSTANTS = {"pi": math.pi, "deg": math.pi / 180}
 def evaluate(text: str, lookup: Lookup) -> float:
     """The value of `text`. `lookup` gives each name's value, or raises a `Refusal`."""
     try:
-        value = _value(_parse(text), lookup, 0)
+        value = _value(parse(text), lookup, 0)
     except (ZeroDivisionError, OverflowError, TypeError, ValueError) as error:
         if isinstance(error, ValueError) and type(error) is not ValueError:
             raise  # a refusal, of this expression or of one that it names
@@ -60,7 +60,7 @@ def evaluate(text: str, lookup: Lookup) -> float:
 
 
 @functools.lru_cache(maxsize=4096)
-def _parse(text: str) -> ast.expr:
+def parse(text: str) -> ast.expr:
     if len(text) > limits.EXPRESSION_CHARACTERS:
         raise Refusal(f"an expression has at most {limits.EXPRESSION_CHARACTERS} characters; name its parts")
     try:

@@ -13,3 +13,4 @@ RASTER_FILES = 5_000  # in one surface
 RASTER_POSTS = 20_000_000_000  # in one raster
 RASTER_BLOCK_POSTS = 200_000_000  # in the smallest piece of a raster that can be read by itself
 OBSTACLES = 500
+NETWORK_PARTS = 400  # shafts and elements of a driveline

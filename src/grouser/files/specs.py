@@ -192,7 +192,7 @@ def one_of(key: str, specs: Mapping[str, type[Spec]]) -> Callable[[Any, Reading]
     return read
 
 
-def _check_name(name: str) -> str:
+def check_name(name: str) -> str:
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]{0,39}", name):
         raise Refusal(f"the name {shown(name)} must start with a letter and hold only letters, digits and _")
     return name
@@ -209,7 +209,7 @@ def _find_file(value: Any, info: ValidationInfo) -> Path:
 
 ONE_OR_MORE = BeforeValidator(_listed)
 
-Name = Annotated[str, AfterValidator(_check_name)]
+Name = Annotated[str, AfterValidator(check_name)]
 DataFile = Annotated[Path, BeforeValidator(_find_file)]
 Factor = Annotated[float, quantity("")]
 Ratio = Annotated[float, quantity("", least=0)]

@@ -1,0 +1,80 @@
+"""A network as a vehicle's drive: the elastic shafts between the two, and their different steps.
+
+The shafts' torques follow every step of the vehicle. The network takes one step for several of those, and then
+receives the same impulse that the vehicle did.
+"""
+
+from grouser.driveline.network import Network, impose
+from grouser.driveline.ports import Drive
+from grouser.numerics.compiling import inline, kernel
+from grouser.numerics.lowering import call
+from grouser.numerics.structs import Constants, Rows, State
+
+
+class Axle(Constants):
+    shaft: int
+    coupling: int
+    stiffness: float  # N m/rad
+    damping: float  # N m s/rad
+
+
+class WindUp(State):
+    twist: float  # rad, of the network's end ahead of the vehicle's
+    twist_before: float  # at the network's last step
+    impulse: float  # N m s since then
+    heat: float  # J since then
+
+
+class Clock(State):
+    elapsed: float  # s since the network's last step
+    is_engaged: int
+
+
+class Linkage(Constants):
+    network: Network
+    advance: int  # the kernel that steps it
+    longest_step: float  # s
+    axles: Rows[Axle]
+    wind_ups: Rows[WindUp]
+    clock: Clock
+    starter: Drive  # drives the vehicle until the network is engaged
+
+
+@kernel
+def run_driveline(drive: Drive, linkage: Linkage, step: float) -> None:
+    network, clock = linkage.network, linkage.clock
+    if not clock.is_engaged:
+        call(linkage.starter.code, linkage.starter, linkage.starter.data, step)
+        return
+    wound = 0.0
+    for index in range(len(linkage.axles)):
+        port, axle, wind_up = drive.ports[index], linkage.axles[index], linkage.wind_ups[index]
+        slip = network.shafts[axle.shaft].speed - port.rate
+        wind_up.twist += slip * step
+        port.torque = axle.stiffness * wind_up.twist + axle.damping * slip
+        wind_up.impulse += port.torque * step
+        wind_up.heat += axle.damping * slip**2 * step
+        wound += 0.5 * axle.stiffness * wind_up.twist**2
+    clock.elapsed += step
+    if clock.elapsed + step > linkage.longest_step * (1.0 + 1e-9):
+        _advance(drive, linkage)
+    drive.energy.stored = network.totals.kinetic + network.totals.elastic + wound
+
+
+@inline
+def _advance(drive: Drive, linkage: Linkage) -> None:
+    network, totals, elapsed = linkage.network, linkage.network.totals, linkage.clock.elapsed
+    work, loss = totals.work, totals.loss
+    for index in range(len(linkage.axles)):
+        axle, wind_up = linkage.axles[index], linkage.wind_ups[index]
+        coupling = network.couplings[axle.coupling]
+        # The mean torque is half a step old, and a late spring feeds oscillations. The leads add up to nothing.
+        lead = 0.5 * axle.stiffness * (wind_up.twist - wind_up.twist_before)
+        impose(coupling, -wind_up.impulse / elapsed - lead)
+        network.meters[coupling.meter].heat += wind_up.heat
+        totals.loss += wind_up.heat
+        wind_up.twist_before, wind_up.impulse, wind_up.heat = wind_up.twist, 0.0, 0.0
+    call(linkage.advance, network, elapsed)
+    drive.energy.work += totals.work - work
+    drive.energy.loss += totals.loss - loss
+    linkage.clock.elapsed = 0.0

@@ -1,0 +1,233 @@
+"""A network with its driver, fitted to a vehicle or standing on a bench."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from grouser.driveline import axles, driver, kinematics
+from grouser.driveline.kinematics import SIDES, settings_for
+from grouser.driveline.layout import Layout, listed
+from grouser.driveline.packing import PackedNetwork, Reading
+from grouser.driveline.ports import GEAR, Commands, Drive, DriveEnergy, PackedDrive, Port
+from grouser.driveline.reduction import reduce_network
+from grouser.driveline.spec import NetworkSpec
+from grouser.driveline.stepping import advance_network
+from grouser.numerics.structs import Table
+
+_SMOOTHING_TIME = 0.01  # s
+
+
+@dataclass(frozen=True)
+class Chassis:
+    """What a driveline knows of the vehicle that it drives."""
+
+    mass: float  # kg
+    radii: Sequence[float]  # m, mean, of the left and the right sprocket
+    gauge: float  # m
+
+
+def gear_name(gear: int) -> str:
+    return {-1: "R", 0: "N"}.get(gear, str(gear))
+
+
+class Driveline:
+    """A checked network. `chassis` is None for a rig without outputs."""
+
+    def __init__(self, spec: NetworkSpec, chassis: Chassis | None, is_bench: bool) -> None:
+        self.spec, self.chassis, self.is_bench = spec, chassis, is_bench
+        self.layout = spec.lay_out(is_bench)
+        if chassis:
+            self._check_outlets()
+        self.reduction = reduce_network(self.layout)
+        self.gears = kinematics.gears_of(self.layout)
+        kinematics.starting_speeds(self.layout)
+        for gear in self.gears if chassis else ():
+            self._check_runs_in(gear)
+
+    @property
+    def controls(self) -> set[str]:
+        """Those that have an effect."""
+        return {"gear" if name == "direction" else name for name in self.layout.used_levers}
+
+    def track_speeds(self, gear: int, steering: float = 0.0, **levers: float) -> tuple[float, float] | None:
+        """m/s, left and right, at the engine's top speed and without slip. None if that would stall it."""
+        assert self.chassis is not None
+        return kinematics.track_speeds(
+            self.layout, self.chassis.radii, settings_for(gear, steering, **levers)
+        )
+
+    @property
+    def pivot_speed(self) -> float:
+        """m/s, right minus left, with the lever over in neutral."""
+        left, right = (self.track_speeds(0, 1.0) if self.chassis and 0 in self.gears else None) or (0.0, 0.0)
+        return abs(right - left)
+
+    def gear_table(self) -> list[dict[str, Any]]:
+        """Track speeds straight and in a left turn, and that turn's radius without slip."""
+        assert self.chassis is not None
+        rows = []
+        for low_range in (0, 1) if "low_range" in self.controls else (0,):
+            for gear in self.gears:
+                straight = self.track_speeds(gear, low_range=low_range)
+                left, right = self.track_speeds(gear, 1.0, low_range=low_range) or (None, None)
+                turns = left is not None and right is not None and left != right
+                rows.append(
+                    {
+                        "gear": gear_name(gear) + " low" * low_range,
+                        "straight": float(np.mean(straight)) if straight else None,
+                        "inner": left,
+                        "outer": right,
+                        "radius": abs(self.chassis.gauge / 2 * (right + left) / (right - left))
+                        if turns
+                        else None,
+                    }
+                )
+        return rows
+
+    def _check_outlets(self) -> None:
+        source = self.spec.sources[-1]
+        for side in SIDES:
+            if side not in self.layout.outlets:
+                raise source.error(
+                    (), f'nothing drives the {side} track; add an [output.NAME] with side = "{side}"'
+                )
+        if not self.layout.movers:
+            raise source.error((), "nothing powers this driveline; add an [engine.NAME] or a [motor.NAME]")
+
+    def _check_runs_in(self, gear: int) -> None:
+        if self.track_speeds(gear) is None:
+            names = kinematics.engaged_elements(self.layout, settings_for(gear))
+            raise self.layout.error(
+                names or [self.layout.movers[-1].name],
+                f"the network is locked solid in gear {gear_name(gear)}: {listed(names)} are all engaged "
+                "when running straight, and stall the engine; release one of them",
+            )
+
+
+class RunningDriveline:
+    """The tables of one run. On a vehicle, `starter` drives until `engage` is called."""
+
+    def __init__(self, driveline: Driveline, starter: PackedDrive | None = None) -> None:
+        self.driveline = driveline
+        self._layout = layout = driveline.spec.lay_out(driveline.is_bench)
+        self._habit = Table(driver.Habit)
+        commands = starter.commands if starter else Table(Commands)
+        self._driver = _pack_driver(driveline, layout, commands, self._habit)
+        layout.laws.insert(0, (driver.work_controls, self._driver))
+        self.network = PackedNetwork(layout, driveline.reduction, _SMOOTHING_TIME if starter else 0.0)
+
+        outlets = [layout.outlets[side] for side in SIDES] if starter else []
+        ports, energy = (starter.ports, starter.energy) if starter else (Table(Port, 0), Table(DriveEnergy))
+        self._wind_ups, self._clock = (
+            Table(axles.WindUp, len(outlets)),
+            Table(axles.Clock, is_engaged=not starter),
+        )
+        linkage = Table(
+            axles.Linkage,
+            network=self.network.table,
+            advance=advance_network.address,
+            longest_step=self.network.longest_step,
+            axles=Table.of(
+                axles.Axle, [{key: getattr(o, key) for key in axles.Axle.fields} for o in outlets]
+            ),
+            wind_ups=self._wind_ups,
+            clock=self._clock,
+            starter=starter.drive if starter else 0,
+        )
+        drive = Table(
+            Drive,
+            code=axles.run_driveline.address,
+            data=linkage,
+            ports=ports,
+            commands=commands,
+            energy=energy,
+        )
+        stiffness, damping = (starter.port_stiffness, starter.port_damping) if starter else ([], [])
+        self.packed = PackedDrive(
+            drive,
+            ports,
+            commands,
+            energy,
+            port_stiffness=[max(o.stiffness, other) for o, other in zip(outlets, stiffness, strict=True)],
+            port_damping=[max(o.damping, other) for o, other in zip(outlets, damping, strict=True)],
+            longest_step=self.network.longest_step,
+        )
+        if not starter:
+            energy["stored"] = self.network.totals["kinetic"]
+
+    def readings(self) -> list[Reading]:
+        controls = sorted(self.driveline.controls)
+        return [
+            Reading(name, "", self._layout.levers, 0, name) for name in controls
+        ] + self.network.readings()
+
+    def engage(self, speed: float) -> None:
+        """Take over from the starter at `speed` in m/s, in the gear that the commands or the schedule choose."""
+        chassis, commands, levers = self.driveline.chassis, self.packed.commands, self._layout.levers
+        assert chassis is not None
+        gear = int(commands.item("gear")) if commands.item("by_hand") & GEAR else self._gear_for(speed)
+        given = {name: commands.item(name) for name in ("low_range", "clutch")}
+        settings = settings_for(gear, brake=float(speed == 0), **given)
+        self.network.set_speeds(
+            kinematics.running_speeds(self._layout, settings, speed / np.array(chassis.radii))
+        )
+        for name, value in settings.items():
+            levers[name] = value
+        if self._layout.gearbox:
+            self._layout.gearbox.shift["gear"], self._layout.gearbox.shift["engaged"] = gear, 1.0
+        stiffness = np.array([self._layout.outlets[side].stiffness for side in SIDES])
+        torques = self.packed.ports["torque"] * (speed == 0)  # on the move, that holds the teeth's ripple
+        self._wind_ups["twist"] = self._wind_ups["twist_before"] = torques / stiffness
+        self._habit["speed"] = speed
+        self.packed.energy["stored"] = self.network.totals["kinetic"] + np.sum(torques**2 / stiffness) / 2
+        self._clock["is_engaged"] = 1
+
+    def _gear_for(self, speed: float) -> int:
+        """The lowest that the schedule would not leave."""
+        gearbox, forward = self._layout.gearbox, [gear for gear in self.driveline.gears if gear > 0]
+        if speed < 0 or not gearbox or not gearbox.shift_up:
+            return min(self.driveline.gears) if speed < 0 else 1
+        share = gearbox.shift_up / self._layout.movers[0].top_speed
+        reach = {gear: share * np.mean(self.driveline.track_speeds(gear) or 0.0) for gear in forward}
+        return next((gear for gear in forward if speed < reach[gear]), forward[-1])
+
+
+def _pack_driver(
+    driveline: Driveline, layout: Layout, commands: Table[Commands], habit: Table[driver.Habit]
+) -> Table[driver.Driver]:
+    values: dict[str, Any] = {"gearbox": -1}
+    if chassis := driveline.chassis:
+        values |= {"has_tracks": 1, "pivot_speed": driveline.pivot_speed}
+        for side, radius in zip(SIDES, chassis.radii, strict=True):
+            values |= {f"{side}_shaft": layout.outlets[side].shaft, f"{side}_radius": radius}
+    if engine := next((mover for mover in layout.movers if mover.idle_speed), None):
+        values |= {"engine_shaft": engine.shaft, "idle_speed": engine.idle_speed}
+    if gearbox := layout.gearbox:
+        values |= {"gearbox": gearbox.coupling, "shift_time": gearbox.shift_time}
+        values |= {"shift_up": gearbox.shift_up or 0.0, "shift_down": gearbox.shift_down or 0.0}
+    gears = [_gearing(driveline, gear) for gear in range(-1, max(driveline.gears) + 1)]
+    return Table(
+        driver.Driver,
+        commands=commands,
+        habit=habit,
+        gears=Table.of(driver.Gearing, gears),
+        lever_rate=1 / max(driveline.spec.driver.lever_time, 1e-9),
+        **values,
+    )
+
+
+def _gearing(driveline: Driveline, gear: int) -> dict[str, float]:
+    if gear not in driveline.gears:
+        return {}
+    layout = driveline.layout
+    gearing = {"is_present": 1, "ratio": layout.gearbox.ratios.get(gear, 0.0) if layout.gearbox else 0.0}
+    if driveline.chassis:
+        speed = abs(float(np.mean(driveline.track_speeds(gear) or 0.0)))
+        power = sum(mover.peak_torque * mover.top_speed for mover in layout.movers)
+        left, right = driveline.track_speeds(gear, 1.0) or (0.0, 0.0)
+        gearing["pull"] = power / (speed * driveline.chassis.mass) if speed else 0.0
+        gearing["turn_sense"] = math.copysign(1.0, right - left)
+    return gearing

@@ -1,0 +1,190 @@
+"""The driver: works each control that is not given by hand, to follow the speed and the speed difference.
+
+It sees only what a person would: the speeds of the engine and of the two outputs.
+"""
+
+import math
+
+from grouser.driveline.network import Network, term_of
+from grouser.driveline.ports import BRAKE, CLUTCH, GEAR, STEERING, THROTTLE, Commands
+from grouser.numerics.compiling import inline, kernel
+from grouser.numerics.structs import Constants, Rows, State
+from grouser.numerics.vectors import clamp
+
+_SENSING_TIME = 0.05  # s
+_SPEED_GAIN = 2.0  # m/s2 for each m/s of error
+_SPEED_INTEGRAL_TIME = 2.0  # s; critically damped with that gain
+_FULL_BRAKING = 7.0  # m/s2 that the driver expects of the pedal
+_STEERING_GAIN = 0.6  # of the lever's travel for each m/s of error
+_STEERING_INTEGRAL_TIME = 0.3  # s
+_STANDSTILL = 0.2  # m/s, below which it holds the brake or changes direction
+_SHIFT_PAUSE = 0.5  # s after a shift has ended
+_SYNCHRONOUS = 0.02  # of the input speed: the slip at which it takes a shift to have ended
+# The clutch closes as the engine speeds up from idle, so that the engine cannot stall.
+_BITE, _GRIP = 1.1, 1.8  # times the idle speed
+
+
+class Gearing(Constants):
+    ratio: float  # of the gearbox
+    pull: float  # m/s2 at full throttle
+    turn_sense: float  # the sign of right minus left track speed with the lever to the left
+    is_present: int
+
+
+class Habit(State):
+    speed: float  # m/s, as sensed
+    delta_v: float
+    push: float  # m/s2, the integral term, in the direction of travel
+    lean: float  # the integral term of the steering
+    pause: float  # s until it may shift again
+
+
+class Driver(Constants):
+    commands: Commands
+    habit: Habit
+    gears: Rows[Gearing]  # reverse, neutral, first and so on
+    has_tracks: int
+    left_shaft: int
+    right_shaft: int
+    left_radius: float  # m
+    right_radius: float
+    engine_shaft: int
+    idle_speed: float  # rad/s; 0 without an engine
+    pivot_speed: float  # m/s of speed difference in neutral at top engine speed
+    gearbox: int  # its coupling; -1 without one
+    shift_up: float  # rad/s of its input; 0 without a schedule
+    shift_down: float
+    shift_time: float  # s
+    lever_rate: float  # 1/s, of the steering lever and the brake pedal
+
+
+@kernel
+def work_controls(network: Network, driver: Driver, step: float) -> None:
+    commands, levers = driver.commands, network.levers
+    if driver.has_tracks:
+        _sense(network, driver, step)
+    levers.gear = commands.gear if commands.by_hand & GEAR else _chosen_gear(network, driver, step)
+    levers.direction = clamp(levers.gear, -1.0, 1.0)
+    levers.low_range = commands.low_range
+    levers.clutch = commands.clutch if commands.by_hand & CLUTCH else _clutch_pedal(network, driver)
+
+    throttle, brake = commands.throttle, commands.brake
+    if _follows_speed(driver):
+        throttle, brake = _pedals(network, driver, step)
+    steering = commands.steering if commands.by_hand & STEERING else _steering_lever(network, driver, step)
+    reach = driver.lever_rate * step
+    levers.throttle = 0.0 if _is_shifting_up(network, driver) else throttle
+    levers.brake += clamp(brake - levers.brake, -reach, reach)
+    levers.steering += clamp(steering - levers.steering, -reach, reach)
+    levers.turn_left, levers.turn_right = max(levers.steering, 0.0), max(-levers.steering, 0.0)
+
+
+@inline
+def _follows_speed(driver: Driver) -> bool:
+    commands = driver.commands
+    return driver.has_tracks != 0 and not commands.by_hand & (THROTTLE | BRAKE) and not commands.is_coasting
+
+
+@inline
+def _is_pivoting(driver: Driver) -> bool:
+    return _follows_speed(driver) and driver.commands.speed == 0.0 and driver.commands.delta_v != 0.0
+
+
+@inline
+def _sense(network: Network, driver: Driver, step: float) -> None:
+    left = network.shafts[driver.left_shaft].speed * driver.left_radius
+    right = network.shafts[driver.right_shaft].speed * driver.right_radius
+    habit, share = driver.habit, step / (step + _SENSING_TIME)
+    habit.speed += share * (0.5 * (left + right) - habit.speed)
+    habit.delta_v += share * (right - left - habit.delta_v)
+
+
+@inline
+def _chosen_gear(network: Network, driver: Driver, step: float) -> int:
+    gear, habit, wanted = int(network.levers.gear), driver.habit, driver.commands.speed
+    habit.pause = max(habit.pause - step, 0.0)
+    if driver.commands.is_coasting:
+        return 0
+    if not _follows_speed(driver):
+        gear = max(gear, 1)
+    elif abs(habit.speed) < _STANDSTILL or gear == 0:
+        if _is_pivoting(driver):
+            return 0 if driver.pivot_speed else 1
+        gear = -driver.gears[0].is_present if wanted < 0.0 else max(gear, 1)
+    if gear < 1 or not driver.shift_up or habit.pause > 0.0:
+        return gear
+    output = network.shafts[term_of(network, network.couplings[driver.gearbox], 1).shaft].speed
+    input_speed = output * driver.gears[gear + 1].ratio
+    change = 0
+    if input_speed > driver.shift_up and gear + 2 < len(driver.gears):
+        change = 1
+    elif input_speed < driver.shift_down and gear > 1:
+        change = -1
+    habit.pause = abs(change) * (driver.shift_time + _SHIFT_PAUSE)
+    return gear + change
+
+
+@inline
+def _is_shifting_up(network: Network, driver: Driver) -> bool:
+    """It lifts its foot until the new gear has caught up with the engine."""
+    if driver.habit.pause == 0.0 or driver.commands.by_hand & GEAR:
+        return False
+    gearbox = network.couplings[driver.gearbox]
+    return gearbox.rate > _SYNCHRONOUS * network.shafts[term_of(network, gearbox, 0).shaft].speed
+
+
+@inline
+def _clutch_pedal(network: Network, driver: Driver) -> float:
+    if not driver.idle_speed:
+        return 0.0
+    revs = network.shafts[driver.engine_shaft].speed / driver.idle_speed
+    return clamp((_GRIP - revs) / (_GRIP - _BITE), 0.0, 1.0)
+
+
+@inline
+def _pedals(network: Network, driver: Driver, step: float) -> tuple[float, float]:
+    """Throttle and brake, from a proportional and integral law for the acceleration."""
+    commands, habit, gear = driver.commands, driver.habit, int(network.levers.gear)
+    if _is_pivoting(driver) and gear == 0:
+        return _pivot_throttle(driver, step), 0.0
+    direction = network.levers.direction if gear else math.copysign(1.0, habit.speed)
+    wanted = direction * commands.speed
+    if _is_pivoting(driver):
+        wanted = (
+            0.5 * abs(commands.delta_v) if abs(habit.speed) < abs(commands.delta_v) and gear == 1 else 0.0
+        )
+    elif wanted <= 0.0 and abs(habit.speed) < _STANDSTILL:
+        habit.push = 0.0
+        return 0.0, 1.0
+    pull = driver.gears[gear + 1].pull
+    proportional = _SPEED_GAIN * (wanted - direction * habit.speed)
+    demand = proportional + habit.push
+    if -_FULL_BRAKING < demand < pull or demand * proportional < 0.0:  # no wind-up at either limit
+        habit.push += proportional * step / _SPEED_INTEGRAL_TIME
+    throttle = clamp(demand / pull, 0.0, 1.0) if pull else 0.0
+    return throttle, clamp(-demand / _FULL_BRAKING, 0.0, 1.0)
+
+
+@inline
+def _pivot_throttle(driver: Driver, step: float) -> float:
+    """In neutral the lever is right over, and the engine's speed sets the rate of turn."""
+    habit = driver.habit
+    if not driver.pivot_speed:
+        return 0.0
+    error = (abs(driver.commands.delta_v) - abs(habit.delta_v)) / driver.pivot_speed
+    habit.push = clamp(habit.push + 2.0 * error * step, 0.0, 1.0)
+    return clamp(habit.push + 2.0 * error, 0.0, 1.0)
+
+
+@inline
+def _steering_lever(network: Network, driver: Driver, step: float) -> float:
+    wanted, habit = driver.commands.delta_v, driver.habit
+    if wanted == 0.0 or not driver.has_tracks:
+        habit.lean = 0.0
+        return 0.0
+    sense = driver.gears[int(network.levers.gear) + 1].turn_sense
+    if _is_pivoting(driver):
+        return sense * math.copysign(1.0, wanted)
+    proportional = _STEERING_GAIN * (wanted - habit.delta_v)
+    habit.lean = clamp(habit.lean + proportional * step / _STEERING_INTEGRAL_TIME, -1.0, 1.0)
+    return sense * clamp(habit.lean + proportional, -1.0, 1.0)

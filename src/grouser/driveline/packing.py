@@ -1,0 +1,123 @@
+"""A laid-out network as tables."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from grouser.driveline import network as tables
+from grouser.driveline.kinematics import starting_speeds
+from grouser.driveline.layout import Gauge, Layout
+from grouser.driveline.reduction import Reduction
+from grouser.numerics.structs import Array, Number, Table
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A channel: a field of one row of a table of state."""
+
+    name: str
+    unit: str
+    table: Table[Any]
+    row: int
+    field: str
+
+    @property
+    def value(self) -> float:
+        return float(self.table[self.field][self.row])
+
+
+class PackedNetwork:
+    def __init__(self, layout: Layout, reduction: Reduction, smoothing_time: float) -> None:
+        self.layout = layout
+        self.longest_step = reduction.longest_step
+        touches = [(coupling.element, shaft) for coupling in layout.couplings for shaft in coupling.shafts]
+        self._tap_of = {touch: index for index, touch in enumerate(dict.fromkeys(touches))}
+        self.shafts = Table(tables.Shaft, len(layout.shafts), inertia=[s.inertia for s in layout.shafts])
+        self.couplings = _pack_couplings(layout)
+        self.taps = Table(tables.Tap, len(self._tap_of), shaft=[shaft for _, shaft in self._tap_of])
+        self.meters = Table(tables.Meter, len(layout.elements))
+        self.alarms = Table(tables.Alarm, len(layout.alarms), is_fatal=[a.is_fatal for a in layout.alarms])
+        self.totals = Table(tables.Totals)
+        self.table = Table(
+            tables.Network,
+            shafts=self.shafts,
+            couplings=self.couplings,
+            terms=Table(
+                tables.Term,
+                len(touches),
+                shaft=[shaft for _, shaft in touches],
+                tap=[self._tap_of[touch] for touch in touches],
+                lever=[lever for coupling in layout.couplings for lever in coupling.levers],
+            ),
+            taps=self.taps,
+            meters=self.meters,
+            alarms=self.alarms,
+            laws=Table.of(tables.Law, [{"code": law.address, "data": data} for law, data in layout.laws]),
+            mobility=Table(tables.Entry, reduction.mobility.size, value=reduction.mobility.ravel()),
+            recovery=Table(tables.Entry, reduction.recovery.size, value=reduction.recovery.ravel()),
+            slots=Table(tables.Slot, len(layout.couplings)),
+            factor=Table(Number, len(layout.couplings) ** 2),
+            levers=layout.levers,
+            totals=self.totals,
+            smoothing_time=smoothing_time,
+        )
+        self.set_speeds(starting_speeds(layout))
+
+    def set_speeds(self, speeds: Array) -> None:
+        self.shafts["speed"] = speeds
+        self.totals["kinetic"] = 0.5 * np.sum(self.shafts["inertia"] * speeds**2)
+        self.couplings["rate"] = [self.layout.row(coupling) @ speeds for coupling in self.layout.couplings]
+
+    def readings(self) -> list[Reading]:
+        readings = []
+        for row, shaft in enumerate(self.layout.shafts):
+            speed_unit, load_unit = shaft.units
+            load = "force" if shaft.is_slider else "torque"
+            readings.append(Reading(f"{shaft.name}_speed", speed_unit, self.shafts, row, "speed"))
+            readings.append(Reading(f"{shaft.name}_{load}", load_unit, self.shafts, row, "carried"))
+            if shaft.is_slider:
+                readings.append(Reading(f"{shaft.name}_position", "m", self.shafts, row, "angle"))
+        return readings + [self._reading(gauge) for gauge in self.layout.gauges]
+
+    def alarm_messages(self, is_fatal: bool = False) -> list[str]:
+        return [
+            f"at {time:.4g} s {plan.message}" + (f" ({count} times in all)" if count > 1 else "")
+            for plan, count, time in zip(
+                self.layout.alarms, self.alarms["count"], self.alarms["time"], strict=True
+            )
+            if count and plan.is_fatal == is_fatal
+        ]
+
+    def flows(self) -> Sequence[tuple[str, str, float]]:
+        """The energy that has passed so far between each element and its shafts, and to heat: from, to, J."""
+        flows = []
+        for (element, shaft), energy in zip(self._tap_of, self.taps["energy"].tolist(), strict=True):
+            name = self.layout.shafts[shaft].name
+            flows.append((element, name, energy) if energy > 0 else (name, element, -energy))
+        sources = {coupling.element for coupling in self.layout.couplings if coupling.role == tables.SOURCE}
+        heats = zip(self.layout.elements, self.meters["heat"].tolist(), strict=True)
+        return flows + [(element, "(heat)", heat) for element, heat in heats if element not in sources]
+
+    def _reading(self, gauge: Gauge) -> Reading:
+        table = getattr(self, gauge.table) if isinstance(gauge.table, str) else gauge.table
+        row = gauge.row if isinstance(gauge.row, int) else self._tap_of[gauge.row]
+        return Reading(gauge.name, gauge.unit, table, row, gauge.field)
+
+
+def _pack_couplings(layout: Layout) -> Table[tables.Coupling]:
+    plans = layout.couplings
+    counts = np.array([len(plan.shafts) for plan in plans])
+    limits = np.array([plan.limit for plan in plans])
+    return Table(
+        tables.Coupling,
+        len(plans),
+        role=[plan.role for plan in plans],
+        meter=[layout.elements.index(plan.element) for plan in plans],
+        first_term=np.cumsum(counts) - counts,
+        term_count=counts,
+        low=-limits,
+        high=limits,
+        give=[plan.give for plan in plans],
+    )

@@ -1,0 +1,207 @@
+"""Reading a network from a file and the files that it includes.
+
+Each top-level table is a kind of shaft or element, and holds those of that kind by name. A later file adds to
+the earlier ones, or changes single keys of what they hold.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Annotated, Any
+
+from grouser.driveline import elements, power_elements
+from grouser.driveline.elements import ElementSpec, ShaftSpec, SliderSpec
+from grouser.driveline.layout import Layout
+from grouser.driveline.parameters import Parameters
+from grouser.files import library, limits
+from grouser.files.documents import Source, check_format, read_document
+from grouser.files.errors import InputError, KeyPath, Refusal
+from grouser.files.specs import (
+    Reading,
+    Spec,
+    check_name,
+    quantity,
+    read_number,
+    refuse_unknown_keys,
+    validate,
+)
+
+FORMAT = 1
+PARTS = "drivelines/parts"
+
+_SHAFTS: dict[str, type[ShaftSpec | SliderSpec]] = {"shaft": ShaftSpec, "slider": SliderSpec}
+_ELEMENTS: dict[str, type[ElementSpec]] = {
+    "engine": power_elements.EngineSpec,
+    "motor": power_elements.MotorSpec,
+    "source": elements.SourceSpec,
+    "converter": power_elements.ConverterSpec,
+    "gearbox": power_elements.GearboxSpec,
+    "hydrostatic": power_elements.HydrostaticSpec,
+    "gear": elements.GearSpec,
+    "rack": elements.RackSpec,
+    "planetary": elements.PlanetarySpec,
+    "differential": elements.DifferentialSpec,
+    "clutch": elements.ClutchSpec,
+    "brake": elements.BrakeSpec,
+    "spring": elements.SpringSpec,
+    "damper": elements.DamperSpec,
+    "output": elements.OutputSpec,
+}
+NETWORK_KEYS = ("include", "parameters", "signals", "driver", *_SHAFTS, *_ELEMENTS)
+
+
+class DriverSpec(Spec):
+    lever_time: Annotated[float, quantity("s", least=0)] = (
+        0.0  # for the steering and the brake to go right over
+    )
+
+
+@dataclass
+class _Entry:
+    """A table as one or more files give it."""
+
+    path: tuple[str, ...]
+    sources: list[Source] = field(default_factory=list)
+    data: dict[str, Any] = field(default_factory=dict)
+    givers: dict[str | int, Source] = field(default_factory=dict)  # of each key
+
+    def add(self, source: Source, table: Any) -> None:
+        if not isinstance(table, dict):
+            raise source.error(self.path, "give a table of keys here")
+        self.sources.append(source)
+        self.data |= table
+        self.givers |= dict.fromkeys(table, source)
+
+    def error(self, path: KeyPath, problem: str) -> InputError:
+        source = self.givers.get(path[0], self.sources[-1]) if path else self.sources[-1]
+        return source.error(self.path + path, problem)
+
+
+@dataclass(frozen=True)
+class NetworkSpec:
+    shafts: Mapping[str, ShaftSpec | SliderSpec]
+    elements: Mapping[str, ElementSpec]
+    driver: DriverSpec
+    parameters: Mapping[str, float]
+    sources: Sequence[Source]  # every file, each after those that it includes
+    _entries: Mapping[str, _Entry]
+
+    def lay_out(self, is_bench: bool) -> Layout:
+        layout = Layout(is_bench, blames={name: entry.error for name, entry in self._entries.items()})
+        layout.shafts.extend(spec.plan(name) for name, spec in self.shafts.items())
+        for name, element in self.elements.items():
+            layout.elements.append(name)
+            try:
+                element.lay_out(layout)
+            except Refusal as refusal:
+                raise self._entries[name].error(refusal.path, refusal.problem) from None
+        return layout
+
+
+def read_network(sources: Sequence[Source], given: Mapping[str, float]) -> NetworkSpec:
+    """One network from all of `sources`, whose keys are `NETWORK_KEYS`. `given` are the vehicle's figures."""
+    files: list[Source] = []
+    for source in sources:
+        _gather(source, files, [])
+    parameters = _read_parameters(files, given)
+    entries = {name: entry for name, entry in _merge_entries(files).items() if _is_wanted(entry, parameters)}
+    shafts = {n: _read(_SHAFTS[e.path[0]], e, parameters) for n, e in entries.items() if e.path[0] in _SHAFTS}
+    sliders = [name for name, shaft in shafts.items() if isinstance(shaft, SliderSpec)]
+    found = {
+        name: _read(spec, entry, parameters, is_angular=_first_shaft(entry) not in sliders)
+        for kind, spec in _ELEMENTS.items()
+        for name, entry in entries.items()
+        if entry.path[0] == kind
+    }
+    if not shafts or not found:
+        raise sources[-1].error(
+            (), "a network needs shafts and elements; add a [shaft.NAME] and what acts on it"
+        )
+    driver = _Entry(("driver",))
+    for source in files:
+        driver.add(source, source.data.get("driver", {}))
+    spec = NetworkSpec(
+        shafts, found, _read(DriverSpec, driver, parameters), parameters.values, files, entries
+    )
+    parameters.check_all_used()
+    return spec
+
+
+def find_driveline(name: Any, source: Source) -> Source:
+    """The file that `name` stands for: a library entry, one of their shared parts, or a file beside `source`."""
+    if not isinstance(name, str) or not name.isprintable():
+        raise Refusal("give the name of a driveline or of a file, in quotes")
+    if library.is_file_name(name):
+        return read_document(source.file(name))
+    return read_document(library.entries(PARTS).get(name) or library.find("drivelines", name))
+
+
+def _gather(source: Source, files: list[Source], including: list[str]) -> None:
+    check_format(source, FORMAT)
+    with source.blamed():
+        refuse_unknown_keys(source.data, ["format", "description", *NETWORK_KEYS])
+    names = source.data.get("include", [])
+    for name in names if isinstance(names, list) else [names]:
+        with source.blamed("include"):
+            included = find_driveline(name, source)
+            if included.text in including or max(len(including), len(files)) > limits.NESTING:
+                raise Refusal(
+                    f"files include each other in a circle, or more than {limits.NESTING}; flatten them"
+                )
+        if all(included.text != known.text or known.prefix for known in files):
+            _gather(included, files, [*including, included.text])
+    files.append(source)
+
+
+def _table(source: Source, key: str) -> dict[str, Any]:
+    table = source.data.get(key, {})
+    if not isinstance(table, dict):
+        raise source.error((key,), f"give a table of names here, as in [{key}.NAME]")
+    return table
+
+
+def _read_parameters(files: Sequence[Source], given: Mapping[str, float]) -> Parameters:
+    parameters = Parameters(given)
+    for source in files:
+        for name, value in _table(source, "parameters").items():
+            parameters.declare(source, name, value)
+    for source in files:
+        for name, text in _table(source, "signals").items():
+            with source.blamed("signals", name):
+                parameters.define_signal(name, text)
+    return parameters
+
+
+def _merge_entries(files: Sequence[Source]) -> dict[str, _Entry]:
+    entries: dict[str, _Entry] = {}
+    for source in files:
+        for kind in (*_SHAFTS, *_ELEMENTS):
+            for name, table in _table(source, kind).items():
+                with source.blamed(kind, name):
+                    entry = entries.setdefault(check_name(name), _Entry((kind, name)))
+                    if entry.path[0] != kind:
+                        raise Refusal(f"this is the name of a {entry.path[0]} too; rename one of them")
+                    if len(entries) > limits.NETWORK_PARTS:
+                        raise Refusal(f"a network has at most {limits.NETWORK_PARTS} shafts and elements")
+                entry.add(source, table)
+    return entries
+
+
+def _is_wanted(entry: _Entry, parameters: Parameters) -> bool:
+    condition = entry.data.pop("when", True)
+    try:
+        return condition if isinstance(condition, bool) else bool(read_number(condition, "", parameters))
+    except Refusal as refusal:
+        raise entry.error(("when",), refusal.problem) from None
+
+
+def _first_shaft(entry: _Entry) -> Any:
+    """It decides the units of an element that fits both shafts and sliders."""
+    names = entry.data.get("between", entry.data.get("shaft"))
+    return names[0] if isinstance(names, list) and names else names
+
+
+def _read(spec: type[Any], entry: _Entry, parameters: Parameters, is_angular: bool = True) -> Any:
+    try:
+        return validate(spec, entry.data, Reading(entry.sources[-1], parameters, is_angular))
+    except Refusal as refusal:
+        raise entry.error(refusal.path, refusal.problem) from None
