@@ -67,25 +67,20 @@ class Driveline:
 
     def gear_table(self) -> list[dict[str, Any]]:
         """Track speeds straight and in a left turn, and that turn's radius without slip."""
+        ranges = (0, 1) if "low_range" in self.controls else (0,)
+        return [self._gear_row(gear, low_range) for low_range in ranges for gear in self.gears]
+
+    def _gear_row(self, gear: int, low_range: int) -> dict[str, Any]:
         assert self.chassis is not None
-        rows = []
-        for low_range in (0, 1) if "low_range" in self.controls else (0,):
-            for gear in self.gears:
-                straight = self.track_speeds(gear, low_range=low_range)
-                left, right = self.track_speeds(gear, 1.0, low_range=low_range) or (None, None)
-                turns = left is not None and right is not None and left != right
-                rows.append(
-                    {
-                        "gear": gear_name(gear) + " low" * low_range,
-                        "straight": float(np.mean(straight)) if straight else None,
-                        "inner": left,
-                        "outer": right,
-                        "radius": abs(self.chassis.gauge / 2 * (right + left) / (right - left))
-                        if turns
-                        else None,
-                    }
-                )
-        return rows
+        row: dict[str, Any] = dict.fromkeys(("gear", "straight", "left", "right", "radius"))
+        row["gear"] = gear_name(gear) + " low" * low_range
+        if straight := self.track_speeds(gear, low_range=low_range):
+            row["straight"] = sum(straight) / 2
+        if turning := self.track_speeds(gear, 1.0, low_range=low_range):
+            left, right = row["left"], row["right"] = turning
+            if not math.isclose(left, right, abs_tol=1e-6):
+                row["radius"] = abs(self.chassis.gauge / 2 * (right + left) / (right - left))
+        return row
 
     def _check_outlets(self) -> None:
         source = self.spec.sources[-1]

@@ -216,7 +216,7 @@ def _lay_friction(layout: Layout, names: Sequence[str], key: str, capacity: floa
         levers,
         holds=lambda settings: levers if engaged.at_start(settings) > _FULLY else None,
     )
-    friction = Table(laws.Friction, coupling=coupling, capacity=capacity, engaged=layout.packed(engaged))
+    friction = Table(laws.Friction, coupling=coupling, limit=capacity, engaged=layout.packed(engaged))
     layout.laws.append((laws.engage_friction, friction))
     layout.gauge_load(shafts[-1])
     layout.gauge_slip(coupling)

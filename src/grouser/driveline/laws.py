@@ -10,7 +10,7 @@ from grouser.numerics.vectors import clamp
 
 class Friction(Constants):
     coupling: int
-    capacity: float  # N m
+    limit: float  # N m
     engaged: PackedSignal
 
 
@@ -35,7 +35,7 @@ class Source(Constants):
 @kernel
 def engage_friction(network: Network, friction: Friction, step: float) -> None:
     engaged = clamp(signal_value(network, friction.engaged, step), 0.0, 1.0)
-    allow(network.couplings[friction.coupling], friction.capacity * engaged)
+    allow(network.couplings[friction.coupling], friction.limit * engaged)
 
 
 @kernel

@@ -108,7 +108,7 @@ class Entry(Constants):
     value: float
 
 
-class Slot(State):
+class Unknown(State):
     """A coupling whose force is being solved for."""
 
     coupling: int
@@ -133,7 +133,7 @@ class Network(Constants):
     laws: Rows[Law]
     mobility: Rows[Entry]  # shafts x shafts: acceleration per load, with the rigid couplings in force
     recovery: Rows[Entry]  # rigid couplings x shafts: force per load
-    slots: Rows[Slot]
+    unknowns: Rows[Unknown]
     factor: Rows[Number]  # room for a matrix of couplings x couplings
     levers: Levers
     totals: Totals

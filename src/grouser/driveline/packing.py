@@ -57,7 +57,7 @@ class PackedNetwork:
             laws=Table.of(tables.Law, [{"code": law.address, "data": data} for law, data in layout.laws]),
             mobility=Table(tables.Entry, reduction.mobility.size, value=reduction.mobility.ravel()),
             recovery=Table(tables.Entry, reduction.recovery.size, value=reduction.recovery.ravel()),
-            slots=Table(tables.Slot, len(layout.couplings)),
+            unknowns=Table(tables.Unknown, len(layout.couplings)),
             factor=Table(Number, len(layout.couplings) ** 2),
             levers=layout.levers,
             totals=self.totals,

@@ -115,13 +115,15 @@ class Parameters:
 
 
 def _declaration(source: Source, path: tuple[str, ...], table: dict[str, Any]) -> _Parameter:
-    refuse_unknown_keys(table, ["default", "unit", "above", "least", "most"])
+    refuse_unknown_keys(table, ["default", "unit", "doc", "above", "least", "most"])
     unit = table.get("unit", "")
     if "default" not in table:
         raise Refusal("this is missing; add it", ("default",))
     if not isinstance(unit, str) or not math.isclose(_si_factor(unit), 1.0):
         raise Refusal('give an SI unit in quotes, such as "m/s"', ("unit",))
-    bounds = {key: to_si(table[key], unit) for key in ("above", "least", "most") if key in table}
+    bounds: dict[str, float] = {
+        key: to_si(table[key], unit) for key in ("above", "least", "most") if key in table
+    }
     return _Parameter(source, (*path, "default"), table["default"], unit, bounds)
 
 

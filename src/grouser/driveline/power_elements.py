@@ -157,7 +157,7 @@ class ConverterSpec(ElementSpec):
         converter = Table(
             laws.Converter,
             coupling=coupling,
-            capacity=pack_curve(np.column_stack([speed_ratios, factors**-2])),
+            absorption=pack_curve(np.column_stack([speed_ratios, factors**-2])),
             torque_ratio=pack_curve(self.torque_ratio.points),
         )
         layout.laws.append((laws.churn_converter, converter))
@@ -223,7 +223,7 @@ class GearboxSpec(ElementSpec):
                 ratio=[ratios.get(-1, 0.0), 0.0, *self.ratios],
                 efficiency=[efficiencies[0], 1.0, *efficiencies],
             ),
-            capacity=self.capacity,
+            limit=self.capacity,
             shift_time=self.shift_time,
             shift=shift,
         )

@@ -52,7 +52,7 @@ class Motor(Constants):
 
 class Converter(Constants):
     coupling: int  # of the pump, then the turbine
-    capacity: Rows[Knot]  # pump torque over its speed squared, against the speed ratio
+    absorption: Rows[Knot]  # pump torque over its speed squared, against the speed ratio
     torque_ratio: Rows[Knot]
 
 
@@ -70,7 +70,7 @@ class Gearbox(Constants):
     coupling: int  # of the input, then the output
     loss: int
     ratios: Rows[Ratio]  # reverse, neutral, first and so on
-    capacity: float  # N m at the input
+    limit: float  # N m at the input
     shift_time: float  # s
     shift: Shift
 
@@ -141,7 +141,7 @@ def churn_converter(network: Network, converter: Converter, step: float) -> None
     speed_ratio = slower / faster if faster != 0.0 else 0.0
     torque_ratio = 1.0 if is_overrun else held(converter.torque_ratio, speed_ratio)[0]
     term_of(network, coupling, 1).lever = -torque_ratio
-    allow(coupling, held(converter.capacity, speed_ratio)[0] * faster**2)
+    allow(coupling, held(converter.absorption, speed_ratio)[0] * faster**2)
 
 
 @kernel
@@ -153,7 +153,7 @@ def work_gearbox(network: Network, gearbox: Gearbox, step: float) -> None:
     shift.engaged = min(shift.engaged + step / gearbox.shift_time, 1.0) if gear != 0 else 0.0
     chosen = gearbox.ratios[gear + 1]
     term_of(network, coupling, 1).lever = -chosen.ratio
-    allow(coupling, gearbox.capacity * shift.engaged)
+    allow(coupling, gearbox.limit * shift.engaged)
     limit_loss(network, network.couplings[gearbox.loss], coupling, chosen.efficiency)
 
 

@@ -111,7 +111,7 @@ def _own_mobility(network: Network, coupling: Coupling) -> float:
 @routine
 def _factorise(network: Network, step: float) -> int:
     """Lists the free couplings, and factors their matrix into L D L'. Returns their number."""
-    slots, width, count = network.slots, len(network.couplings), 0
+    unknowns, width, count = network.unknowns, len(network.couplings), 0
     for index in range(width):
         coupling = network.couplings[index]
         if coupling.role == RIGID or coupling.side != FREE:
@@ -121,30 +121,30 @@ def _factorise(network: Network, step: float) -> int:
         pivot = step * mobility_between(network, coupling, coupling) + coupling.give + coupling.softening
         for column in range(count):
             above = part(network.factor, column * width, column)
-            entry = step * mobility_between(network, coupling, network.couplings[slots[column].coupling])
+            entry = step * mobility_between(network, coupling, network.couplings[unknowns[column].coupling])
             for k in range(column):
-                entry -= row[k].value * slots[k].pivot * above[k].value
-            row[column].value = entry / slots[column].pivot
+                entry -= row[k].value * unknowns[k].pivot * above[k].value
+            row[column].value = entry / unknowns[column].pivot
             pivot -= entry * row[column].value
-        slots[count].coupling = index
-        slots[count].pivot = max(pivot, coupling.softening)
+        unknowns[count].coupling = index
+        unknowns[count].pivot = max(pivot, coupling.softening)
         count += 1
     return count
 
 
 @inline
 def _find_changes(network: Network, count: int) -> None:
-    slots, factor, width = network.slots, network.factor, len(network.couplings)
+    unknowns, factor, width = network.unknowns, network.factor, len(network.couplings)
     for row in range(count):
-        change = -_excess(network, network.couplings[slots[row].coupling])
+        change = -_excess(network, network.couplings[unknowns[row].coupling])
         for column in range(row):
-            change -= factor[row * width + column].value * slots[column].change
-        slots[row].change = change
+            change -= factor[row * width + column].value * unknowns[column].change
+        unknowns[row].change = change
     for row in range(count - 1, -1, -1):
-        change = slots[row].change / slots[row].pivot
+        change = unknowns[row].change / unknowns[row].pivot
         for below in range(row + 1, count):
-            change -= factor[below * width + row].value * slots[below].change
-        slots[row].change = change
+            change -= factor[below * width + row].value * unknowns[below].change
+        unknowns[row].change = change
 
 
 @inline
@@ -152,12 +152,12 @@ def _move(network: Network, count: int) -> bool:
     """Applies the changes as far as the first limit that they meet. Returns whether they met one."""
     share, blocking = 1.0, -1
     for row in range(count):
-        change, coupling = network.slots[row].change, network.couplings[network.slots[row].coupling]
+        change, coupling = network.unknowns[row].change, network.couplings[network.unknowns[row].coupling]
         room = (coupling.high if change > 0.0 else coupling.low) - coupling.force
         if abs(room) < share * abs(change):
             share, blocking = abs(room / change), row
     for row in range(count):
-        change, coupling = network.slots[row].change, network.couplings[network.slots[row].coupling]
+        change, coupling = network.unknowns[row].change, network.couplings[network.unknowns[row].coupling]
         coupling.force += share * change
         if row == blocking:
             coupling.side = AT_HIGH if change > 0.0 else AT_LOW

@@ -1,4 +1,4 @@
-"""Reading a network from a file and the files that it includes.
+"""Reading a network from a file and the files that it extends.
 
 Each top-level table is a kind of shaft or element, and holds those of that kind by name. A later file adds to
 the earlier ones, or changes single keys of what they hold.
@@ -46,7 +46,7 @@ _ELEMENTS: dict[str, type[ElementSpec]] = {
     "damper": elements.DamperSpec,
     "output": elements.OutputSpec,
 }
-NETWORK_KEYS = ("include", "parameters", "signals", "driver", *_SHAFTS, *_ELEMENTS)
+NETWORK_KEYS = ("extends", "parameters", "signals", "driver", *_SHAFTS, *_ELEMENTS)
 
 
 class DriverSpec(Spec):
@@ -82,7 +82,7 @@ class NetworkSpec:
     elements: Mapping[str, ElementSpec]
     driver: DriverSpec
     parameters: Mapping[str, float]
-    sources: Sequence[Source]  # every file, each after those that it includes
+    sources: Sequence[Source]  # every file, each after those that it extends
     _entries: Mapping[str, _Entry]
 
     def lay_out(self, is_bench: bool) -> Layout:
@@ -135,20 +135,20 @@ def find_driveline(name: Any, source: Source) -> Source:
     return read_document(library.entries(PARTS).get(name) or library.find("drivelines", name))
 
 
-def _gather(source: Source, files: list[Source], including: list[str]) -> None:
+def _gather(source: Source, files: list[Source], extending: list[str]) -> None:
     check_format(source, FORMAT)
     with source.blamed():
         refuse_unknown_keys(source.data, ["format", "description", *NETWORK_KEYS])
-    names = source.data.get("include", [])
+    names = source.data.get("extends", [])
     for name in names if isinstance(names, list) else [names]:
-        with source.blamed("include"):
-            included = find_driveline(name, source)
-            if included.text in including or max(len(including), len(files)) > limits.NESTING:
+        with source.blamed("extends"):
+            base = find_driveline(name, source)
+            if base.text in extending or max(len(extending), len(files)) > limits.NESTING:
                 raise Refusal(
-                    f"files include each other in a circle, or more than {limits.NESTING}; flatten them"
+                    f"files extend each other in a circle, or more than {limits.NESTING}; flatten them"
                 )
-        if all(included.text != known.text or known.prefix for known in files):
-            _gather(included, files, [*including, included.text])
+        if all(base.text != known.text or known.prefix for known in files):
+            _gather(base, files, [*extending, base.text])
     files.append(source)
 
 
