@@ -1,6 +1,6 @@
 """The laws of the passive elements and the ideal sources. Each sets its couplings before a step."""
 
-from grouser.driveline.network import Coupling, Network, allow, impose, rate_of, term_of
+from grouser.driveline.network import Coupling, Network, allow, impose, term_of
 from grouser.driveline.signals import PackedSignal, signal_value
 from grouser.numerics.compiling import inline, kernel
 from grouser.numerics.lowering import part
@@ -45,9 +45,7 @@ def wind_spring(network: Network, spring: Spring, step: float) -> None:
     for term in part(network.terms, coupling.first_term, coupling.term_count):
         twist += term.lever * network.shafts[term.shaft].angle
     impose(coupling, spring.preload - spring.stiffness * twist)
-    # Speeds belong to the middle of a step, and so must the energy that is added to theirs.
-    ahead = twist + step * rate_of(network, coupling)
-    network.totals.elastic += 0.5 * (spring.stiffness * twist * ahead - spring.preload * (twist + ahead))
+    network.totals.elastic += (0.5 * spring.stiffness * twist - spring.preload) * twist
 
 
 @inline

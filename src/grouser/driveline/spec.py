@@ -19,6 +19,7 @@ from grouser.files.specs import (
     Reading,
     Spec,
     check_name,
+    check_range,
     quantity,
     read_number,
     refuse_unknown_keys,
@@ -97,8 +98,13 @@ class NetworkSpec:
         return layout
 
 
-def read_network(sources: Sequence[Source], given: Mapping[str, float]) -> NetworkSpec:
-    """One network from all of `sources`, whose keys are `NETWORK_KEYS`. `given` are the vehicle's figures."""
+def read_network(
+    sources: Sequence[Source], given: Mapping[str, float], for_outputs: Sequence[str] = ()
+) -> NetworkSpec:
+    """One network from all of `sources`, whose keys are `NETWORK_KEYS`.
+
+    `given` are the vehicle's figures. `for_outputs` are parameters that a network with outputs must have.
+    """
     files: list[Source] = []
     for source in sources:
         _gather(source, files, [])
@@ -116,6 +122,9 @@ def read_network(sources: Sequence[Source], given: Mapping[str, float]) -> Netwo
         raise sources[-1].error(
             (), "a network needs shafts and elements; add a [shaft.NAME] and what acts on it"
         )
+    for name in for_outputs if any(entry.path[0] == "output" for entry in entries.values()) else ():
+        with sources[-1].blamed("parameters", name):
+            check_range(parameters.number(name), "", above=0)
     driver = _Entry(("driver",))
     for source in files:
         driver.add(source, source.data.get("driver", {}))

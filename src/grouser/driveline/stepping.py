@@ -1,6 +1,6 @@
 """One step of a network, by symplectic Euler with the friction forces solved at the step's end."""
 
-from grouser.driveline.network import FRICTION, RIGID, SOURCE, Network
+from grouser.driveline.network import FRICTION, RIGID, SOURCE, STORE, Network
 from grouser.driveline.solver import solve_forces
 from grouser.numerics.compiling import inline, kernel
 from grouser.numerics.lowering import call, part
@@ -45,7 +45,10 @@ def _book_couplings(network: Network, step: float, share: float) -> None:
             after += term.lever * network.shafts[term.shaft].next_speed
             network.taps[term.tap].torque += term.lever * coupling.force
         coupling.rate = after
-        if coupling.role in (SOURCE, FRICTION):
+        if coupling.role == STORE:
+            # Speeds belong to the middle of a step, and so must the energy that is added to theirs.
+            totals.elastic -= 0.5 * coupling.force * after * step
+        elif coupling.role in (SOURCE, FRICTION):
             work = 0.5 * (before + after) * coupling.force * step
             meter = network.meters[coupling.meter]
             meter.step_work += work

@@ -1,0 +1,34 @@
+"""From files to a driveline that fits a vehicle, or stands on a bench."""
+
+import math
+from collections.abc import Sequence
+
+from grouser.driveline.driveline import Chassis, Driveline
+from grouser.driveline.elements import OutputSpec
+from grouser.driveline.spec import read_network
+from grouser.files.documents import Source
+
+_GRAVITY = 9.81  # m/s2
+# A vehicle that states no power gets 14 kW/t at a gauge of 2.16 m, and otherwise that of the same Froude number.
+_SPECIFIC_POWER, _AT_GAUGE = 14.0, 2.16
+_OF_A_BENCH = ("vehicle_mass", "sprocket_radius", "gauge")
+
+
+def fit_to_vehicle(source: Source, chassis: Chassis, power: float | None) -> Driveline:
+    given = {
+        "vehicle_mass": chassis.mass,
+        "vehicle_weight": chassis.mass * _GRAVITY,
+        "vehicle_power": power or _SPECIFIC_POWER * chassis.mass * math.sqrt(chassis.gauge / _AT_GAUGE),
+        "sprocket_radius": sum(chassis.radii) / 2,
+        "gauge": chassis.gauge,
+    }
+    return Driveline(read_network([source], given), chassis, is_bench=False)
+
+
+def fit_to_bench(sources: Sequence[Source]) -> Driveline:
+    """A rig with outputs stands for a vehicle, and says which in its parameters."""
+    spec = read_network(sources, {}, for_outputs=_OF_A_BENCH)
+    if not any(isinstance(element, OutputSpec) for element in spec.elements.values()):
+        return Driveline(spec, None, is_bench=True)
+    mass, radius, gauge = (spec.parameters[name] for name in _OF_A_BENCH)
+    return Driveline(spec, Chassis(mass, (radius, radius), gauge), is_bench=True)
