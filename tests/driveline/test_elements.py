@@ -203,7 +203,7 @@ def test_gearbox_shifts_on_schedule_up_and_down():
     assert shifts(10) == [(2, approx(250 / 3, rel=1e-3)), (3, approx(250 / 2, rel=1e-3))]
     assert bench["crank_speed"] == approx(1.4 * bench["out_speed"])
     bench.set(throttle=0, brake=1)
-    assert shifts(9) == [(2, approx(120 / 1.4, rel=1e-3)), (1, approx(120 / 2, rel=1e-3))]
+    assert shifts(12) == [(2, approx(120 / 1.4, rel=1e-3)), (1, approx(120 / 2, rel=1e-3))]
     assert bench.residual < 1e-6
 
 

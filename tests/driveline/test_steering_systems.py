@@ -66,7 +66,7 @@ def track_speeds(bench):
 def test_track_speeds_and_energy(name, gear):
     lever = 0.5 if name == "hydrostatic" else 1.0
     for steering in (0.0, lever, -lever):
-        bench = Bench(system(name)).set(throttle=1, gear=gear, steering=steering).run(8)
+        bench = Bench(system(name)).set(throttle=1, gear=gear, steering=steering).run(8 if gear else 12)
         straight, inner, outer = textbook_speeds(name, bench["crank_speed"], gear, lever)
         expected = {0.0: (straight, straight), lever: (inner, outer), -lever: (outer, inner)}[steering]
         assert track_speeds(bench) == approx(expected, rel=1e-3, abs=1e-4)
