@@ -9,28 +9,28 @@ from bench import Bench
 from pytest import approx
 
 CLUTCH = """
-shaft.a.inertia = 0.5
-shaft.b.inertia = 2.0
-clutch.clutch = { between = ["a", "b"], capacity = "100 N m" }
+shafts.a.inertia = 0.5
+shafts.b.inertia = 2.0
+clutches.clutch = { between = ["a", "b"], capacity = "100 N m" }
 """
 
 
 def test_clutch_locks_at_the_speed_that_conserves_momentum():
-    bench = Bench(CLUTCH + "shaft.a.speed = 100").run(1)
+    bench = Bench(CLUTCH + "shafts.a.speed = 100").run(1)
     assert (bench["a_speed"], bench["b_speed"]) == approx((20, 20), rel=1e-9)
     assert bench["clutch_heat"] == approx(0.5 * 0.5 * 100**2 - 0.5 * 2.5 * 20**2, rel=1e-9)
 
 
 def test_locked_clutch_does_not_creep():
-    held = 'brake.held = { shaft = "b", capacity = 1000, engaged = 1 }\n'
-    bench = Bench(CLUTCH + held + 'source.load = { shaft = "a", torque = 99.9 }').run(20)
+    held = 'brakes.held = { shaft = "b", capacity = 1000, engaged = 1 }\n'
+    bench = Bench(CLUTCH + held + 'sources.load = { shaft = "a", torque = 99.9 }').run(20)
     assert abs(bench.network.shafts["angle"]).max() < 1e-10
     assert bench["clutch_torque"] == approx(99.9)
 
 
 def test_clutch_slips_at_its_rated_torque():
-    held = 'source.held = { shaft = "b", speed = 50 }\nshaft.a.speed = 50\n'
-    bench = Bench(CLUTCH + held + 'source.load = { shaft = "a", torque = [[0, 0], [2, 200]] }')
+    held = 'sources.held = { shaft = "b", speed = 50 }\nshafts.a.speed = 50\n'
+    bench = Bench(CLUTCH + held + 'sources.load = { shaft = "a", torque = [[0, 0], [2, 200]] }')
     slipping = next(b for b in bench.steps(2) if abs(b["clutch_slip"]) > 1e-6)
     assert slipping["load_torque"] == approx(100, abs=100 * bench.step * 1.01)  # one step of the ramp
     assert bench.run(0.5)["clutch_torque"] == approx(100)
@@ -39,13 +39,13 @@ def test_clutch_slips_at_its_rated_torque():
 @pytest.mark.parametrize(("torque", "holds"), [(119, True), (121, False)])
 def test_redundant_locks_hold_the_sum_of_their_capacities(torque, holds):
     bench = Bench(f"""
-        shaft = {{ a.inertia = 1e-3, b.inertia = 300, c = {{}} }}
-        gear.gear = {{ input = "b", output = "c", ratio = 2 }}
-        clutch.clutch = {{ between = ["a", "b"], capacity = 500 }}
-        brake.on_a = {{ shaft = "a", capacity = 20, engaged = 1 }}
-        brake.on_b = {{ shaft = "b", capacity = 70, engaged = 1 }}
-        brake.on_c = {{ shaft = "c", capacity = 60, engaged = 1 }}
-        source.load = {{ shaft = "a", torque = {torque} }}
+        shafts = {{ a.inertia = 1e-3, b.inertia = 300, c = {{}} }}
+        gears.gear = {{ input = "b", output = "c", ratio = 2 }}
+        clutches.clutch = {{ between = ["a", "b"], capacity = 500 }}
+        brakes.on_a = {{ shaft = "a", capacity = 20, engaged = 1 }}
+        brakes.on_b = {{ shaft = "b", capacity = 70, engaged = 1 }}
+        brakes.on_c = {{ shaft = "c", capacity = 60, engaged = 1 }}
+        sources.load = {{ shaft = "a", torque = {torque} }}
     """).run(1)
     assert bench["b_speed"] == approx(0 if holds else 1 / 300.001, abs=1e-9)
 
@@ -57,15 +57,15 @@ def test_random_friction_networks_match_an_exhaustive_search(seed):
     inertias, speeds = 10 ** random.uniform(-2, 2, 4), random.normal(0, 0.02, 4)
     pairs = [(0, 1), (1, 2), (2, 3), (0, 2), (1, None), (3, None)]
     capacities = 10 ** random.uniform(0, 2.5, len(pairs))
-    lines = [f"shaft.s{i} = {{ inertia = {inertias[i]}, speed = {speeds[i]} }}" for i in range(4)]
+    lines = [f"shafts.s{i} = {{ inertia = {inertias[i]}, speed = {speeds[i]} }}" for i in range(4)]
     rows = np.zeros((len(pairs), 4))
     for k, (a, b) in enumerate(pairs):
         rows[k, a] = 1
         if b is None:
-            lines.append(f'brake.f{k} = {{ shaft = "s{a}", capacity = {capacities[k]}, engaged = 1 }}')
+            lines.append(f'brakes.f{k} = {{ shaft = "s{a}", capacity = {capacities[k]}, engaged = 1 }}')
         else:
             rows[k, b] = -1
-            lines.append(f'clutch.f{k} = {{ between = ["s{a}", "s{b}"], capacity = {capacities[k]} }}')
+            lines.append(f'clutches.f{k} = {{ between = ["s{a}", "s{b}"], capacity = {capacities[k]} }}')
     bench = Bench("\n".join(lines))
     candidates = []
     for signs in map(np.array, itertools.product((-1, 0, 1), repeat=len(pairs))):
@@ -84,10 +84,10 @@ def test_random_friction_networks_match_an_exhaustive_search(seed):
 @pytest.mark.parametrize(("load", "needed"), [(-90, 90 / 3 / 0.9), (90, -90 / 3 * 0.9)])
 def test_gear_loses_the_same_share_either_way(load, needed, elastic):
     bench = Bench(f"""
-        shaft = {{ a.inertia = 1, b = {{ inertia = 1, speed = 10 }} }}
-        gear.gear = {{ input = "a", output = "b", ratio = 3, efficiency = 0.9 {elastic} }}
-        source.motor = {{ shaft = "a", speed = 30 }}
-        source.load = {{ shaft = "b", torque = {load} }}
+        shafts = {{ a.inertia = 1, b = {{ inertia = 1, speed = 10 }} }}
+        gears.gear = {{ input = "a", output = "b", ratio = 3, efficiency = 0.9 {elastic} }}
+        sources.motor = {{ shaft = "a", speed = 30 }}
+        sources.load = {{ shaft = "b", torque = {load} }}
     """).run(2)
     assert bench["motor_torque"] == approx(needed, rel=1e-6)
     assert bench["b_torque"] == approx(90, rel=1e-6)
@@ -96,13 +96,13 @@ def test_gear_loses_the_same_share_either_way(load, needed, elastic):
 
 def test_planetary_and_differential_split_torque():
     bench = Bench("""
-        shaft = { sun.inertia = 1, ring.inertia = 1, carrier = {}, one.inertia = 1, two = {} }
-        planetary.set = { sun = "sun", annulus = "ring", carrier = "carrier", ratio = 3 }
-        differential.split = { input = "carrier", outputs = ["one", "two"], share = 0.4 }
-        source.on_sun = { shaft = "sun", speed = 40 }
-        source.on_ring = { shaft = "ring", speed = 8 }
-        source.on_one = { shaft = "one", speed = 10 }
-        source.load = { shaft = "two", torque = -60 }
+        shafts = { sun.inertia = 1, ring.inertia = 1, carrier = {}, one.inertia = 1, two = {} }
+        planetaries.set = { sun = "sun", annulus = "ring", carrier = "carrier", ratio = 3 }
+        differentials.split = { input = "carrier", outputs = ["one", "two"], share = 0.4 }
+        sources.on_sun = { shaft = "sun", speed = 40 }
+        sources.on_ring = { shaft = "ring", speed = 8 }
+        sources.on_one = { shaft = "one", speed = 10 }
+        sources.load = { shaft = "two", torque = -60 }
     """).run(0.1)
     assert (bench["carrier_speed"], bench["two_speed"]) == approx((16, 20))
     assert [bench[f"on_{name}_torque"] for name in ("sun", "ring", "one")] == approx([25, 75, -40])
@@ -110,10 +110,10 @@ def test_planetary_and_differential_split_torque():
 
 def test_mass_on_a_rack_and_spring_rings_as_theory_says():
     bench = Bench("""
-        shaft.pinion.inertia = "0.02 kg m2"
-        slider.mass = { mass = "8 kg", speed = "1 m/s" }
-        rack.rack = { shaft = "pinion", slider = "mass", radius = "0.1 m" }
-        spring.spring = { between = "mass", stiffness = "1 kN/m", damping = "20 N s/m" }
+        shafts.pinion.inertia = "0.02 kg m2"
+        sliders.mass = { mass = "8 kg", speed = "1 m/s" }
+        racks.rack = { shaft = "pinion", slider = "mass", radius = "0.1 m" }
+        springs.spring = { between = "mass", stiffness = "1 kN/m", damping = "20 N s/m" }
     """).run(0.8)
     damped = math.sqrt(100 - 1)
     # The scheme is of first order in the damping: 1 x 0.5 ms of the amplitude, and half a step in phase.
@@ -122,21 +122,21 @@ def test_mass_on_a_rack_and_spring_rings_as_theory_says():
 
 
 def test_stiff_spring_shortens_the_step_and_keeps_its_energy():
-    bench = Bench('shaft.a = { inertia = 1e-3, speed = 10 }\nspring.s = { between = "a", stiffness = 1e5 }')
+    bench = Bench('shafts.a = { inertia = 1e-3, speed = 10 }\nsprings.s = { between = "a", stiffness = 1e5 }')
     assert bench.step == approx(0.3 / 1e4)
     assert max(b.residual for b in bench.steps(0.1)) < 1e-12
 
 
 ENGINE = """
-shaft.crank.inertia = 1
-[engine.engine]
+shafts.crank.inertia = 1
+[engines.engine]
 shaft = "crank"
 idle_speed = 60
 full_torque = [[50, 400], [150, 600], [300, 500]]
 drag_torque = [[0, 30], [300, 90]]
 specific_fuel = "180 g/kWh"
 """
-DYNAMOMETER = '[source.dynamometer]\nshaft = "crank"\nspeed = 150\n'
+DYNAMOMETER = '[sources.dynamometer]\nshaft = "crank"\nspeed = 150\n'
 
 
 @pytest.mark.parametrize(("throttle", "torque"), [(1, 600), (0.5, 270), (0, -60)])
@@ -152,7 +152,7 @@ def test_part_load_lines_bend_the_map():
 
 
 def test_engine_idles_is_governed_stalls_and_restarts():
-    bench = Bench(ENGINE + '[brake.brake]\nshaft = "crank"\ncapacity = 900')
+    bench = Bench(ENGINE + '[brakes.brake]\nshaft = "crank"\ncapacity = 900')
     assert bench.set(throttle=1).run(3)["crank_speed"] == approx(300 * (1 + 0.05 * 500 / 590), rel=1e-4)
     assert bench.set(throttle=0).run(8)["crank_speed"] == approx(60, rel=1e-3)
     assert not bench.network.alarm_messages()
@@ -167,9 +167,9 @@ def test_engine_idles_is_governed_stalls_and_restarts():
 )
 def test_motor_has_constant_torque_then_constant_power(speed, torque, drawn):
     bench = Bench(f"""
-        shaft.rotor.inertia = 0.1
-        motor.motor = {{ shaft = "rotor", torque = 100, power = "10 kW", top_speed = 400, efficiency = 0.8 }}
-        source.dynamometer = {{ shaft = "rotor", speed = {speed} }}
+        shafts.rotor.inertia = 0.1
+        motors.motor = {{ shaft = "rotor", torque = 100, power = "10 kW", top_speed = 400, efficiency = 0.8 }}
+        sources.dynamometer = {{ shaft = "rotor", speed = {speed} }}
     """)
     bench.set(throttle=1).run(1)
     assert (bench["motor_torque"], bench["motor_electricity"]) == approx((torque, drawn))
@@ -179,17 +179,17 @@ def test_gearbox_shifts_on_schedule_up_and_down():
     bench = Bench(
         ENGINE
         + """
-        [shaft.out]
+        [shafts.out]
         inertia = 40
         speed = 20
-        [gearbox.box]
+        [gearboxes.box]
         input = "crank"
         output = "out"
         ratios = [3, 2, 1.4]
         capacity = 1500
         shift_up = 250
         shift_down = 120
-        [brake.brake]
+        [brakes.brake]
         shaft = "out"
         capacity = 500
         """
@@ -210,10 +210,10 @@ def test_gearbox_shifts_on_schedule_up_and_down():
 def test_hydrostatic_drive_leaks_and_relieves():
     def loaded(torque):
         return Bench(f"""
-            shaft = {{ pump.inertia = 1, motor.inertia = 0.1 }}
-            hydrostatic.drive = {{ pump = "pump", motor = "motor", ratio = 0.5, capacity = 200, leakage = 4 }}
-            source.engine = {{ shaft = "pump", speed = 100 }}
-            source.load = {{ shaft = "motor", torque = {torque} }}
+            shafts = {{ pump.inertia = 1, motor.inertia = 0.1 }}
+            hydrostatics.drive = {{ pump = "pump", motor = "motor", ratio = 0.5, capacity = 200, leakage = 4 }}
+            sources.engine = {{ shaft = "pump", speed = 100 }}
+            sources.load = {{ shaft = "motor", torque = {torque} }}
         """).set(steering=-0.6)
 
     bench = loaded(100).run(1)
@@ -225,7 +225,7 @@ def test_signals_combine_controls_parameters_and_each_other():
     bench = Bench("""
         parameters.most = "0.2 kN m"
         signals.either = "max(turn_left, brake) - abs(steering) / 4"
-        shaft.a.inertia = 1
-        source.s = { shaft = "a", torque = "-either * most + sqrt(4)" }
+        shafts.a.inertia = 1
+        sources.s = { shaft = "a", torque = "-either * most + sqrt(4)" }
     """)
     assert bench.set(steering=-0.4, brake=0.5).run(0.01)["s_torque"] == approx(-78)

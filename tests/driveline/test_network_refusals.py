@@ -3,11 +3,11 @@ from bench import network, steering_system
 
 from grouser.files.errors import InputError
 
-SHAFTS = "shaft = { a.inertia = 1, b.inertia = 1, c = {} }\n"
+SHAFTS = "shafts = { a.inertia = 1, b.inertia = 1, c = {} }\n"
 GEARS = (
     SHAFTS
-    + 'gear.ab = { input = "a", output = "b", ratio = 2 }\n'
-    + 'gear.bc = { input = "b", output = "c", ratio = 2 }\n'
+    + 'gears.ab = { input = "a", output = "b", ratio = 2 }\n'
+    + 'gears.bc = { input = "b", output = "c", ratio = 2 }\n'
 )
 
 
@@ -15,44 +15,44 @@ GEARS = (
     ("text", "words"),
     [
         (
-            GEARS + 'gear.ca = { input = "c", output = "a", ratio = 2 }',
+            GEARS + 'gears.ca = { input = "c", output = "a", ratio = 2 }',
             ["line 4", "locked solid", "'ab', 'bc', 'ca'"],
         ),
         (
-            GEARS + 'source.p = { shaft = "a", speed = 1 }\nsource.q = { shaft = "c", speed = 1 }',
+            GEARS + 'sources.p = { shaft = "a", speed = 1 }\nsources.q = { shaft = "c", speed = 1 }',
             ["locked solid", "'ab', 'bc', 'p', 'q'"],
         ),
         (
             SHAFTS
-            + 'gear.bc = { input = "b", output = "c", ratio = 2 }\nbrake.stop = { shaft = "a", capacity = 1 }',
+            + 'gears.bc = { input = "b", output = "c", ratio = 2 }\nbrakes.stop = { shaft = "a", capacity = 1 }',
             ["disconnected", "'a', 'stop'"],
         ),
         (
             SHAFTS
-            + 'gear.ab = { input = "a", output = "b", ratio = 2 }\nclutch.k = { between = ["b", "c"], capacity = 1 }',
+            + 'gears.ab = { input = "a", output = "b", ratio = 2 }\nclutches.k = { between = ["b", "c"], capacity = 1 }',
             ["'c' can move without inertia", "'k'"],
         ),
         (
-            GEARS.replace("ratio = 2", "ratio = 1") + 'clutch.k = { between = ["a", "c"], capacity = 1 }',
+            GEARS.replace("ratio = 2", "ratio = 1") + 'clutches.k = { between = ["a", "c"], capacity = 1 }',
             ["never slip"],
         ),
         (
             GEARS.replace("inertia = 1", "inertia = 1, a.speed = 1", 1).replace("c = {}", "c.speed = 1"),
             ["do not fit"],
         ),
-        (GEARS.replace("b.inertia = 1", "b.inertia = -1"), ["shaft.b.inertia = -1", "at least 0"]),
-        (GEARS.replace('"c", ratio = 2', '"c", ratio = 0'), ["line 3", "gear.bc.ratio = 0"]),
-        (GEARS.replace('output = "c"', 'output = "cc"'), ["gear.bc.output = 'cc'", "did you mean 'c'"]),
+        (GEARS.replace("b.inertia = 1", "b.inertia = -1"), ["shafts.b.inertia = -1", "at least 0"]),
+        (GEARS.replace('"c", ratio = 2', '"c", ratio = 0'), ["line 3", "gears.bc.ratio = 0"]),
+        (GEARS.replace('output = "c"', 'output = "cc"'), ["gears.bc.output = 'cc'", "did you mean 'c'"]),
         (GEARS.replace('output = "c"', 'output = "b"'), ["joins 'b' to itself"]),
-        (GEARS.replace("2 }", "2, damping = 1 }"), ["gear.ab.damping", "give a stiffness"]),
-        (GEARS + 'brake.a = { shaft = "a", capacity = 1 }', ["name of a shaft too"]),
-        (GEARS + 'brake.k = { shaft = "a", capacity = "1 N" }', ["wrong kind of unit", "N m"]),
-        (GEARS + 'brake.k = { shaft = "a", capacity = 1, engaged = 2 }', ["from 0 to 1"]),
-        (GEARS + 'brake.k = { shaft = "a", capacity = 1, engaged = "1 / brake" }', ["divide by a constant"]),
-        (GEARS + 'brake.k = { shaft = "a", capacity = 1, engaged = "brak" }', ["did you mean 'brake'"]),
-        (GEARS + 'brake.k = { shaft = "a", capacity = "brake" }', ["this value is fixed"]),
-        (GEARS + 'source.s = { shaft = "a", force = 1 }', ["'a' is a shaft; name a slider"]),
-        (GEARS + "gears.x = {}", ["did you mean 'gear'"]),
+        (GEARS.replace("2 }", "2, damping = 1 }"), ["gears.ab.damping", "give a stiffness"]),
+        (GEARS + 'brakes.a = { shaft = "a", capacity = 1 }', ["among the shafts too"]),
+        (GEARS + 'brakes.k = { shaft = "a", capacity = "1 N" }', ["wrong kind of unit", "N m"]),
+        (GEARS + 'brakes.k = { shaft = "a", capacity = 1, engaged = 2 }', ["from 0 to 1"]),
+        (GEARS + 'brakes.k = { shaft = "a", capacity = 1, engaged = "1 / brake" }', ["divide by a constant"]),
+        (GEARS + 'brakes.k = { shaft = "a", capacity = 1, engaged = "brak" }', ["did you mean 'brake'"]),
+        (GEARS + 'brakes.k = { shaft = "a", capacity = "brake" }', ["this value is fixed"]),
+        (GEARS + 'sources.s = { shaft = "a", force = 1 }', ["'a' is a shaft; name a slider"]),
+        (GEARS + "gear.x = {}", ["did you mean 'gears'"]),
         (GEARS + "parameters.spare = 1", ["nothing uses this parameter"]),
         (GEARS.replace("= 2", '= "p"') + 'parameters = { p = "q", q = "p" }', ["p -> q -> p"]),
         ("", ["needs shafts and elements"]),
@@ -68,15 +68,15 @@ def test_bad_network_is_refused_with_its_cause(text, words):
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        ("brake.brake_left.engaged = 1", ["locked solid in gear", "'brake_left'", "'gearbox'"]),
+        ("brakes.brake_left.engaged = 1", ["locked solid in gear", "'brake_left'", "'gearbox'"]),
         ("parameters.top_sped = 9", ["did you mean 'top_speed'"]),
         ("parameters = { top_speed = 9, final_ratio = 4 }", ["top_speed", "nothing uses"]),
         ('parameters.top_speed = "9 kg"', ["wrong kind of unit"]),
-        ('gearbox.gearbox.shift_down = "2500 rpm"', ["undone at once"]),
-        ("gearbox.gearbox.ratios = [1, 2]", ["falling"]),
-        ("output.output_left.when = false", ["nothing drives the left track"]),
+        ('gearboxes.gearbox.shift_down = "2500 rpm"', ["undone at once"]),
+        ("gearboxes.gearbox.ratios = [1, 2]", ["falling"]),
+        ("outputs.output_left.when = false", ["nothing drives the left track"]),
         (
-            "parameters.torque_converter = true\nconverter.converter.torque_ratio = [[0.6, 2], [1, 1]]",
+            "parameters.torque_converter = true\nconverters.converter.torque_ratio = [[0.6, 2], [1, 1]]",
             ["make power"],
         ),
     ],

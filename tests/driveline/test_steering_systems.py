@@ -33,7 +33,7 @@ def system(name):
         rolling_resistance = 0.1
         vehicle_mass = 3000
         {steering}
-        [gearbox.gearbox]
+        [gearboxes.gearbox]
         ratios = [2.0]
         reverse = 3.0
         """,
@@ -133,7 +133,7 @@ def test_brake_steering_takes_the_most_power_and_shows_it_as_heat():
 def test_torque_converter_multiplies_torque_at_stall_and_locks_up():
     bench = Bench(
         steering_system(
-            "double-differential", "parameters.torque_converter = true\nbrake.brake_left.capacity = 1e5"
+            "double-differential", "parameters.torque_converter = true\nbrakes.brake_left.capacity = 1e5"
         )
     )
     bench.set(throttle=1, brake=1, gear=2, steering=0).run(4)

@@ -87,10 +87,10 @@ class Driveline:
         for side in SIDES:
             if side not in self.layout.outlets:
                 raise source.error(
-                    (), f'nothing drives the {side} track; add an [output.NAME] with side = "{side}"'
+                    (), f'nothing drives the {side} track; add an [outputs.NAME] with side = "{side}"'
                 )
         if not self.layout.movers:
-            raise source.error((), "nothing powers this driveline; add an [engine.NAME] or a [motor.NAME]")
+            raise source.error((), "nothing powers this driveline; add an [engines.NAME] or a [motors.NAME]")
 
     def _check_runs_in(self, gear: int) -> None:
         if self.track_speeds(gear) is None:
@@ -105,7 +105,9 @@ class Driveline:
 class RunningDriveline:
     """The tables of one run. On a vehicle, `starter` drives until `engage` is called."""
 
-    def __init__(self, driveline: Driveline, starter: PackedDrive | None = None) -> None:
+    def __init__(
+        self, driveline: Driveline, starter: PackedDrive | None = None, step_scale: float = 1.0
+    ) -> None:
         self.driveline = driveline
         self._layout = layout = driveline.spec.lay_out(driveline.is_bench)
         self._habit = Table(driver.Habit)
@@ -124,7 +126,8 @@ class RunningDriveline:
             axles.Linkage,
             network=self.network.table,
             advance=advance_network.address,
-            longest_step=self.network.longest_step,
+            # On a bench it takes every step that it is given.
+            longest_step=self.network.longest_step * min(step_scale, 1.0) if starter else 0.0,
             axles=Table.of(
                 axles.Axle, [{key: getattr(o, key) for key in axles.Axle.fields} for o in outlets]
             ),

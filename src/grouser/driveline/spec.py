@@ -29,23 +29,23 @@ from grouser.files.specs import (
 FORMAT = 1
 PARTS = "drivelines/parts"
 
-_SHAFTS: dict[str, type[ShaftSpec | SliderSpec]] = {"shaft": ShaftSpec, "slider": SliderSpec}
+_SHAFTS: dict[str, type[ShaftSpec | SliderSpec]] = {"shafts": ShaftSpec, "sliders": SliderSpec}
 _ELEMENTS: dict[str, type[ElementSpec]] = {
-    "engine": power_elements.EngineSpec,
-    "motor": power_elements.MotorSpec,
-    "source": elements.SourceSpec,
-    "converter": power_elements.ConverterSpec,
-    "gearbox": power_elements.GearboxSpec,
-    "hydrostatic": power_elements.HydrostaticSpec,
-    "gear": elements.GearSpec,
-    "rack": elements.RackSpec,
-    "planetary": elements.PlanetarySpec,
-    "differential": elements.DifferentialSpec,
-    "clutch": elements.ClutchSpec,
-    "brake": elements.BrakeSpec,
-    "spring": elements.SpringSpec,
-    "damper": elements.DamperSpec,
-    "output": elements.OutputSpec,
+    "engines": power_elements.EngineSpec,
+    "motors": power_elements.MotorSpec,
+    "sources": elements.SourceSpec,
+    "converters": power_elements.ConverterSpec,
+    "gearboxes": power_elements.GearboxSpec,
+    "hydrostatics": power_elements.HydrostaticSpec,
+    "gears": elements.GearSpec,
+    "racks": elements.RackSpec,
+    "planetaries": elements.PlanetarySpec,
+    "differentials": elements.DifferentialSpec,
+    "clutches": elements.ClutchSpec,
+    "brakes": elements.BrakeSpec,
+    "springs": elements.SpringSpec,
+    "dampers": elements.DamperSpec,
+    "outputs": elements.OutputSpec,
 }
 NETWORK_KEYS = ("extends", "parameters", "signals", "driver", *_SHAFTS, *_ELEMENTS)
 
@@ -120,9 +120,9 @@ def read_network(
     }
     if not shafts or not found:
         raise sources[-1].error(
-            (), "a network needs shafts and elements; add a [shaft.NAME] and what acts on it"
+            (), "a network needs shafts and elements; add a [shafts.NAME] and what acts on it"
         )
-    for name in for_outputs if any(entry.path[0] == "output" for entry in entries.values()) else ():
+    for name in for_outputs if any(entry.path[0] == "outputs" for entry in entries.values()) else ():
         with sources[-1].blamed("parameters", name):
             check_range(parameters.number(name), "", above=0)
     driver = _Entry(("driver",))
@@ -188,7 +188,7 @@ def _merge_entries(files: Sequence[Source]) -> dict[str, _Entry]:
                 with source.blamed(kind, name):
                     entry = entries.setdefault(check_name(name), _Entry((kind, name)))
                     if entry.path[0] != kind:
-                        raise Refusal(f"this is the name of a {entry.path[0]} too; rename one of them")
+                        raise Refusal(f"this name is among the {entry.path[0]} too; rename one of them")
                     if len(entries) > limits.NETWORK_PARTS:
                         raise Refusal(f"a network has at most {limits.NETWORK_PARTS} shafts and elements")
                 entry.add(source, table)
