@@ -31,7 +31,7 @@ class Bench:
         self.network, self.energy = self.running.network, self.running.packed.energy
         self.step = self.network.longest_step * step_scale
         self._readings = {reading.name: reading for reading in self.running.readings()}
-        self._stored_at_start = self.energy.item("stored")
+        self._stored_at_start = self.energy.item("kinetic")
 
     def __getitem__(self, channel):
         return self._readings[channel].value
@@ -63,4 +63,5 @@ class Bench:
     def residual(self):
         """Of the energy balance, over the largest of its terms."""
         work, loss, stored = (self.energy.item(name) for name in ("work", "loss", "stored"))
+        stored += self.energy.item("kinetic")
         return abs(work - loss - stored + self._stored_at_start) / max(work, loss, stored)

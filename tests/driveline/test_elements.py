@@ -155,10 +155,10 @@ def test_engine_idles_is_governed_stalls_and_restarts():
     bench = Bench(ENGINE + '[brakes.brake]\nshaft = "crank"\ncapacity = 900')
     assert bench.set(throttle=1).run(3)["crank_speed"] == approx(300 * (1 + 0.05 * 500 / 590), rel=1e-4)
     assert bench.set(throttle=0).run(8)["crank_speed"] == approx(60, rel=1e-3)
-    assert not bench.network.alarm_messages()
+    assert not bench.network.raised_alarms()
     bench.set(brake=1).run(1).set(brake=0, throttle=1).run(1)
     assert bench["crank_speed"] == approx(0, abs=1e-9)
-    assert "stalled" in bench.network.alarm_messages()[0]
+    assert "stalled" in bench.network.raised_alarms()[0][1]
     assert bench.set(gear=0, throttle=0).run(3)["crank_speed"] == approx(60, rel=1e-3)
 
 

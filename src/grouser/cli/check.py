@@ -11,7 +11,10 @@ from grouser.files.errors import InputError
 
 
 def check(
-    subject: Annotated[str, typer.Argument(metavar="FILE_OR_NAME", help="A vehicle, scenario or component.")],
+    subject: Annotated[
+        str, typer.Argument(metavar="FILE_OR_NAME", help="A vehicle, scenario, component, driveline or rig.")
+    ],
+    driveline: Annotated[str | None, option("NAME|FILE", "Fit this driveline, and print its gears.")] = None,
     changes: Changes = None,
     plugins: Plugins = None,
     drawing: Annotated[
@@ -23,12 +26,12 @@ def check(
     if drawing and drawing.suffix.lower() != ".svg":
         raise InputError(f"--drawing {drawing}: give a file name that ends in .svg")
     with printing.working():
-        from grouser.results.report import figure_rows
+        from grouser.results.report import amount, figure_rows
         from grouser.results.summary import plain_json
         from grouser.scenario import checking
 
         load_plugins(plugins)
-        findings = checking.check(subject, overrides_from({}, {}, changes))
+        findings = checking.check(subject, overrides_from({}, {"driveline": driveline}, changes))
     if drawing:
         _write_drawing(drawing, findings.drawing)
     if as_json:
@@ -36,8 +39,11 @@ def check(
             title: {k: v for k, (v, _) in figures.items()} for title, figures in findings.sections.items()
         }
         overview = sections.pop(next(iter(sections)))
+        tables = {title: grid.rows for title, grid in findings.tables.items()}
         printing.print_json(
-            plain_json({"name": findings.name, **overview, **sections, "warnings": findings.warnings})
+            plain_json(
+                {"name": findings.name, **overview, **sections, **tables, "warnings": findings.warnings}
+            )
         )
         return
     printing.say(f"{findings.name}: valid")
@@ -47,6 +53,10 @@ def check(
         printing.print_rows(
             ((key, text) for key, (text, _) in figures.items()) if is_keys else figure_rows(figures)
         )
+    for title, grid in findings.tables.items():
+        printing.say(f"\n{title.replace('_', ' ').capitalize()}: {grid.note}")
+        rows = [[amount(row[column], unit) for column, unit in grid.units.items()] for row in grid.rows]
+        printing.print_grid([list(grid.units), *rows])
     for warning in findings.warnings:
         printing.say(f"Warning: {warning}")
     if findings.drawing:

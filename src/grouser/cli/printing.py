@@ -37,6 +37,12 @@ def print_rows(rows: Iterable[tuple[str, str]], indent: str = "  ") -> None:
         say(f"{indent}{name:<{width}}  {value}".rstrip())
 
 
+def print_grid(rows: list[list[str]]) -> None:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        say("  " + "  ".join(cell.rjust(width) for cell, width in zip(row, widths, strict=True)))
+
+
 class _Notices(logging.Handler):
     def __init__(self, progress: Callable[[str, float | None], None]) -> None:
         super().__init__()

@@ -18,7 +18,7 @@ _EXIT_STATUSES = {
 
 
 def run(
-    subject: Annotated[str, typer.Argument(metavar="VEHICLE|SCENARIO", help="A library name or a file.")],
+    subject: Annotated[str, typer.Argument(metavar="VEHICLE|SCENARIO|RIG", help="A library name or a file.")],
     trial: Annotated[str | None, typer.Argument(metavar="[TRIAL]", help="See 'grouser list trials'.")] = None,
     ground: Annotated[
         str | None, option("FILE", "Terrain, a road, a profile or a .toml. Flat by default.")
@@ -32,6 +32,13 @@ def run(
     duration: Annotated[str | None, option("TIME", "End the run after this time.")] = None,
     distance: Annotated[str | None, option("LENGTH", "End the run after this distance.")] = None,
     delta_v: Annotated[str | None, option("SPEED", "Right track less left; positive turns left.")] = None,
+    driveline: Annotated[str | None, option("NAME|FILE", "See 'grouser list drivelines'.")] = None,
+    throttle: Annotated[str | None, option("0..1", "By hand; --speed is then the starting speed.")] = None,
+    brake: Annotated[str | None, option("0..1", "By hand; --speed is then the starting speed.")] = None,
+    clutch: Annotated[str | None, option("0..1", "By hand; 1 is the pedal down.")] = None,
+    gear: Annotated[str | None, option("GEAR", "N, R, 1, 2 and so on. By schedule by default.")] = None,
+    steering: Annotated[str | None, option("-1..1", "By hand; positive turns left.")] = None,
+    low_range: Annotated[bool, typer.Option("--low-range", help="Of a driveline that has one.")] = False,
     turning: Annotated[str | None, option("KIND", "symmetric (the default) or one-sided.")] = None,
     tracks: Annotated[str | None, option("MODEL", "The track model: links.")] = None,
     step_scale: Annotated[str | None, option("X", "Multiply the automatic step.")] = None,
@@ -41,7 +48,7 @@ def run(
     out: Annotated[str | None, option("DIR", "The run folder. A new one under runs/ by default.")] = None,
     as_json: Json = False,
 ) -> None:
-    """Run a trial on a vehicle, or run a scenario.
+    """Run a trial on a vehicle, or run a scenario or a bench rig.
 
     Values take units; a bare number is SI. Exit status: 0 done, 2 bad input, 3 diverged.
     """
@@ -53,16 +60,21 @@ def run(
         "duration": duration,
         "distance": distance,
         "delta_v": delta_v,
+        "throttle": throttle,
+        "brake": brake,
+        "clutch": clutch,
+        "gear": gear,
+        "steering": steering,
+        "low_range": low_range or None,
         "step_scale": step_scale,
         "sample_rate": sample_rate,
     }
-    names = {"ground": ground, "turning": turning, "tracks": tracks, "out": out}
+    names = {"ground": ground, "driveline": driveline, "turning": turning, "tracks": tracks, "out": out}
     with printing.working() as progress:
-        from grouser.scenario.run import run_scenario
-        from grouser.scenario.scenario import read_scenario, request_for
+        from grouser.scenario.run import read_run, run_scenario
 
         load_plugins(plugins)
-        scenario = read_scenario(request_for(subject, trial, overrides_from(values, names, changes)))
+        scenario = read_run(subject, trial, overrides_from(values, names, changes))
         finished = run_scenario(scenario, progress)
         progress("Writing", None)
         finished.save(scenario.out)

@@ -58,7 +58,7 @@ def run_driveline(drive: Drive, linkage: Linkage, step: float) -> None:
     clock.elapsed += step
     if clock.elapsed + step > linkage.longest_step * (1.0 + 1e-9):
         _advance(drive, linkage)
-    drive.energy.stored = network.totals.kinetic + network.totals.elastic + wound
+    drive.energy.stored, drive.energy.kinetic = network.totals.elastic + wound, network.totals.kinetic
 
 
 @inline

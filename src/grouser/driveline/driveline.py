@@ -8,16 +8,18 @@ from typing import Any
 import numpy as np
 
 from grouser.driveline import axles, driver, kinematics
+from grouser.driveline.controls import gear_name
 from grouser.driveline.kinematics import SIDES, settings_for
 from grouser.driveline.layout import Layout, listed
-from grouser.driveline.packing import PackedNetwork, Reading
+from grouser.driveline.packing import CONTROL, PackedNetwork, Reading
 from grouser.driveline.ports import GEAR, Commands, Drive, DriveEnergy, PackedDrive, Port
 from grouser.driveline.reduction import reduce_network
 from grouser.driveline.spec import NetworkSpec
 from grouser.driveline.stepping import advance_network
-from grouser.numerics.structs import Table
+from grouser.numerics.structs import Array, Table
 
 _SMOOTHING_TIME = 0.01  # s
+_SHORTEST_STEP = 1e-7  # s
 
 
 @dataclass(frozen=True)
@@ -29,10 +31,6 @@ class Chassis:
     gauge: float  # m
 
 
-def gear_name(gear: int) -> str:
-    return {-1: "R", 0: "N"}.get(gear, str(gear))
-
-
 class Driveline:
     """A checked network. `chassis` is None for a rig without outputs."""
 
@@ -42,6 +40,8 @@ class Driveline:
         if chassis:
             self._check_outlets()
         self.reduction = reduce_network(self.layout)
+        if self.reduction.longest_step < _SHORTEST_STEP:
+            raise self._too_stiff()
         self.gears = kinematics.gears_of(self.layout)
         kinematics.starting_speeds(self.layout)
         for gear in self.gears if chassis else ():
@@ -81,6 +81,17 @@ class Driveline:
             if not math.isclose(left, right, abs_tol=1e-6):
                 row["radius"] = abs(self.chassis.gauge / 2 * (right + left) / (right - left))
         return row
+
+    def _too_stiff(self) -> Exception:
+        rates = [
+            (coupling.stiffness * _SHORTEST_STEP + coupling.damping) * (row @ self.reduction.mobility @ row)
+            for coupling in self.layout.couplings
+            for row in [self.layout.row(coupling)]
+        ]
+        return self.layout.error(
+            [self.layout.couplings[int(np.argmax(rates))].element],
+            f"this would need a step of {self.reduction.longest_step:.2g} s; soften it, or add inertia to its shafts",
+        )
 
     def _check_outlets(self) -> None:
         source = self.spec.sources[-1]
@@ -154,34 +165,36 @@ class RunningDriveline:
             longest_step=self.network.longest_step,
         )
         if not starter:
-            energy["stored"] = self.network.totals["kinetic"]
+            energy["kinetic"] = self.network.totals["kinetic"]
 
     def readings(self) -> list[Reading]:
         controls = sorted(self.driveline.controls)
         return [
-            Reading(name, "", self._layout.levers, 0, name) for name in controls
+            Reading(name, name, "", CONTROL, self._layout.levers, 0, name) for name in controls
         ] + self.network.readings()
 
-    def engage(self, speed: float) -> None:
-        """Take over from the starter at `speed` in m/s, in the gear that the commands or the schedule choose."""
-        chassis, commands, levers = self.driveline.chassis, self.packed.commands, self._layout.levers
+    def engage(self, speed: float, torques: Array, lead_time: float) -> None:
+        """Take over from the starter, `lead_time` before time zero. It drove at `speed` with these mean torques."""
+        chassis, commands, layout = self.driveline.chassis, self.packed.commands, self._layout
         assert chassis is not None
-        gear = int(commands.item("gear")) if commands.item("by_hand") & GEAR else self._gear_for(speed)
-        given = {name: commands.item(name) for name in ("low_range", "clutch")}
-        settings = settings_for(gear, brake=float(speed == 0), **given)
-        self.network.set_speeds(
-            kinematics.running_speeds(self._layout, settings, speed / np.array(chassis.radii))
-        )
-        for name, value in settings.items():
-            levers[name] = value
-        if self._layout.gearbox:
-            self._layout.gearbox.shift["gear"], self._layout.gearbox.shift["engaged"] = gear, 1.0
-        stiffness = np.array([self._layout.outlets[side].stiffness for side in SIDES])
-        torques = self.packed.ports["torque"] * (speed == 0)  # on the move, that holds the teeth's ripple
+        gear = round(commands.item("gear")) if commands.item("by_hand") & GEAR else self._gear_for(speed)
+        settings = settings_for(gear, low_range=commands.item("low_range"))
+        self.network.set_speeds(kinematics.running_speeds(layout, settings, speed / np.array(chassis.radii)))
+        for name, value in {**settings, "brake": float(speed == 0)}.items():
+            layout.levers[name] = value
+        if layout.gearbox:
+            layout.gearbox.shift["gear"], layout.gearbox.shift["engaged"] = gear, 1.0
+        stiffness = np.array([layout.outlets[side].stiffness for side in SIDES])
         self._wind_ups["twist"] = self._wind_ups["twist_before"] = torques / stiffness
         self._habit["speed"] = speed
-        self.packed.energy["stored"] = self.network.totals["kinetic"] + np.sum(torques**2 / stiffness) / 2
+        self._habit["push"] = np.sign(speed) * np.sum(torques / chassis.radii) / chassis.mass
+        self.packed.energy["stored"] = np.sum(torques**2 / stiffness) / 2
+        self.packed.energy["kinetic"] = self.network.totals["kinetic"]
+        self.network.totals["time"] = -lead_time
         self._clock["is_engaged"] = 1
+
+    def warnings(self) -> list[str]:
+        return [f"At {time:.4g} s {message}." for time, message in self.network.raised_alarms()]
 
     def _gear_for(self, speed: float) -> int:
         """The lowest that the schedule would not leave."""
@@ -227,5 +240,6 @@ def _gearing(driveline: Driveline, gear: int) -> dict[str, float]:
         power = sum(mover.peak_torque * mover.top_speed for mover in layout.movers)
         left, right = driveline.track_speeds(gear, 1.0) or (0.0, 0.0)
         gearing["pull"] = power / (speed * driveline.chassis.mass) if speed else 0.0
+        gearing["drag"] = gearing["pull"] * layout.movers[0].drag_share
         gearing["turn_sense"] = math.copysign(1.0, right - left)
     return gearing

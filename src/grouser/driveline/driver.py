@@ -27,6 +27,7 @@ _BITE, _GRIP = 1.1, 1.8  # times the idle speed
 class Gearing(Constants):
     ratio: float  # of the gearbox
     pull: float  # m/s2 at full throttle
+    drag: float  # m/s2 lost with the throttle closed
     turn_sense: float  # the sign of right minus left track speed with the lever to the left
     is_present: int
 
@@ -63,7 +64,7 @@ def work_controls(network: Network, driver: Driver, step: float) -> None:
     commands, levers = driver.commands, network.levers
     if driver.has_tracks:
         _sense(network, driver, step)
-    levers.gear = commands.gear if commands.by_hand & GEAR else _chosen_gear(network, driver, step)
+    levers.gear = round(commands.gear) if commands.by_hand & GEAR else _chosen_gear(network, driver, step)
     levers.direction = clamp(levers.gear, -1.0, 1.0)
     levers.low_range = commands.low_range
     levers.clutch = commands.clutch if commands.by_hand & CLUTCH else _clutch_pedal(network, driver)
@@ -156,13 +157,13 @@ def _pedals(network: Network, driver: Driver, step: float) -> tuple[float, float
     elif wanted <= 0.0 and abs(habit.speed) < _STANDSTILL:
         habit.push = 0.0
         return 0.0, 1.0
-    pull = driver.gears[gear + 1].pull
+    pull, drag = driver.gears[gear + 1].pull, driver.gears[gear + 1].drag
     proportional = _SPEED_GAIN * (wanted - direction * habit.speed)
     demand = proportional + habit.push
     if -_FULL_BRAKING < demand < pull or demand * proportional < 0.0:  # no wind-up at either limit
         habit.push += proportional * step / _SPEED_INTEGRAL_TIME
-    throttle = clamp(demand / pull, 0.0, 1.0) if pull else 0.0
-    return throttle, clamp(-demand / _FULL_BRAKING, 0.0, 1.0)
+    throttle = clamp((demand + drag) / (pull + drag), 0.0, 1.0) if pull else 0.0
+    return throttle, clamp(-(demand + drag) / _FULL_BRAKING, 0.0, 1.0)
 
 
 @inline

@@ -14,7 +14,7 @@ _SPECIFIC_POWER, _AT_GAUGE = 14.0, 2.16
 _OF_A_BENCH = ("vehicle_mass", "sprocket_radius", "gauge")
 
 
-def fit_to_vehicle(source: Source, chassis: Chassis, power: float | None) -> Driveline:
+def fit_to_vehicle(sources: Sequence[Source], chassis: Chassis, power: float | None) -> Driveline:
     given = {
         "vehicle_mass": chassis.mass,
         "vehicle_weight": chassis.mass * _GRAVITY,
@@ -22,7 +22,7 @@ def fit_to_vehicle(source: Source, chassis: Chassis, power: float | None) -> Dri
         "sprocket_radius": sum(chassis.radii) / 2,
         "gauge": chassis.gauge,
     }
-    return Driveline(read_network([source], given), chassis, is_bench=False)
+    return Driveline(read_network(sources, given), chassis, is_bench=False)
 
 
 def fit_to_bench(sources: Sequence[Source]) -> Driveline:
@@ -30,5 +30,5 @@ def fit_to_bench(sources: Sequence[Source]) -> Driveline:
     spec = read_network(sources, {}, for_outputs=_OF_A_BENCH)
     if not any(isinstance(element, OutputSpec) for element in spec.elements.values()):
         return Driveline(spec, None, is_bench=True)
-    mass, radius, gauge = (spec.parameters[name] for name in _OF_A_BENCH)
+    mass, radius, gauge = (spec.parameters[name][0] for name in _OF_A_BENCH)
     return Driveline(spec, Chassis(mass, (radius, radius), gauge), is_bench=True)

@@ -48,7 +48,8 @@ class CouplingPlan:
 class Gauge:
     """A channel of an element. `table` is one of its own, or else the name of one of the network's."""
 
-    name: str
+    element: str
+    what: str
     unit: str
     table: str | Table[Any]
     row: int | tuple[str, int]  # a tap is found by its element and shaft
@@ -72,6 +73,7 @@ class Mover:
     power: float  # W
     command: Signal
     idle_speed: float = 0.0
+    drag_share: float = 0.0  # its torque with the throttle closed, over its peak torque
 
 
 @dataclass(frozen=True)
@@ -148,14 +150,17 @@ class Layout:
         self.used_levers |= {"steering" if "turn" in name else name for name in signal.levers}
         return signal.pack(self.levers)
 
-    def gauge(self, what: str, unit: str, table: str | Table[Any], row: int, field: str) -> None:
-        self.gauges.append(Gauge(f"{self.element}_{what}", unit, table, row, field))
+    def gauge(
+        self, what: str, unit: str, table: str | Table[Any], row: int | tuple[str, int], field: str
+    ) -> None:
+        self.gauges.append(Gauge(self.element, what, unit, table, row, field))
 
     def gauge_load(self, shaft: int) -> None:
         """The element's torque or force on a shaft."""
         plan = self.shafts[shaft]
-        name = f"{self.element}_{'force' if plan.is_slider else 'torque'}"
-        self.gauges.append(Gauge(name, plan.units[1], "taps", (self.element, shaft), "smoothed"))
+        self.gauge(
+            "force" if plan.is_slider else "torque", plan.units[1], "taps", (self.element, shaft), "smoothed"
+        )
 
     def gauge_heat(self) -> None:
         self.gauge("heat", "J", "meters", len(self.elements) - 1, "heat")

@@ -12,13 +12,32 @@ from grouser.driveline.layout import Gauge, Layout
 from grouser.driveline.reduction import Reduction
 from grouser.numerics.structs import Array, Number, Table
 
+HEAT = "(heat)"
+CONTROL = "controls"
+# By the last word of a channel's name. The report has a plot for each.
+MEANINGS = {
+    "control": CONTROL,
+    "speed": "speed of each shaft",
+    "position": "position of each slider",
+    "carried": "load that each shaft carries",
+    "torque": "torque of each element on its output",
+    "force": "force of each element on its output",
+    "slip": "slip of each friction element",
+    "heat": "heat of each element so far",
+    "power": "power of each source",
+    "fuel": "fuel used so far",
+    "electricity": "electrical energy used so far",
+}
+
 
 @dataclass(frozen=True)
 class Reading:
     """A channel: a field of one row of a table of state."""
 
+    owner: str  # the shaft or element
     name: str
     unit: str
+    meaning: str
     table: Table[Any]
     row: int
     field: str
@@ -74,21 +93,27 @@ class PackedNetwork:
         readings = []
         for row, shaft in enumerate(self.layout.shafts):
             speed_unit, load_unit = shaft.units
-            load = "force" if shaft.is_slider else "torque"
-            readings.append(Reading(f"{shaft.name}_speed", speed_unit, self.shafts, row, "speed"))
-            readings.append(Reading(f"{shaft.name}_{load}", load_unit, self.shafts, row, "carried"))
-            if shaft.is_slider:
-                readings.append(Reading(f"{shaft.name}_position", "m", self.shafts, row, "angle"))
+            fields = [("speed", speed_unit, "speed", "speed")]
+            fields.append(("force" if shaft.is_slider else "torque", load_unit, "carried", "carried"))
+            fields += [("position", "m", "position", "angle")] * shaft.is_slider
+            readings += [
+                Reading(shaft.name, f"{shaft.name}_{word}", unit, MEANINGS[meaning], self.shafts, row, field)
+                for word, unit, meaning, field in fields
+            ]
         return readings + [self._reading(gauge) for gauge in self.layout.gauges]
 
-    def alarm_messages(self, is_fatal: bool = False) -> list[str]:
+    def raised_alarms(self, is_fatal: bool = False) -> list[tuple[float, str]]:
+        """The time at which each was first raised, and its message."""
+        alarms = zip(self.layout.alarms, self.alarms["count"], self.alarms["time"].tolist(), strict=True)
         return [
-            f"at {time:.4g} s {plan.message}" + (f" ({count} times in all)" if count > 1 else "")
-            for plan, count, time in zip(
-                self.layout.alarms, self.alarms["count"], self.alarms["time"], strict=True
-            )
+            (max(time, 0.0), plan.message + (f" ({count} times in all)" if count > 1 else ""))
+            for plan, count, time in alarms
             if count and plan.is_fatal == is_fatal
         ]
+
+    def start_record(self) -> None:
+        """Time zero: what has flowed before does not count."""
+        self.totals["time"] = self.taps["energy"] = self.meters["heat"] = self.meters["work"] = 0.0
 
     def flows(self) -> Sequence[tuple[str, str, float]]:
         """The energy that has passed so far between each element and its shafts, and to heat: from, to, J."""
@@ -98,12 +123,20 @@ class PackedNetwork:
             flows.append((element, name, energy) if energy > 0 else (name, element, -energy))
         sources = {coupling.element for coupling in self.layout.couplings if coupling.role == tables.SOURCE}
         heats = zip(self.layout.elements, self.meters["heat"].tolist(), strict=True)
-        return flows + [(element, "(heat)", heat) for element, heat in heats if element not in sources]
+        return flows + [(element, HEAT, heat) for element, heat in heats if element not in sources]
 
     def _reading(self, gauge: Gauge) -> Reading:
         table = getattr(self, gauge.table) if isinstance(gauge.table, str) else gauge.table
         row = gauge.row if isinstance(gauge.row, int) else self._tap_of[gauge.row]
-        return Reading(gauge.name, gauge.unit, table, row, gauge.field)
+        return Reading(
+            gauge.element,
+            f"{gauge.element}_{gauge.what}",
+            gauge.unit,
+            MEANINGS[gauge.what],
+            table,
+            row,
+            gauge.field,
+        )
 
 
 def _pack_couplings(layout: Layout) -> Table[tables.Coupling]:

@@ -94,9 +94,19 @@ class Parameters:
                 raise parameter.source.error(parameter.path, f"nothing uses this parameter; {remedy}")
 
     @property
-    def values(self) -> dict[str, float]:
-        """Of those that have been used, in SI."""
-        return {name: self._values[name] for name in self._declared if name in self._values}
+    def values(self) -> dict[str, tuple[float, str]]:
+        """Of those that have been used, in SI, each with its unit if that was declared."""
+        return {n: (self._values[n], p.unit or "") for n, p in self._declared.items() if n in self._values}
+
+    def document(self) -> dict[str, Any]:
+        """Those that have been used, each with its unit and its last value."""
+        used = {name: entry for name, entry in self._declared.items() if name in self._values}
+        return {
+            name: entry.value
+            if entry.unit is None
+            else {"default": entry.value, "unit": entry.unit, **entry.bounds}
+            for name, entry in used.items()
+        }
 
     def _check_new_name(self, name: str) -> None:
         check_name(name)

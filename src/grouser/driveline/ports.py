@@ -41,7 +41,8 @@ class DriveEnergy(State):
 
     work: float  # put in so far
     loss: float  # in brakes and other friction so far
-    stored: float  # in the drive's own springs and inertias
+    stored: float  # in the drive's own springs
+    kinetic: float  # of its own shafts
 
 
 class Drive(Constants):

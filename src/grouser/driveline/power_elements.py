@@ -89,7 +89,10 @@ class EngineSpec(ElementSpec):
         )
         layout.laws.append((laws.run_engine, engine))
         power = (speeds * torques).max()
-        layout.movers.append(Mover(layout.element, shaft, top, peak, power, self.throttle, self.idle_speed))
+        drag = self.drag_torque.at(0.7 * top) / peak
+        layout.movers.append(
+            Mover(layout.element, shaft, top, peak, power, self.throttle, self.idle_speed, drag)
+        )
         layout.gauge_load(shaft)
         layout.gauge_power()
         layout.gauge("fuel", "kg", fuel, 0, "used")

@@ -4,8 +4,10 @@ Each top-level table is a kind of shaft or element, and holds those of that kind
 the earlier ones, or changes single keys of what they hold.
 """
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Annotated, Any
 
 from grouser.driveline import elements, power_elements
@@ -13,7 +15,7 @@ from grouser.driveline.elements import ElementSpec, ShaftSpec, SliderSpec
 from grouser.driveline.layout import Layout
 from grouser.driveline.parameters import Parameters
 from grouser.files import library, limits
-from grouser.files.documents import Source, check_format, read_document
+from grouser.files.documents import Document, Source, check_format, read_document
 from grouser.files.errors import InputError, KeyPath, Refusal
 from grouser.files.specs import (
     Reading,
@@ -27,7 +29,6 @@ from grouser.files.specs import (
 )
 
 FORMAT = 1
-PARTS = "drivelines/parts"
 
 _SHAFTS: dict[str, type[ShaftSpec | SliderSpec]] = {"shafts": ShaftSpec, "sliders": SliderSpec}
 _ELEMENTS: dict[str, type[ElementSpec]] = {
@@ -68,6 +69,9 @@ class _Entry:
     def add(self, source: Source, table: Any) -> None:
         if not isinstance(table, dict):
             raise source.error(self.path, "give a table of keys here")
+        for key, value in self.data.items():  # the later file's folder would hide an earlier one's data files
+            if isinstance(value, str) and "." in value and os.path.isfile(self.givers[key].folder / value):  # noqa: PTH113
+                self.data[key] = str((self.givers[key].folder / value).absolute())
         self.sources.append(source)
         self.data |= table
         self.givers |= dict.fromkeys(table, source)
@@ -82,9 +86,15 @@ class NetworkSpec:
     shafts: Mapping[str, ShaftSpec | SliderSpec]
     elements: Mapping[str, ElementSpec]
     driver: DriverSpec
-    parameters: Mapping[str, float]
+    parameters: Mapping[str, tuple[float, str]]  # value and unit
     sources: Sequence[Source]  # every file, each after those that it extends
+    document: Document  # all of them as one
     _entries: Mapping[str, _Entry]
+
+    @property
+    def files(self) -> dict[str, Path]:
+        """Each data file's name as `document` writes it, and its path."""
+        return {name: path for source in self.sources for name, path in source.files.items()}
 
     def lay_out(self, is_bench: bool) -> Layout:
         layout = Layout(is_bench, blames={name: entry.error for name, entry in self._entries.items()})
@@ -109,7 +119,8 @@ def read_network(
     for source in sources:
         _gather(source, files, [])
     parameters = _read_parameters(files, given)
-    entries = {name: entry for name, entry in _merge_entries(files).items() if _is_wanted(entry, parameters)}
+    merged = _merge_entries(files)
+    entries = {name: entry for name, entry in merged.items() if _is_wanted(entry, parameters)}
     shafts = {n: _read(_SHAFTS[e.path[0]], e, parameters) for n, e in entries.items() if e.path[0] in _SHAFTS}
     sliders = [name for name, shaft in shafts.items() if isinstance(shaft, SliderSpec)]
     found = {
@@ -128,11 +139,14 @@ def read_network(
     driver = _Entry(("driver",))
     for source in files:
         driver.add(source, source.data.get("driver", {}))
-    spec = NetworkSpec(
-        shafts, found, _read(DriverSpec, driver, parameters), parameters.values, files, entries
-    )
+    driver_spec = _read(DriverSpec, driver, parameters)
     parameters.check_all_used()
-    return spec
+    signals = {name: text for source in files for name, text in _table(source, "signals").items()}
+    document: Document = {"parameters": parameters.document(), "signals": signals, "driver": driver.data}
+    for name, entry in merged.items():
+        document.setdefault(entry.path[0], {})[name] = entry.data
+    document = {key: table for key, table in document.items() if table}
+    return NetworkSpec(shafts, found, driver_spec, parameters.values, files, document, entries)
 
 
 def find_driveline(name: Any, source: Source) -> Source:
@@ -141,7 +155,17 @@ def find_driveline(name: Any, source: Source) -> Source:
         raise Refusal("give the name of a driveline or of a file, in quotes")
     if library.is_file_name(name):
         return read_document(source.file(name))
-    return read_document(library.entries(PARTS).get(name) or library.find("drivelines", name))
+    return read_document(
+        library.entries(library.DRIVELINE_PARTS).get(name) or library.find("drivelines", name)
+    )
+
+
+def needs_vehicle(source: Source) -> bool:
+    """Whether it has outputs, and nothing of its own for them to drive."""
+    files: list[Source] = []
+    _gather(source, files, [])
+    has_sprockets = any("sprocket_left" in _table(file, "shafts") for file in files)
+    return any(_table(file, "outputs") for file in files) and not has_sprockets
 
 
 def _gather(source: Source, files: list[Source], extending: list[str]) -> None:
@@ -196,7 +220,7 @@ def _merge_entries(files: Sequence[Source]) -> dict[str, _Entry]:
 
 
 def _is_wanted(entry: _Entry, parameters: Parameters) -> bool:
-    condition = entry.data.pop("when", True)
+    condition = entry.data.get("when", True)
     try:
         return condition if isinstance(condition, bool) else bool(read_number(condition, "", parameters))
     except Refusal as refusal:
@@ -210,7 +234,8 @@ def _first_shaft(entry: _Entry) -> Any:
 
 
 def _read(spec: type[Any], entry: _Entry, parameters: Parameters, is_angular: bool = True) -> Any:
+    keys = {key: value for key, value in entry.data.items() if key != "when" or entry.path == ("driver",)}
     try:
-        return validate(spec, entry.data, Reading(entry.sources[-1], parameters, is_angular))
+        return validate(spec, keys, Reading(entry.sources[-1], parameters, is_angular))
     except Refusal as refusal:
         raise entry.error(refusal.path, refusal.problem) from None

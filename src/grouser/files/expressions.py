@@ -59,6 +59,12 @@ def evaluate(text: str, lookup: Lookup) -> float:
     return value
 
 
+def names_in(text: str) -> list[str]:
+    """The parameters that `text` names."""
+    names = (node.id for node in ast.walk(parse(text)) if isinstance(node, ast.Name))
+    return [name for name in names if name not in FUNCTIONS and name not in CONSTANTS]
+
+
 @functools.lru_cache(maxsize=4096)
 def parse(text: str) -> ast.expr:
     if len(text) > limits.EXPRESSION_CHARACTERS:

@@ -8,6 +8,7 @@ from grouser.files.errors import Refusal, shown, suggest
 
 SHIPPED = Path(__file__).parents[1] / "library"
 KINDS = ("vehicles", "components", "drivelines", "soils", "rigs")
+DRIVELINE_PARTS = "drivelines/parts"  # what drivelines share; not whole by themselves
 
 
 def search_path(kind: str) -> list[Path]:
@@ -35,7 +36,9 @@ def find(kind: str, name: str, first: Sequence[Path] = ()) -> Path:
 
 
 def find_any(name: str) -> Path:
-    known = {entry: path for kind in reversed(KINDS) for entry, path in entries(kind).items()}
+    known = {
+        entry: path for kind in (DRIVELINE_PARTS, *reversed(KINDS)) for entry, path in entries(kind).items()
+    }
     if name not in known:
         raise Refusal(f"{shown(name)} is neither a file nor in the library; {suggest(name, known)}")
     return known[name]

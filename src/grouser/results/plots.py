@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from grouser.numerics.structs import Array
-from grouser.simulation.energy import LOSS_PREFIX
+from grouser.simulation.meter import LOSS_PREFIX
 from grouser.simulation.running import Record
 
 Figure = dict[str, Any]

@@ -35,7 +35,7 @@ def figure_rows(figures: Figures) -> Iterator[tuple[str, str]]:
 def run_rows(summary: Mapping[str, Any]) -> list[tuple[str, str]]:
     simulated, cpu, residual = summary["simulated_time"], summary["cpu_time"], summary["energy_residual"]
     pace = f" ({simulated / cpu:.3g} times real time)" if simulated and cpu else ""
-    return [
+    rows = [
         *([("start", summary["ground"]["start_text"])] if "ground" in summary else []),
         ("mass", amount(summary["mass"], "kg")),
         ("simulated time", amount(simulated, "s")),
@@ -44,6 +44,7 @@ def run_rows(summary: Mapping[str, Any]) -> list[tuple[str, str]]:
         ("energy residual", "none" if residual is None else f"{100 * residual:.2g} %"),
         ("tooth skips", str(summary["tooth_skips"])),
     ]
+    return rows if summary["mass"] else rows[1:-1]  # a rig has no mass and no teeth
 
 
 def side_views(model: Model, poses: Iterable[Pose]) -> list[dict[str, Any]]:

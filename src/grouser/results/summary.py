@@ -2,13 +2,15 @@
 
 import importlib.metadata
 import math
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from grouser.simulation.energy import LOSS_PREFIX, WORK, relative_residual
 from grouser.simulation.faults import Stop
-from grouser.simulation.meter import Values
+from grouser.driveline.driveline import RunningDriveline
+from grouser.simulation.energy import WORK, relative_residual
+from grouser.simulation.meter import LOSS_PREFIX, Values
 from grouser.simulation.model import Model
 from grouser.simulation.running import Record
 from grouser.trials.trial import Figures, steady
@@ -19,36 +21,62 @@ _NOTABLE_RESIDUAL = 0.05
 _NOTABLE_STEP_SCALE = 1.1
 
 
+@dataclass(frozen=True)
+class Subject:
+    """What was run: a vehicle or a rig."""
+
+    name: str
+    mass: float | None  # kg
+    step: float  # s
+    energy_scale: float  # J, the least that the energy balance is measured against
+    tooth_skips: int = 0
+    driveline: RunningDriveline | None = None
+    terrain: dict[str, Any] | None = None
+
+    @classmethod
+    def of(cls, model: Model, values: Values) -> "Subject":
+        return cls(
+            model.vehicle.name, model.mass, model.step, model.weight * 1.0, model.tooth_skips, model.driveline,
+_terrain(model, values) if model.ground.layout and model.ground.layout.terrain else None
+        )
+
+
 def summarise(
-    trial: str, model: Model, record: Record, figures: Figures, warnings: list[str]
+    trial: str, subject: Subject, record: Record, figures: Figures, warnings: list[str]
 ) -> dict[str, Any]:
     values, stop = record.values, record.stop
     simulated = float(values["time"][-1])
-    residual = relative_residual(values, model.weight)
+    residual = relative_residual(values, subject.energy_scale)
+    if subject.driveline:
+        warnings = warnings + subject.driveline.warnings()
+    if residual > _NOTABLE_RESIDUAL:
+        warnings = [
+            *warnings,
+            f"The energy balance is off by {residual:.0%}; repeat with a smaller step_scale.",
+        ]
     gains = {
         name: values[name][-1] - values[name][0]
         for name in ("kinetic_energy", "potential_energy", "elastic_energy")
+        if name in values
     }
     summary: dict[str, Any] = {
         "format": FORMAT,
         "grouser": importlib.metadata.version("grouser"),
-        "vehicle": model.vehicle.name,
+        "vehicle": subject.name,
         "trial": trial,
         "status": stop.status if stop else "ok",
         "stop": stop and _stop(stop),
-        **(
-            {"ground": _terrain(model, values)} if model.ground.layout and model.ground.layout.terrain else {}
-        ),
-        "warnings": warnings + _warnings(model, record, residual),
-        "mass": model.mass,
-        "step": model.step,
+        **({"ground": subject.terrain} if subject.terrain else {}),
+        "warnings": warnings,
+        "mass": subject.mass,
+        "step": subject.step,
         "simulated_time": simulated,
         "cpu_time": record.cpu_seconds,
         "energy_residual": residual,
-        "tooth_skips": model.tooth_skips,
+        "tooth_skips": subject.tooth_skips,
         "result": {name: value for name, (value, _) in figures.items()},
         "energy": {
-            **{name: values[name][-1] for name in WORK},
+            **{name: values[name][-1] for name in WORK if name in values},
             **gains,
             **{name: value[-1] for name, value in values.items() if name.startswith(LOSS_PREFIX)},
             "imbalance": values["energy_imbalance"][-1],
@@ -59,6 +87,13 @@ def summarise(
         summary["warnings"].append(
             f"{filled:.3g} m of the run lay on filled voids, whose heights are a guess."
         )
+    if subject.driveline:
+        flows = subject.driveline.network.flows() if simulated and residual < math.inf else []
+        summary["power_flow"] = [
+            {"from": start, "to": end, "power": energy / simulated}
+            for start, end, energy in flows
+            if energy > 0
+        ]
     return {key: plain_json(value) for key, value in summary.items()}
 
 
@@ -100,14 +135,12 @@ def _terrain(model: Model, values: Values) -> dict[str, Any]:
     }
 
 
-def _warnings(model: Model, record: Record, residual: float) -> list[str]:
+def vehicle_warnings(model: Model, record: Record) -> list[str]:
     warnings = []
     if model.tooth_skips:
         warnings.append(
             f"The track skipped {model.tooth_skips} teeth; raise its tension or the tensioner's preload."
         )
-    if residual > _NOTABLE_RESIDUAL:
-        warnings.append(f"The energy balance is off by {residual:.0%}; repeat with a smaller step_scale.")
     if model.settings.step_scale > _NOTABLE_STEP_SCALE:
         warnings.append("The step is above the stable bound, so links may chatter and forces may be wrong.")
     if (belly := record.values["belly_force"].max()) > 0:

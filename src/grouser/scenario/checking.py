@@ -1,14 +1,16 @@
 """Checking a vehicle, a scenario or a component, and saying what follows from it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from grouser.driveline.driveline import Driveline
 from grouser.files import library
 from grouser.files.documents import Source, read_document
 from grouser.files.errors import InputError, Refusal
 from grouser.files.specs import refuse_unknown_keys
 from grouser.results.side_view import drawing
+from grouser.scenario.rig import Rig, find_rig, read_rig
 from grouser.scenario.scenario import read_scenario, request_for
 from grouser.simulation.channels import vehicle_meter
 from grouser.simulation.chores import prepare
@@ -25,15 +27,25 @@ _STANDING_TIME = 0.2  # s
 
 
 @dataclass(frozen=True)
+class Grid:
+    units: dict[str, str]  # by column
+    rows: list[dict[str, Any]]
+    note: str = ""
+
+
+@dataclass(frozen=True)
 class Findings:
     name: str
     sections: dict[str, Figures]
     warnings: list[str]
     drawing: str | None = None  # SVG
+    tables: dict[str, Grid] = field(default_factory=dict)
 
 
 def check(subject: str, overrides: list[Override]) -> Findings:
     path = _find(subject)
+    if rig := find_rig(path):
+        return _check_rig(read_rig(rig, overrides))
     source = read_document(path)
     if "trial" in source.data or "vehicle" in source.data:
         return _check_setup(read_scenario(request_for(path, None, overrides)).setup)
@@ -58,7 +70,7 @@ def _find(subject: str) -> Path:
 
 def _check_setup(setup: Setup) -> Findings:
     """The loads at rest come from settling the vehicle, as a run would."""
-    model = Model(setup.vehicle, setup.ground, setup.settings)
+    model = Model(setup.vehicle, setup.ground, setup.settings, setup.driveline)
     vehicle = model.vehicle
     preparation = prepare(model)
     trial = Equilibrium.model_construct(duration=_STANDING_TIME)
@@ -88,9 +100,41 @@ def _check_setup(setup: Setup) -> Findings:
     }
     warnings = preparation.warnings + [f"The vehicle is {record.stop}."] * bool(record.stop)
     is_drawable = not (record.stop and record.stop.status == "diverged")
-    return Findings(
-        vehicle.name, sections, warnings, drawing(model, capture_pose(model)) if is_drawable else None
-    )
+    tables = {}
+    if model.driveline:
+        sections |= _driveline_sections(model.driveline.driveline)
+        tables = _driveline_tables(model.driveline.driveline)
+    svg = drawing(model, capture_pose(model)) if is_drawable else None
+    return Findings(vehicle.name, sections, warnings, svg, tables)
+
+
+def _check_rig(rig: Rig) -> Findings:
+    sections = {"rig": {"step": (rig.new_bench().step, "s")}, **_driveline_sections(rig.driveline)}
+    return Findings(rig.name, sections, [], tables=_driveline_tables(rig.driveline))
+
+
+def _driveline_sections(driveline: Driveline) -> dict[str, Figures]:
+    layout = driveline.layout
+    figures: Figures = {
+        "shafts": (len(layout.shafts), ""),
+        "elements": (len(layout.elements), ""),
+        "freedoms": (driveline.reduction.motions.shape[1], ""),
+        "controls": (", ".join(sorted(driveline.controls)) or None, ""),
+    }
+    for mover in layout.movers:
+        figures[f"{mover.name}_power"] = (mover.power, "W")
+        figures[f"{mover.name}_peak_torque"] = (mover.peak_torque, "N m")
+        figures[f"{mover.name}_top_speed"] = (mover.top_speed, "rad/s")
+    parameters = driveline.spec.parameters
+    return {"driveline": figures, **({"driveline_parameters": dict(parameters)} if parameters else {})}
+
+
+def _driveline_tables(driveline: Driveline) -> dict[str, Grid]:
+    if not driveline.chassis:
+        return {}
+    units = {"gear": "", "straight": "m/s", "left": "m/s", "right": "m/s", "radius": "m"}
+    note = "track speeds at the engine's top speed, straight and in a full left turn; radius without slip"
+    return {"gears": Grid(units, driveline.gear_table(), note)}
 
 
 def _track_figures(model: Model, track: PackedTrack) -> Figures:

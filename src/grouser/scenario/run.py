@@ -3,6 +3,7 @@
 import functools
 import json
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,15 +12,18 @@ import tomli_w
 from grouser.results import folder as run_folder
 from grouser.results.dataset import to_dataset, write_csv
 from grouser.results.ground_plots import path_plots
+from grouser.results.driveline_plots import driveline_plots
 from grouser.results.plots import standard_plots
 from grouser.results.report import side_views, write_report
-from grouser.results.summary import summarise
+from grouser.results.summary import Subject, summarise, vehicle_warnings
+from grouser.scenario.rig import Rig, find_rig, read_rig
 from grouser.scenario.scenario import Scenario, read_scenario, request_for
 from grouser.simulation.channels import vehicle_meter
 from grouser.simulation.chores import prepare
+from grouser.simulation.driving import check_controls
 from grouser.simulation.model import Model
 from grouser.simulation.running import Record, run_plan
-from grouser.simulation.setup import keyword_overrides
+from grouser.simulation.setup import Override, keyword_overrides
 from grouser.trials.trial import Figures
 
 if TYPE_CHECKING:
@@ -31,11 +35,16 @@ Progress = Callable[[str, float | None], None]  # the stage, and the share of it
 class Run:
     """A finished run. `summary` is the content of `summary.json`; `folder` is where it was last saved."""
 
-    def __init__(self, scenario: Scenario, model: Model, record: Record, warnings: list[str]) -> None:
-        self._scenario, self._model, self._record = scenario, model, record
-        self._figures: Figures = scenario.trial.figures(record.values, model)
-        warnings = warnings + ([] if record.stop else scenario.trial.warnings(record.values))
-        self.summary: dict[str, Any] = summarise(scenario.trial_name, model, record, self._figures, warnings)
+    def __init__(
+        self,
+        scenario: Scenario | Rig,
+        summary: dict[str, Any],
+        record: Record,
+        figures: Figures,
+        model: Model | None = None,
+    ) -> None:
+        self._scenario, self._model, self._record, self._figures = scenario, model, record, figures
+        self.summary = summary
         self.folder: Path | None = None
 
     @functools.cached_property
@@ -56,8 +65,12 @@ class Run:
             (scratch / "summary.json").write_text(json.dumps(summary, indent=2) + "\n", encoding="utf-8")
             write_csv(self._record, scratch / "series.csv")
             self.series.to_netcdf(scratch / "series.nc", engine="h5netcdf")
-            frames = side_views(self._model, self._record.poses)
-            plots = [*path_plots(self._model.ground, self._record.values), *standard_plots(self._record)]
+            frames = side_views(self._model, self._record.poses) if self._model else []
+            plots = [
+                *(path_plots(self._model.ground, self._record.values) if self._model else ()),
+                *standard_plots(self._record),
+                *driveline_plots(self._record, summary.get("power_flow", [])),
+            ]
             write_report(scratch / "report.html", summary, self._figures, plots, frames)
         self.folder = folder
         return folder
@@ -67,17 +80,47 @@ class Run:
         return f"<Run {summary['vehicle']} {summary['trial']}: {summary['status']}, {summary['simulated_time']:g} s>"
 
 
-def run_scenario(scenario: Scenario, progress: Progress = lambda stage, share: None) -> Run:
+def read_run(
+    subject: str | Path | dict[str, Any], trial: str | None, overrides: list[Override]
+) -> Scenario | Rig:
+    if trial is None and (rig := find_rig(subject)):
+        return read_rig(rig, overrides)
+    return read_scenario(request_for(subject, trial, overrides))
+
+
+def run_scenario(scenario: Scenario | Rig, progress: Progress = lambda stage, share: None) -> Run:
     if scenario.out:
         run_folder.check_destination(scenario.out)
+    if isinstance(scenario, Rig):
+        return _run_rig(scenario, progress)
     setup, plan = scenario.setup, scenario.trial.plan()
-    model = Model(setup.vehicle, setup.ground, setup.settings)
-    preparation = prepare(model, plan.start_speed, lambda: progress("Settling", None))
+    model = Model(setup.vehicle, setup.ground, setup.settings, setup.driveline)
+    driveline = model.driveline.driveline if model.driveline else None
+    with scenario.source.blamed():
+        check_controls(driveline, plan.programs)
+    if driveline:  # only now is it known which of its parameters count
+        document = scenario.document | {"driveline": driveline.spec.document}
+        scenario = replace(
+            scenario, document=document, files=scenario.files | {"driveline": driveline.spec.files}
+        )
     meter, sample_rate = vehicle_meter(model), scenario.trial.sample_rate
+    preparation = prepare(model, plan.start_speed, lambda: progress("Settling", None), plan.controls)
     record = run_plan(
         model, meter, plan, sample_rate, preparation.stop, functools.partial(progress, "Running")
     )
-    return Run(scenario, model, record, preparation.warnings)
+    figures = scenario.trial.figures(record.values, model)
+    warnings = preparation.warnings + ([] if record.stop else scenario.trial.warnings(record.values))
+    warnings += vehicle_warnings(model, record)
+    summary = summarise(scenario.trial_name, Subject.of(model, record.values), record, figures, warnings)
+    return Run(scenario, summary, record, figures, model)
+
+
+def _run_rig(rig: Rig, progress: Progress) -> Run:
+    bench = rig.new_bench()
+    record = bench.run(rig.run.plan(), rig.run.sample_rate, functools.partial(progress, "Running"))
+    figures = rig.run.figures(record.values, bench.meter)
+    subject = Subject(rig.name, None, bench.step, bench.energy_scale, driveline=bench.driveline)
+    return Run(rig, summarise("rig", subject, record, figures, []), record, figures)
 
 
 def figures_of(finished: Run) -> Figures:
@@ -86,12 +129,12 @@ def figures_of(finished: Run) -> Figures:
 
 
 def run(subject: str | Path | dict[str, Any], trial: str | None = None, **options: Any) -> Run:
-    """Run a trial on a vehicle, or with no `trial`, run a scenario's file.
+    """Run a trial on a vehicle, or with no `trial`, run a scenario's file or a rig.
 
     The keywords are the scenario's top-level keys; `set` takes a mapping of dotted keys. A run folder is
     written only if `out` is given. Ctrl-C, or the failure of a user's force law, is raised once it has been.
     """
-    scenario = read_scenario(request_for(subject, trial, keyword_overrides(options)))
+    scenario = read_run(subject, trial, keyword_overrides(options))
     finished = run_scenario(scenario)
     if scenario.out:
         finished.save(scenario.out)

@@ -24,6 +24,7 @@ class Scenario:
     out: Path | None
     document: Document  # with nothing left to look up but data files
     files: dict[str, Mapping[str, Path]]  # by key: each data file's name as written there, and its path
+    source: Source
 
 
 def request_for(subject: str | Path | Document, trial: str | None, overrides: list[Override]) -> Request:
@@ -37,7 +38,9 @@ def request_for(subject: str | Path | Document, trial: str | None, overrides: li
         path = Path(subject)
         source = read_document(path / "scenario.toml" if path.is_dir() else path)
     if "hull" in source.data or not source.text:
-        raise source.error((), f"give a scenario's file, or a vehicle and then a trial: {', '.join(TRIALS)}")
+        raise source.error(
+            (), f"give a scenario's file, a rig, or a vehicle and then a trial: {', '.join(TRIALS)}"
+        )
     check_format(source, FORMAT)
     return Request(source).changed([*_own_overrides(source), *overrides])
 
@@ -66,11 +69,15 @@ def read_scenario(request: Request) -> Scenario:
         raise source.error(("out",), "give the name of a folder")
 
     setup = read_setup(request)
+    if name == "accelerate" and not setup.driveline:
+        raise source.error(
+            ("trial",), "this needs a driveline; give one, as in --driveline double-differential"
+        )
     document = {"format": FORMAT, "trial": name, **trial.defaults(), **given, **setup.document}
     if "delta_v" not in trial_keys:
-        del document["turning"]
+        document.pop("turning", None)
     files = {**dict.fromkeys(given, source.files), **setup.files}
-    return Scenario(setup, name, trial, source.file(out) if out else None, document, files)
+    return Scenario(setup, name, trial, source.file(out) if out else None, document, files, source)
 
 
 def _own_overrides(source: Source) -> Iterator[Override]:

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from grouser.numerics.structs import Array
+from grouser.simulation.driving import driveline_channels
 from grouser.simulation.energy import energy_channels
 from grouser.simulation.meter import Channel, Formula, Meter, Tap, Values
 from grouser.simulation.model import Model
@@ -22,6 +23,8 @@ def vehicle_meter(model: Model) -> Meter:
     for index in range(len(model.tracks)):
         channels += [*_link_channels(model, index, labels), *_side_channels(model, index)]
     channels += [*_whole_vehicle_channels(model), *_tree_channels(model, labels), *energy_channels(model)]
+    if model.driveline:
+        channels += list(driveline_channels(model.driveline, channels))
     return Meter(channels, labels)
 
 

@@ -5,11 +5,12 @@ under the start rises out of that plane at the end, and travels with the vehicle
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from grouser.driveline.controls import PEDALS, set_controls
 from grouser.ground.ground import GRAVITY
 from grouser.simulation.faults import Stop, find_fault
 from grouser.simulation.model import Model
@@ -27,6 +28,7 @@ _RUN_IN_ACCELERATION = 6.0  # m/s2 on average
 _STEERING = 6.0  # 1/s, the yaw rate asked for over the error in heading
 _RELIEF_FADE = 0.7  # s
 _RUN_IN_DWELL = 2.0  # s at speed, for the controller and the suspension to come to rest
+_TORQUE_TIME = 0.5  # s over which the sprockets' torque is averaged for a driveline to take over
 
 
 @dataclass
@@ -40,8 +42,16 @@ class _Stopped(Exception):
         self.stop = stop
 
 
-def prepare(model: Model, speed: float = 0.0, on_round: Callable[[], None] = lambda: None) -> Preparation:
-    """Leaves the vehicle over the origin at time zero, at `speed` or on its brakes."""
+def prepare(
+    model: Model,
+    speed: float = 0.0,
+    on_round: Callable[[], None] = lambda: None,
+    controls: Mapping[str, float] = {},
+) -> Preparation:
+    """Leaves the vehicle over the origin at time zero, at `speed` or on its brakes.
+
+    `controls` are those of a driveline that are given by hand, at their first values.
+    """
     preparation, chores = Preparation(), _Chores(model, on_round)
     # A step that the user has enlarged may fail, which should happen on the record.
     model.clock["step"] = min(model.step, model.safe_step)
@@ -53,6 +63,8 @@ def prepare(model: Model, speed: float = 0.0, on_round: Callable[[], None] = lam
             chores.run_in(speed)
         elif chores.relief:
             preparation.warnings += chores.rest_on_relief()
+        if model.driveline:
+            chores.engage(speed, controls)
     except _Stopped as stopped:
         note = "before the run began"
         if model.conditions.item("fade_rate"):
@@ -158,8 +170,25 @@ class _Chores:
         conditions["ceiling"] = 2 * self.relief + 0.01 * self._pace**2
         self._model.shift(np.zeros(3))
 
+    def engage(self, speed: float, controls: Mapping[str, float]) -> None:
+        """The driveline takes over from speed control. On the move its driver then has time to find the throttle."""
+        model, commands = self._model, self._model.drive.commands
+        assert model.driveline is not None
+        before, duration = model.drive.ports["torque_integral"].copy(), _TORQUE_TIME if speed else _ROUND
+        self._advance(duration)
+        set_controls(commands, {name: controls[name] for name in ("gear", "low_range") if name in controls})
+        dwell = _RUN_IN_DWELL if speed * controls.get("gear", speed) > 0 else 0.0
+        model.driveline.engage(speed, (model.drive.ports["torque_integral"] - before) / duration, dwell)
+        for _ in range(round(dwell / _ROUND)):
+            self._advance(_ROUND)
+        set_controls(commands, controls)
+        if controls.keys() & PEDALS:
+            commands["speed"] = 0.0  # nobody follows it any more
+
     def start_run(self) -> None:
         model = self._model
+        if model.driveline:
+            model.driveline.network.start_record()
         self._surroundings["calm"], self._surroundings["gravity"] = 0.0, model.ground.gravity
         model.conditions["friction"], model.conditions["is_levelled"] = model.ground.friction, 0
         model.clock["step"], model.clock["is_running"] = model.step, 1

@@ -5,11 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from grouser.numerics.structs import Array
-from grouser.simulation.meter import Channel, Formula, Tap, Values
+from grouser.simulation.meter import LOSS_PREFIX, Channel, Formula, Tap, Values
 from grouser.simulation.model import Model
 
 DIVERGED_RESIDUAL = 0.5  # a run whose relative residual passes this has diverged
-LOSS_PREFIX = "loss_"
 WORK = ("drive_work", "actuator_work")
 
 
@@ -24,35 +23,38 @@ def energy_channels(model: Model) -> Iterator[Channel]:
     def of_skids(field: str) -> list[Array]:
         return [skid.state[field] for skid in model.skids]
 
-    kinetic = [root["kinetic_energy"], *of_tracks("kinetic_energy")]
-    yield from _total("kinetic_energy", "of all bodies", kinetic, from_start=False)
-    yield from _total("_kinetic_gain", "", kinetic)
-    yield from _total(
+    kinetic = [root["kinetic_energy"], *of_tracks("kinetic_energy"), drive["kinetic"]]
+    yield from total_channels("kinetic_energy", "of all bodies", kinetic, from_start=False)
+    yield from total_channels("_kinetic_gain", "", kinetic)
+    yield from total_channels(
         "potential_energy", "gained by height", [root["potential_energy"], *of_tracks("potential_energy")]
     )
     stored = of_tracks("joint_stored", "ground_stored", "wheel_stored", "tooth_stored", "guard_stored")
     stored += [*of_skids("stored"), elements.states["stored"], drive["stored"]]
-    yield from _total("elastic_energy", "gained by springs, bushings, contacts and the drive", stored)
-    yield from _total("drive_work", "net work of the drive", [drive["work"]])
+    yield from total_channels("elastic_energy", "gained by springs, bushings, contacts and the drive", stored)
+    yield from total_channels("drive_work", "net work of the drive", [drive["work"]])
     meaning = "net work of driven joints and users' force laws"
-    yield from _total("actuator_work", meaning, [elements.states["work"]], rows=active)
-    yield from _total(
+    yield from total_channels("actuator_work", meaning, [elements.states["work"]], rows=active)
+    yield from total_channels(
         "loss_suspension", "in dampers, stops and friction", [elements.states["work"]], rows=passive, sign=-1
     )
-    yield from _total("loss_track_joints", "in bushings and pins", of_tracks("joint_loss"))
-    yield from _total("loss_sprocket_teeth", "between pins and teeth", of_tracks("tooth_loss"))
-    yield from _total(
+    yield from total_channels("loss_track_joints", "in bushings and pins", of_tracks("joint_loss"))
+    yield from total_channels("loss_sprocket_teeth", "between pins and teeth", of_tracks("tooth_loss"))
+    yield from total_channels(
         "loss_wheels", "at wheels, guide teeth and guards", of_tracks("wheel_loss", "guard_loss")
     )
-    yield from _total("loss_ground", "to the ground", [*of_tracks("ground_loss"), *of_skids("loss")])
-    yield from _total("loss_air", "to air drag", [model.gauges["drag_loss"]])
-    yield from _total("loss_drive", "in brakes and the drive's other friction", [drive["loss"]])
+    yield from total_channels("loss_ground", "to the ground", [*of_tracks("ground_loss"), *of_skids("loss")])
+    yield from total_channels("loss_air", "to air drag", [model.gauges["drag_loss"]])
+    yield from total_channels("loss_drive", "in brakes and the drive's other friction", [drive["loss"]])
+    yield balance_channel()
 
+
+def balance_channel() -> Formula:
     def residual(values: Values) -> Array:
-        gained = values["_kinetic_gain"] + values["potential_energy"] + values["elastic_energy"]
-        return np.asarray(sum(values[name] for name in WORK) - gained - total_loss(values))
+        gained = values["_kinetic_gain"] + values.get("potential_energy", 0.0) + values["elastic_energy"]
+        return np.asarray(sum(values.get(name, 0.0) for name in WORK) - gained - total_loss(values))
 
-    yield Formula("energy_imbalance", "J", "work put in, less energy gained and lost", compute=residual)
+    return Formula("energy_imbalance", "J", "work put in, less energy gained and lost", compute=residual)
 
 
 def total_loss(values: Values) -> Array:
@@ -65,7 +67,7 @@ def relative_residual(values: Mapping[str, Array], weight: float) -> float:
     return float(abs(values["energy_imbalance"][-1]) / scale)
 
 
-def _total(
+def total_channels(
     name: str,
     meaning: str,
     views: Sequence[Array],

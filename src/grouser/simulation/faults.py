@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 
+from grouser.driveline.driveline import RunningDriveline
 from grouser.simulation.model import Model
 
 Status = Literal["ok", "stuck", "derailed", "overturned", "off_terrain", "diverged", "interrupted", "failed"]
@@ -28,6 +29,8 @@ def find_fault(model: Model) -> Stop | None:
     """Raises the error of a user's force law that has failed."""
     if failure := model.elements.failure():
         raise failure
+    if model.driveline and (stop := driveline_fault(model.driveline)):
+        return stop
     if not (model.tree.surroundings.item("has_fault") or model.conditions.item("has_left_data")):
         return None
     if (
@@ -60,6 +63,13 @@ def _off_terrain(model: Model) -> Stop:
         if what.startswith("a void") and ground.layout.terrain.can_fill:
             reason += "; start elsewhere, or set ground.voids=fill"
     return Stop("off_terrain", model.time, "ground", reason, (float(point[0]), float(point[1])))
+
+
+def driveline_fault(driveline: RunningDriveline) -> Stop | None:
+    if not driveline.network.totals.item("is_stopped"):
+        return None
+    time, reason = min(driveline.network.raised_alarms(is_fatal=True))
+    return Stop("failed", time, "driveline", reason)
 
 
 def divergence(model: Model, symptom: str) -> Stop:

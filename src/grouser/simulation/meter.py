@@ -9,6 +9,7 @@ import numpy as np
 from grouser.numerics.structs import Array
 
 Values = Mapping[str, Array]  # by channel; the first axis is time
+LOSS_PREFIX = "loss_"  # such channels count in the energy balance
 TapKind = Literal["sampled", "rate", "peak"]
 TAP_KINDS: tuple[TapKind, ...] = ("sampled", "rate", "peak")
 

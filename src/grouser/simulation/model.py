@@ -1,10 +1,14 @@
 """A vehicle on a ground as one set of tables, ready to step."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
+from grouser.driveline.driveline import Chassis, RunningDriveline
+from grouser.driveline.fitting import fit_to_vehicle
 from grouser.driveline.speed_control import pack_speed_control
+from grouser.files.documents import Source
 from grouser.ground.ground import GRAVITY, Ground
 from grouser.multibody.dynamics import advance_tree, refresh_tree
 from grouser.multibody.element_packing import PackedElements
@@ -43,7 +47,9 @@ IDLE = Table(Errand, distance=math.inf)
 class Model:
     """The vehicle starts as drawn, with its tracks just touching the ground; `chores` makes it ready."""
 
-    def __init__(self, vehicle: Vehicle, ground: Ground, settings: Settings) -> None:
+    def __init__(
+        self, vehicle: Vehicle, ground: Ground, settings: Settings, driveline: Sequence[Source] = ()
+    ) -> None:
         self.vehicle, self.ground, self.settings = vehicle, ground, settings
         self.tree = tree = PackedTree(vehicle.assembly.bodies)
         self.elements = PackedElements(vehicle.assembly.elements, tree)
@@ -64,6 +70,11 @@ class Model:
         self.drive = pack_speed_control(
             settings.control, radii, self.mass, self.weight, settings.turning == "one-sided"
         )
+        self.driveline: RunningDriveline | None = None
+        if driveline:  # speed control still does the chores
+            fitted = fit_to_vehicle(driveline, Chassis(self.mass, radii, vehicle.gauge), vehicle.spec.power)
+            self.driveline = RunningDriveline(fitted, self.drive, settings.step_scale)
+            self.drive = self.driveline.packed
 
         self.bound = bound_step(designs, tree, self.elements, self.drive, self.skids)
         if self.bound.step < _SHORTEST_STEP:
@@ -72,7 +83,7 @@ class Model:
                 f"{self.bound.cause} would need a step of {self.bound.step:.2g} s; check stiffness and mass there",
             )
         self.safe_step = _COMMON_PERIOD / math.ceil(
-            _COMMON_PERIOD / min(_SAFETY * self.bound.step, _LONGEST_STEP)
+            _COMMON_PERIOD / min(_SAFETY * self.bound.step, _LONGEST_STEP, self.drive.longest_step)
         )
         self.step = self.safe_step * settings.step_scale
         # A smaller step shortens the tick with it, so that the errors of both shrink together.

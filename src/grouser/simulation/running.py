@@ -8,9 +8,12 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from typing import Protocol
 
 import numpy as np
 
+from grouser.driveline.controls import CONTROLS
+from grouser.driveline.ports import Commands
 from grouser.files.series import Series
 from grouser.multibody.user_laws import ForceLawError
 from grouser.numerics.curves import pack_curve
@@ -25,7 +28,7 @@ from grouser.simulation.settings import LONGEST_RUN
 from grouser.simulation.step import Errand, Program
 
 _CHUNK_STEPS = 4000  # a few hundredths of a second of computing
-_LONGEST_CHUNK = 0.5  # s
+LONGEST_CHUNK = 0.5  # s
 _WATCHED = 5.0  # s over which a vehicle must make headway
 _LEAST_HEADWAY = 0.05  # of the distance that it was told to go
 _STANDING = 0.002  # m/s
@@ -41,6 +44,12 @@ class Plan:
     is_coasting: bool = False
     duration: float | None = None
     distance: float | None = None
+    is_over: Callable[[Model], bool] = lambda model: False  # asked between chunks
+
+    @property
+    def controls(self) -> dict[str, float]:
+        """Those of a driveline that are given by hand, at time zero."""
+        return {name: series.at(0.0) for name, series in self.programs.items() if name in CONTROLS}
 
 
 @dataclass
@@ -82,8 +91,26 @@ def run_plan(
 ) -> Record:
     """`stop` is a fault that came before time zero; the record then has its first sample only."""
     meter.mark_start()
-    recorder = Recorder(meter, sample_rate, max(_LONGEST_CHUNK, model.step) + 1 / sample_rate)
-    runner = _Runner(model, meter, plan, recorder)
+    recorder = Recorder(meter, sample_rate, max(LONGEST_CHUNK, model.step) + 1 / sample_rate)
+    return record_run(_Runner(model, meter, plan, recorder), recorder, stop, progress)
+
+
+class Runner(Protocol):
+    """A vehicle or a rig, on its way through a plan."""
+
+    @property
+    def time(self) -> float: ...
+    @property
+    def is_done(self) -> bool: ...
+    @property
+    def share_done(self) -> float: ...
+    def run_chunk(self) -> Stop | None: ...
+    def wind_up(self, is_sound: bool) -> list[Pose]: ...
+
+
+def record_run(
+    runner: Runner, recorder: Recorder, stop: Stop | None, progress: Callable[[float], None]
+) -> Record:
     error, began = None, time.process_time()
     with interruptions() as interrupted:
         try:
@@ -91,16 +118,26 @@ def run_plan(
                 stop = runner.run_chunk()
                 progress(runner.share_done)
                 if interrupted.is_set() and not stop:
-                    stop = Stop("interrupted", model.time, "", "stopped by the user")
+                    stop = Stop("interrupted", runner.time, "", "stopped by the user")
         except ForceLawError as failure:
-            error, stop = failure, Stop("failed", model.time, "force law", str(failure))
+            error, stop = failure, Stop("failed", runner.time, "force law", str(failure))
     is_sound = not (stop and stop.status == "diverged")
-    if is_sound:
-        model.refresh()
-        runner.poses.append(capture_pose(model))
-    values = recorder.finish(model.time if is_sound else None)
-    poses = list({pose.time: pose for pose in runner.poses}.values())
-    return Record(meter, values, poses, stop, time.process_time() - began, error)
+    poses = runner.wind_up(is_sound)
+    values = recorder.finish(runner.time if is_sound else None)
+    return Record(recorder.meter, values, poses, stop, time.process_time() - began, error)
+
+
+def new_errand(commands: Table[Commands], plan: Plan, recorder: Recorder, distance: float) -> Table[Errand]:
+    programs = [
+        {
+            "curve": pack_curve(series.points),
+            "is_by_distance": series.x_unit == "m",
+            "target": commands[name].ctypes.data,
+        }
+        for name, series in plan.programs.items()
+    ]
+    observer = {"observe": recorder.code, "observer": recorder.table}
+    return Table(Errand, programs=Table.of(Program, programs), distance=distance, **observer)
 
 
 class _Runner:
@@ -115,6 +152,16 @@ class _Runner:
         model.drive.commands["is_coasting"] = plan.is_coasting
 
     @property
+    def time(self) -> float:
+        return self._model.time
+
+    def wind_up(self, is_sound: bool) -> list[Pose]:
+        if is_sound:
+            self._model.refresh()
+            self.poses.append(capture_pose(self._model))
+        return list({pose.time: pose for pose in self.poses}.values())
+
+    @property
     def is_done(self) -> bool:
         return self._steps_left() <= 0
 
@@ -125,7 +172,7 @@ class _Runner:
 
     def run_chunk(self) -> Stop | None:
         model = self._model
-        longest = max(1, min(_CHUNK_STEPS, int(_LONGEST_CHUNK / model.step)))
+        longest = max(1, min(_CHUNK_STEPS, int(LONGEST_CHUNK / model.step)))
         model.run(min(longest, self._steps_left()), self._errand)
         self._recorder.drain()
         stop = find_fault(model)
@@ -133,7 +180,7 @@ class _Runner:
         residual = relative_residual(self._meter.since(self._meter.raw(), 0.0), model.weight)
         if not residual < DIVERGED_RESIDUAL and not (stop and stop.status == "diverged"):
             return divergence(model, "chatters, and the energy no longer balances")
-        if model.gauges.item("distance") >= self._distance:
+        if model.gauges.item("distance") >= self._distance or self._plan.is_over(model):
             self._end_at_next_sample()
         self._keep_pose()
         return stop or self._watch_headway()
@@ -142,16 +189,7 @@ class _Runner:
         return math.ceil((self._end - self._model.time) / self._model.step - 1e-6)
 
     def _new_errand(self) -> Table[Errand]:
-        programs = [
-            {
-                "curve": pack_curve(series.points),
-                "is_by_distance": series.x_unit == "m",
-                "target": self._model.drive.commands[name].ctypes.data,
-            }
-            for name, series in self._plan.programs.items()
-        ]
-        observer = {"observe": self._recorder.code, "observer": self._recorder.table}
-        return Table(Errand, programs=Table.of(Program, programs), distance=self._distance, **observer)
+        return new_errand(self._model.drive.commands, self._plan, self._recorder, self._distance)
 
     def _end_at_next_sample(self) -> None:
         rate = self._recorder.sample_rate
@@ -178,9 +216,8 @@ class _Runner:
             return None
         moved = float(np.linalg.norm(np.ptp([place for _, place, _ in trail], axis=0)))
         asked -= trail[0][2]
-        is_turning = bool(
-            model.drive.commands.item("delta_v")
-        )  # a tight circle makes little headway by design
+        # A tight circle makes little headway by design.
+        is_turning = any(model.drive.commands.item(name) for name in ("delta_v", "steering"))
         if speed and moved < _LEAST_HEADWAY * asked and not (is_turning and moved > _STANDING * _WATCHED):
             reason = f"the vehicle moved {moved:.2g} m in {_WATCHED:g} s, when told to go {asked:.3g} m"
             return Stop("stuck", now, "vehicle", reason)

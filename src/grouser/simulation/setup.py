@@ -1,12 +1,13 @@
 """The part of a scenario that says what is simulated: vehicle, ground and settings."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 from typing import Any
 
 import numpy as np
 
+from grouser.driveline.spec import find_driveline
 from grouser.files import library, limits
 from grouser.files.documents import Document, Source, parse_key, read_document
 from grouser.files.errors import InputError, KeyPath, shown
@@ -20,7 +21,8 @@ from grouser.vehicle.spec import VehicleSpec
 from grouser.vehicle.vehicle import Vehicle, read_vehicle
 
 # Keys whose value names another document, into which `set` can reach.
-_DOCUMENT_KEYS = ("vehicle", "ground")
+_DOCUMENT_KEYS = ("vehicle", "ground", "driveline")
+_OF_SPEED_CONTROL = ("control", "turning")
 SETUP_KEYS = (*_DOCUMENT_KEYS, *Settings.model_fields)
 
 
@@ -98,6 +100,7 @@ class Setup:
     settings: Settings
     document: Document  # these keys of the scenario, with nothing left to look up but data files
     files: dict[str, Mapping[str, Path]]  # by key: each data file's name as written there, and its path
+    driveline: Sequence[Source] = ()
 
 
 def read_setup(request: Request) -> Setup:
@@ -117,7 +120,28 @@ def read_setup(request: Request) -> Setup:
         "vehicle": vehicle.self_contained(),
     }
     vehicle_files = {name: path for part in vehicle.sources() for name, path in part.files.items()}
-    return Setup(vehicle, ground, settings, document, {"vehicle": vehicle_files, "ground": ground_files})
+    driveline = _driveline_sources(request)
+    for key in _OF_SPEED_CONTROL if driveline else ():
+        if key in given:
+            raise source.error(
+                (key,), "this sets sprocket speed control, which a driveline replaces; remove it"
+            )
+        del document[key]
+    files = {"vehicle": vehicle_files, "ground": ground_files}
+    return Setup(vehicle, ground, settings, document, dict(files), driveline)
+
+
+def _driveline_sources(request: Request) -> list[Source]:
+    """The driveline's document, and then the changes to it."""
+    source, changes = request.source, request.finished("driveline", Source("the changes", {}))
+    if "driveline" not in source.data:
+        for origin in changes.options.values():
+            raise InputError(f"{origin}: there is no driveline to change; give one")
+        return []
+    value = source.data["driveline"]
+    with source.blamed("driveline"):
+        base = source.within("driveline") if isinstance(value, dict) else find_driveline(value, source)
+    return [base, changes] if changes.data else [base]
 
 
 def _vehicle_source(request: Request) -> tuple[Source, str]:

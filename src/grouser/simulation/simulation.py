@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from grouser.driveline.controls import CONTROLS, PEDALS, set_controls
 from grouser.files.documents import Source
 from grouser.files.errors import InputError, Refusal, shown
 from grouser.files.specs import check_range, refuse_unknown_keys
@@ -13,6 +14,7 @@ from grouser.files.units import to_si
 from grouser.numerics.structs import Array
 from grouser.simulation.channels import vehicle_meter
 from grouser.simulation.chores import prepare
+from grouser.simulation.driving import read_controls
 from grouser.simulation.energy import DIVERGED_RESIDUAL, relative_residual
 from grouser.simulation.faults import Stop, divergence, find_fault
 from grouser.simulation.model import Model
@@ -59,7 +61,9 @@ class Simulation:
             refuse_unknown_keys(request.source.data, list(SETUP_KEYS))
         start_speed = _speed("speed", speed)
         setup = read_setup(request)
-        self._model = Model(setup.vehicle, setup.ground, setup.settings)
+        self._model = Model(setup.vehicle, setup.ground, setup.settings, setup.driveline)
+        self._driveline = self._model.driveline.driveline if self._model.driveline else None
+        self._check_speed(start_speed)
         preparation = prepare(self._model, start_speed)
         if preparation.stop:
             raise Stopped(preparation.stop)
@@ -69,7 +73,9 @@ class Simulation:
         self._meter.mark_start()
         self._channels = self._meter.since(self._meter.raw(), 0.0)
         self._tables = self._model.machine.state_tables()
-        self._fingerprint = hashlib.sha256(repr((setup.document, start_speed)).encode()).hexdigest()
+        self._fingerprint = hashlib.sha256(
+            repr((setup.document, [s.data for s in setup.driveline], start_speed)).encode()
+        ).hexdigest()
         self._asked_time = 0.0
         self._stop: Stop | None = None
 
@@ -100,8 +106,17 @@ class Simulation:
         speed: float | str | None = None,
         delta_v: float | str | None = None,
         coast: bool | None = None,
+        throttle: float | str | None = None,
+        clutch: float | str | None = None,
+        gear: int | str | None = None,
+        brake: float | str | None = None,
+        steering: float | str | None = None,
+        low_range: bool | str | None = None,
     ) -> dict[str, Any]:
         """Advance, and return `channels`. A command that is left out keeps its last value.
+
+        The controls from `throttle` on need a driveline. "auto" gives one back to its driver, as `speed` does
+        the throttle and the brake, and `delta_v` the steering.
 
         Raises `Stopped` if the vehicle derails, overturns, leaves the terrain or diverges.
         """
@@ -109,12 +124,17 @@ class Simulation:
         commands = {
             name: _speed(name, v) for name, v in (("speed", speed), ("delta_v", delta_v)) if v is not None
         }
+        given = dict(zip(CONTROLS, (throttle, clutch, gear, brake, steering, low_range), strict=True))
+        controls = self._controls(
+            {name: value for name, value in given.items() if value is not None}, commands
+        )
         if self._stop:
             raise Stopped(self._stop)
         model = self._model
+        set_controls(model.drive.commands, controls)
         for name, value in commands.items():
             model.drive.commands[name] = value
-        if coast is not None or commands:
+        if coast is not None or commands or "throttle" in controls:
             model.drive.commands["is_coasting"] = bool(coast)
         earlier, start = self._meter.raw(), model.time
         self._asked_time += seconds
@@ -130,6 +150,19 @@ class Simulation:
         if self._stop:
             raise Stopped(self._stop)
         return self.channels
+
+    def _controls(self, given: dict[str, Any], commands: dict[str, float]) -> dict[str, float | None]:
+        controls = read_controls(self._driveline, given)
+        for command, rivals in (("speed", PEDALS), ("delta_v", ("steering",))):
+            for rival in rivals if command in commands else ():
+                if controls.setdefault(rival, None) is not None:
+                    raise InputError(f"{command} has no effect beside {rival}; give one of them")
+        self._check_speed(commands.get("speed", 0.0))
+        return controls
+
+    def _check_speed(self, speed: float) -> None:
+        if speed < 0 and self._driveline and -1 not in self._driveline.gears:
+            raise InputError("speed: this driveline has no reverse gear; give a positive speed")
 
     def snapshot(self) -> Snapshot:
         tables = [table.slots.copy() for table in self._tables]

@@ -1,8 +1,14 @@
 """The trials, by name."""
 
+from grouser.trials.accelerate import Accelerate
 from grouser.trials.equilibrium import Equilibrium
 from grouser.trials.steer import Steer
 from grouser.trials.straight import Straight
 from grouser.trials.trial import Trial
 
-TRIALS: dict[str, type[Trial]] = {"equilibrium": Equilibrium, "straight": Straight, "steer": Steer}
+TRIALS: dict[str, type[Trial]] = {
+    "equilibrium": Equilibrium,
+    "straight": Straight,
+    "steer": Steer,
+    "accelerate": Accelerate,
+}

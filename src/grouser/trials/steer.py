@@ -17,7 +17,7 @@ _TURN_IN = 0.5  # s over which a constant speed difference comes on
 
 
 class Steer(Straight):
-    """Turn by a difference of the track speeds, constant or from a table."""
+    """Turn by a difference of the track speeds, constant or from a table, or by a driveline's steering."""
 
     delta_v: Speeds = Series.constant(_DEFAULT_DELTA_V)
 
@@ -28,13 +28,25 @@ class Steer(Straight):
         return self
 
     def programs(self) -> dict[str, Series]:
+        if self.steering:
+            return super().programs()
         delta_v = self.delta_v
         if delta_v.is_constant:
             delta_v = Series(np.array([[0.0, 0.0], [_TURN_IN, delta_v.at(0.0)]]), "s")
         return super().programs() | {"delta_v": delta_v}
 
     def defaults(self) -> dict[str, Any]:
-        return super().defaults() | {"delta_v": _DEFAULT_DELTA_V}
+        return super().defaults() | ({} if self.steering else {"delta_v": _DEFAULT_DELTA_V})
+
+    def warnings(self, values: Values) -> list[str]:
+        places = values["distance" if self.delta_v.x_unit == "m" else "time"]
+        asked = steady(np.interp(places, *self.delta_v.points.T))
+        reached = steady(values["track_speed_right"] - values["track_speed_left"])
+        is_short = (
+            "steering" in values and not self.steering and abs(reached - asked) > 0.1 * abs(asked) + 0.02
+        )
+        shortfall = f"The driveline could not hold the speed difference: {reached:.3g} m/s, for {asked:.3g} m/s asked."
+        return super().warnings(values) + [shortfall] * is_short
 
     def figures(self, values: Values, model: Model) -> Figures:
         yaw_rate, no_slip_yaw_rate = steady(values["yaw_rate"]), steady(values["no_slip_yaw_rate"])

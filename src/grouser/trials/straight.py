@@ -5,6 +5,7 @@ from typing import Annotated, Any, Self
 import numpy as np
 from pydantic import AfterValidator, model_validator
 
+from grouser.driveline.controls import PEDALS
 from grouser.files.errors import Refusal
 from grouser.files.series import Series, series
 from grouser.files.specs import Size
@@ -13,9 +14,11 @@ from grouser.simulation.meter import Values
 from grouser.simulation.model import Model
 from grouser.simulation.running import Plan
 from grouser.simulation.settings import FASTEST
+from grouser.trials.commanded import Commanded
 from grouser.trials.trial import Figures, RunTime, Trial, last_half, steady
 
 _DEFAULT_SPEED = 2.0  # m/s
+_PIVOT_THROTTLE = 0.5
 _DEFAULT_DURATION = 10.0  # s
 _NOTABLE_SHORTFALL = 0.05  # of the speed asked for
 
@@ -31,7 +34,7 @@ def _check_speeds(speeds: Series) -> Series:
 Speeds = Annotated[Series, series(("s", "m"), "m/s"), AfterValidator(_check_speeds)]
 
 
-class Straight(Trial):
+class Straight(Trial, Commanded):
     """Drive straight: at a constant speed, to a table of speeds against time or distance, or coasting."""
 
     speed: Speeds = Series.constant(_DEFAULT_SPEED)
@@ -39,8 +42,27 @@ class Straight(Trial):
     duration: RunTime | None = None
     distance: Size | None = None
 
+    @model_validator(mode="before")
+    @classmethod
+    def _add_implied(cls, data: Any) -> Any:
+        return cls._implied(data) | data if isinstance(data, dict) else data
+
+    @classmethod
+    def _implied(cls, given: dict[str, Any]) -> dict[str, Any]:
+        """The defaults that the controls of a driveline change."""
+        gear = str(given.get("gear")).strip().upper()
+        if given.keys() & PEDALS:
+            return {"speed": 0.0}
+        if gear in ("N", "0") and "speed" not in given:
+            return {"speed": 0.0} if "delta_v" in given else {"speed": 0.0, "throttle": _PIVOT_THROTTLE}
+        return {"speed": -_DEFAULT_SPEED} if gear in ("R", "-1") else {}
+
     @model_validator(mode="after")
     def _check_speed(self) -> Self:
+        if self.coast and (self.throttle or self.gear):
+            raise Refusal(
+                "coasting is neutral with the throttle closed; remove throttle and gear", ("coast",)
+            )
         if self.coast and not self.speed.is_constant:
             raise Refusal(
                 "a table has no effect on a coasting vehicle; give the speed that it starts at", ("speed",)
@@ -52,7 +74,7 @@ class Straight(Trial):
         return self
 
     def programs(self) -> dict[str, Series]:
-        return {"speed": self.speed}
+        return self.by_hand() | ({} if self.has_pedals else {"speed": self.speed})
 
     def plan(self) -> Plan:
         """Without a duration or a distance, a run lasts as long as its tables, or else ten seconds."""
@@ -76,7 +98,8 @@ class Straight(Trial):
         ends = {
             key: value for key, value in (("duration", plan.duration), ("distance", plan.distance)) if value
         }
-        return super().defaults() | {"speed": _DEFAULT_SPEED} | ends
+        throttle = {"throttle": self.throttle.at(0.0)} if self.throttle else {}
+        return super().defaults() | {"speed": self.speed.at(0.0)} | throttle | ends
 
     def figures(self, values: Values, model: Model) -> Figures:
         halves = (last_half(values[name]) for name in ("time", "drive_work", "distance"))
@@ -104,7 +127,7 @@ class Straight(Trial):
         # In a turn one track is told to go slower, so the faster one is compared.
         fastest = max(abs(steady(values[f"track_speed_{side}"])) for side in SIDES)
         warnings = []
-        if not self.coast and fastest < (1 - _NOTABLE_SHORTFALL) * abs(asked) - 0.01:
+        if not (self.coast or self.has_pedals) and fastest < (1 - _NOTABLE_SHORTFALL) * abs(asked) - 0.01:
             warnings.append(
                 f"The drive could not hold the speed: {fastest:.3g} m/s, for {abs(asked):.3g} m/s asked."
             )

@@ -168,6 +168,7 @@ class VehicleSpec(Spec):
     format: int = FORMAT
     name: str | None = None
     description: str = ""
+    power: Annotated[float, quantity("W", above=0)] | None = None  # of the engine; it sizes a driveline
     hull: HullSpec
     track: dict[str, Any]
     parts: dict[Name, PartMount] = {}

@@ -1,0 +1,110 @@
+"""A bench rig: a network, its controls and its results in one document."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from grouser.driveline.driveline import Driveline
+from grouser.driveline.fitting import fit_to_bench
+from grouser.driveline.spec import NETWORK_KEYS, find_driveline, needs_vehicle
+from grouser.files import library
+from grouser.files.documents import Document, Source, check_format, read_document
+from grouser.files.errors import Refusal
+from grouser.files.specs import Reading, refuse_unknown_keys, validate
+from grouser.simulation.bench import Bench
+from grouser.simulation.driving import check_controls
+from grouser.simulation.setup import SETUP_KEYS, Override, Request
+from grouser.trials.rig import RigRun
+
+FORMAT = 1
+_BENCH_FOR_DRIVELINES = "steering-bench"
+_OWN_KEYS = ("format", "description", "name", "driveline", "out", *RigRun.model_fields)
+
+
+@dataclass(frozen=True, eq=False)
+class Rig:
+    name: str
+    driveline: Driveline
+    run: RigRun
+    source: Source
+    out: Path | None
+    document: Document  # with nothing left to look up but data files
+    files: dict[str, Mapping[str, Path]]  # by key: each data file's name as written there, and its path
+
+    def new_bench(self) -> Bench:
+        bench = Bench(self.driveline, self.run.step_scale)
+        for name, result in self.run.result.items():
+            with self.source.blamed("result", name):
+                result.check_names(["time", *(channel.name for channel in bench.meter.channels)])
+        return bench
+
+
+def find_rig(subject: str | Path | Document) -> Source | None:
+    """The document of a rig or a driveline, if that is what `subject` names."""
+    if isinstance(subject, dict):
+        return None
+    path = Path(subject)
+    if not library.is_file_name(str(subject)) and not path.exists():
+        known = library.entries("drivelines") | library.entries("rigs")
+        return read_document(known[str(subject)]) if str(subject) in known else None
+    source = read_document(path / "scenario.toml" if path.is_dir() else path)
+    is_rig = source.data.keys() & {"shafts", "sliders", "extends", "driveline"}
+    return source if is_rig and not source.data.keys() & {"trial", "vehicle", "hull", "kind"} else None
+
+
+def read_rig(source: Source, overrides: list[Override]) -> Rig:
+    """A driveline that needs a vehicle is put on the steering bench."""
+    check_format(source, FORMAT)
+    path = Path(source.name)
+    name = source.data.get("name", path.stem)
+    if not isinstance(name, str):
+        raise source.error(("name",), "give text in quotes")
+    if "driveline" not in source.data and needs_vehicle(_network_part(source)):
+        source = read_document(library.find("rigs", _BENCH_FOR_DRIVELINES))
+        overrides = [Override(("driveline",), str(path), name), *overrides]
+    changes, others = Source("the changes", {}), []
+    for override in overrides:
+        keys = override.path[1:] if override.path[0] == "driveline" else override.path
+        if keys and keys[0] in NETWORK_KEYS:
+            changes = changes.changed(keys, override.value, override.origin)
+        else:
+            others.append(override)
+    source = Request(source).changed(others).source
+    driveline = fit_to_bench(
+        [*_driveline_part(source), _network_part(source), *[changes] * bool(changes.data)]
+    )
+    given = _run_keys(source, driveline)
+    with source.blamed():
+        run = validate(RigRun, given, Reading(source))
+        for key in {"speed", "delta_v"} & given.keys() if not driveline.chassis else ():
+            raise Refusal("this has no effect on a rig without outputs; give a source that speed", (key,))
+        check_controls(driveline, run.programs())
+    out = source.data.get("out")
+    if out is not None and not (isinstance(out, str) and out and out.isprintable()):
+        raise source.error(("out",), "give the name of a folder")
+    defaults = {key: getattr(run, key) for key in ("duration", "sample_rate", "step_scale")}
+    document = {"format": FORMAT, "name": name, **defaults, **given, **driveline.spec.document}
+    files: dict[str, Mapping[str, Path]] = dict.fromkeys(document, source.files | driveline.spec.files)
+    return Rig(name, driveline, run, source, source.file(out) if out else None, document, files)
+
+
+def _network_part(source: Source) -> Source:
+    return replace(source, data={key: value for key, value in source.data.items() if key in NETWORK_KEYS})
+
+
+def _driveline_part(source: Source) -> list[Source]:
+    if "driveline" not in source.data:
+        return []
+    with source.blamed("driveline"):
+        return [find_driveline(source.data["driveline"], source)]
+
+
+def _run_keys(source: Source, driveline: Driveline) -> Document:
+    for key in source.data:
+        if key not in _OWN_KEYS and key in (*SETUP_KEYS, "distance", "coast"):
+            raise source.error((key,), "this has no effect on a rig; remove it")
+    with source.blamed():
+        refuse_unknown_keys(source.data, [*_OWN_KEYS, *NETWORK_KEYS])
+    given = {key: value for key, value in source.data.items() if key in RigRun.model_fields}
+    is_undirected = "throttle" in driveline.controls and not given.keys() & {"throttle", "speed"}
+    return {"throttle": 1.0} | given if is_undirected else given

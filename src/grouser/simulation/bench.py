@@ -1,0 +1,119 @@
+"""A network that runs alone, under the same commands and into the same record as a vehicle."""
+
+import math
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from grouser.driveline.controls import set_controls
+from grouser.driveline.driveline import Driveline, RunningDriveline
+from grouser.driveline.ports import Drive
+from grouser.numerics.compiling import kernel
+from grouser.numerics.curves import held
+from grouser.numerics.lowering import call, poke
+from grouser.numerics.structs import Constants, Table
+from grouser.simulation.driving import driveline_channels
+from grouser.simulation.energy import DIVERGED_RESIDUAL, balance_channel, relative_residual, total_channels
+from grouser.simulation.faults import Stop, driveline_fault
+from grouser.simulation.meter import Channel, Formula, Meter
+from grouser.simulation.pose import Pose
+from grouser.simulation.recorder import Recorder
+from grouser.simulation.running import LONGEST_CHUNK, Plan, Record, new_errand, record_run
+from grouser.simulation.step import Clock, Errand
+
+_COMMON_PERIOD = 0.001  # s; the step divides it, so that usual sample times are whole steps
+_CHUNK_STEPS = 20_000
+_LEAST_ENERGY = 1e-9  # J, against which a rig at rest is balanced
+
+
+class _Stand(Constants):
+    drive: Drive
+    clock: Clock
+
+
+@kernel
+def run_stand(stand: _Stand, errand: Errand, count: int) -> None:
+    drive, clock = stand.drive, stand.clock
+    for _ in range(count):
+        for program in errand.programs:
+            poke(program.target, held(program.curve, clock.steps * clock.step)[0])
+        call(drive.code, drive, drive.data, clock.step)
+        clock.steps += 1
+        if clock.steps % clock.tick_steps == 0:
+            call(errand.observe, errand.observer, clock.steps * clock.step)
+
+
+class Bench:
+    def __init__(self, driveline: Driveline, step_scale: float) -> None:
+        self.driveline = RunningDriveline(driveline)
+        self.step = (
+            step_scale * _COMMON_PERIOD / math.ceil(_COMMON_PERIOD / driveline.reduction.longest_step - 1e-9)
+        )
+        self._clock = Table(Clock, step=self.step, tick_steps=max(1, round(_COMMON_PERIOD / self.step)))
+        self._stand = Table(_Stand, drive=self.driveline.packed.drive, clock=self._clock)
+        own = [*self._track_channels(), *self._energy_channels()]
+        self.meter = Meter([*driveline_channels(self.driveline, own), *own], {})
+        self._most_stored = _LEAST_ENERGY
+        self._steps = 0
+        self._errand = Table(Errand)
+
+    @property
+    def time(self) -> float:
+        return float(self._clock.item("steps") * self.step)
+
+    @property
+    def energy_scale(self) -> float:
+        """J. It takes the place of a vehicle's weight times a metre in the energy residual."""
+        energy = self.driveline.packed.energy
+        self._most_stored = max(self._most_stored, energy.item("kinetic") + abs(energy.item("stored")))
+        return self._most_stored
+
+    def run(self, plan: Plan, sample_rate: float, progress: Callable[[float], None]) -> Record:
+        assert plan.duration is not None
+        commands = self.driveline.packed.commands
+        set_controls(commands, plan.controls)
+        self.meter.mark_start()
+        self._recorder = Recorder(self.meter, sample_rate, LONGEST_CHUNK + self.step + 1 / sample_rate)
+        self._errand = new_errand(commands, plan, self._recorder, math.inf)
+        self._steps = math.ceil(plan.duration / self.step - 1e-6)
+        return record_run(self, self._recorder, None, progress)
+
+    @property
+    def is_done(self) -> bool:
+        return bool(self._clock.item("steps") >= self._steps)
+
+    @property
+    def share_done(self) -> float:
+        return float(self._clock.item("steps") / self._steps)
+
+    def run_chunk(self) -> Stop | None:
+        scale = self.energy_scale
+        left = self._steps - self._clock.item("steps")
+        run_stand(self._stand, self._errand, max(1, min(_CHUNK_STEPS, int(LONGEST_CHUNK / self.step), left)))
+        self._recorder.drain()
+        if not relative_residual(self.meter.since(self.meter.raw(), 0.0), scale) < DIVERGED_RESIDUAL:
+            shafts = self.driveline.network.shafts
+            part = self.driveline.driveline.layout.shafts[int(np.argmax(np.abs(shafts["speed"])))].name
+            return Stop("diverged", self.time, part, f"{part} ran away; lower step_scale")
+        return driveline_fault(self.driveline)
+
+    def wind_up(self, is_sound: bool) -> list[Pose]:
+        return []
+
+    def _track_channels(self) -> Iterator[Channel]:
+        chassis = self.driveline.driveline.chassis
+        for side, radius in zip(("left", "right"), chassis.radii, strict=True) if chassis else ():
+            yield _scaled(f"track_speed_{side}", f"sprocket_{side}_speed", radius)
+
+    def _energy_channels(self) -> Iterator[Channel]:
+        energy = self.driveline.packed.energy
+        yield from total_channels("kinetic_energy", "of all shafts", [energy["kinetic"]], from_start=False)
+        yield from total_channels("_kinetic_gain", "", [energy["kinetic"]])
+        yield from total_channels("elastic_energy", "gained by springs", [energy["stored"]])
+        yield from total_channels("drive_work", "put in by engines, motors and sources", [energy["work"]])
+        yield from total_channels("loss_drive", "to friction, and taken out by sources", [energy["loss"]])
+        yield balance_channel()
+
+
+def _scaled(name: str, rate: str, radius: float) -> Formula:
+    return Formula(name, "m/s", "sprocket speed x its radius", compute=lambda values: values[rate] * radius)

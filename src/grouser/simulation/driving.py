@@ -1,0 +1,82 @@
+"""A driveline within a simulation: its files, its controls and its channels."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from grouser.driveline.controls import CONTROLS, PEDALS, gear_name, gear_number
+from grouser.driveline.driveline import Driveline, RunningDriveline
+from grouser.files.errors import InputError, Refusal, shown
+from grouser.files.series import Series
+from grouser.files.specs import check_range
+from grouser.files.units import to_si
+from grouser.simulation.meter import LOSS_PREFIX, Channel, Formula, Tap
+
+
+def check_controls(driveline: Driveline | None, programs: Mapping[str, Series]) -> None:
+    """Refuses those of `programs` that the driveline could not follow."""
+    for name in filter(CONTROLS.__contains__, programs):
+        if driveline is None:
+            raise Refusal("this needs a driveline; give one, as in --driveline double-differential", (name,))
+        if name not in driveline.controls:
+            remedy = f"its controls are {', '.join(sorted(driveline.controls)) or 'none'}"
+            raise Refusal(f"nothing in this driveline responds to it; {remedy}", (name,))
+    if driveline is None:
+        return
+    for gear in programs["gear"].points[:, 1] if "gear" in programs else ():
+        if gear not in driveline.gears:
+            gears = ", ".join(map(gear_name, driveline.gears))
+            raise Refusal(f"there is no gear {gear_name(int(gear))}; choose from {gears}", ("gear",))
+    speeds, turns = (programs.get(name, Series.constant(0.0)).points[:, 1] for name in ("speed", "delta_v"))
+    if speeds.min() < 0 and -1 not in driveline.gears:
+        raise Refusal("this driveline has no reverse gear; give a positive speed", ("speed",))
+    if turns.any() and "steering" not in driveline.controls:
+        raise Refusal("nothing in this driveline responds to steering; remove this", ("delta_v",))
+    if turns.any() and not speeds.any() and not driveline.pivot_speed and not programs.keys() & PEDALS:
+        raise Refusal(
+            "this driveline cannot turn on the spot; give a speed of at least half of delta_v", ("speed",)
+        )
+
+
+def read_controls(driveline: Driveline | None, given: Mapping[str, Any]) -> dict[str, float | None]:
+    """The controls among the keywords of `Simulation.step`. "auto" becomes None."""
+    values: dict[str, float | None] = {}
+    for name, raw in given.items():
+        value = raw.item() if isinstance(raw, np.generic) else raw
+        try:
+            number = None if isinstance(value, str) and value == "auto" else _control_value(name, value)
+            check_controls(driveline, {name: Series.constant(1.0 if number is None else number)})
+        except Refusal as refusal:
+            raise InputError(f"{name} = {shown(value)}: {refusal.problem}") from None
+        values[name] = number
+    return values
+
+
+def _control_value(name: str, value: Any) -> float:
+    if name == "gear":
+        return gear_number(value)
+    _, low, high = CONTROLS[name]
+    return check_range(
+        to_si(float(value) if isinstance(value, bool) else value, ""), "", least=low, most=high
+    )
+
+
+def driveline_channels(running: RunningDriveline, others: Iterable[Channel]) -> Iterator[Channel]:
+    taken = {"time", *(channel.name for channel in others)}
+    for reading in running.readings():
+        if reading.name in taken or reading.name.startswith(LOSS_PREFIX):
+            problem = f"its channel '{reading.name}' would be taken for another; rename it"
+            raise running.driveline.layout.error([reading.owner], problem)
+        taken.add(reading.name)
+        is_gear = reading.name == "gear"
+        yield Tap(
+            "_gear" if is_gear else reading.name,
+            reading.unit,
+            reading.meaning,
+            view=reading.table[reading.field],
+            rows=[reading.row],
+            from_start=reading.unit in ("J", "kg"),
+        )
+        if is_gear:  # a sample may fall between two readings
+            yield Formula("gear", "", "-1 is reverse and 0 neutral", compute=lambda v: np.round(v["_gear"]))
