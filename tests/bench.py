@@ -10,6 +10,17 @@ from grouser.driveline.spec import NETWORK_KEYS, find_driveline
 from grouser.files import library
 from grouser.files.documents import Source, parse_toml, read_document
 
+SYSTEMS = [
+    "clutch-brake",
+    "planetary",
+    "controlled-differential",
+    "maybach",
+    "double-differential",
+    "double-differential-su",
+    "triple-differential",
+    "hydrostatic",
+]
+
 
 def source_of(text):
     return Source("rig.toml", parse_toml(text, "rig.toml"), text=text)

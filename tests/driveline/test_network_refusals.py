@@ -29,7 +29,8 @@ GEARS = (
         ),
         (
             SHAFTS
-            + 'gears.ab = { input = "a", output = "b", ratio = 2 }\nclutches.k = { between = ["b", "c"], capacity = 1 }',
+            + 'gears.ab = { input = "a", output = "b", ratio = 2 }\n'
+            + 'clutches.k = { between = ["b", "c"], capacity = 1 }',
             ["'c' can move without inertia", "'k'"],
         ),
         (

@@ -3,19 +3,9 @@
 import functools
 
 import pytest
-from bench import Bench, steering_system
+from bench import SYSTEMS, Bench, steering_system
 from pytest import approx
 
-SYSTEMS = [
-    "clutch-brake",
-    "planetary",
-    "controlled-differential",
-    "maybach",
-    "double-differential",
-    "double-differential-su",
-    "triple-differential",
-    "hydrostatic",
-]
 RADIUS, FINAL, SUN, STEER, DRUM = 0.3, 5.0, 0.3, 0.25, 0.3
 RATIOS = {1: 2.0, -1: -3.0}
 

@@ -240,6 +240,12 @@ def _gearing(driveline: Driveline, gear: int) -> dict[str, float]:
         power = sum(mover.peak_torque * mover.top_speed for mover in layout.movers)
         left, right = driveline.track_speeds(gear, 1.0) or (0.0, 0.0)
         gearing["pull"] = power / (speed * driveline.chassis.mass) if speed else 0.0
+        shaft_speeds = kinematics.locked_speeds(layout, settings_for(gear))
+        assert shaft_speeds is not None
+        spinning = np.dot([shaft.inertia for shaft in layout.shafts], shaft_speeds**2)
+        # A bench has the vehicle's mass among its shafts.
+        share = spinning / (speed**2 * driveline.chassis.mass) if speed else 0.0
+        gearing["inertia"] = max(share + (not driveline.is_bench), 1.0)
         gearing["drag"] = gearing["pull"] * layout.movers[0].drag_share
         gearing["turn_sense"] = math.copysign(1.0, right - left)
     return gearing

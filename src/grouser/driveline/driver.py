@@ -12,8 +12,9 @@ from grouser.numerics.structs import Constants, Rows, State
 from grouser.numerics.vectors import clamp
 
 _SENSING_TIME = 0.05  # s
-_SPEED_GAIN = 2.0  # m/s2 for each m/s of error
-_SPEED_INTEGRAL_TIME = 2.0  # s; critically damped with that gain
+_SPEED_GAIN = 3.0  # m/s2 for each m/s of error
+_SPEED_INTEGRAL_TIME = 0.7  # s
+_GENTLE_BRAKE = 0.25  # the least with which it stops
 _FULL_BRAKING = 7.0  # m/s2 that the driver expects of the pedal
 _STEERING_GAIN = 0.6  # of the lever's travel for each m/s of error
 _STEERING_INTEGRAL_TIME = 0.3  # s
@@ -28,12 +29,14 @@ class Gearing(Constants):
     ratio: float  # of the gearbox
     pull: float  # m/s2 at full throttle
     drag: float  # m/s2 lost with the throttle closed
+    inertia: float  # of the vehicle and its shafts, over its mass
     turn_sense: float  # the sign of right minus left track speed with the lever to the left
     is_present: int
 
 
 class Habit(State):
     speed: float  # m/s, as sensed
+    acceleration: float  # m/s2
     delta_v: float
     push: float  # m/s2, the integral term, in the direction of travel
     lean: float  # the integral term of the steering
@@ -88,7 +91,9 @@ def _follows_speed(driver: Driver) -> bool:
 
 @inline
 def _is_pivoting(driver: Driver) -> bool:
-    return _follows_speed(driver) and driver.commands.speed == 0.0 and driver.commands.delta_v != 0.0
+    commands = driver.commands
+    is_asked = commands.speed == 0.0 and commands.delta_v != 0.0 and not commands.by_hand & STEERING
+    return is_asked and _follows_speed(driver)
 
 
 @inline
@@ -96,7 +101,9 @@ def _sense(network: Network, driver: Driver, step: float) -> None:
     left = network.shafts[driver.left_shaft].speed * driver.left_radius
     right = network.shafts[driver.right_shaft].speed * driver.right_radius
     habit, share = driver.habit, step / (step + _SENSING_TIME)
-    habit.speed += share * (0.5 * (left + right) - habit.speed)
+    change = share * (0.5 * (left + right) - habit.speed)
+    habit.speed += change
+    habit.acceleration += share * (change / step - habit.acceleration)
     habit.delta_v += share * (right - left - habit.delta_v)
 
 
@@ -150,17 +157,22 @@ def _pedals(network: Network, driver: Driver, step: float) -> tuple[float, float
         return _pivot_throttle(driver, step), 0.0
     direction = network.levers.direction if gear else math.copysign(1.0, habit.speed)
     wanted = direction * commands.speed
-    if _is_pivoting(driver):
-        wanted = (
-            0.5 * abs(commands.delta_v) if abs(habit.speed) < abs(commands.delta_v) and gear == 1 else 0.0
+    if _is_pivoting(driver) and not driver.pivot_speed and gear > 0:
+        wanted = 0.5 * abs(commands.delta_v)  # the nearest that it can do: round the inner track
+    if wanted <= 0.0:
+        habit.push, speed = 0.0, abs(habit.speed)
+        return 0.0, 1.0 if speed < _STANDSTILL else clamp(
+            _SPEED_GAIN * speed / _FULL_BRAKING, _GENTLE_BRAKE, 1.0
         )
-    elif wanted <= 0.0 and abs(habit.speed) < _STANDSTILL:
-        habit.push = 0.0
-        return 0.0, 1.0
-    pull, drag = driver.gears[gear + 1].pull, driver.gears[gear + 1].drag
-    proportional = _SPEED_GAIN * (wanted - direction * habit.speed)
+    gearing = driver.gears[gear + 1]
+    pull, drag = gearing.pull, gearing.drag
+    proportional = _SPEED_GAIN * gearing.inertia * (wanted - direction * habit.speed)
     demand = proportional + habit.push
-    if -_FULL_BRAKING < demand < pull or demand * proportional < 0.0:  # no wind-up at either limit
+    # Nothing is learnt at a limit, in a shift, or while the error is closing fast enough by itself.
+    is_in_reach = -_FULL_BRAKING < demand < pull or demand * proportional < 0.0
+    closing = direction * habit.acceleration * gearing.inertia * _SPEED_INTEGRAL_TIME * _SPEED_GAIN
+    is_closing = closing * proportional > proportional**2
+    if is_in_reach and not is_closing and habit.pause <= _SHIFT_PAUSE:
         habit.push += proportional * step / _SPEED_INTEGRAL_TIME
     throttle = clamp((demand + drag) / (pull + drag), 0.0, 1.0) if pull else 0.0
     return throttle, clamp(-(demand + drag) / _FULL_BRAKING, 0.0, 1.0)

@@ -56,7 +56,10 @@ class Recorder:
         for spool, dtype in self._spools:
             with spool:
                 spool.flush()
-                blocks.append(np.asarray(np.memmap(spool, dtype, "c")).reshape(self.count, -1))
+                stored = (
+                    np.asarray(np.memmap(spool, dtype, "c")) if spool.tell() else np.empty(0)
+                )  # a rig has no rates
+                blocks.append(stored.reshape(self.count, len(stored) // self.count))
         return {"time": np.arange(self.count) / self.sample_rate, **self.meter.values(*blocks)}
 
     def _store(self, end: int) -> None:
