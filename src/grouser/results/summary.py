@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from grouser.simulation.faults import Stop
 from grouser.driveline.driveline import RunningDriveline
 from grouser.simulation.energy import WORK, relative_residual
+from grouser.simulation.faults import Stop
 from grouser.simulation.meter import LOSS_PREFIX, Values
 from grouser.simulation.model import Model
 from grouser.simulation.running import Record
@@ -36,8 +36,13 @@ class Subject:
     @classmethod
     def of(cls, model: Model, values: Values) -> "Subject":
         return cls(
-            model.vehicle.name, model.mass, model.step, model.weight * 1.0, model.tooth_skips, model.driveline,
-_terrain(model, values) if model.ground.layout and model.ground.layout.terrain else None
+            model.vehicle.name,
+            model.mass,
+            model.step,
+            model.weight * 1.0,
+            model.tooth_skips,
+            model.driveline,
+            _terrain(model, values) if model.ground.layout and model.ground.layout.terrain else None,
         )
 
 

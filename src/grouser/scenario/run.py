@@ -11,8 +11,8 @@ import tomli_w
 
 from grouser.results import folder as run_folder
 from grouser.results.dataset import to_dataset, write_csv
-from grouser.results.ground_plots import path_plots
 from grouser.results.driveline_plots import driveline_plots
+from grouser.results.ground_plots import path_plots
 from grouser.results.plots import standard_plots
 from grouser.results.report import side_views, write_report
 from grouser.results.summary import Subject, summarise, vehicle_warnings

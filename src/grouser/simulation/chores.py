@@ -5,6 +5,7 @@ under the start rises out of that plane at the end, and travels with the vehicle
 """
 
 import math
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
@@ -12,6 +13,7 @@ import numpy as np
 
 from grouser.driveline.controls import PEDALS, set_controls
 from grouser.ground.ground import GRAVITY
+from grouser.numerics.structs import Array
 from grouser.simulation.faults import Stop, find_fault
 from grouser.simulation.model import Model
 from grouser.simulation.tensioning import tensioning_for
@@ -28,7 +30,7 @@ _RUN_IN_ACCELERATION = 6.0  # m/s2 on average
 _STEERING = 6.0  # 1/s, the yaw rate asked for over the error in heading
 _RELIEF_FADE = 0.7  # s
 _RUN_IN_DWELL = 2.0  # s at speed, for the controller and the suspension to come to rest
-_TORQUE_TIME = 0.5  # s over which the sprockets' torque is averaged for a driveline to take over
+_TORQUE_ROUNDS = 10  # over which the sprockets' torque is averaged for a driveline to take over
 
 
 @dataclass
@@ -78,6 +80,7 @@ class _Chores:
     def __init__(self, model: Model, on_round: Callable[[], None]) -> None:
         self._model, self._on_round = model, on_round
         self._surroundings = model.tree.surroundings
+        self._torques: deque[Array] = deque(maxlen=_TORQUE_ROUNDS)
         self.relief = model.ground.layout.relief if model.ground.layout else 0.0  # m
         self._pace = math.sqrt(model.tracks[0].design.link.pitch / _REFERENCE_PITCH)
 
@@ -145,8 +148,7 @@ class _Chores:
         self._surroundings["gravity"] = model.ground.gravity
         if self.relief:
             self._raise_relief()
-        # Relief or a side slope would turn the vehicle off its heading before the run has begun.
-        steering = model.vehicle.gauge * _STEERING if self.relief or model.ground.gravity[1] else 0.0
+        steering = model.vehicle.gauge * _STEERING if self._would_veer else 0.0
         yaw_integral = 0.0
         for _ in range(round(_RUN_IN_DWELL / _ROUND)):
             yaw = math.atan2(*model.tree.motions["rotation"][0, 0, 1::-1])
@@ -154,6 +156,11 @@ class _Chores:
             commands["delta_v"] = -steering * (yaw + 0.3 * _STEERING * yaw_integral)
             self._advance(_ROUND)
         commands["delta_v"] = 0.0
+
+    @property
+    def _would_veer(self) -> bool:
+        """Relief or a side slope would turn the vehicle off its heading before the run has begun."""
+        return bool(self.relief or self._model.ground.gravity[1])
 
     def rest_on_relief(self) -> list[str]:
         self._raise_relief()
@@ -174,11 +181,10 @@ class _Chores:
         """The driveline takes over from speed control. On the move its driver then has time to find the throttle."""
         model, commands = self._model, self._model.drive.commands
         assert model.driveline is not None
-        before, duration = model.drive.ports["torque_integral"].copy(), _TORQUE_TIME if speed else _ROUND
-        self._advance(duration)
         set_controls(commands, {name: controls[name] for name in ("gear", "low_range") if name in controls})
-        dwell = _RUN_IN_DWELL if speed * controls.get("gear", speed) > 0 else 0.0
-        model.driveline.engage(speed, (model.drive.ports["torque_integral"] - before) / duration, dwell)
+        dwell = _RUN_IN_DWELL if speed * controls.get("gear", speed) > 0 and not self._would_veer else 0.0
+        torques = np.mean(self._torques, axis=0) if speed else model.drive.ports["torque"].copy()
+        model.driveline.engage(speed, torques, dwell)
         for _ in range(round(dwell / _ROUND)):
             self._advance(_ROUND)
         set_controls(commands, controls)
@@ -205,7 +211,10 @@ class _Chores:
             self._advance(each)
 
     def _advance(self, duration: float) -> None:
+        impulses = self._model.drive.ports["torque_integral"]
+        before = impulses.copy()
         self._model.advance(duration)
+        self._torques.append((impulses - before) / duration)
         self._on_round()
         if stop := find_fault(self._model):
             raise _Stopped(stop)
