@@ -39,7 +39,9 @@ def test_carrier_pulls_away_shifts_turns_stops_and_pivots(name):
     assert going["speed"] == approx(4, rel=0.1)
     assert after(simulation, 2.5, speed=2.5, steering=1)["yaw_rate"] > 0.2
     assert after(simulation, 2.5, steering=-1)["yaw_rate"] < -0.2
-    assert abs(after(simulation, 3, speed=0, steering=0)["speed"]) < 0.02
+    stopped = after(simulation, 3, speed=0, steering=0)
+    assert (stopped["left_speed"], stopped["right_speed"]) == approx((0, 0), abs=1e-6)
+    assert abs(stopped["speed"]) < 0.1  # the hull still rocks on its springs
     pivoting = after(simulation, 3, gear="N", throttle=0.6, steering=1)
     if name in SYSTEMS[3:]:
         assert pivoting["yaw_rate"] > 0.3
@@ -143,7 +145,7 @@ def test_bench_run_follows_tables_and_repeats(cli, tmp_path):
     assert summary["energy_residual"] < 1e-6
     series = np.genfromtxt(tmp_path / "run/series.csv", delimiter=",", names=True)
     assert [series["gear_"][round(time * 200)] for time in (2.99, 3.01, 3.99, 4.01)] == [-1, 0, 0, 2]
-    row = cli("check", "run", "--json").json["gears"][-4]
+    row = cli("check", "run/scenario.toml", "--json").json["gears"][-4]
     assert row["gear"] == "2 low"
     ratio = summary["result"]["track_speed_left"] / summary["result"]["track_speed_right"]
     assert ratio == approx(row["left"] / row["right"], rel=1e-6)

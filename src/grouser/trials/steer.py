@@ -43,7 +43,7 @@ class Steer(Straight):
         asked = steady(np.interp(places, *self.delta_v.points.T))
         reached = steady(values["track_speed_right"] - values["track_speed_left"])
         is_short = (
-            "steering" in values and not self.steering and abs(reached - asked) > 0.1 * abs(asked) + 0.02
+            "steering" in values and not self.steering and abs(reached - asked) > 0.05 * abs(asked) + 0.02
         )
         shortfall = f"The driveline could not hold the speed difference: {reached:.3g} m/s, for {asked:.3g} m/s asked."
         return super().warnings(values) + [shortfall] * is_short
