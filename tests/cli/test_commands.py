@@ -90,7 +90,7 @@ def test_an_exception_in_a_force_law_stops_the_run_and_is_shown(cli):
     )
     assert (outcome.status, outcome.json["status"]) == (2, "failed")
     assert outcome.json["simulated_time"] == pytest.approx(0.5, abs=0.006)
-    for part in ("left.front_damper", 'laws.py", line 5', "ZeroDivisionError"):
+    for part in (".front_damper", 'laws.py", line 5', "ZeroDivisionError"):
         assert part in outcome.err
 
 

@@ -159,20 +159,31 @@ def test_speed_follows_a_table(against):
     series = grouser.run("carrier", "straight", speed=[[f"0 {against}", 2], [f"6 {against}", 4]]).series
     along = series.time if against == "s" else series.distance
     assert along[-1] == pytest.approx(6, abs=0.03)
-    assert series.speed[-20:].mean() == pytest.approx(
-        4, rel=0.02
-    )  # it lags a little while the integral builds
+    lag = np.interp(along, [0, 6], [2, 4]) - series.speed
+    # The loop lags by a / (5 e) until its integral catches up, and by a seventh more for the spinning parts.
+    assert np.abs(lag).max() < 1.33 / (5 * math.e) * 8 / 7
 
 
 def test_a_taut_run_has_the_speed_ripple_of_a_ten_sided_polygon():
-    stiff = {"control.gain": 1e5, "control.integral_time": 0.02, "vehicle.track.link.hinge_stiffness": 0}
-    simulation = grouser.Simulation("carrier", speed=0.2, set=stiff | {"vehicle.track.tension": "30 kN"})
-    model, ratios = simulation._model, []
-    for _ in range(160):
-        links, hull = model.tracks[0].links["position"], model.tree.motions["position"][0]
-        middle = np.argmin(np.linalg.norm(links - hull - [1.2, 1.08, -0.1], axis=1))
-        before = links[middle, 0] - hull[0]
-        turned = simulation.step(0.01)["sprocket_rate_left"] * 0.01
-        ratios.append((links[middle, 0] - hull[0] - before) / turned)
-    # Teeth and bushings give, which rounds the polygon's corners.
-    assert np.ptp(ratios) / max(ratios) == pytest.approx(1 - math.cos(math.pi / 10), rel=0.35)
+    track = {
+        "link.hinge_stiffness": 0,
+        "sprocket.seat_radius": 0.0151,
+        "contact.sprocket_stiffness": 3e8,
+        "tension": 40e3,
+    }
+    changes = {f"vehicle.track.{key}": value for key, value in track.items()}
+    simulation = grouser.Simulation("carrier", speed=0.1, set=changes | {"control.gain": 1e5})
+    model, ratios, angles = simulation._model, [], []
+    for _ in range(310):  # four teeth
+        links, sprocket = model.tracks[0].links["position"], model.tree.motions["position"][1]
+        link = np.argmin(np.linalg.norm(links - sprocket - [-0.5, 0, 0.2], axis=1))
+        before = links[link, 0] - sprocket[0]
+        turned = simulation.step(0.02)["sprocket_rate_left"] * 0.02
+        ratios.append((links[link, 0] - sprocket[0] - before) / turned)
+        angles.append(10 * model.tree.motions["travel"][1])
+    # The speed goes as the cosine over each tooth: 4.9 % from trough to crest, with a first harmonic of
+    # 2 / (10^2 - 1). The run also sways, which the fit leaves out, and it does not leave quite level.
+    mean, *harmonic = np.linalg.lstsq(
+        np.column_stack([np.ones(310), np.cos(angles), np.sin(angles)]), ratios
+    )[0]
+    assert math.hypot(*harmonic) / mean == pytest.approx(2 / 99, rel=0.15)

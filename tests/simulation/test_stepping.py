@@ -8,6 +8,8 @@ from vehicles import plain
 
 import grouser
 
+WALL = {"kind": "step", "at": 3, "height": 3}
+
 
 def test_a_restored_snapshot_repeats_bit_for_bit_in_another_simulation():
     def drive(simulation):
@@ -74,7 +76,7 @@ def test_skipped_teeth_are_counted():
         samples.append(lead())
     links, angles = np.moveaxis(samples, 2, 0)
     links = np.unwrap(links, period=len(model.tracks[0].links), axis=0)
-    lost = np.abs((links[-1] - links[0]) + (angles[-1] - angles[0]) * 11 / (2 * math.pi)).sum()
+    lost = np.abs((links[-1] - links[0]) - (angles[-1] - angles[0]) * 11 / (2 * math.pi)).sum()
     assert lost > 3
     assert simulation.tooth_skips >= lost - 2  # the nearest link is known to within one on each side
 
@@ -90,7 +92,12 @@ def test_skipped_teeth_are_counted():
         ),
         ("derailed", "link", plain({"contact": {"guide_stiffness": 2e4}}), {"speed": 4, "delta_v": 3}),
         ("diverged", "link", "carrier", {"speed": 5, "step_scale": 3}),
-        ("stuck", "vehicle", "carrier", {"speed": 0.5, "delta_v": 0, "set": {"control.max_torque": 20}}),
+        (
+            "stuck",
+            "vehicle",
+            "carrier",
+            {"speed": 0.5, "delta_v": 0, "friction": 0.4, "ground": {"obstacles": [WALL]}},
+        ),
     ],
 )
 def test_a_fault_is_named_with_its_time_and_part_and_the_record_is_kept(status, part, vehicle, options):

@@ -77,7 +77,13 @@ def test_contact_is_against_the_profile_as_given(tmp_path):
     normal = np.array([-0.045, 0.04]) / math.hypot(0.045, 0.04)
     corner = np.array([0.06, 0.03])
     places = np.array(
-        [[0.001, -0.001], [0.04, 0.0075] + 0.013 * normal, corner + [0, 0.012], [0.001, -0.017], [0, 0.01]]
+        [
+            [0.001, -0.001],
+            [0.04, 0.0075] + 0.013 * normal,
+            corner + np.array([0, 0.012]),
+            [0.001, -0.017],
+            [0, 0.01],
+        ]
     )
     _, pushes = press(sprocket, places + np.array([0, sprocket.pitch_radius]))
     np.testing.assert_allclose(

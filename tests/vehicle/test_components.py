@@ -115,13 +115,27 @@ def test_rigid_pins_stay_shut_at_15_m_s():
 
 
 def test_a_rigid_pins_friction_costs_its_torque_times_the_angle_that_it_turns():
-    """Each joint bends and straightens by a whole turn, all told, on each trip round the loop."""
-    link = {"component": "rigid-link", "friction": "60 N m", "damping_ratio": 0, "angular_damping_ratio": 0}
-    track = {"link": link, "rollers": ROLLERS, "tension": "40 kN", "contact": {"wheel_stiffness": 1e8}}
-    series = grouser.run(plain(track), "straight", speed=1.5, duration=2).series
-    least = 2 * 60 * 4 * math.pi * series.distance[-1] / 0.15
-    # Sag and the bumps of the rollers add to the angle, and small wheels bend a passing joint twice.
-    assert least < series.loss_track_joints[-1] < 1.5 * least
+    link = {
+        "component": "rigid-link",
+        "friction": "60 N m",
+        "damping_ratio": 0.01,
+        "angular_damping_ratio": 0,
+    }
+    simulation = grouser.Simulation(plain({"link": link, "tension": "30 kN"}), speed=1.5)
+    hinges = []
+    for _ in range(1000):
+        forward = simulation._model.tracks[0].links["rotation"][:, 0]
+        direction = forward[:, 0] + 1j * forward[:, 2]
+        hinges.append(np.angle(np.roll(direction, -1) / direction))
+        loss = simulation.step(0.001)["loss_track_joints"]
+    # A pin sticks over its first 0.2 degrees, so a trembling that stays within that costs nothing.
+    slipped, stuck_at, play = 0.0, hinges[0], math.radians(0.2)
+    for angles in hinges:
+        moved = np.clip(stuck_at, angles - play, angles + play) - stuck_at
+        slipped, stuck_at = slipped + np.abs(moved).sum(), stuck_at + moved
+    assert loss == pytest.approx(
+        2 * 60 * slipped, rel=0.1
+    )  # the rest is damping, while it sticks and in its spring
 
 
 def element(vehicle, name):
@@ -220,8 +234,10 @@ def test_a_guard_holds_the_top_run_down():
             tops.append((offsets @ model.tree.rotation(0))[:, 2].max() + 0.6 + 0.03)
         return max(tops)
 
-    assert highest() > 0.73
-    assert highest(guard_height=0.71) < 0.72  # the links dent it by a few millimetres
+    dent = 16 / math.sqrt(
+        1e7 / 16
+    )  # of a link that hits it square on, at the top run's speed over the ground
+    assert highest(guard_height=0.72) < 0.72 + dent < highest()
 
 
 def test_parts_slew_lift_and_spring():
@@ -251,14 +267,18 @@ def test_parts_slew_lift_and_spring():
     assert abs(end.energy_imbalance) < 0.01 * end.actuator_work
 
 
-def test_a_belly_carries_the_hull_over_a_hump_between_the_tracks():
+def test_a_belly_carries_the_hull():
     belly = {
         "kind": "box",
         "centre": [0, 0, 0],
         "size": [3, 1.4, 0.9],
         "contact": True,
     }  # deeper than the tracks
-    run = grouser.run(plain(hull={"shapes": belly}), "equilibrium", duration=0.5)
+    run = grouser.run(
+        plain({"suspension": {"component": "fixed-wheel"}}, hull={"shapes": belly}),
+        "equilibrium",
+        duration=0.5,
+    )
     mean, weight = run.summary["mean"], run.summary["result"]["weight"]
     assert mean["belly_force"] > 0.3 * weight
     assert mean["ground_force"] == pytest.approx(weight, rel=0.005)

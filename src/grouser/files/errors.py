@@ -33,6 +33,10 @@ def suggest(word: str, known: Iterable[str]) -> str:
     return f"choose from {', '.join(names)}" if names else "none is defined"
 
 
+def is_near(word: str, known: Iterable[str]) -> bool:
+    return bool(difflib.get_close_matches(word[:_LONGEST_SHOWN_VALUE].lower(), list(known), n=1, cutoff=0.75))
+
+
 def shown(value: object) -> str:
     """A user's value for a message: quoted if text, short, and free of control characters."""
     text = repr(value)

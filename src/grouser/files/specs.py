@@ -18,7 +18,7 @@ from pydantic import (
 
 from grouser.files import expressions
 from grouser.files.documents import Source
-from grouser.files.errors import InputError, KeyPath, Refusal, shown, suggest
+from grouser.files.errors import InputError, KeyPath, Refusal, is_near, shown, suggest
 from grouser.files.units import looks_like_quantity, to_si
 
 
@@ -56,6 +56,12 @@ class Spec(BaseModel):
             return data
         if cls.model_config["extra"] == "forbid":
             refuse_unknown_keys(data, list(cls.model_fields))
+        else:  # other keys are judged later, but one that is nearly a missing key explains why that is missing
+            missing = [
+                name for name, field in cls.model_fields.items() if field.is_required() and name not in data
+            ]
+            slips = [key for key in data if key not in cls.model_fields and is_near(str(key), missing)]
+            refuse_unknown_keys(dict.fromkeys(slips), missing)
         scope = info.context.scope if info.context else None
         if scope is None:
             return data

@@ -30,6 +30,7 @@ _RUN_IN_ACCELERATION = 6.0  # m/s2 on average
 _STEERING = 6.0  # 1/s, the yaw rate asked for over the error in heading
 _RELIEF_FADE = 0.7  # s
 _RUN_IN_DWELL = 2.0  # s at speed, for the controller and the suspension to come to rest
+_RUN_IN_KEPT = 0.6  # of the hull's rocking, each round of that time
 _TORQUE_ROUNDS = 10  # over which the sprockets' torque is averaged for a driveline to take over
 
 
@@ -150,12 +151,21 @@ class _Chores:
             self._raise_relief()
         steering = model.vehicle.gauge * _STEERING if self._would_veer else 0.0
         yaw_integral = 0.0
-        for _ in range(round(_RUN_IN_DWELL / _ROUND)):
+        for index in range(round(_RUN_IN_DWELL / _ROUND)):
+            if index * _ROUND < 0.75 * _RUN_IN_DWELL:
+                self._calm_hull()
             yaw = math.atan2(*model.tree.motions["rotation"][0, 0, 1::-1])
             yaw_integral += yaw * _ROUND
             commands["delta_v"] = -steering * (yaw + 0.3 * _STEERING * yaw_integral)
             self._advance(_ROUND)
         commands["delta_v"] = 0.0
+
+    def _calm_hull(self) -> None:
+        """Take out pitch, roll and heave, which a lightly damped suspension would carry into the run."""
+        motions = self._model.tree.motions
+        motions["spin"][0, :2] *= _RUN_IN_KEPT
+        motions["velocity"][0, 2] *= _RUN_IN_KEPT
+        self._model.tree.place()
 
     @property
     def _would_veer(self) -> bool:

@@ -41,7 +41,9 @@ def find_fault(model: Model) -> Stop | None:
     for track in model.tracks:
         if link := track.state.item("derailed_link"):
             row, part = track.state.item("derailed_wheel"), f"{track.design.side} link {link}"
-            where = "ridden over the sprocket's teeth" if row < 0 else f"left {track.design.wheels[row].name}"
+            where = (
+                "ridden over the sprocket's teeth" if row < 0 else f"come off {track.design.wheels[row].name}"
+            )
             return Stop("derailed", model.time, part, f"{part} has {where}")
     if model.clock.item("is_overturned"):
         roll, pitch = np.degrees([model.gauges.item("roll"), model.gauges.item("pitch")])

@@ -182,7 +182,8 @@ class _Runner:
             return divergence(model, "chatters, and the energy no longer balances")
         if model.gauges.item("distance") >= self._distance or self._plan.is_over(model):
             self._end_at_next_sample()
-        self._keep_pose()
+        if not stop:
+            self._keep_pose()
         return stop or self._watch_headway()
 
     def _steps_left(self) -> int:

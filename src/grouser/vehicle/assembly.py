@@ -167,7 +167,11 @@ def _is_wanted(table: Document, placement: Placement) -> bool:
         return True
     try:
         condition = scope.substituted(table["when"]) if scope else table["when"]
-        return condition is not None and bool(read_number(condition, "", scope))
+        return bool(
+            condition
+            if condition is None or isinstance(condition, bool)
+            else read_number(condition, "", scope)
+        )
     except Refusal as refusal:
         raise Refusal(refusal.problem, ("when",)) from None
 
