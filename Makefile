@@ -19,7 +19,6 @@ benchmark: $(READY)
 	$(BIN)/python benchmarks/samples.py
 	$(BIN)/python benchmarks/start_up.py
 
-# The constraints hold for the Python that they were tested with; on a newer one, pip chooses.
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt -e ".[dev]"

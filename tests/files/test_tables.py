@@ -32,6 +32,8 @@ def read(tmp_path, content, x_units=("m",)):
         "# x [m] z [cm]\n0 50\n1.25 -75 # a dip\n1200.5 200",
         "x,z\nm,mm\n0,500\n1.25,-750\n1200.5,2000",
         "X_M,Z_MM\n0,500\n1.25,-750\n1200.5,2000",
+        "z [m],Distance [m]\n0.5,0\n-0.75,1.25\n2,1200.5",
+        "0;0,5\n1,25;-0,75\n1 200,5;2",
         "s h\n0 0.5\n1.25 -0.75\n1200.5 2",
     ],
 )
@@ -45,6 +47,7 @@ def test_the_ways_that_people_save_a_table_read_alike(tmp_path, content):
         ("0 0.5\n1 O.7\n2 1", "line 2.*'O.7'"),
         ("0 O.5\n1 0.7\n2 1", "line 1.*'O.5'"),
         ("0 0.5\n1 nan\n2 1", "line 2.*'nan'"),
+        ("0,0\n#DIV/0!,1\n2,1", "line 2.*DIV"),
         ("0 0\n2 1\n1 1", "line 3.*must rise"),
         ("0 0\n1\n2 1\n3 1", "line 2.*columns"),
         ("0 0 0\n1 1 1", "3 columns"),

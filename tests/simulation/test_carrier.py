@@ -167,6 +167,7 @@ def test_speed_follows_a_table(against):
 def test_a_taut_run_has_the_speed_ripple_of_a_ten_sided_polygon():
     track = {
         "link.hinge_stiffness": 0,
+        "link.stiffness": 2e9,  # so that the stretched pitch still fits the teeth
         "sprocket.seat_radius": 0.0151,
         "contact.sprocket_stiffness": 3e8,
         "tension": 40e3,

@@ -14,11 +14,13 @@ from grouser.files.errors import InputError, Refusal, shown
 from grouser.files.text import read_text
 from grouser.files.units import NUMBER, is_kind, unit_factor
 
-_COMMENT = re.compile(r"\s*(#|%|//|!|sep=.\s*$)")
+# A spreadsheet's error, such as #N/A or #DIV/0!, starts like a comment but is a faulty cell.
+_COMMENT = re.compile(r"\s*(#(?!N/A|NV|[A-Z/0]+[!?]|#+[,;\t])|%|//|!|sep=.\s*$)")
 _NUMERIC = re.compile(r"[-+]?[.,]?\d[\d.,]*(?:[eE][-+]?\d+)?", re.ASCII)
 _PLAIN = re.compile(NUMBER, re.ASCII)
 _BRACKETED_UNIT = re.compile(r"[\[(]\s*([^\[\]]*?)\s*[\])]\s*$")
 _TRAILING_UNIT = re.compile(r"(?:^|,\s*|\s+in\s+|\s+/\s*|[\s_])([^\s_]+)$")
+_SPACED = re.compile(r"[-+]?\d{1,3}([ \u202f']\d{3})+([.,]\d*)?")  # 1 234,5 and 1'234.5
 _GROUPED = {
     ".": re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?"),  # by decimal mark: 1,234.5 and 1.234,5
     ",": re.compile(r"[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?"),
@@ -70,6 +72,8 @@ class Sheet:
 
     def _number(self, row: int, column: int) -> float:
         cell = text = self.rows[row][column]
+        if _SPACED.fullmatch(text):
+            text = re.sub(r"[ \u202f']", "", text)
         other_mark = "," if self.decimal_mark == "." else "."
         if other_mark in text:
             text = text.replace(other_mark, "") if _GROUPED[self.decimal_mark].fullmatch(text) else ""
