@@ -114,6 +114,7 @@ class Layout:
     movers: list[Mover] = field(default_factory=list)
     gearbox: Transmission | None = None
     outlets: dict[str, Outlet] = field(default_factory=dict)  # by side
+    facts: dict[str, dict[str, float]] = field(default_factory=dict)  # what elements derived, to be shown
 
     @property
     def element(self) -> str:
@@ -130,6 +131,13 @@ class Layout:
             found, wanted = ("shaft", "slider") if is_slider else ("slider", "shaft")
             raise Refusal(f"'{name}' is a {found}; name a {wanted}", path)
         return index
+
+    def claim(self, name: str, owner: str) -> str:
+        """A name for a shaft or an element that is a part of the element `owner`."""
+        if name in self.blames:
+            raise Refusal(f"it needs the name '{name}' for one of its parts; rename what has that name")
+        self.blames[name] = self.blames[owner]
+        return name
 
     def couple(self, role: int, shafts: Sequence[int], levers: Sequence[float], **details: Any) -> int:
         if len(set(shafts)) < len(shafts):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from grouser.driveline.layout import CouplingPlan, Layout, listed
-from grouser.driveline.network import FRICTION, RIGID
+from grouser.driveline.network import FRICTION, RIGID, SOURCE
 from grouser.numerics.structs import Array
 
 _ZERO = 1e-10  # relative
@@ -87,7 +87,11 @@ def _check_free(layout: Layout, rigid: list[CouplingPlan], constraints: Array, a
                 names,
                 f"it can never slip, since {listed(names[:-1])} join its shafts rigidly; remove one of them",
             )
-    sources = [coupling for coupling in layout.couplings if coupling.start_rate is not None]
+    sources = [
+        coupling
+        for coupling in layout.couplings
+        if coupling.role == SOURCE and coupling.start_rate is not None
+    ]
     for count, source in enumerate(sources):
         holders = rigid + sources[:count]
         rows = rows_of(layout, holders)

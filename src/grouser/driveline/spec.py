@@ -11,9 +11,12 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from grouser.driveline import elements, power_elements
+from grouser.driveline.belt_drive import BeltDriveSpec
+from grouser.driveline.chain import ChainSpec
 from grouser.driveline.elements import ElementSpec, ShaftSpec, SliderSpec
 from grouser.driveline.layout import Layout
 from grouser.driveline.parameters import Parameters
+from grouser.driveline.pulley import PulleySpec
 from grouser.files import library, limits
 from grouser.files.documents import Document, Source, check_format, read_document
 from grouser.files.errors import InputError, KeyPath, Refusal
@@ -47,6 +50,9 @@ _ELEMENTS: dict[str, type[ElementSpec]] = {
     "springs": elements.SpringSpec,
     "dampers": elements.DamperSpec,
     "outputs": elements.OutputSpec,
+    "pulleys": PulleySpec,
+    "belts": BeltDriveSpec,
+    "chains": ChainSpec,
 }
 NETWORK_KEYS = ("extends", "parameters", "signals", "driver", *_SHAFTS, *_ELEMENTS)
 

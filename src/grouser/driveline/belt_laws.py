@@ -1,0 +1,103 @@
+"""The law of a belt on a pulley: the capstan equation of Euler and Eytelwein, with the belt's centrifugal force.
+
+A rigid coupling keeps the belt's length, and its force is minus the mean tension of the two ends. A second
+coupling is the slip of the belt over the pulley, and its force is the tension of end A less that of end B.
+"""
+
+import math
+
+from grouser.driveline.network import FREE, UNLIMITED, Coupling, Network, allow, impose, rate_of, watch
+from grouser.driveline.solver import mobility_between
+from grouser.numerics.compiling import inline, kernel
+from grouser.numerics.structs import Constants, State
+from grouser.numerics.vectors import clamp
+
+IDEAL, CONTINUOUS, MODAL = range(3)
+_MOST_CENTRIFUGAL = 0.9  # of the lower tension
+_STEEPNESS = 4.0  # tanh 4 = 0.9993, reached at the velocity threshold
+
+
+class Grip(State):
+    tension_a: float  # N
+    tension_b: float
+    centrifugal: float  # N
+    is_locked: int
+    last_slip: float  # m/s
+    has_started: int
+
+
+class Pulley(Constants):
+    length: int  # couplings
+    slip: int
+    lift: int  # the centrifugal force on a moving centre; -1 without one
+    shaft: int
+    radius: float  # m
+    half_chord: float  # sin(wrap / 2)
+    model: int
+    static_exponent: float  # friction x wrap, with the wedging of a V-belt
+    kinetic_exponent: float
+    kinetic_share: float  # if not 0, the slipping force is this share of the static one
+    velocity_threshold: float  # m/s
+    force_threshold: float  # N
+    linear_density: float  # kg/m of all belts; 0 switches the centrifugal force off
+    max_tension: float  # N, of all belts
+    slack_alarm: int
+    break_alarm: int
+    grip: Grip
+
+
+@inline
+def capstan_force(tight: float, exponent: float, threshold: float) -> float:
+    """The most by which the tensions can differ. `tight` is the higher one less the centrifugal force."""
+    force = -tight * math.expm1(-exponent)
+    return 0.5 * (force + math.hypot(force, threshold))
+
+
+@kernel
+def grip_belt(network: Network, pulley: Pulley, step: float) -> None:
+    slip, grip = network.couplings[pulley.slip], pulley.grip
+    mean = -network.couplings[pulley.length].force
+    grip.tension_a, grip.tension_b = mean + 0.5 * slip.force, mean - 0.5 * slip.force
+    lower, higher = min(grip.tension_a, grip.tension_b), max(grip.tension_a, grip.tension_b)
+    watch(network, pulley.slack_alarm, grip.has_started != 0 and lower <= 0.0)
+    watch(network, pulley.break_alarm, higher >= pulley.max_tension)
+
+    slip_speed = rate_of(network, slip)
+    belt_speed = pulley.radius * network.shafts[pulley.shaft].speed + slip_speed
+    grip.centrifugal = clamp(_MOST_CENTRIFUGAL * lower, 0.0, pulley.linear_density * belt_speed**2)
+    if pulley.lift >= 0:
+        impose(network.couplings[pulley.lift], -2.0 * pulley.half_chord * grip.centrifugal)
+    if pulley.model == CONTINUOUS:
+        _creep(pulley, slip, higher - grip.centrifugal, slip_speed)
+    elif pulley.model == MODAL:
+        _stick_or_slip(network, pulley, higher - grip.centrifugal, slip_speed, step)
+    grip.last_slip, grip.has_started = slip_speed, 1
+
+
+@inline
+def _creep(pulley: Pulley, slip: Coupling, tight: float, slip_speed: float) -> None:
+    """The curve is far too steep for an explicit step, so it enters as the damper through its present point."""
+    speed = max(abs(slip_speed), 1e-6 * pulley.velocity_threshold)
+    exponent = pulley.kinetic_exponent * math.tanh(_STEEPNESS * speed / pulley.velocity_threshold)
+    force = capstan_force(tight, exponent, 0.0)
+    slip.give = speed / force if force > 0.0 else 0.0
+    allow(slip, capstan_force(tight, pulley.kinetic_exponent, 0.0))
+
+
+@inline
+def _stick_or_slip(network: Network, pulley: Pulley, tight: float, slip_speed: float, step: float) -> None:
+    slip, grip = network.couplings[pulley.slip], pulley.grip
+    static = capstan_force(tight, pulley.static_exponent, pulley.force_threshold)
+    if not grip.has_started:  # no tension is known yet
+        allow(slip, UNLIMITED if grip.is_locked else 0.0)
+        return
+    needed = slip.force - (slip_speed - grip.last_slip) / (step * mobility_between(network, slip, slip))
+    grip.is_locked = slip.side == FREE or (
+        abs(slip_speed) < pulley.velocity_threshold and abs(needed) <= static
+    )
+    if grip.is_locked:
+        allow(slip, static)
+    elif pulley.kinetic_share:
+        allow(slip, pulley.kinetic_share * static)
+    else:
+        allow(slip, capstan_force(tight, pulley.kinetic_exponent, pulley.force_threshold))
