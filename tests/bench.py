@@ -30,9 +30,17 @@ def network(text):
     return fit_to_bench([source_of(text)])
 
 
+def _network_of_rig(name):
+    rig = read_document(library.find("rigs", name))
+    return replace(rig, data={key: value for key, value in rig.data.items() if key in NETWORK_KEYS})
+
+
+def library_rig(name, changes=""):
+    return fit_to_bench([_network_of_rig(name), source_of(changes)])
+
+
 def steering_system(name, changes=""):
-    rig = read_document(library.find("rigs", "steering-bench"))
-    rig = replace(rig, data={key: value for key, value in rig.data.items() if key in NETWORK_KEYS})
+    rig = _network_of_rig("steering-bench")
     return fit_to_bench([find_driveline(name, rig), rig, source_of(changes)])
 
 

@@ -7,7 +7,7 @@ All three angles are measured from the frame. Each run is a coupling whose rate 
 import math
 from typing import NamedTuple
 
-from grouser.driveline.network import UNLIMITED, Coupling, Network, impose, rate_of, term_of, watch
+from grouser.driveline.network import UNLIMITED, Network, impose, term_of, watch
 from grouser.numerics.compiling import inline, kernel
 from grouser.numerics.structs import Constants, Rows, State
 
@@ -92,7 +92,7 @@ def pull_chain(network: Network, chain: Chain, step: float) -> None:
         pull.extension = stretch.length + run.side * wound - run.free_length
         term_of(network, coupling, 1).lever = stretch.lever
         if chain.stiffness:
-            _pull_elastically(network, chain, run, max(pull.extension, 0.0), step)
+            _pull_elastically(network, chain, run, max(pull.extension, 0.0))
         else:
             # It may stretch as fast as just takes up its slack within the step. An impact is then plastic.
             coupling.low, coupling.high = -UNLIMITED, 0.0
@@ -103,12 +103,10 @@ def pull_chain(network: Network, chain: Chain, step: float) -> None:
 
 
 @inline
-def _pull_elastically(network: Network, chain: Chain, run: Run, extension: float, step: float) -> None:
-    coupling: Coupling = network.couplings[run.coupling]
+def _pull_elastically(network: Network, chain: Chain, run: Run, extension: float) -> None:
+    coupling = network.couplings[run.coupling]
     impose(coupling, -chain.stiffness * extension)
-    network.totals.elastic += (
-        0.5 * chain.stiffness * extension * (extension + step * rate_of(network, coupling))
-    )
+    network.totals.elastic += 0.5 * chain.stiffness * extension**2
     if run.damper >= 0:
         damper = network.couplings[run.damper]
         term_of(network, damper, 1).lever = term_of(network, coupling, 1).lever
