@@ -19,13 +19,13 @@ FLAT_EXPONENT, V_EXPONENT = math.pi, math.radians(150) / math.sin(math.radians(1
 def dragged(options, slip, tension_a=500, more=""):
     """A belt pulled at 10 m/s over a pulley that runs `slip` slower."""
     return Bench(f"""
-        shaft.drum = {{}}
-        slider = {{ a.mass = 1, b.mass = 1, axle.mass = 1 }}
-        source.motor = {{ shaft = "drum", speed = {(10 - slip) / 0.15} }}
-        source.hold = {{ shaft = "a", force = {tension_a} }}
-        source.pull = {{ shaft = "b", speed = 10 }}
-        source.bearing = {{ shaft = "axle", speed = 0 }}
-        [pulley.p]
+        shafts.drum.inertia = 0.01
+        sliders = {{ a.mass = 1, b.mass = 1, axle.mass = 1 }}
+        sources.motor = {{ shaft = "drum", speed = {(10 - slip) / 0.15} }}
+        sources.hold = {{ shaft = "a", force = {tension_a} }}
+        sources.pull = {{ shaft = "b", speed = 10 }}
+        sources.bearing = {{ shaft = "axle", speed = 0 }}
+        [pulleys.p]
         shaft = "drum"
         end_a = "a"
         end_b = "b"
@@ -74,9 +74,9 @@ def test_modal_friction(options, exponent, static, slipping, proportional):
 @pytest.mark.parametrize(("direction", "sign"), [("opposite", 1), ("same", -1)])
 def test_speeds_of_the_ends_of_a_moving_pulley(direction, sign):
     bench = Bench(f"""
-        shaft.drum = {{}}
-        slider = {{ a.mass = 1, b = {{ mass = 1, speed = 3.58296 }}, axle = {{}} }}
-        [pulley.p]
+        shafts.drum = {{}}
+        sliders = {{ a.mass = 1, b = {{ mass = 1, speed = 3.58296 }}, axle = {{}} }}
+        [pulleys.p]
         belt = "flat"
         shaft = "drum"
         end_a = "a"
@@ -101,14 +101,14 @@ def test_gross_slip_starts_at_the_capstan_ratio(belt, speed):
     centrifugal = 0.6 * (0.15 * speed) ** 2
     changes = f"""
         parameters = {{ friction = 0.15, pulley_speed = {speed}, peak_load = {500 * math.exp(exponent)} }}
-        pulley.pulley = {{ belt = "{belt}", kinetic_friction = 0.1, centrifugal_force = {str(speed > 0).lower()} }}
+        pulleys.pulley = {{ belt = "{belt}", kinetic_friction = 0.1, centrifugal_force = {str(speed > 0).lower()} }}
     """
     bench, ratio = Bench(library_rig("capstan", changes)), 0.0
     for _ in bench.steps(3):
         if abs(bench["pulley_slip"]) > 1e-9:
             break
         ratio = (bench["load_force"] - centrifugal) / (bench["hold_force"] - centrifugal)
-    assert ratio == approx(math.exp(exponent), rel=0.005)  # the limit rests on the last step's tensions
+    assert ratio == approx(math.exp(exponent), rel=0.002)  # one step of the ramp
     assert abs(bench.run(0.2)["pulley_slip"]) > 0.01
 
 
@@ -121,12 +121,12 @@ def test_friction_never_adds_energy(model, seed):
         return np.column_stack([np.linspace(0, 1, 12), random.uniform(low, high, 12)]).tolist()
 
     bench = Bench(f"""
-        shaft.drum.inertia = 0.05
-        slider = {{ a.mass = 2, b.mass = 3 }}
-        source.motor = {{ shaft = "drum", torque = {wandering(-90, 90)} }}
-        source.on_a = {{ shaft = "a", force = {wandering(50, 500)} }}
-        source.on_b = {{ shaft = "b", force = {wandering(50, 500)} }}
-        pulley.p = {{ belt = "flat", friction_model = "{model}", shaft = "drum", end_a = "a", end_b = "b" }}
+        shafts.drum.inertia = 0.05
+        sliders = {{ a.mass = 2, b.mass = 3 }}
+        sources.motor = {{ shaft = "drum", torque = {wandering(-90, 90)} }}
+        sources.on_a = {{ shaft = "a", force = {wandering(50, 500)} }}
+        sources.on_b = {{ shaft = "b", force = {wandering(50, 500)} }}
+        pulleys.p = {{ belt = "flat", friction_model = "{model}", shaft = "drum", end_a = "a", end_b = "b" }}
     """)
     slip = next(i for i, c in enumerate(bench.network.layout.couplings) if len(c.shafts) == 3)
     powers = [b.network.couplings["force"][slip] * b["p_slip"] for b in bench.steps(1)]
@@ -142,7 +142,7 @@ def test_hoist_halves_force_and_travel_and_warns_or_stops():
     assert not bench.network.alarm_messages()
     overloaded = Bench(library_rig("hoist", 'parameters.load = "1 t"')).run(0.1)
     assert "max_tension = 5000 N" in overloaded.network.alarm_messages(is_fatal=True)[0]
-    dropped = Bench(library_rig("hoist", "source.motor.speed = [[0, 0], [0.1, -30]]")).run(0.1)
+    dropped = Bench(library_rig("hoist", "sources.motor.speed = [[0, 0], [0.1, -30]]")).run(0.1)
     assert "went slack" in dropped.network.alarm_messages()[0]
 
 
@@ -174,16 +174,16 @@ def test_belt_drive_carries_its_load_and_slips_at_the_capstan_limit():
 
 
 PULLEY = """
-shaft.drum.inertia = 1
-slider = { a.mass = 1, b.mass = 1 }
-[pulley.p]
+shafts.drum.inertia = 1
+sliders = { a.mass = 1, b.mass = 1 }
+[pulleys.p]
 shaft = "drum"
 end_a = "a"
 end_b = "b"
 """
 DRIVE = """
-shaft = { a.inertia = 1, b.inertia = 1, c.inertia = 1 }
-[belt.belt]
+shafts = { a.inertia = 1, b.inertia = 1, c.inertia = 1 }
+[belts.belt]
 stiffness = 1e4
 tension = 100
 pulleys = [
@@ -208,7 +208,7 @@ pulleys = [
         (PULLEY.replace(".mass = 1", " = {}") + FLAT, "'a', 'b' can move without inertia"),
         (DRIVE.replace("[0.5, 0.15]", "[0.1, 0.15]"), "'a' and 'c' overlap"),
         (DRIVE.replace("0.15]", "0.25]"), "no belt can run round"),
-        (DRIVE.replace("0.15]", "-0.05]"), "no belt can run round"),
+        (DRIVE.replace("0.15], radius = 0.1", "0], radius = 0.15"), "no belt can run round"),
         (DRIVE.replace("tension = 100", ""), "or a tensioner"),
     ],
 )

@@ -12,8 +12,8 @@ from grouser.files.errors import InputError
 
 GEOMETRY = Geometry(0.08, 0.01, 0.58, 0.04, 0.11)
 EXAMPLE = """
-shaft = { d.inertia = 0.05, a.inertia = 6, w.inertia = 0.7 }
-[chain.chain]
+shafts = { d.inertia = 0.05, a.inertia = 6, w.inertia = 0.7 }
+[chains.chain]
 drive = "d"
 arm = "a"
 wheel = "w"
@@ -63,9 +63,13 @@ def test_taut_inextensible_run():
     speeds = np.array([-2 * run_stretch(GEOMETRY, UPPER, -0.05).lever / 0.04, 2, 0])
     torques = zip("daw", (200, -100, -400), strict=True)
     bench = taut_example(
-        speeds, "".join(f'[source.on_{s}]\nshaft = "{s}"\ntorque = {t}\n' for s, t in torques)
+        speeds, "".join(f'[sources.on_{s}]\nshaft = "{s}"\ntorque = {t}\n' for s, t in torques)
     )
-    assert -bench.network.couplings["force"][3] == approx(4449.46, rel=1e-4)
+    speeds = bench.network.shafts[
+        "speed"
+    ].copy()  # the first step only moves the speeds to the middle of a step
+    bench.run(bench.step)
+    assert -bench.network.couplings["force"][3] == approx(4449.46, rel=1e-5)
     accelerations = (bench.network.shafts["speed"] - speeds) / bench.step
     assert accelerations == approx([440.434, -58.3749, 127.772], rel=1e-5)
 
@@ -79,13 +83,13 @@ def test_impact_is_plastic():
 
 def half_bike(stiffness=None):
     """A shortened drive and coast, sampled every 10 ms."""
-    changes = "source.engine.torque = [[0, 0], [0.1, 150], [0.4, 150], [0.5, -20]]\n"
+    changes = "sources.engine.torque = [[0, 0], [0.1, 150], [0.4, 150], [0.5, -20]]\n"
     if stiffness:
-        changes += f"chain.chain = {{ stiffness = {stiffness}, damping = {2 * math.sqrt(stiffness * 30)} }}"
+        changes += f"chains.chain = {{ stiffness = {stiffness}, damping = {2 * math.sqrt(stiffness * 30)} }}"
     bench = Bench(library_rig("half-bike", changes))
     bench.step = 0.01 / math.ceil(0.01 / min(bench.step, 1e-4))
     names = ("chain_arm_angle", "chain_tension_upper", "chain_tension_lower")
-    return bench, np.array([[bench.run(0.01)[name] for name in names] for _ in range(80)])
+    return bench, np.array([[b[name] for name in names] for b in (bench.run(0.01) for _ in range(80))])
 
 
 def test_damped_elastic_chain_tends_to_the_inextensible_one():
@@ -107,7 +111,7 @@ def test_chain_moment_holds_the_arm_against_its_spring():
 @pytest.mark.parametrize(
     ("old", "new", "words"),
     [
-        ("slack = 0.002", "slack = 0.0002", "both runs would be taut"),
+        ("slack = 0.002", "slack = 0.00002", "both runs would be taut"),
         ("wheel_radius = 0.11", "wheel_radius = 0.7", "the sprockets overlap"),
         ("slack = 0.002", "slack = 0.002\ndamping = 5", "give a stiffness too"),
         ('"-0.2 rad"', '"-0.1 rad"', "with arm_angle between them"),

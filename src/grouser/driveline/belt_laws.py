@@ -14,6 +14,7 @@ from grouser.numerics.vectors import clamp
 
 IDEAL, CONTINUOUS, MODAL = range(3)
 _MOST_CENTRIFUGAL = 0.9  # of the lower tension
+_SETTLED = 1e-6  # relative change of the friction limit
 _STEEPNESS = 4.0  # tanh 4 = 0.9993, reached at the velocity threshold
 
 
@@ -55,9 +56,8 @@ def capstan_force(tight: float, exponent: float, threshold: float) -> float:
 
 @kernel
 def grip_belt(network: Network, pulley: Pulley, step: float) -> None:
+    """Chooses the friction for this step, from the tensions of the last."""
     slip, grip = network.couplings[pulley.slip], pulley.grip
-    mean = -network.couplings[pulley.length].force
-    grip.tension_a, grip.tension_b = mean + 0.5 * slip.force, mean - 0.5 * slip.force
     lower, higher = min(grip.tension_a, grip.tension_b), max(grip.tension_a, grip.tension_b)
     watch(network, pulley.slack_alarm, grip.has_started != 0 and lower <= 0.0)
     watch(network, pulley.break_alarm, higher >= pulley.max_tension)
@@ -69,9 +69,35 @@ def grip_belt(network: Network, pulley: Pulley, step: float) -> None:
         impose(network.couplings[pulley.lift], -2.0 * pulley.half_chord * grip.centrifugal)
     if pulley.model == CONTINUOUS:
         _creep(pulley, slip, higher - grip.centrifugal, slip_speed)
-    elif pulley.model == MODAL:
+    elif pulley.model == MODAL and grip.has_started:
         _stick_or_slip(network, pulley, higher - grip.centrifugal, slip_speed, step)
+    if pulley.model != IDEAL:
+        allow(slip, UNLIMITED if grip.is_locked and not grip.has_started else _friction_limit(pulley))
     grip.last_slip, grip.has_started = slip_speed, 1
+
+
+@kernel
+def refine_grip(network: Network, pulley: Pulley, step: float) -> None:
+    """The limit rests on the tensions that it causes. Taken from the step before, it would make a belt flutter."""
+    slip, grip = network.couplings[pulley.slip], pulley.grip
+    mean = -network.couplings[pulley.length].force
+    grip.tension_a, grip.tension_b = mean + 0.5 * slip.force, mean - 0.5 * slip.force
+    if pulley.model != IDEAL:
+        limit = _friction_limit(pulley)
+        if (slip.side != FREE or abs(slip.force) > limit) and abs(limit - slip.high) > _SETTLED * limit:
+            allow(slip, limit)
+            network.totals.is_unsettled = 1
+
+
+@inline
+def _friction_limit(pulley: Pulley) -> float:
+    grip = pulley.grip
+    tight = max(grip.tension_a, grip.tension_b) - grip.centrifugal
+    if grip.is_locked:
+        return capstan_force(tight, pulley.static_exponent, pulley.force_threshold)
+    if pulley.kinetic_share:
+        return pulley.kinetic_share * capstan_force(tight, pulley.static_exponent, pulley.force_threshold)
+    return capstan_force(tight, pulley.kinetic_exponent, pulley.force_threshold)
 
 
 @inline
@@ -81,23 +107,12 @@ def _creep(pulley: Pulley, slip: Coupling, tight: float, slip_speed: float) -> N
     exponent = pulley.kinetic_exponent * math.tanh(_STEEPNESS * speed / pulley.velocity_threshold)
     force = capstan_force(tight, exponent, 0.0)
     slip.give = speed / force if force > 0.0 else 0.0
-    allow(slip, capstan_force(tight, pulley.kinetic_exponent, 0.0))
 
 
 @inline
 def _stick_or_slip(network: Network, pulley: Pulley, tight: float, slip_speed: float, step: float) -> None:
     slip, grip = network.couplings[pulley.slip], pulley.grip
     static = capstan_force(tight, pulley.static_exponent, pulley.force_threshold)
-    if not grip.has_started:  # no tension is known yet
-        allow(slip, UNLIMITED if grip.is_locked else 0.0)
-        return
     needed = slip.force - (slip_speed - grip.last_slip) / (step * mobility_between(network, slip, slip))
-    grip.is_locked = slip.side == FREE or (
-        abs(slip_speed) < pulley.velocity_threshold and abs(needed) <= static
-    )
-    if grip.is_locked:
-        allow(slip, static)
-    elif pulley.kinetic_share:
-        allow(slip, pulley.kinetic_share * static)
-    else:
-        allow(slip, capstan_force(tight, pulley.kinetic_exponent, pulley.force_threshold))
+    is_catching = abs(slip_speed) < pulley.velocity_threshold and abs(needed) <= static
+    grip.is_locked = slip.side == FREE or is_catching

@@ -39,9 +39,9 @@ def trace_belt(circles: Sequence[Circle]) -> BeltPath:
 
 
 def _traced(circles: Sequence[Circle], sense: int) -> BeltPath | None:
-    """Anticlockwise for a sense of 1. None if the belt would miss a pulley, or run through one."""
+    """Anticlockwise for a sense of 1. None if the belt would miss a pulley, or run through one or through itself."""
     turns = [-sense if circle.is_outside else sense for circle in circles]
-    headings, spans = [], []
+    headings, spans, lines = [], [], []
     for index, start in enumerate(circles):
         following = (index + 1) % len(circles)
         reach = circles[following].centre - start.centre
@@ -56,8 +56,17 @@ def _traced(circles: Sequence[Circle], sense: int) -> BeltPath | None:
                 return None
         headings.append(heading)
         spans.append(span)
+        lines.append((leaving, leaving + along * span))
+    if any(_cross(one, other) and _cross(other, one) for one, other in itertools.combinations(lines, 2)):
+        return None
     wraps = [turn * (headings[i] - headings[i - 1]) % math.tau for i, turn in enumerate(turns)]
     is_simple = math.isclose(
         sum(turn * wrap for turn, wrap in zip(turns, wraps, strict=True)), sense * math.tau
     )
     return BeltPath(wraps, spans) if is_simple and min(wraps) > 1e-3 else None
+
+
+def _cross(line: tuple[complex, complex], other: tuple[complex, complex]) -> bool:
+    """Whether the ends of `other` lie on either side of `line`."""
+    first, second = (((end - line[0]) / (line[1] - line[0])).imag for end in other)
+    return first * second < 0

@@ -106,6 +106,7 @@ class Layout:
     shafts: list[ShaftPlan] = field(default_factory=list)
     couplings: list[CouplingPlan] = field(default_factory=list)
     laws: list[tuple[Kernel, Table[Any]]] = field(default_factory=list)
+    refinements: list[tuple[Kernel, Table[Any]]] = field(default_factory=list)
     gauges: list[Gauge] = field(default_factory=list)
     alarms: list[AlarmPlan] = field(default_factory=list)
     elements: list[str] = field(default_factory=list)  # each has the meter of its index

@@ -101,6 +101,7 @@ class Totals(State):
     loss: float  # J
     kinetic: float  # J
     elastic: float  # J
+    is_unsettled: int  # set by a refinement
     is_stopped: int  # by an alarm that ends the run
 
 
@@ -131,6 +132,7 @@ class Network(Constants):
     meters: Rows[Meter]
     alarms: Rows[Alarm]
     laws: Rows[Law]
+    refinements: Rows[Law]  # they follow the solve, and may change limits and ask for another
     mobility: Rows[Entry]  # shafts x shafts: acceleration per load, with the rigid couplings in force
     recovery: Rows[Entry]  # rigid couplings x shafts: force per load
     unknowns: Rows[Unknown]

@@ -10,6 +10,7 @@ from grouser.driveline import network as tables
 from grouser.driveline.kinematics import starting_speeds
 from grouser.driveline.layout import Gauge, Layout
 from grouser.driveline.reduction import Reduction
+from grouser.numerics.compiling import Kernel
 from grouser.numerics.structs import Array, Number, Table
 
 HEAT = "(heat)"
@@ -73,7 +74,8 @@ class PackedNetwork:
             taps=self.taps,
             meters=self.meters,
             alarms=self.alarms,
-            laws=Table.of(tables.Law, [{"code": law.address, "data": data} for law, data in layout.laws]),
+            laws=_pack_laws(layout.laws),
+            refinements=_pack_laws(layout.refinements),
             mobility=Table(tables.Entry, reduction.mobility.size, value=reduction.mobility.ravel()),
             recovery=Table(tables.Entry, reduction.recovery.size, value=reduction.recovery.ravel()),
             unknowns=Table(tables.Unknown, len(layout.couplings)),
@@ -137,6 +139,10 @@ class PackedNetwork:
             row,
             gauge.field,
         )
+
+
+def _pack_laws(laws: Sequence[tuple[Kernel, Table[Any]]]) -> Table[tables.Law]:
+    return Table.of(tables.Law, [{"code": law.address, "data": data} for law, data in laws])
 
 
 def _pack_couplings(layout: Layout) -> Table[tables.Coupling]:

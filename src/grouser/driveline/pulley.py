@@ -122,6 +122,7 @@ class BeltKindSpec(ElementSpec):
             **self._friction(wrap.angle),
         )
         layout.laws.append((belt_laws.grip_belt, pulley))
+        layout.refinements.append((belt_laws.refine_grip, pulley))
         for field in ("tension_a", "tension_b", *["centrifugal"] * self.centrifugal_force):
             layout.gauge(field, "N", grip, 0, field)
         layout.gauge_load(wrap.shaft)
@@ -131,16 +132,15 @@ class BeltKindSpec(ElementSpec):
         if self.belt == "ideal":
             return {"model": belt_laws.IDEAL}
         is_modal = self.friction_model == "modal"
+        share = self.kinetic_friction / self.static_friction
         wedged = wrap_angle / (math.sin(self.sheave_angle / 2) if self.belt == "v" else 1.0)
         return {
             "model": belt_laws.MODAL if is_modal else belt_laws.CONTINUOUS,
             "static_exponent": self.static_friction * wedged,
             "kinetic_exponent": (self.kinetic_friction if is_modal else self.friction) * wedged,
-            "kinetic_share": self.kinetic_friction
-            / self.static_friction
-            * (self.slip_force == "proportional"),
+            "kinetic_share": share if self.slip_force == "proportional" else 0.0,
             "velocity_threshold": self.velocity_threshold,
-            "force_threshold": self.force_threshold,
+            "force_threshold": self.force_threshold * is_modal,
         }
 
 

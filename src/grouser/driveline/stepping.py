@@ -5,14 +5,22 @@ from grouser.driveline.solver import solve_forces
 from grouser.numerics.compiling import inline, kernel
 from grouser.numerics.lowering import call, part
 
+_MOST_SOLVES = 12  # in one step
+
 
 @kernel
 def advance_network(network: Network, step: float) -> None:
     network.totals.elastic = 0.0
     for law in network.laws:
         call(law.code, network, law.data, step)
-    solve_forces(network, step)
-    _recover_rigid_forces(network)
+    for _ in range(_MOST_SOLVES):
+        solve_forces(network, step)
+        _recover_rigid_forces(network)
+        network.totals.is_unsettled = 0
+        for law in network.refinements:
+            call(law.code, network, law.data, step)
+        if not network.totals.is_unsettled:
+            break
     share = step / (step + network.smoothing_time)
     _book_couplings(network, step, share)
     _book_taps(network, step, share)
