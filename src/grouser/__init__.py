@@ -4,17 +4,19 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from grouser.driveline.shaft_reduction import reduce_shafts
     from grouser.files.errors import InputError
     from grouser.multibody.user_laws import force_law
     from grouser.scenario.run import Run, run
     from grouser.simulation.simulation import Simulation, Snapshot, Stopped
 
-__all__ = ["InputError", "Run", "Simulation", "Snapshot", "Stopped", "force_law", "run"]
+__all__ = ["InputError", "Run", "Simulation", "Snapshot", "Stopped", "force_law", "reduce_shafts", "run"]
 
 # Loaded on first use, so that the command line starts without Numba.
 _HOMES = {
     "InputError": "files.errors",
     "force_law": "multibody.user_laws",
+    "reduce_shafts": "driveline.shaft_reduction",
     "Run": "scenario.run",
     "run": "scenario.run",
     "Simulation": "simulation.simulation",

@@ -89,7 +89,7 @@ def test_speeds_of_the_ends_of_a_moving_pulley(direction, sign):
         centre_speed = 0.5
     """)
     assert (bench["a_speed"], bench["p_slip"]) == approx((sign * -2.61704, 0.1), rel=5e-5)
-    assert bench.energy.item("stored") == approx(
+    assert bench.energy.item("kinetic") == approx(
         0.5 * (2.61704**2 + 3.58296**2 + 0.01 * 20**2 + 0.01 * 0.25), 1e-5
     )
 
@@ -139,11 +139,11 @@ def test_hoist_halves_force_and_travel_and_warns_or_stops():
     bench = Bench(library_rig("hoist")).run(4.5)
     assert (bench["block_tension_a"], bench["block_tension_b"]) == approx((981, 981))
     assert bench["hook_position"] == approx(3.5 / 2, rel=1e-6)
-    assert not bench.network.alarm_messages()
+    assert not bench.network.raised_alarms()
     overloaded = Bench(library_rig("hoist", 'parameters.load = "1 t"')).run(0.1)
-    assert "max_tension = 5000 N" in overloaded.network.alarm_messages(is_fatal=True)[0]
+    assert "max_tension = 5000 N" in overloaded.network.raised_alarms(is_fatal=True)[0][1]
     dropped = Bench(library_rig("hoist", "sources.motor.speed = [[0, 0], [0.1, -30]]")).run(0.1)
-    assert "went slack" in dropped.network.alarm_messages()[0]
+    assert "went slack" in dropped.network.raised_alarms()[0][1]
 
 
 @pytest.mark.parametrize("order", [1, -1])
@@ -164,7 +164,7 @@ def test_belt_drive_carries_its_load_and_slips_at_the_capstan_limit():
     assert (bench["belt_fan_tension_b"] - bench["belt_fan_tension_a"]) * 0.12 == approx(10.076, rel=0.01)
     bench.run(4.5)
     wrap, centrifugal = (
-        bench.network.layout.facts["belt"]["wrap on motor [rad]"],
+        bench.network.layout.facts["belt"]["wrap_on_motor"][0],
         bench["belt_motor_centrifugal"],
     )
     assert abs(bench["belt_motor_slip"]) > 1

@@ -9,6 +9,8 @@ from grouser.driveline.ports import Drive
 from grouser.numerics.compiling import inline, kernel
 from grouser.numerics.lowering import call
 from grouser.numerics.structs import Constants, Rows, State
+from grouser.numerics.values import Vec
+from grouser.numerics.vectors import ZERO, dot
 
 
 class Axle(Constants):
@@ -30,12 +32,18 @@ class Clock(State):
     is_engaged: int
 
 
+class SpinAxis(Constants):
+    coupling: int
+    direction: Vec
+
+
 class Linkage(Constants):
     network: Network
     advance: int  # the kernel that steps it
     longest_step: float  # s
     axles: Rows[Axle]
     wind_ups: Rows[WindUp]
+    spin_axes: Rows[SpinAxis]
     clock: Clock
     starter: Drive  # drives the vehicle until the network is engaged
 
@@ -46,7 +54,7 @@ def run_driveline(drive: Drive, linkage: Linkage, step: float) -> None:
     if not clock.is_engaged:
         call(linkage.starter.code, linkage.starter, linkage.starter.data, step)
         return
-    wound = 0.0
+    wound, drive.gyro.reaction = 0.0, ZERO
     for index in range(len(linkage.axles)):
         port, axle, wind_up = drive.ports[index], linkage.axles[index], linkage.wind_ups[index]
         slip = network.shafts[axle.shaft].speed - port.rate
@@ -57,12 +65,13 @@ def run_driveline(drive: Drive, linkage: Linkage, step: float) -> None:
         wound += 0.5 * axle.stiffness * wind_up.twist**2
     clock.elapsed += step
     if clock.elapsed + step > linkage.longest_step * (1.0 + 1e-9):
-        _advance(drive, linkage)
-    drive.energy.stored, drive.energy.kinetic = network.totals.elastic + wound, network.totals.kinetic
+        _advance(drive, linkage, step)
+    drive.energy.stored = network.totals.elastic + wound
+    drive.energy.kinetic = network.totals.kinetic + dot(drive.gyro.spin_before, drive.gyro.momentum)
 
 
 @inline
-def _advance(drive: Drive, linkage: Linkage) -> None:
+def _advance(drive: Drive, linkage: Linkage, step: float) -> None:
     network, totals, elapsed = linkage.network, linkage.network.totals, linkage.clock.elapsed
     work, loss = totals.work, totals.loss
     for index in range(len(linkage.axles)):
@@ -74,7 +83,16 @@ def _advance(drive: Drive, linkage: Linkage) -> None:
         network.meters[coupling.meter].heat += wind_up.heat
         totals.loss += wind_up.heat
         wind_up.twist_before, wind_up.impulse, wind_up.heat = wind_up.twist, 0.0, 0.0
+    gyro, momentum = drive.gyro, ZERO
+    for axis in linkage.spin_axes:
+        impose(
+            network.couplings[axis.coupling], dot(axis.direction, gyro.spin_before - gyro.hull_spin) / elapsed
+        )
     call(linkage.advance, network, elapsed)
+    for axis in linkage.spin_axes:
+        momentum += axis.direction * network.couplings[axis.coupling].rate
+    gyro.reaction = (gyro.momentum - momentum) * (1.0 / step)
+    gyro.momentum, gyro.spin_before = momentum, gyro.hull_spin
     drive.energy.work += totals.work - work
     drive.energy.loss += totals.loss - loss
-    linkage.clock.elapsed = 0.0
+    linkage.clock.elapsed, drive.commands.has_failed = 0.0, totals.is_stopped

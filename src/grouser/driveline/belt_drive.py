@@ -58,7 +58,7 @@ class BeltDriveSpec(BeltKindSpec):
             if station.tensioner
         )
         length = sum(path.spans) + sum(s.radius * wrap for s, wrap in zip(stations, path.wraps, strict=True))
-        layout.facts[name] = {"length [m]": length, "tension at rest [N]": tension}
+        facts = layout.facts[name] = {"length": (length, "m"), "tension_at_rest": (tension, "N")}
         # A span's mass is shared by the slider that leaves one pulley and the one that arrives at the next.
         masses = [self.belts * self.linear_density * span / 2 for span in path.spans]
         arriving, leaving = [], []
@@ -72,7 +72,7 @@ class BeltDriveSpec(BeltKindSpec):
             lay_spring(layout, ends, [-1.0, 1.0], stiffness, damping, -tension)
         layout.gauge_heat()
         for index, (station, angle) in enumerate(zip(stations, path.wraps, strict=True)):
-            layout.facts[name][f"wrap on {station.shaft} [rad]"] = angle
+            facts[f"wrap_on_{station.shaft}"] = (angle, "rad")
             centre = _lay_tensioner(layout, name, station.tensioner) if station.tensioner else None
             layout.elements.append(layout.claim(f"{name}_{station.shaft}", name))
             sliders = [(arriving[index], -1.0), (leaving[index], 1.0)]

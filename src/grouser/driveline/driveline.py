@@ -9,17 +9,20 @@ import numpy as np
 
 from grouser.driveline import axles, driver, kinematics
 from grouser.driveline.controls import gear_name
+from grouser.driveline.elements import lay_spin
 from grouser.driveline.kinematics import SIDES, settings_for
 from grouser.driveline.layout import Layout, listed
 from grouser.driveline.packing import CONTROL, PackedNetwork, Reading
-from grouser.driveline.ports import GEAR, Commands, Drive, DriveEnergy, PackedDrive, Port
+from grouser.driveline.ports import GEAR, Commands, Drive, DriveEnergy, Gyro, PackedDrive, Port
 from grouser.driveline.reduction import reduce_network
+from grouser.driveline.shaft_reduction import counter_rotating
 from grouser.driveline.spec import NetworkSpec
 from grouser.driveline.stepping import advance_network
 from grouser.numerics.structs import Array, Table
 
 _SMOOTHING_TIME = 0.01  # s
 _SHORTEST_STEP = 1e-7  # s
+_MOST_SPIN_INERTIA = 0.25  # of the hull's
 
 
 @dataclass(frozen=True)
@@ -70,6 +73,19 @@ class Driveline:
         ranges = (0, 1) if "low_range" in self.controls else (0,)
         return [self._gear_row(gear, low_range) for low_range in ranges for gear in self.gears]
 
+    def shaft_pairs(self) -> dict[str, tuple[float, float, float]]:
+        """By gear: the two counter-rotating shafts that stand for all along y, against the engine's top speed."""
+        shafts, pairs = self.layout.shafts, {}
+        along = [index for index, shaft in enumerate(shafts) if abs(shaft.axis[1]) == 1 and shaft.inertia]
+        for gear in self.gears if along else ():
+            speeds = kinematics.locked_speeds(self.layout, settings_for(gear))
+            assert speeds is not None
+            ratios = (
+                speeds[along] * [shafts[index].axis[1] for index in along] / self.layout.movers[0].top_speed
+            )
+            pairs[gear_name(gear)] = counter_rotating(np.array([shafts[i].inertia for i in along]), ratios)
+        return pairs
+
     def _gear_row(self, gear: int, low_range: int) -> dict[str, Any]:
         assert self.chassis is not None
         row: dict[str, Any] = dict.fromkeys(("gear", "straight", "left", "right", "radius"))
@@ -81,6 +97,16 @@ class Driveline:
             if not math.isclose(left, right, abs_tol=1e-6):
                 row["radius"] = abs(self.chassis.gauge / 2 * (right + left) / (right - left))
         return row
+
+    def check_spin(self, hull_inertia: float) -> None:
+        """The hull and the shafts feel each other a step late, which is sound only while the shafts are light."""
+        spinning = sorted((shaft for shaft in self.layout.shafts if any(shaft.axis)), key=lambda s: s.inertia)
+        if (total := sum(shaft.inertia for shaft in spinning)) > _MOST_SPIN_INERTIA * hull_inertia:
+            raise self.layout.error(
+                [spinning[-1].name],
+                f"the shafts with an axis have {total:.3g} kg m2, over {_MOST_SPIN_INERTIA:.0%} of the hull's least "
+                "moment of inertia; remove the axis, or make this a body of the vehicle",
+            )
 
     def _too_stiff(self) -> Exception:
         rates = [
@@ -125,6 +151,9 @@ class RunningDriveline:
         commands = starter.commands if starter else Table(Commands)
         self._driver = _pack_driver(driveline, layout, commands, self._habit)
         layout.laws.insert(0, (driver.work_controls, self._driver))
+        if starter:
+            lay_spin(layout)
+        self._gyro = Table(Gyro)
         self.network = PackedNetwork(layout, driveline.reduction, _SMOOTHING_TIME if starter else 0.0)
 
         outlets = [layout.outlets[side] for side in SIDES] if starter else []
@@ -143,6 +172,10 @@ class RunningDriveline:
                 axles.Axle, [{key: getattr(o, key) for key in axles.Axle.fields} for o in outlets]
             ),
             wind_ups=self._wind_ups,
+            spin_axes=Table.of(
+                axles.SpinAxis,
+                [{"coupling": c, "direction": np.eye(3)[axis]} for axis, c in layout.spin_couplings.items()],
+            ),
             clock=self._clock,
             starter=starter.drive if starter else 0,
         )
@@ -153,6 +186,8 @@ class RunningDriveline:
             ports=ports,
             commands=commands,
             energy=energy,
+            has_gyro=bool(layout.spin_couplings),
+            gyro=self._gyro,
         )
         stiffness, damping = (starter.port_stiffness, starter.port_damping) if starter else ([], [])
         self.packed = PackedDrive(
@@ -189,7 +224,11 @@ class RunningDriveline:
         self._habit["speed"] = speed
         self._habit["push"] = np.sign(speed) * np.sum(torques / chassis.radii) / chassis.mass
         self.packed.energy["stored"] = np.sum(torques**2 / stiffness) / 2
-        self.packed.energy["kinetic"] = self.network.totals["kinetic"]
+        for axis, coupling in layout.spin_couplings.items():
+            self._gyro["momentum"][0, axis] = self.network.couplings["rate"][coupling]
+        self._gyro["spin_before"] = self._gyro["hull_spin"]
+        crossed = np.sum(self._gyro["momentum"] * self._gyro["hull_spin"])
+        self.packed.energy["kinetic"] = self.network.totals["kinetic"] + crossed
         self.network.totals["time"] = -lead_time
         self._clock["is_engaged"] = 1
 

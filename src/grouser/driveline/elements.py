@@ -1,5 +1,6 @@
 """The passive elements and ideal sources of a network, as files describe them."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal, Protocol, Self, cast
@@ -16,6 +17,7 @@ from grouser.files.specs import ONE_OR_MORE, Factor, Reading, Size, Spec, entrie
 from grouser.numerics.structs import Table
 
 MOST_RATIO = 1e4  # of one gear; beyond it the network's matrices lose their digits
+HULL = "(hull)"
 _FULLY = 0.999  # engaged
 
 
@@ -51,9 +53,17 @@ Ends = Annotated[list[str], ONE_OR_MORE, Field(min_length=1, max_length=2)]
 class ShaftSpec(Spec):
     inertia: Annotated[float, quantity("kg m2", least=0)] = 0.0
     speed: Annotated[float, quantity("rad/s")] | None = None
+    axis: Annotated[tuple[Factor, Factor, Factor], entries("x", "y", "z")] | None = None  # in the hull
+
+    @model_validator(mode="after")
+    def _check_axis(self) -> Self:
+        if self.axis and math.hypot(*self.axis) < 1e-9:
+            raise Refusal("give a direction, such as [0, 1, 0]", ("axis",))
+        return self
 
     def plan(self, name: str) -> ShaftPlan:
-        return ShaftPlan(name, self.inertia, False, self.speed)
+        x, y, z = (part / math.hypot(*self.axis) for part in self.axis) if self.axis else (0.0, 0.0, 0.0)
+        return ShaftPlan(name, self.inertia, False, self.speed, (x, y, z))
 
 
 class SliderSpec(Spec):
@@ -95,6 +105,19 @@ def lay_spring(
 
 def lay_damper(layout: Layout, shafts: Sequence[int], levers: Sequence[float], damping: float) -> int:
     return layout.couple(FRICTION, shafts, levers, limit=UNLIMITED, give=1 / damping)
+
+
+def lay_spin(layout: Layout) -> None:
+    """For each axis of the hull, a coupling whose rate is the shafts' angular momentum about it.
+
+    Its force is minus the hull's angular acceleration, which shafts that turn freely do not share.
+    """
+    for axis in range(3):
+        momenta = {index: shaft.inertia * shaft.axis[axis] for index, shaft in enumerate(layout.shafts)}
+        if spinning := {index: lever for index, lever in momenta.items() if lever}:
+            if not layout.spin_couplings:
+                layout.elements.append(HULL)
+            layout.spin_couplings[axis] = layout.couple(STORE, list(spinning), list(spinning.values()))
 
 
 def _ends(layout: Layout, names: Sequence[str], key: str) -> tuple[list[int], list[float]]:

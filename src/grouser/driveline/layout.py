@@ -22,6 +22,7 @@ class ShaftPlan:
     inertia: float
     is_slider: bool = False
     speed: float | None = None  # at the start
+    axis: tuple[float, float, float] = (0.0, 0.0, 0.0)  # unit, in the hull's axes; zero if it is not given
 
     @property
     def units(self) -> tuple[str, str]:
@@ -114,8 +115,11 @@ class Layout:
     used_levers: set[str] = field(default_factory=set)
     movers: list[Mover] = field(default_factory=list)
     gearbox: Transmission | None = None
+    spin_couplings: dict[int, int] = field(default_factory=dict)  # by axis of the hull
     outlets: dict[str, Outlet] = field(default_factory=dict)  # by side
-    facts: dict[str, dict[str, float]] = field(default_factory=dict)  # what elements derived, to be shown
+    facts: dict[str, dict[str, tuple[float, str]]] = field(
+        default_factory=dict
+    )  # what elements derived, to be shown
 
     @property
     def element(self) -> str:

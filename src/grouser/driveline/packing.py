@@ -15,7 +15,7 @@ from grouser.numerics.structs import Array, Number, Table
 
 HEAT = "(heat)"
 CONTROL = "controls"
-# By the last word of a channel's name. The report has a plot for each.
+# By the end of a channel's name. The report has a plot for each.
 MEANINGS = {
     "control": CONTROL,
     "speed": "speed of each shaft",
@@ -26,6 +26,14 @@ MEANINGS = {
     "slip": "slip of each friction element",
     "heat": "heat of each element so far",
     "power": "power of each source",
+    "tension_a": "tension of each belt end",
+    "tension_b": "tension of each belt end",
+    "centrifugal": "centrifugal part of the belt's tension",
+    "tension_upper": "tension of each chain run",
+    "tension_lower": "tension of each chain run",
+    "extension_upper": "extension of each chain run; negative is slack",
+    "extension_lower": "extension of each chain run; negative is slack",
+    "arm_angle": "angle of each chain's arm, from the start",
     "fuel": "fuel used so far",
     "electricity": "electrical energy used so far",
 }

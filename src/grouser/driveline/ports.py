@@ -9,6 +9,7 @@ import math
 from dataclasses import dataclass
 
 from grouser.numerics.structs import Constants, Rows, State, Struct, Table
+from grouser.numerics.values import Vec
 
 THROTTLE, CLUTCH, BRAKE, STEERING, GEAR, LOW_RANGE = (1 << bit for bit in range(6))
 
@@ -26,6 +27,7 @@ class Commands(State):
     speed: float  # m/s
     delta_v: float  # m/s, right track minus left
     is_coasting: int
+    has_failed: int  # set by a drive that cannot go on
     # The controls of a driveline. Its driver works those that are not marked in `by_hand`.
     by_hand: int
     throttle: float  # 0 to 1
@@ -45,6 +47,15 @@ class DriveEnergy(State):
     kinetic: float  # of its own shafts
 
 
+class Gyro(State):
+    """Between the hull and the drive's spinning shafts, in the hull's axes."""
+
+    hull_spin: Vec  # rad/s; the vehicle writes it
+    momentum: Vec  # N m s, of the shafts relative to the hull
+    reaction: Vec  # N m on the hull in this step, from the change of that momentum
+    spin_before: Vec  # of the hull, when the shafts last felt it
+
+
 class Drive(Constants):
     """Its kernel is `code(drive, data, step)`."""
 
@@ -53,6 +64,8 @@ class Drive(Constants):
     ports: Rows[Port]  # left, right
     commands: Commands
     energy: DriveEnergy
+    has_gyro: int
+    gyro: Gyro
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,8 @@ from numpy.typing import ArrayLike
 from grouser.files.errors import InputError
 from grouser.numerics.structs import Array
 
+_WANTED = "give a mass, a centre [x, y, z], two inertias and a ratio for each shaft, as numbers in SI"
+
 
 @dataclass(frozen=True, eq=False)
 class ReducedShafts:
@@ -45,14 +47,15 @@ def reduce_shafts(
     ratios: Sequence[float],
 ) -> ReducedShafts:
     """Each argument has one entry a shaft. `ratios` are the signed speeds over that of a reference shaft."""
-    mass, spin, tilt, ratio = (
-        np.asarray(values, dtype=float) for values in (masses, axial, transverse, ratios)
-    )
-    places = np.asarray(centres, dtype=float)
+    try:
+        mass, places, spin, tilt, ratio = (
+            np.asarray(v, float) for v in (masses, centres, axial, transverse, ratios)
+        )
+    except (TypeError, ValueError):
+        raise InputError(_WANTED) from None
     _check(mass, places, spin, tilt, ratio)
-    inertia, momentum, energy = (float(np.sum(spin * ratio**power)) for power in range(3))
-    common = math.sqrt(energy / inertia)
-    excess = min(max(momentum / common, -inertia), inertia)  # of shaft a over b; only rounding passes these
+    common, on_a, on_b = counter_rotating(spin, ratio)
+    excess = on_a - on_b
     centre = mass @ places / mass.sum()
     offsets = places - centre
     spread = offsets.T * mass @ offsets
@@ -60,12 +63,20 @@ def reduce_shafts(
         ratio=common,
         mass=float(mass.sum() / 2),
         centre=centre,
-        axial=((inertia + excess) / 2, (inertia - excess) / 2),
+        axial=(on_a, on_b),
         # Any split gives the same motion. This one leaves both shafts equally far from being impossible bodies.
         transverse=(float(tilt.sum() + excess / 2) / 2, float(tilt.sum() - excess / 2) / 2),
         frame_inertia=np.trace(spread) * np.eye(3) - spread,
         ratios=ratio,
     )
+
+
+def counter_rotating(axial: Array, ratios: Array) -> tuple[float, float, float]:
+    """The ratio and the two axial inertias that keep the shafts' inertia, momentum and energy."""
+    inertia, momentum, energy = (float(np.sum(axial * ratios**power)) for power in range(3))
+    common = math.sqrt(energy / inertia)
+    excess = min(max(momentum / common, -inertia), inertia) if common else 0.0  # only rounding passes these
+    return common, (inertia + excess) / 2, (inertia - excess) / 2
 
 
 def _check(mass: Array, places: Array, spin: Array, tilt: Array, ratio: Array) -> None:
@@ -74,7 +85,7 @@ def _check(mass: Array, places: Array, spin: Array, tilt: Array, ratio: Array) -
         or places.shape != (mass.size, 3)
         or any(v.shape != (mass.size,) for v in (mass, spin, tilt, ratio))
     ):
-        raise InputError("give a mass, a centre [x, y, z], two inertias and a ratio for each shaft")
+        raise InputError(_WANTED)
     if not all(np.isfinite(values).all() for values in (mass, places, spin, tilt, ratio)):
         raise InputError("the shafts' values must be finite")
     for name, values in (("masses", mass), ("axial", spin), ("transverse", tilt)):

@@ -1,4 +1,4 @@
-"""The report's plots of a driveline."""
+"""The report's plots of a driveline or a rig."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -7,6 +7,7 @@ from typing import Any
 from grouser.driveline.packing import CONTROL, HEAT, MEANINGS
 from grouser.results.plots import Figure, time_plot
 from grouser.simulation.running import Record
+from grouser.simulation.tumbling import DEVIATION, SPIN
 
 _SHOWN_AS = {"rad/s": ("rpm", math.pi / 30), "J": ("kJ", 1e3), "W": ("kW", 1e3)}
 _LEAST_FLOW = 0.002  # of the largest; thinner ones would only clutter
@@ -17,7 +18,7 @@ def driveline_plots(record: Record, flows: Sequence[Mapping[str, Any]]) -> Itera
         yield _power_flow(flows)
     groups: dict[tuple[str, str], list[str]] = {}
     for channel in record.meter.channels:
-        if channel.meaning in MEANINGS.values() and record.values[channel.name].any():
+        if channel.meaning in (*MEANINGS.values(), SPIN, DEVIATION) and record.values[channel.name].any():
             groups.setdefault((channel.meaning, channel.unit), []).append(channel.name)
     if "gear" in record.values:
         groups.setdefault((CONTROL, ""), []).append("gear")

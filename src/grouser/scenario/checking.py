@@ -24,6 +24,7 @@ from grouser.trials.trial import Figures
 from grouser.vehicle.components import load_component
 
 _STANDING_TIME = 0.2  # s
+_PAIR_UNITS = {"gear": "", "ratio": "", "axial_a": "kg m2", "axial_b": "kg m2"}
 
 
 @dataclass(frozen=True)
@@ -109,8 +110,30 @@ def _check_setup(setup: Setup) -> Findings:
 
 
 def _check_rig(rig: Rig) -> Findings:
-    sections = {"rig": {"step": (rig.new_bench().step, "s")}, **_driveline_sections(rig.driveline)}
-    return Findings(rig.name, sections, [], tables=_driveline_tables(rig.driveline))
+    sections: dict[str, Figures] = {"rig": {"step": (rig.new_bench().step, "s")}}
+    if isinstance(rig.specimen, Driveline):
+        sections |= _driveline_sections(rig.specimen)
+        return Findings(rig.name, sections, [], tables=_driveline_tables(rig.specimen))
+    pairs = {gear: rig.specimen.reduction(gear) for gear in range(1, rig.specimen.gear_count + 1)}
+    added = pairs[1].frame_inertia
+    entries = {
+        a + b: float(added["xyz".index(a), "xyz".index(b)]) for a, b in ("xx", "yy", "zz", "xy", "xz", "yz")
+    }
+    sections["reduced_shafts"] = {
+        "mass_of_each": (pairs[1].mass, "kg"),
+        "centre": (dict(zip("xyz", pairs[1].centre.tolist(), strict=True)), "m"),
+        "inertia_added_to_frame": (entries, "kg m2"),
+    }
+    shares = [f"torque_share_{name}" for name in rig.specimen.shafts]
+    units = _PAIR_UNITS | {"transverse_a": "kg m2", "transverse_b": "kg m2"} | dict.fromkeys(shares, "")
+    rows = [
+        dict(
+            zip(units, (gear, p.ratio, *p.axial, *p.transverse, *(p.ratios / p.ratio).tolist()), strict=True)
+        )
+        for gear, p in pairs.items()
+    ]
+    note = "a and b turn at +ratio and -ratio; a takes that share of a torque on each shaft, and the frame the rest"
+    return Findings(rig.name, sections, [], tables={"shaft_reduction": Grid(units, rows, note)})
 
 
 def _driveline_sections(driveline: Driveline) -> dict[str, Figures]:
@@ -126,7 +149,12 @@ def _driveline_sections(driveline: Driveline) -> dict[str, Figures]:
         figures[f"{mover.name}_peak_torque"] = (mover.peak_torque, "N m")
         figures[f"{mover.name}_top_speed"] = (mover.top_speed, "rad/s")
     parameters = driveline.spec.parameters
-    return {"driveline": figures, **({"driveline_parameters": dict(parameters)} if parameters else {})}
+    facts = {f"element_{name}": figures for name, figures in layout.facts.items()}
+    return {
+        "driveline": figures,
+        **facts,
+        **({"driveline_parameters": dict(parameters)} if parameters else {}),
+    }
 
 
 def _driveline_tables(driveline: Driveline) -> dict[str, Grid]:
@@ -134,7 +162,14 @@ def _driveline_tables(driveline: Driveline) -> dict[str, Grid]:
         return {}
     units = {"gear": "", "straight": "m/s", "left": "m/s", "right": "m/s", "radius": "m"}
     note = "track speeds at the engine's top speed, straight and in a full left turn; radius without slip"
-    return {"gears": Grid(units, driveline.gear_table(), note)}
+    tables = {"gears": Grid(units, driveline.gear_table(), note)}
+    if pairs := driveline.shaft_pairs():
+        note = (
+            "running straight, the shafts along y act as two that turn at +ratio and -ratio times the engine"
+        )
+        rows = [dict(zip(_PAIR_UNITS, (gear, *pair), strict=True)) for gear, pair in pairs.items()]
+        tables["shaft_reduction"] = Grid(_PAIR_UNITS, rows, note)
+    return tables
 
 
 def _track_figures(model: Model, track: PackedTrack) -> Figures:

@@ -10,21 +10,36 @@ from grouser.driveline.spec import NETWORK_KEYS, find_driveline, needs_vehicle
 from grouser.files import library
 from grouser.files.documents import Document, Source, check_format, read_document
 from grouser.files.errors import Refusal
-from grouser.files.specs import Reading, refuse_unknown_keys, validate
-from grouser.simulation.bench import Bench
+from grouser.files.specs import Reading, read_spec, refuse_unknown_keys, validate
+from grouser.simulation.bench import Bench, network_bench
 from grouser.simulation.driving import check_controls
+from grouser.simulation.frame_spec import FrameSpec
 from grouser.simulation.setup import SETUP_KEYS, Override, Request
+from grouser.simulation.tumbling import Tumbler
 from grouser.trials.rig import RigRun
 
 FORMAT = 1
 _BENCH_FOR_DRIVELINES = "steering-bench"
+_SHORTEST_STEP = 1e-7  # s
+_FRAME_KEYS = (
+    "format",
+    "description",
+    "name",
+    "out",
+    "duration",
+    "sample_rate",
+    "step_scale",
+    "gear",
+    "result",
+    "frame",
+)
 _OWN_KEYS = ("format", "description", "name", "driveline", "out", *RigRun.model_fields)
 
 
 @dataclass(frozen=True, eq=False)
 class Rig:
     name: str
-    driveline: Driveline
+    specimen: Driveline | FrameSpec
     run: RigRun
     source: Source
     out: Path | None
@@ -32,7 +47,15 @@ class Rig:
     files: dict[str, Mapping[str, Path]]  # by key: each data file's name as written there, and its path
 
     def new_bench(self) -> Bench:
-        bench = Bench(self.driveline, self.run.step_scale)
+        if isinstance(self.specimen, Driveline):
+            bench = network_bench(self.specimen, self.run.step_scale)
+        else:
+            tumbler = Tumbler(self.specimen, self.run.fixed_gear or 1)
+            if tumbler.packed.longest_step < _SHORTEST_STEP:
+                raise self.source.error(
+                    ("frame",), "it turns or nods too fast to follow; check speeds and inertias"
+                )
+            bench = Bench(tumbler.packed, tumbler.channels(), self.run.step_scale)
         for name, result in self.run.result.items():
             with self.source.blamed("result", name):
                 result.check_names(["time", *(channel.name for channel in bench.meter.channels)])
@@ -48,7 +71,7 @@ def find_rig(subject: str | Path | Document) -> Source | None:
         known = library.entries("drivelines") | library.entries("rigs")
         return read_document(known[str(subject)]) if str(subject) in known else None
     source = read_document(path / "scenario.toml" if path.is_dir() else path)
-    is_rig = source.data.keys() & {"shafts", "sliders", "extends", "driveline"}
+    is_rig = source.data.keys() & {"shafts", "sliders", "extends", "driveline", "frame"}
     return source if is_rig and not source.data.keys() & {"trial", "vehicle", "hull", "kind"} else None
 
 
@@ -59,6 +82,8 @@ def read_rig(source: Source, overrides: list[Override]) -> Rig:
     name = source.data.get("name", path.stem)
     if not isinstance(name, str):
         raise source.error(("name",), "give text in quotes")
+    if "frame" in source.data:
+        return _read_frame_rig(name, Request(source).changed(overrides).source)
     if "driveline" not in source.data and needs_vehicle(_network_part(source)):
         source = read_document(library.find("rigs", _BENCH_FOR_DRIVELINES))
         overrides = [Override(("driveline",), str(path), name), *overrides]
@@ -79,13 +104,35 @@ def read_rig(source: Source, overrides: list[Override]) -> Rig:
         for key in {"speed", "delta_v"} & given.keys() if not driveline.chassis else ():
             raise Refusal("this has no effect on a rig without outputs; give a source that speed", (key,))
         check_controls(driveline, run.programs())
+    return _rig(name, driveline, run, source, given | driveline.spec.document, driveline.spec.files)
+
+
+def _read_frame_rig(name: str, source: Source) -> Rig:
+    given = {key: value for key, value in source.data.items() if key in RigRun.model_fields}
+    with source.blamed():
+        refuse_unknown_keys(source.data, list(_FRAME_KEYS))
+        run = validate(RigRun, given, Reading(source))
+    frame = read_spec(FrameSpec, source.within("frame"))
+    if run.gear and run.fixed_gear not in range(1, frame.gear_count + 1):
+        raise source.error(("gear",), f"give one gear for the whole run, from 1 to {frame.gear_count}")
+    return _rig(name, frame, run, source, given | {"frame": source.data["frame"]}, {})
+
+
+def _rig(
+    name: str,
+    specimen: Driveline | FrameSpec,
+    run: RigRun,
+    source: Source,
+    keys: Document,
+    files: dict[str, Path],
+) -> Rig:
     out = source.data.get("out")
     if out is not None and not (isinstance(out, str) and out and out.isprintable()):
         raise source.error(("out",), "give the name of a folder")
     defaults = {key: getattr(run, key) for key in ("duration", "sample_rate", "step_scale")}
-    document = {"format": FORMAT, "name": name, **defaults, **given, **driveline.spec.document}
-    files: dict[str, Mapping[str, Path]] = dict.fromkeys(document, source.files | driveline.spec.files)
-    return Rig(name, driveline, run, source, source.file(out) if out else None, document, files)
+    document = {"format": FORMAT, "name": name, **defaults, **keys}
+    by_key: dict[str, Mapping[str, Path]] = dict.fromkeys(document, source.files | files)
+    return Rig(name, specimen, run, source, source.file(out) if out else None, document, by_key)
 
 
 def _network_part(source: Source) -> Source:

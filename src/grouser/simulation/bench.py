@@ -1,13 +1,11 @@
-"""A network that runs alone, under the same commands and into the same record as a vehicle."""
+"""A rig that runs alone, under the same commands and into the same record as a vehicle."""
 
 import math
-from collections.abc import Callable, Iterator
-
-import numpy as np
+from collections.abc import Callable, Iterable, Iterator
 
 from grouser.driveline.controls import set_controls
 from grouser.driveline.driveline import Driveline, RunningDriveline
-from grouser.driveline.ports import Drive
+from grouser.driveline.ports import Drive, PackedDrive
 from grouser.numerics.compiling import kernel
 from grouser.numerics.curves import held
 from grouser.numerics.lowering import call, poke
@@ -15,7 +13,7 @@ from grouser.numerics.structs import Constants, Table
 from grouser.simulation.driving import driveline_channels
 from grouser.simulation.energy import DIVERGED_RESIDUAL, balance_channel, relative_residual, total_channels
 from grouser.simulation.faults import Stop, driveline_fault
-from grouser.simulation.meter import Channel, Formula, Meter
+from grouser.simulation.meter import Channel, Meter, scaled
 from grouser.simulation.pose import Pose
 from grouser.simulation.recorder import Recorder
 from grouser.simulation.running import LONGEST_CHUNK, Plan, Record, new_errand, record_run
@@ -41,18 +39,24 @@ def run_stand(stand: _Stand, errand: Errand, count: int) -> None:
         clock.steps += 1
         if clock.steps % clock.tick_steps == 0:
             call(errand.observe, errand.observer, clock.steps * clock.step)
+        if drive.commands.has_failed:
+            return
 
 
 class Bench:
-    def __init__(self, driveline: Driveline, step_scale: float) -> None:
-        self.driveline = RunningDriveline(driveline)
-        self.step = (
-            step_scale * _COMMON_PERIOD / math.ceil(_COMMON_PERIOD / driveline.reduction.longest_step - 1e-9)
-        )
+    def __init__(
+        self,
+        packed: PackedDrive,
+        channels: Iterable[Channel],
+        step_scale: float,
+        driveline: RunningDriveline | None = None,
+    ) -> None:
+        self._packed, self.driveline = packed, driveline
+        self.step = step_scale * _COMMON_PERIOD / math.ceil(_COMMON_PERIOD / packed.longest_step - 1e-9)
         self._clock = Table(Clock, step=self.step, tick_steps=max(1, round(_COMMON_PERIOD / self.step)))
-        self._stand = Table(_Stand, drive=self.driveline.packed.drive, clock=self._clock)
-        own = [*self._track_channels(), *self._energy_channels()]
-        self.meter = Meter([*driveline_channels(self.driveline, own), *own], {})
+        self._stand = Table(_Stand, drive=self._packed.drive, clock=self._clock)
+        own = [*channels, *self._energy_channels()]
+        self.meter = Meter([*(driveline_channels(driveline, own) if driveline else ()), *own], {})
         self._most_stored = _LEAST_ENERGY
         self._steps = 0
         self._errand = Table(Errand)
@@ -64,13 +68,13 @@ class Bench:
     @property
     def energy_scale(self) -> float:
         """J. It takes the place of a vehicle's weight times a metre in the energy residual."""
-        energy = self.driveline.packed.energy
+        energy = self._packed.energy
         self._most_stored = max(self._most_stored, energy.item("kinetic") + abs(energy.item("stored")))
         return self._most_stored
 
     def run(self, plan: Plan, sample_rate: float, progress: Callable[[float], None]) -> Record:
         assert plan.duration is not None
-        commands = self.driveline.packed.commands
+        commands = self._packed.commands
         set_controls(commands, plan.controls)
         self.meter.mark_start()
         self._recorder = Recorder(self.meter, sample_rate, LONGEST_CHUNK + self.step + 1 / sample_rate)
@@ -92,21 +96,14 @@ class Bench:
         run_stand(self._stand, self._errand, max(1, min(_CHUNK_STEPS, int(LONGEST_CHUNK / self.step), left)))
         self._recorder.drain()
         if not relative_residual(self.meter.since(self.meter.raw(), 0.0), scale) < DIVERGED_RESIDUAL:
-            shafts = self.driveline.network.shafts
-            part = self.driveline.driveline.layout.shafts[int(np.argmax(np.abs(shafts["speed"])))].name
-            return Stop("diverged", self.time, part, f"{part} ran away; lower step_scale")
-        return driveline_fault(self.driveline)
+            return Stop("diverged", self.time, "rig", "the energy no longer balances; lower step_scale")
+        return driveline_fault(self.driveline) if self.driveline else None
 
     def wind_up(self, is_sound: bool) -> list[Pose]:
         return []
 
-    def _track_channels(self) -> Iterator[Channel]:
-        chassis = self.driveline.driveline.chassis
-        for side, radius in zip(("left", "right"), chassis.radii, strict=True) if chassis else ():
-            yield _scaled(f"track_speed_{side}", f"sprocket_{side}_speed", radius)
-
     def _energy_channels(self) -> Iterator[Channel]:
-        energy = self.driveline.packed.energy
+        energy = self._packed.energy
         yield from total_channels("kinetic_energy", "of all shafts", [energy["kinetic"]], from_start=False)
         yield from total_channels("_kinetic_gain", "", [energy["kinetic"]])
         yield from total_channels("elastic_energy", "gained by springs", [energy["stored"]])
@@ -115,5 +112,11 @@ class Bench:
         yield balance_channel()
 
 
-def _scaled(name: str, rate: str, radius: float) -> Formula:
-    return Formula(name, "m/s", "sprocket speed x its radius", compute=lambda values: values[rate] * radius)
+def network_bench(driveline: Driveline, step_scale: float) -> Bench:
+    running = RunningDriveline(driveline)
+    radii = zip(("left", "right"), driveline.chassis.radii, strict=True) if driveline.chassis else ()
+    tracks = [
+        scaled(f"track_speed_{side}", "m/s", "sprocket speed x its radius", f"sprocket_{side}_speed", radius)
+        for side, radius in radii
+    ]
+    return Bench(running.packed, tracks, step_scale, running)

@@ -49,6 +49,10 @@ class Formula(Channel):
     compute: Callable[[Values], Array] = field(kw_only=True)
 
 
+def scaled(name: str, unit: str, meaning: str, channel: str, factor: float) -> Formula:
+    return Formula(name, unit, meaning, compute=lambda values: values[channel] * factor)
+
+
 class Meter:
     """Lays the taps out as the columns of one row, kind by kind, and turns such rows into channels."""
 

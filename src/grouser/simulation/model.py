@@ -73,6 +73,7 @@ class Model:
         self.driveline: RunningDriveline | None = None
         if driveline:  # speed control still does the chores
             fitted = fit_to_vehicle(driveline, Chassis(self.mass, radii, vehicle.gauge), vehicle.spec.power)
+            fitted.check_spin(float(np.linalg.eigvalsh(tree.bodies[0].inertia)[0]))
             self.driveline = RunningDriveline(fitted, self.drive, settings.step_scale)
             self.drive = self.driveline.packed
 

@@ -11,7 +11,7 @@ from grouser.numerics.curves import Knot, held
 from grouser.numerics.lowering import call, poke
 from grouser.numerics.structs import Constants, Rows, State, Struct
 from grouser.numerics.values import Mat, Vec
-from grouser.numerics.vectors import clamp, compose, dot, into, norm
+from grouser.numerics.vectors import clamp, compose, cross, dot, into, norm
 
 
 class Clock(State):
@@ -155,7 +155,14 @@ def _drive(machine: Machine, step: float) -> None:
     for index in range(len(drive.ports)):
         port, motion = drive.ports[index], motions[machine.driven_joints[index].body]
         port.angle, port.rate = motion.travel, motion.rate
+    hull = motions[0]
+    if drive.has_gyro:
+        drive.gyro.hull_spin = into(hull.rotation, hull.spin)
     call(drive.code, drive, drive.data, step)
+    if drive.has_gyro:
+        hull.moment += hull.rotation @ (
+            drive.gyro.reaction - cross(drive.gyro.hull_spin, drive.gyro.momentum)
+        )
     for index in range(len(drive.ports)):
         port = drive.ports[index]
         motions[machine.driven_joints[index].body].effort += port.torque
