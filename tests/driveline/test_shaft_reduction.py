@@ -109,8 +109,8 @@ clutches.loose = {{ between = ["flywheel", "crank"], capacity = 1, engaged = 0 }
 """
 
 
-def with_flywheel(tmp_path, trial, way, speed, **options):
-    (tmp_path / "flywheel.toml").write_text(FLYWHEEL.format(way=way, speed=speed))
+def with_flywheel(tmp_path, trial, way, rate, **options):
+    (tmp_path / "flywheel.toml").write_text(FLYWHEEL.format(way=way, speed=rate))
     run = grouser.run("robot", trial, driveline=tmp_path / "flywheel.toml", duration=3, **options)
     assert run.summary["energy_residual"] < 0.005
     return run

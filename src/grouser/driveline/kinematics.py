@@ -56,14 +56,13 @@ def engaged_elements(layout: Layout, settings: Settings) -> list[str]:
 
 def starting_speeds(layout: Layout) -> Array:
     """Those that the file and its sources give; engines idle, and the rest has the least kinetic energy."""
-    given = {index: shaft.speed for index, shaft in enumerate(layout.shafts) if shaft.speed is not None}
-    sources = [coupling for coupling in layout.couplings if coupling.start_rate is not None]
-    of_sources = rows_of(layout, sources), np.array([source.start_rate for source in sources])
     idling = {mover.shaft: mover.idle_speed for mover in layout.movers if mover.idle_speed}
-    of_file = _at_speeds(layout, given)
-    speeds = _in_order(layout, [_rigid(layout), of_sources, of_file, _at_speeds(layout, idling)])
-    if not _is_met(of_file, speeds):
-        names = [source.element for source in sources] + [layout.shafts[index].name for index in given]
+    speeds = _in_order(
+        layout, [_rigid(layout), _of_sources(layout), _of_file(layout), _at_speeds(layout, idling)]
+    )
+    if not _is_met(_of_file(layout), speeds):
+        names = [coupling.element for coupling in layout.couplings if coupling.start_rate is not None]
+        names += [shaft.name for shaft in layout.shafts if shaft.speed is not None]
         raise layout.error(names, f"the starting speeds of {listed(names)} do not fit the gears; give fewer")
     return speeds
 
@@ -71,7 +70,7 @@ def starting_speeds(layout: Layout) -> Array:
 def running_speeds(layout: Layout, settings: Settings, outlet_speeds: Sequence[float]) -> Array:
     """Speeds that go with these at the outputs. An engine that they would turn too slowly idles, declutched."""
     outlets = {layout.outlets[side].shaft: speed for side, speed in zip(SIDES, outlet_speeds, strict=True)}
-    first = [_rigid(layout), _at_speeds(layout, outlets)]
+    first = [_rigid(layout), _at_speeds(layout, outlets), _of_sources(layout), _of_file(layout)]
     speeds = _in_order(layout, [*first, _held(layout, settings)])
     idling = {
         mover.shaft: mover.idle_speed
@@ -81,6 +80,17 @@ def running_speeds(layout: Layout, settings: Settings, outlet_speeds: Sequence[f
     if not idling:
         return speeds
     return _in_order(layout, [*first, _at_speeds(layout, idling), _held(layout, {**settings, "clutch": 1.0})])
+
+
+def _of_sources(layout: Layout) -> Demand:
+    sources = [coupling for coupling in layout.couplings if coupling.start_rate is not None]
+    return rows_of(layout, sources), np.array([source.start_rate for source in sources])
+
+
+def _of_file(layout: Layout) -> Demand:
+    return _at_speeds(
+        layout, {i: shaft.speed for i, shaft in enumerate(layout.shafts) if shaft.speed is not None}
+    )
 
 
 def _rigid(layout: Layout) -> Demand:

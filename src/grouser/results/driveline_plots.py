@@ -23,7 +23,10 @@ def driveline_plots(record: Record, flows: Sequence[Mapping[str, Any]]) -> Itera
     if "gear" in record.values:
         groups.setdefault((CONTROL, ""), []).append("gear")
     for (meaning, unit), names in groups.items():
-        yield time_plot(record, meaning.capitalize(), *_SHOWN_AS.get(unit, (unit, 1.0)), names)
+        title = meaning.replace("each shaft", "each slider") if unit in ("m/s", "N") else meaning
+        plot = time_plot(record, title.capitalize(), *_SHOWN_AS.get(unit, (unit, 1.0)), names)
+        plot["layout"]["showlegend"] = True  # even one trace needs its name
+        yield plot
 
 
 def _power_flow(flows: Sequence[Mapping[str, Any]]) -> Figure:

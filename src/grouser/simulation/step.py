@@ -105,7 +105,11 @@ def run_steps(machine: Machine, errand: Errand, count: int) -> None:
         clock.until_tick -= 1
         if clock.until_tick <= 0:
             _refresh(machine)
-            if machine.tree.surroundings.has_fault or machine.conditions.has_left_data:
+            if (
+                machine.tree.surroundings.has_fault
+                or machine.conditions.has_left_data
+                or machine.drive.commands.has_failed
+            ):
                 return
             if errand.observe:
                 call(errand.observe, errand.observer, clock.steps * step)
