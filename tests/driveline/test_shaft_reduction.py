@@ -5,10 +5,12 @@ import pytest
 from pytest import approx
 
 import grouser
-from grouser.files.documents import Source
+from grouser.files import library
+from grouser.files.documents import Source, read_document
 from grouser.files.specs import read_spec
 from grouser.simulation.frame_spec import FrameSpec
 from grouser.simulation.geared_frame import advance_frame
+from grouser.vehicle.spec import HullSpec
 
 EXAMPLE = {
     "masses": [2, 3, 8],
@@ -103,41 +105,46 @@ def test_both_models_have_the_same_energy_and_motion(ratios):
 
 FLYWHEEL = """
 extends = "hydrostatic"
-shafts.flywheel = {{ inertia = 0.1, axis = [0, {way}, 0] }}
+shafts.flywheel = {{ inertia = 0.1, axis = [0, 1, 0] }}
 sources.spinner = {{ shaft = "flywheel", speed = {speed} }}
 clutches.loose = {{ between = ["flywheel", "crank"], capacity = 1, engaged = 0 }}
 """
 
 
-def with_flywheel(tmp_path, trial, way, rate, **options):
-    (tmp_path / "flywheel.toml").write_text(FLYWHEEL.format(way=way, speed=rate))
+@pytest.fixture(scope="module")
+def hull():
+    return read_spec(HullSpec, read_document(library.find("vehicles", "robot")).within("hull"))
+
+
+def with_flywheel(tmp_path, trial, rate, **options):
+    (tmp_path / "flywheel.toml").write_text(FLYWHEEL.format(speed=rate))
     run = grouser.run("robot", trial, driveline=tmp_path / "flywheel.toml", duration=3, **options)
     assert run.summary["energy_residual"] < 0.005
     return run
 
 
-def test_spinning_shaft_rolls_a_turning_hull(tmp_path):
-    """Its momentum H, turned at the yaw rate, takes a couple that the two tracks must give."""
+def test_spinning_shaft_rolls_a_turning_hull_as_the_same_couple_of_weight_would(tmp_path, hull):
+    """Its momentum, turned at the yaw rate, lifts the inner side."""
 
-    def couple(way):
-        run = with_flywheel(tmp_path, "steer", way, 300, speed=0, delta_v=0.4)
+    def imbalance(rate, shift=0.0):
+        centre = {"vehicle.hull.centre": [hull.centre[0], shift, hull.centre[2]]}
+        run = with_flywheel(tmp_path, "steer", rate, speed=0, delta_v=0.4, set=centre)
         half = run.series.isel(time=slice(300, None))
         left, right = (
             float(half[f"link_ground_force_{s}"].sum(f"link_{s}").mean()) for s in ("left", "right")
         )
-        gauge = 0.4 / run.summary["mean"]["no_slip_yaw_rate"]
-        return (left - right) * gauge / 2, run.summary["mean"]["yaw_rate"]
+        return left - right, run.summary["mean"]["yaw_rate"]
 
-    (forward, yaw_rate), (backward, _) = couple(1), couple(-1)
-    # The tracks' own width takes a little of the couple.
-    assert (backward - forward) / 2 == approx(yaw_rate * 0.1 * 300, rel=0.1)
+    spun, yaw_rate = imbalance(300)
+    moved, _ = imbalance(0, shift=-yaw_rate * 0.1 * 300 / (hull.mass * 9.81))
+    assert spun < -30
+    assert spun == approx(moved, rel=0.1)  # the moved weight also swings round, and the yaw rate wavers
 
 
-def test_accelerating_shaft_pitches_the_hull_as_the_same_couple_of_weight_would(tmp_path):
+def test_accelerating_shaft_pitches_the_hull_as_the_same_couple_of_weight_would(tmp_path, hull):
     def pitch(speed, **options):
-        return with_flywheel(tmp_path, "equilibrium", 1, speed, **options).summary["mean"]["pitch"]
+        return with_flywheel(tmp_path, "equilibrium", speed, **options).summary["mean"]["pitch"]
 
-    hull = grouser.Simulation("robot")._model.vehicle.spec.hull
     shift = 0.1 * 100 / (hull.mass * 9.81)
     level, spun = pitch(0), pitch([[0, 0], [3, 300]])
     moved = pitch(0, set={"vehicle.hull.centre": [hull.centre[0] - shift, *hull.centre[1:]]})
