@@ -50,8 +50,12 @@ def main() -> None:
 
     for road in sys.argv[1:]:
         for scale in (1, 0.5, 0.25):
-            energy = run("straight", ground=road, speed="30 km/h", distance=200, step_scale=scale).summary["energy"]
-            print(f"imbalance over drive work, step x {scale}: {100 * energy['imbalance'] / energy['drive_work']:.2g} %")
+            energy = run("straight", ground=road, speed="30 km/h", distance=200, step_scale=scale).summary[
+                "energy"
+            ]
+            print(
+                f"imbalance over drive work, step x {scale}: {100 * energy['imbalance'] / energy['drive_work']:.2g} %"
+            )
 
 
 if __name__ == "__main__":

@@ -305,3 +305,19 @@ def test_components_are_found_beside_the_vehicle_and_on_the_search_path(tmp_path
     )
     monkeypatch.delenv("GROUSER_PATH")
     assert grouser.run(tmp_path / "run" / "scenario.toml").summary["mean"] == run.summary["mean"]
+
+
+def test_a_mesh_is_drawn_in_its_place_and_goes_with_the_run_folder(tmp_path):
+    (tmp_path / "cab.obj").write_text("v 0 0 0\nv 1000 0 0\nv 0 2000 -500\nf 1 2 3\n")
+    mesh = {
+        "kind": "mesh",
+        "file": str(tmp_path / "cab.obj"),
+        "scale": "1 mm",
+        "up": "y",
+        "offset": [0, 0, 1],
+    }
+    vehicle = plain(hull={"shapes": mesh})
+    np.testing.assert_allclose(read(vehicle).assembly.shapes[0].vertices, [[0, 0, 1], [1, 0, 1], [0, 0.5, 3]])
+    grouser.run(vehicle, "equilibrium", duration=0.05, out=tmp_path / "run")
+    (tmp_path / "cab.obj").unlink()
+    assert grouser.run(tmp_path / "run").summary["status"] == "ok"

@@ -3,6 +3,8 @@
 Every body's origin is its centre of gravity, and its axes are the root's when all joints are at zero.
 """
 
+from typing import Protocol
+
 from grouser.numerics.compiling import inline
 from grouser.numerics.structs import Constants, Number, Rows, State
 from grouser.numerics.values import Mat, Quat, Vec
@@ -86,12 +88,22 @@ class Tree(Constants):
     surroundings: Surroundings
 
 
+class Moving(Protocol):
+    """A body of the tree, or a free body such as a link."""
+
+    position: Vec
+    velocity: Vec
+    spin: Vec
+    force: Vec
+    moment: Vec
+
+
 @inline
-def velocity_at(motion: Motion, point: Vec) -> Vec:
+def velocity_at(motion: Moving, point: Vec) -> Vec:
     return motion.velocity + cross(motion.spin, point - motion.position)
 
 
 @inline
-def push(motion: Motion, point: Vec, force: Vec) -> None:
+def push(motion: Moving, point: Vec, force: Vec) -> None:
     motion.force += force
     motion.moment += cross(point - motion.position, force)

@@ -10,7 +10,6 @@ from grouser.multibody.tree import Motion, Surroundings
 from grouser.numerics.compiling import inline
 from grouser.numerics.structs import Constants, Rows, State
 from grouser.numerics.values import Mat, Quat, Vec
-from grouser.numerics.vectors import cross
 
 MOST_LINKS = 1024
 _CAPACITY = MOST_LINKS + 8
@@ -235,17 +234,6 @@ class Track(Constants):
     pin_pairs: Rows[PinPair]
     runs: Rows[Run]
     state: TrackState
-
-
-@inline
-def link_velocity_at(link: Link, point: Vec) -> Vec:
-    return link.velocity + cross(link.spin, point - link.position)
-
-
-@inline
-def push_link(link: Link, point: Vec, force: Vec) -> None:
-    link.force += force
-    link.moment += cross(point - link.position, force)
 
 
 @inline

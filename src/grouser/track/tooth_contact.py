@@ -6,7 +6,7 @@ from grouser.multibody.tree import push, velocity_at
 from grouser.numerics.compiling import inline, routine
 from grouser.numerics.values import Vec
 from grouser.numerics.vectors import TINY, ZERO, across, cross, dot, norm, shortened
-from grouser.track.chain import Teeth, Track, front_pin, link_velocity_at, push_link
+from grouser.track.chain import Teeth, Track, front_pin
 
 
 @inline
@@ -93,13 +93,13 @@ def mesh_teeth(track: Track, step: float) -> None:
             elastic = norm(thrust) * scale
             normal: Vec = thrust * (scale / (elastic + TINY))
             contact = centre - normal * radius
-            velocity = across(link_velocity_at(link, contact) - velocity_at(sprocket, contact), axle)
+            velocity = across(velocity_at(link, contact) - velocity_at(sprocket, contact), axle)
             load = max(0.0, elastic - teeth.damping * dot(velocity, normal))
             friction = shortened(across(velocity, normal) * -teeth.damping, teeth.friction * load)
             dissipative = normal * (load - elastic) + friction
             force = normal * load + friction
             torque = twist * scale + cross(contact - axis, dissipative)
-            push_link(link, axis, force)
+            push(link, axis, force)
             push(sprocket, axis, -force)
             link.moment += torque
             sprocket.moment -= torque

@@ -7,10 +7,9 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import Field, PlainValidator, ValidationInfo
 
-from grouser.files import limits
-from grouser.files.errors import InputError, Refusal
+from grouser.files.errors import Refusal
 from grouser.files.specs import DataFile, Length, Point, SidePoint, Size, Spec, entries, one_of
-from grouser.files.text import read_bytes
+from grouser.ground.terrain.mesh_files import MESH_FORMATS, read_triangles
 from grouser.numerics.structs import Array
 
 _CYLINDER_SIDES = 24
@@ -81,27 +80,19 @@ class CylinderSpec(ShapeSpec):
 class MeshSpec(ShapeSpec):
     file: DataFile
     scale: Size = 1.0  # the length of one of the file's units
+    up: Literal["y", "z"] = "z"
     offset: Point = (0.0, 0.0, 0.0)
 
     def vertices(self) -> Array:
-        import io
-
-        import trimesh
-
         if self.contact:
             raise Refusal(
                 "a mesh is for pictures only; give contact to a box, prism or cylinder", ("contact",)
             )
-        file_type = self.file.suffix[1:].lower()
-        if file_type not in ("obj", "stl", "glb"):
-            raise Refusal("give an OBJ, STL or GLB file", ("file",))
-        data = io.BytesIO(read_bytes(self.file, limits.TABLE_BYTES))
-        try:
-            vertices = np.asarray(trimesh.load_mesh(data, file_type=file_type).vertices)
-        except Exception:  # trimesh lets through whatever its parsers meet
-            vertices = np.empty((0, 3))
-        if len(vertices) < 3 or not np.isfinite(vertices).all():
-            raise InputError(f"{self.file}: no mesh could be read from this file; export it again")
+        if self.file.suffix.lower() not in MESH_FORMATS:
+            raise Refusal(f"give a file that ends in {', '.join(MESH_FORMATS)}", ("file",))
+        vertices = read_triangles(self.file).reshape(-1, 3)
+        if self.up == "y":
+            vertices = vertices[:, [0, 2, 1]] * (1, -1, 1)
         return np.asarray(vertices * self.scale + self.offset)
 
 
