@@ -53,9 +53,8 @@ def main() -> None:
             energy = run("straight", ground=road, speed="30 km/h", distance=200, step_scale=scale).summary[
                 "energy"
             ]
-            print(
-                f"imbalance over drive work, step x {scale}: {100 * energy['imbalance'] / energy['drive_work']:.2g} %"
-            )
+            share = energy["imbalance"] / energy["drive_work"]
+            print(f"imbalance over drive work, step x {scale}: {100 * share:.2g} %")
 
 
 if __name__ == "__main__":
