@@ -122,9 +122,4 @@ def _rows(facts: dict[str, Any]) -> Iterator[tuple[str, str]]:
 def _write_page(path: Path, title: str, description: "Description") -> None:
     from grouser.results.ground_plots import write_ground_page
 
-    try:
-        if path.exists() and b'content="grouser ground"' not in path.read_bytes()[:500]:
-            raise InputError(f"--out {path}: this exists and is not a page of a ground; give a new file")
-        write_ground_page(path, title, list(_rows(description.facts)), description)
-    except OSError as error:
-        raise InputError(f"--out {path}: {error.strerror}; give another place") from None
+    write_ground_page(path, title, list(_rows(description.facts)), description)

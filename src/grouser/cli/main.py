@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from grouser.cli import check, ground, library, run
+from grouser.cli import check, ground, library, run, soil
 from grouser.cli.printing import BAD_INPUT, complain
 from grouser.files.errors import InputError
 
@@ -19,6 +19,8 @@ app = typer.Typer(
 app.command("run")(run.run)
 app.command("check")(check.check)
 app.command("ground")(ground.ground)
+app.command("estimate")(soil.estimate)
+app.add_typer(soil.app, name="soil")
 app.command("new")(library.new)
 app.command("list")(library.list_entries)
 

@@ -23,6 +23,7 @@ def run(
     ground: Annotated[
         str | None, option("FILE", "Terrain, a road, a profile or a .toml. Flat by default.")
     ] = None,
+    soil: Annotated[str | None, option("NAME_OR_FILE", "See 'grouser list soils'. Firm by default.")] = None,
     friction: Annotated[str | None, option("MU", "Of the track on firm ground. 0.8 by default.")] = None,
     grade: Annotated[str | None, option("GRADE", "Such as 60% or '10 deg'; uphill is positive.")] = None,
     speed: Annotated[
@@ -40,6 +41,8 @@ def run(
     steering: Annotated[str | None, option("-1..1", "By hand; positive turns left.")] = None,
     low_range: Annotated[bool, typer.Option("--low-range", help="Of a driveline that has one.")] = False,
     turning: Annotated[str | None, option("KIND", "symmetric (the default) or one-sided.")] = None,
+    slips: Annotated[str | None, option("LIST", "For drawbar, such as 20% or [0.05, 0.2].")] = None,
+    passes: Annotated[str | None, option("N", "For drawbar: passes in one rut. 2 by default.")] = None,
     tracks: Annotated[str | None, option("MODEL", "The track model: links.")] = None,
     step_scale: Annotated[str | None, option("X", "Multiply the automatic step.")] = None,
     sample_rate: Annotated[str | None, option("RATE", "Of the record. 200 Hz by default.")] = None,
@@ -66,10 +69,19 @@ def run(
         "gear": gear,
         "steering": steering,
         "low_range": low_range or None,
+        "slips": slips,
+        "passes": passes,
         "step_scale": step_scale,
         "sample_rate": sample_rate,
     }
-    names = {"ground": ground, "driveline": driveline, "turning": turning, "tracks": tracks, "out": out}
+    names = {
+        "ground": ground,
+        "soil": soil,
+        "driveline": driveline,
+        "turning": turning,
+        "tracks": tracks,
+        "out": out,
+    }
     with printing.working() as progress:
         from grouser.scenario.run import read_run, run_scenario
 

@@ -21,6 +21,7 @@ _JOINED = {
     **{f"{k}Nm": f"{k}N m" for k in ("", "k", "M")},
     **{f"{k}Ns": f"{k}N s" for k in ("", "k", "M")},
     **{f"{k}Nms": f"{k}N m s" for k in ("", "k", "M")},
+    **dict.fromkeys(("kpa", "Kpa", "KPa", "KPA"), "kPa"),
     "kgm": "kg m",
     "°": "deg",
     "%": "percent",

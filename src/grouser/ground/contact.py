@@ -40,6 +40,10 @@ class Conditions(State):
 
     friction: float
     is_levelled: int  # 1 while the plane z = 0 stands in for the shape
+    is_settling: int  # 1 while soil is to forget all loads, so that an overshoot leaves no trace
+    added_friction: (
+        float  # to the soil's own, so that a vehicle can settle on a grade that it will slide down
+    )
     has_left_data: int
     left_data_at: Vec
     # While levelled, the shape may rise out of that plane, with its origin carried along under the vehicle.

@@ -10,6 +10,7 @@ from grouser.ground.asking import ask, top_heights
 from grouser.ground.contact import Conditions, Patch, Probe, Query, Shape
 from grouser.ground.firm import press_firm_ground
 from grouser.ground.shapes.answers import AIR_REACH
+from grouser.ground.soil.packing import Belly, SoftGround, Tread
 from grouser.numerics.structs import Array, Table
 
 if TYPE_CHECKING:
@@ -24,6 +25,7 @@ class Ground:
     layout: "Layout | None" = field(default=None, kw_only=True)  # that `shape` comes from
     friction: float
     grade: float  # rise over run along x, uphill positive
+    soil: SoftGround | None = None  # firm ground without it
 
     @property
     def to_level(self) -> Array:
@@ -41,18 +43,29 @@ class Ground:
         return Table(Conditions, friction=self.friction)
 
     def new_patch(
-        self, conditions: Table[Conditions], probes: Table[Probe], stiffness: float, damping: float
+        self,
+        conditions: Table[Conditions],
+        probes: Table[Probe],
+        stiffness: float,
+        damping: float,
+        surface: Tread | Belly,
     ) -> Table[Patch]:
-        return Table(
-            Patch,
-            law=press_firm_ground.address,
-            shape=self.shape,
-            conditions=conditions,
-            query=Table(Query),
-            probes=probes,
-            stiffness=stiffness,
-            damping=damping,
-        )
+        fields = {
+            "shape": self.shape,
+            "conditions": conditions,
+            "query": Table(Query),
+            "probes": probes,
+            "stiffness": stiffness,
+            "damping": damping,
+        }
+        if self.soil is None:
+            return Table(Patch, law=press_firm_ground.address, **fields)
+        return self.soil.new_patch(surface, fields)
+
+    def merge_ruts(self) -> None:
+        """Call between chunks of steps."""
+        if self.soil:
+            self.soil.ruts.merge()
 
     def load_near(self, points: Array, radius: float) -> None:
         """Must be called before the shape is asked within `radius` of (n, 3) points of the ground frame."""

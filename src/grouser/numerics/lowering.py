@@ -211,6 +211,15 @@ def _caller(return_type: Any) -> Any:
     return intrinsic(call)
 
 
+def caster(struct: type[S]) -> Callable[[Struct], S]:
+    """A function for kernels that gives a `Struct` field its real type. Nothing checks it."""
+
+    def cast(context: Any, row: Any) -> Any:
+        return _RowType(struct)(row), lambda context, builder, signature, arguments: arguments[0]
+
+    return typing.cast(Callable[[Struct], S], intrinsic(cast))
+
+
 def _peek(context: Any, address: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.load(builder.inttoptr(arguments[0], ir.DoubleType().as_pointer()))

@@ -93,7 +93,8 @@ class Table(Generic[S]):
         padded = np.zeros(size + _CACHE_LINE // SLOT_BYTES)
         skip = -padded.ctypes.data % _CACHE_LINE // SLOT_BYTES
         self.address: int = padded.ctypes.data + skip * SLOT_BYTES
-        memory = padded[skip : skip + size]
+        memory = self._memory = padded[skip : skip + size]
+        self._lent: dict[str, Table[Any]] = {}
         self.slots: Array = (
             memory.reshape(struct.slots, struct.capacity).T[:count]
             if struct.capacity
@@ -131,6 +132,18 @@ class Table(Generic[S]):
     def item(self, name: str) -> Any:
         """A field of a table that has one row, as a Python number."""
         return self[name].item()
+
+    def lend(self, **tables: "Table[Any]") -> None:
+        """Point fields of a one-row `Constants` table at other tables, in place of earlier ones.
+
+        This is for data that grows between chunks of steps. It stays out of `state_tables`: its owner saves it.
+        """
+        words = self._memory.view(np.int64)
+        for name, table in tables.items():
+            field = self.struct.fields[name]
+            value = (table.address, len(table)) if is_rows(field.hint) else (table.address,)
+            words[field.slot : field.slot + len(value)] = value
+            self._lent[name] = table
 
     def state_tables(self) -> list["Table[Any]"]:
         """Every `State` table that hangs from this one, in a fixed order."""

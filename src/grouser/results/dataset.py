@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from grouser.ground.soil.survey import RutMap
 from grouser.simulation.running import Record
 
 if TYPE_CHECKING:
@@ -28,6 +29,20 @@ def to_dataset(record: Record) -> "xarray.Dataset":
     coordinates = {name: np.array(labels) for name, labels in record.meter.labels.items()}
     time = ("time", record.values["time"], {"units": "s", "long_name": "from the end of settling"})
     return xarray.Dataset(variables, coords={"time": time, **coordinates}, attrs={"format": FORMAT})
+
+
+def ruts_to_dataset(ruts: RutMap) -> "xarray.Dataset":
+    import xarray
+
+    variables = {
+        name: ("node", values, {"units": "m", "long_name": meaning})
+        for name, values, meaning in (
+            ("x", ruts.x, "ahead of the start; on a grade, along the slope"),
+            ("y", ruts.y, "to the left of the start"),
+            ("depth", ruts.depth.astype(np.float32), "below the original surface, once the load has gone"),
+        )
+    }
+    return xarray.Dataset(variables, attrs={"format": FORMAT, "cell": ruts.cell})
 
 
 def write_csv(record: Record, path: Path) -> None:

@@ -9,6 +9,7 @@ from grouser.ground.description import Description
 from grouser.ground.ground import Ground
 from grouser.ground.terrain.base import Picture
 from grouser.numerics.structs import Array
+from grouser.results.page import write_page
 from grouser.results.plots import Figure, figure, trace
 from grouser.simulation.meter import Values
 
@@ -60,9 +61,6 @@ def map_plot(title: str, picture: Picture, line: Array | None, line_name: str) -
 
 
 def write_ground_page(path: Path, title: str, rows: list[tuple[str, str]], description: Description) -> None:
-    import jinja2
-    from plotly.offline import get_plotlyjs
-
     plots = []
     if description.picture:
         plots.append(map_plot("Map", description.picture, description.line, "straight ahead"))
@@ -70,6 +68,4 @@ def write_ground_page(path: Path, title: str, rows: list[tuple[str, str]], descr
         x, left, right = description.sections.T
         traces = [trace("1 m to the left", x, left), trace("1 m to the right", x, right)]
         plots.append(figure("Ahead of the start", "x [m]", "z [m]", traces))
-    environment = jinja2.Environment(loader=jinja2.PackageLoader("grouser.results", "."), autoescape=True)
-    template = environment.get_template("ground.html.j2")
-    path.write_text(template.render(title=title, rows=rows, plots=plots, plotly=get_plotlyjs()), "utf-8")
+    write_page(path, "ground", title, rows, plots)

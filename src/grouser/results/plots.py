@@ -9,10 +9,12 @@ import numpy as np
 from grouser.numerics.structs import Array
 from grouser.simulation.meter import LOSS_PREFIX
 from grouser.simulation.running import Record
+from grouser.trials.trial import Curves
 
 Figure = dict[str, Any]
 
 _MOST_POINTS = 3000  # in a trace; a longer one keeps the extremes of each stretch
+_MOST_MARKERS = 50
 
 # Title, the unit shown, what one of it is in SI, and the channels. A channel that a run lacks is passed over.
 _AGAINST_TIME: list[tuple[str, str, float, tuple[str, ...]]] = [
@@ -30,6 +32,9 @@ _AGAINST_TIME: list[tuple[str, str, float, tuple[str, ...]]] = [
     ("Hull acceleration", "m/s²", 1, ("acceleration_z", "acceleration_x", "acceleration_y")),
     ("Yaw rate", "rad/s", 1, ("yaw_rate", "no_slip_yaw_rate")),
     ("Slip", "%", 0.01, ("slip_left", "slip_right")),
+    ("Sinkage", "mm", 1e-3, ("sinkage", "mean_sinkage")),
+    ("Compaction resistance", "kN", 1e3, ("compaction_resistance",)),
+    ("Pull", "kN", 1e3, ("drawbar_pull",)),
     ("Ground force", "kN", 1e3, ("ground_force", "belly_force")),
     ("Wheel loads, left", "kN", 1e3, ("wheel_load_left",)),
     ("Wheel loads, right", "kN", 1e3, ("wheel_load_right",)),
@@ -49,6 +54,14 @@ def standard_plots(record: Record) -> Iterator[Figure]:
         )
         path["layout"]["yaxis"]["scaleanchor"] = "x"
         yield path
+
+
+def curves_plot(curves: Curves) -> Figure:
+    traces = [
+        trace(name, x, y) | ({"mode": "lines+markers"} if len(x) <= _MOST_MARKERS else {})
+        for name, (x, y) in curves.lines.items()
+    ]
+    return figure(curves.title, curves.x_title, curves.y_title, traces)
 
 
 def time_plot(record: Record, title: str, unit: str, size: float, names: Sequence[str]) -> Figure:

@@ -10,11 +10,15 @@ from grouser.simulation.model import Model
 from grouser.simulation.pose import Pose
 from grouser.trials.trial import Figures
 
-_PREFIXED = {"N": "kN", "N m": "kN m", "W": "kW", "J": "kJ"}
+_PREFIXED = {"N": "kN", "N m": "kN m", "W": "kW", "J": "kJ", "Pa": "kPa"}
+_LISTED = {"N": ("kN", 1e3), "m": ("mm", 1e-3)}  # for rows of figures, which share one unit
 
 
 def amount(value: Any, unit: str) -> str:
     """A figure as people read it."""
+    if isinstance(value, list) and all(isinstance(item, float) for item in value):
+        unit, size = _LISTED.get(unit, (unit, 1.0))
+        return " ".join([*(f"{item / size:#8.4g}" for item in value), unit]) if value else "none"
     if not isinstance(value, int | float):
         return "none" if value is None else str(value)
     if unit in _PREFIXED and abs(value) >= 1000:

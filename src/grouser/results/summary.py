@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from grouser.driveline.driveline import RunningDriveline
+from grouser.ground.soil.closed_forms import BOGGED_SINKAGE
 from grouser.simulation.energy import WORK, relative_residual
 from grouser.simulation.faults import Stop
 from grouser.simulation.meter import LOSS_PREFIX, Values
@@ -148,6 +149,10 @@ def vehicle_warnings(model: Model, record: Record) -> list[str]:
         )
     if model.settings.step_scale > _NOTABLE_STEP_SCALE:
         warnings.append("The step is above the stable bound, so links may chatter and forces may be wrong.")
+    if (sinkage := record.values["sinkage"].max()) > BOGGED_SINKAGE:
+        warnings.append(
+            f"The tracks sank {sinkage:.2g} m, which is beyond what soil parameters are measured for."
+        )
     if (belly := record.values["belly_force"].max()) > 0:
         warnings.append(f"The hull or a part on it touched the ground, with up to {belly / 1000:.3g} kN.")
     return warnings

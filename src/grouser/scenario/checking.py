@@ -12,16 +12,18 @@ from grouser.files.specs import refuse_unknown_keys
 from grouser.results.side_view import drawing
 from grouser.scenario.rig import Rig, find_rig, read_rig
 from grouser.scenario.scenario import read_scenario, request_for
+from grouser.scenario.soil_studies import parameter_rows, refuse_other_keys
 from grouser.simulation.channels import vehicle_meter
 from grouser.simulation.chores import prepare
 from grouser.simulation.model import Model
 from grouser.simulation.pose import capture_pose
 from grouser.simulation.running import run_plan
-from grouser.simulation.setup import SETUP_KEYS, Override, Request, Setup, read_setup
+from grouser.simulation.setup import SETUP_KEYS, Override, Request, Setup, read_setup, read_soil
 from grouser.track.packing import PackedTrack
 from grouser.trials.equilibrium import Equilibrium
 from grouser.trials.trial import Figures
 from grouser.vehicle.components import load_component
+from grouser.vehicle.footing import ground_length
 
 _STANDING_TIME = 0.2  # s
 _PAIR_UNITS = {"gear": "", "ratio": "", "axial_a": "kg m2", "axial_b": "kg m2"}
@@ -50,6 +52,11 @@ def check(subject: str, overrides: list[Override]) -> Findings:
     source = read_document(path)
     if "trial" in source.data or "vehicle" in source.data:
         return _check_setup(read_scenario(request_for(path, None, overrides)).setup)
+    if source.data.get("kind") in ("firm", "soft") or source.data.keys() & {"kphi", "friction_angle", "base"}:
+        request = Request(Source("the check", {})).changed(
+            [Override(("soil",), str(path), subject), *overrides]
+        )
+        return _check_soil(request)
     if "kind" in source.data and "hull" not in source.data:
         if overrides:
             raise InputError(f"{overrides[0].origin}: this has no effect on a component; remove it")
@@ -175,9 +182,6 @@ def _driveline_tables(driveline: Driveline) -> dict[str, Grid]:
 def _track_figures(model: Model, track: PackedTrack) -> Figures:
     design, route = track.design, track.route
     pitch, counts = design.link.pitch, route.workable_counts
-    places = [
-        model.tree.bodies[wheel.body].centre[0] for wheel in design.wheels if wheel.role == "road wheel"
-    ]
     return {
         "links": (route.link_count, ""),
         "pitch": (pitch, "m"),
@@ -189,9 +193,19 @@ def _track_figures(model: Model, track: PackedTrack) -> Figures:
         "pitch_radius": (design.sprocket.pitch_radius, "m"),
         "mean_radius": (design.sprocket.mean_radius, "m"),
         "teeth_in_wrap": (route.wrap_angle * design.sprocket.mean_radius / pitch, ""),
-        "ground_length": (float(max(places) - min(places)), "m"),
+        "ground_length": (ground_length(model.vehicle, design), "m"),
         "mass": (route.link_count * design.link.mass, "kg"),
     }
+
+
+def _check_soil(request: Request) -> Findings:
+    refuse_other_keys(request, ["soil"])
+    layout = read_soil(request)
+    sections: dict[str, Figures] = {
+        f"soil_{index + 1}" if index else "soil": {key: (text, "") for key, text in parameter_rows(soil)}
+        for index, soil in enumerate(layout.soils)
+    }
+    return Findings(layout.main.name, sections, [])
 
 
 def _check_component(name: str, source: Source) -> Findings:

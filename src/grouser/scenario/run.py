@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING, Any
 import tomli_w
 
 from grouser.results import folder as run_folder
-from grouser.results.dataset import to_dataset, write_csv
+from grouser.results.dataset import ruts_to_dataset, to_dataset, write_csv
 from grouser.results.driveline_plots import driveline_plots
 from grouser.results.ground_plots import path_plots
-from grouser.results.plots import standard_plots
+from grouser.results.plots import Figure, curves_plot, standard_plots
 from grouser.results.report import side_views, write_report
+from grouser.results.soil_plots import rut_plots
 from grouser.results.summary import Subject, summarise, vehicle_warnings
 from grouser.scenario.rig import Rig, find_rig, read_rig
 from grouser.scenario.scenario import Scenario, read_scenario, request_for
@@ -52,6 +53,12 @@ class Run:
         """Every channel against time, with units."""
         return to_dataset(self._record)
 
+    @functools.cached_property
+    def ruts(self) -> "xarray.Dataset | None":
+        """The `x`, `y` and `depth` of each node of the soil's grid that was pressed. None on firm ground."""
+        soil = self._model.ground.soil if self._model else None
+        return ruts_to_dataset(soil.survey()) if soil else None
+
     def save(self, folder: str | Path | None = None) -> Path:
         """Write the run folder: a new one under runs/ by default. Only an earlier run is ever replaced."""
         scenario, summary = self._scenario, self.summary
@@ -65,15 +72,31 @@ class Run:
             (scratch / "summary.json").write_text(json.dumps(summary, indent=2) + "\n", encoding="utf-8")
             write_csv(self._record, scratch / "series.csv")
             self.series.to_netcdf(scratch / "series.nc", engine="h5netcdf")
+            if self.ruts is not None:
+                self.ruts.to_netcdf(scratch / "ruts.nc", engine="h5netcdf")
             frames = side_views(self._model, self._record.poses) if self._model else []
             plots = [
-                *(path_plots(self._model.ground, self._record.values) if self._model else ()),
+                *self._ground_plots(),
                 *standard_plots(self._record),
                 *driveline_plots(self._record, summary.get("power_flow", [])),
             ]
             write_report(scratch / "report.html", summary, self._figures, plots, frames)
+        if self.ruts is None:
+            (folder / "ruts.nc").unlink(missing_ok=True)  # of the run that this one replaces
         self.folder = folder
         return folder
+
+    def _ground_plots(self) -> list[Figure]:
+        """The trial's own curves, the path and the ruts. A rig has none."""
+        model, values = self._model, self._record.values
+        if model is None or isinstance(self._scenario, Rig):
+            return []
+        curves = map(curves_plot, self._scenario.trial.curves(values, model))
+        return [
+            *curves,
+            *path_plots(model.ground, values),
+            *([] if self.ruts is None else rut_plots(self.ruts)),
+        ]
 
     def __repr__(self) -> str:
         summary = self.summary
@@ -94,7 +117,7 @@ def run_scenario(scenario: Scenario | Rig, progress: Progress = lambda stage, sh
     if isinstance(scenario, Rig):
         return _run_rig(scenario, progress)
     setup, plan = scenario.setup, scenario.trial.plan()
-    model = Model(setup.vehicle, setup.ground, setup.settings, setup.driveline)
+    model = scenario.trial.new_model(setup)
     driveline = model.driveline.driveline if model.driveline else None
     with scenario.source.blamed():
         check_controls(driveline, plan.programs)

@@ -73,6 +73,8 @@ def read_scenario(request: Request) -> Scenario:
         raise source.error(
             ("trial",), "this needs a driveline; give one, as in --driveline double-differential"
         )
+    with source.blamed():
+        setup = trial.fit_to(setup)
     document = {"format": FORMAT, "trial": name, **trial.defaults(), **given, **setup.document}
     if "delta_v" not in trial_keys:
         document.pop("turning", None)

@@ -22,6 +22,10 @@ def vehicle_meter(model: Model) -> Meter:
     channels = [*_hull_channels(model)]
     for index in range(len(model.tracks)):
         channels += [*_link_channels(model, index, labels), *_side_channels(model, index)]
+    channels += [
+        *_soil_channels(model),
+        *(channel for part in model.equipment for channel in part.channels()),
+    ]
     channels += [*_whole_vehicle_channels(model), *_tree_channels(model, labels), *energy_channels(model)]
     if model.driveline:
         channels += list(driveline_channels(model.driveline, channels))
@@ -160,6 +164,26 @@ def _whole_vehicle_channels(model: Model) -> Iterator[Channel]:
         "rad/s",
         "the difference of the track speeds over the gauge",
         compute=lambda v: (v["track_speed_right"] - v["track_speed_left"]) / model.vehicle.gauge,
+    )
+
+
+def _soil_channels(model: Model) -> Iterator[Channel]:
+    if not model.soil_gauges:
+        return
+    for side, gauge in zip(SIDES, model.soil_gauges, strict=True):
+        yield Tap(f"_mean_sinkage_{side}", "m", view=gauge.reading["mean_sinkage"])
+        yield Tap(f"_resistance_{side}", "N", view=gauge.reading["resistance_integral"], kind="rate")
+    yield Formula(
+        "mean_sinkage",
+        "m",
+        "of the pads along the tracks' length on the ground",
+        compute=lambda v: (v["_mean_sinkage_left"] + v["_mean_sinkage_right"]) / 2,
+    )
+    yield Formula(
+        "compaction_resistance",
+        "N",
+        "the rearward part of the soil's pressure on the tracks",
+        compute=lambda v: v["_resistance_left"] + v["_resistance_right"],
     )
 
 

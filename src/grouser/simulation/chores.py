@@ -24,6 +24,7 @@ _ROUND = 0.05  # s
 _RAMP = 0.5  # s, over which gravity, tension or tilt comes on
 _CALM = 14.0  # 1/s; about critical for a hull on its suspension
 _LONGEST_SETTLING = 30.0  # s
+_LONGEST_BEDDING = 5.0  # s for soil to take up shear, once it has memory
 _STILL = 1e-4  # m/s, root mean square by mass
 _RUN_IN_ROUND = 0.01  # s
 _RUN_IN_ACCELERATION = 6.0  # m/s2 on average
@@ -32,6 +33,8 @@ _RELIEF_FADE = 0.7  # s
 _RUN_IN_DWELL = 2.0  # s at speed, for the controller and the suspension to come to rest
 _RUN_IN_KEPT = 0.6  # of the hull's rocking, each round of that time
 _TORQUE_ROUNDS = 10  # over which the sprockets' torque is averaged for a driveline to take over
+_RUN_IN_LENGTHS = 2.0  # of the track on the ground
+_LONGEST_DWELL = 15.0  # s
 
 
 @dataclass
@@ -90,7 +93,7 @@ class _Chores:
         model = self._model
         sides = zip(model.vehicle.sides, model.tracks, strict=True)
         tensionings = [tensioning_for(model, side, track) for side, track in sides]
-        model.conditions["friction"] = 0.0
+        model.conditions["friction"], model.conditions["is_settling"] = 0.0, 1
         self._surroundings["calm"] = _CALM / self._pace
 
         def measure() -> None:
@@ -119,10 +122,16 @@ class _Chores:
             )
         # Enough friction to stand on any grade. If the real ground offers less, sliding starts at time zero.
         slope = math.hypot(*model.ground.gravity[:2]) / abs(model.ground.gravity[2])
-        holds = model.ground.friction > 1.1 * slope + 0.05
-        model.conditions["friction"] = model.ground.friction if holds else 1.5 * slope + 0.3
+        least, ample = 1.1 * slope + 0.05, 1.5 * slope + 0.3
+        model.conditions["friction"] = model.ground.friction if model.ground.friction > least else ample
+        model.conditions["is_settling"] = 0
+        if model.ground.soil and slope and model.ground.soil.least_grip(model.footing) <= least:
+            model.conditions["added_friction"] = ample
         warnings += [warning for tensioning in tensionings for warning in tensioning.finish()]
-        self._advance(duration)
+        for _ in range(round(_LONGEST_BEDDING / _ROUND) if model.ground.soil else 1):
+            self._advance(duration)
+            if self._is_still():
+                break
         return warnings
 
     def tilt(self, wait: bool) -> list[str]:
@@ -151,8 +160,11 @@ class _Chores:
             self._raise_relief()
         steering = model.vehicle.gauge * _STEERING if self._would_veer else 0.0
         yaw_integral = 0.0
-        for index in range(round(_RUN_IN_DWELL / _ROUND)):
-            if index * _ROUND < 0.75 * _RUN_IN_DWELL:
+        # On soil, every link on the ground must have come down at this speed, and the hull found its trim.
+        renewal = _RUN_IN_LENGTHS * model.footing.length / abs(speed) if model.ground.soil else 0.0
+        dwell = min(max(_RUN_IN_DWELL, renewal), _LONGEST_DWELL)
+        for index in range(round(dwell / _ROUND)):
+            if index * _ROUND < 0.75 * dwell:
                 self._calm_hull()
             yaw = math.atan2(*model.tree.motions["rotation"][0, 0, 1::-1])
             yaw_integral += yaw * _ROUND
@@ -207,6 +219,7 @@ class _Chores:
             model.driveline.network.start_record()
         self._surroundings["calm"], self._surroundings["gravity"] = 0.0, model.ground.gravity
         model.conditions["friction"], model.conditions["is_levelled"] = model.ground.friction, 0
+        model.conditions["is_settling"], model.conditions["added_friction"] = 0, 0.0
         model.clock["step"], model.clock["is_running"] = model.step, 1
         model.gauges["distance"] = model.conditions["fade_rate"] = 0.0
         for track in model.tracks:

@@ -1,7 +1,8 @@
 """A vehicle on a ground as one set of tables, ready to step."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -15,7 +16,9 @@ from grouser.multibody.element_packing import PackedElements
 from grouser.multibody.elements import apply_elements
 from grouser.multibody.packing import PackedTree
 from grouser.numerics.structs import Array, Table
+from grouser.simulation.meter import Channel
 from grouser.simulation.settings import FASTEST, Settings
+from grouser.simulation.soil_gauge import PackedSoilGauge
 from grouser.simulation.step import (
     Clock,
     DrivenJoint,
@@ -29,6 +32,7 @@ from grouser.simulation.step import (
 from grouser.simulation.step_bound import bound_step
 from grouser.track.packing import PackedTrack
 from grouser.track.stepping import refresh_track, step_track
+from grouser.vehicle.footing import footing_of, ground_run
 from grouser.vehicle.footprint import footprint_of
 from grouser.vehicle.layout import lay_track
 from grouser.vehicle.skids import PackedSkid, refresh_skid, step_skid
@@ -44,11 +48,24 @@ _SKID_SPACING = 1.3  # pitches between the contact points of a belly
 IDLE = Table(Errand, distance=math.inf)
 
 
+class Equipment(Protocol):
+    """What a trial attaches to the vehicle."""
+
+    gear: dict[str, Any]  # the fields of its `Gear`
+
+    def channels(self) -> Iterator[Channel]: ...
+
+
 class Model:
     """The vehicle starts as drawn, with its tracks just touching the ground; `chores` makes it ready."""
 
     def __init__(
-        self, vehicle: Vehicle, ground: Ground, settings: Settings, driveline: Sequence[Source] = ()
+        self,
+        vehicle: Vehicle,
+        ground: Ground,
+        settings: Settings,
+        driveline: Sequence[Source] = (),
+        equipment: Sequence[Callable[["Model"], Equipment]] = (),
     ) -> None:
         self.vehicle, self.ground, self.settings = vehicle, ground, settings
         self.tree = tree = PackedTree(vehicle.assembly.bodies)
@@ -90,11 +107,18 @@ class Model:
         # A smaller step shortens the tick with it, so that the errors of both shrink together.
         tick_steps = max(1, round(_TICK / max(self.safe_step, self.step)))
         self.clock, self.gauges = Table(Clock, step=self.step, tick_steps=tick_steps), Table(Gauges)
+        self.footing = footing_of(vehicle, self.mass)
+        lowest = min(track.lowest_point() for track in self.tracks)
+        self.centre_height = float(
+            tree.bodies[0].centre[2] - lowest
+        )  # m above the tracks' underside, as drawn
+        self.soil_gauges = [
+            PackedSoilGauge(t, *ground_run(vehicle, t.design)) for t in self.tracks if ground.soil
+        ]
+        self.equipment = [build(self) for build in equipment]
         self.machine = self._wire()
         self.conditions["is_levelled"] = 1
-        self.shift(
-            np.array([*-tree.bodies[0].centre[:2], -min(track.lowest_point() for track in self.tracks)])
-        )
+        self.shift(np.array([*-tree.bodies[0].centre[:2], -lowest]))
 
     @property
     def weight(self) -> float:
@@ -114,6 +138,7 @@ class Model:
     def run(self, steps: int, errand: Table[Errand] = IDLE) -> None:
         self._load_ground(steps * self.clock.item("step"))
         run_steps(self.machine, errand, steps)
+        self.ground.merge_ruts()
 
     def refresh(self) -> None:
         self._load_ground(0.0)
@@ -121,6 +146,8 @@ class Model:
 
     def shift(self, offset: Array) -> None:
         """Move the whole vehicle. Its probes then ask the ground afresh."""
+        if self.ground.soil:
+            self.ground.soil.lift(self.conditions)
         self.tree.motions["position"][0] += offset
         self.tree.place()
         for track in self.tracks:
@@ -148,6 +175,8 @@ class Model:
                 {"step": step_skid.address, "refresh": refresh_skid.address, "data": s.table}
                 for s in self.skids
             ),
+            *(part.gear for part in self.soil_gauges),
+            *(part.gear for part in self.equipment),
         ]
         sprockets = [track.design.wheels[0].body for track in self.tracks]
         drag_area = self.vehicle.spec.hull.drag_coefficient * self.vehicle.frontal_area

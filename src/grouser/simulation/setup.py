@@ -14,6 +14,9 @@ from grouser.files.errors import InputError, KeyPath, shown
 from grouser.files.specs import Reading, validate
 from grouser.ground.ground import Ground
 from grouser.ground.layout import lay_out, resolved_table
+from grouser.ground.soil.class_maps import place_classes, soil_files
+from grouser.ground.soil.packing import SoftGround
+from grouser.ground.soil.reading import FIRM, SoilLayout, find_soil, read_layout
 from grouser.ground.spec import describe_shape
 from grouser.simulation.settings import Settings
 from grouser.vehicle.footprint import footprint_of
@@ -21,7 +24,7 @@ from grouser.vehicle.spec import VehicleSpec
 from grouser.vehicle.vehicle import Vehicle, read_vehicle
 
 # Keys whose value names another document, into which `set` can reach.
-_DOCUMENT_KEYS = ("vehicle", "ground", "driveline")
+_DOCUMENT_KEYS = ("vehicle", "ground", "soil", "driveline")
 _OF_SPEED_CONTROL = ("control", "turning")
 SETUP_KEYS = (*_DOCUMENT_KEYS, *Settings.model_fields)
 
@@ -111,14 +114,23 @@ def read_setup(request: Request) -> Setup:
     vehicle = read_vehicle(*_vehicle_source(request))
     shape = request.finished("ground", describe_shape(source))
     layout = lay_out(shape, footprint_of(vehicle))
-    ground = Ground(layout.shape, settings.friction, settings.grade, layout=layout)
+    soils = read_soil(request)
+    soil = SoftGround(soils, place_classes(soils, layout), layout.tilt) if soils.soft_soils else None
+    ground = Ground(layout.shape, settings.friction, settings.grade, soil, layout=layout)
     ground_table, ground_files = resolved_table(shape, layout)
     document = {
         **settings.model_dump(exclude_none=True),
         **given,
         "ground": ground_table,
+        "soil": soils.resolved(),
         "vehicle": vehicle.self_contained(),
     }
+    if not soils.has_firm_ground:
+        if "friction" in given:
+            raise source.error(
+                ("friction",), "soil grips by its own strength, so this has no effect; remove it"
+            )
+        del document["friction"]
     vehicle_files = {name: path for part in vehicle.sources() for name, path in part.files.items()}
     driveline = _driveline_sources(request)
     for key in _OF_SPEED_CONTROL if driveline else ():
@@ -127,7 +139,7 @@ def read_setup(request: Request) -> Setup:
                 (key,), "this sets sprocket speed control, which a driveline replaces; remove it"
             )
         del document[key]
-    files = {"vehicle": vehicle_files, "ground": ground_files}
+    files = {"vehicle": vehicle_files, "ground": ground_files, "soil": soil_files(soils)}
     return Setup(vehicle, ground, settings, document, dict(files), driveline)
 
 
@@ -142,6 +154,16 @@ def _driveline_sources(request: Request) -> list[Source]:
     with source.blamed("driveline"):
         base = source.within("driveline") if isinstance(value, dict) else find_driveline(value, source)
     return [base, changes] if changes.data else [base]
+
+
+def read_soil(request: Request) -> SoilLayout:
+    source = request.source
+    changes = [override for override in request.nested if override.path[0] == "soil"]
+    if changes and "soil" not in source.data:
+        raise InputError(
+            f"{changes[0].origin}: there is no soil to change; choose one too, as in --soil clay"
+        )
+    return read_layout(request.finished("soil", find_soil(source, ("soil",), source.data.get("soil", FIRM))))
 
 
 def _vehicle_source(request: Request) -> tuple[Source, str]:

@@ -11,6 +11,7 @@ from grouser.files.documents import Source
 from grouser.files.errors import InputError, Refusal, shown
 from grouser.files.specs import check_range, refuse_unknown_keys
 from grouser.files.units import to_si
+from grouser.ground.soil.ruts import SavedTiles
 from grouser.numerics.structs import Array
 from grouser.simulation.channels import vehicle_meter
 from grouser.simulation.chores import prepare
@@ -43,6 +44,7 @@ class Snapshot:
     _asked_time: float
     _channels: dict[str, Array]
     _stop: Stop | None
+    _ruts: SavedTiles | None
 
 
 class Simulation:
@@ -166,7 +168,8 @@ class Simulation:
 
     def snapshot(self) -> Snapshot:
         tables = [table.slots.copy() for table in self._tables]
-        return Snapshot(self._fingerprint, tables, self._asked_time, self._channels, self._stop)
+        ruts = soil.ruts.snapshot() if (soil := self._model.ground.soil) else None
+        return Snapshot(self._fingerprint, tables, self._asked_time, self._channels, self._stop, ruts)
 
     def restore(self, snapshot: Snapshot) -> None:
         """The simulation then repeats, bit for bit, what it did after the snapshot was taken."""
@@ -174,6 +177,8 @@ class Simulation:
             raise InputError("restore: give a snapshot of a simulation that was made with the same arguments")
         for table, slots in zip(self._tables, snapshot._tables, strict=True):
             table.slots[...] = slots
+        if self._model.ground.soil and snapshot._ruts:
+            self._model.ground.soil.ruts.restore(snapshot._ruts)
         self._asked_time, self._channels, self._stop = (
             snapshot._asked_time,
             snapshot._channels,

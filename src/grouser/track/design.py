@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from grouser.files.errors import KeyPath
+from grouser.ground.soil.packing import Tread
 from grouser.numerics.structs import Array
 from grouser.track.spec import ContactSpec, LinkSpec, Role
 from grouser.track.sprocket import Sprocket
@@ -111,6 +112,12 @@ class TrackDesign:
             "friction_stiffness": joint.friction_stiffness if joint.friction else 0.0,
             "friction_damping": joint.friction_damping if joint.friction else 0.0,
         }
+
+    def tread(self) -> Tread:
+        """A grouser is taken to be a third as thick as it is high, and at most a tenth of the pitch."""
+        link, shoe = self.link, self.link.shoe
+        tips = shoe.grouser_count * min(shoe.grouser_height / 3, link.pitch / 10) * link.width
+        return Tread(self.pad_points(), link.pitch, link.width, shoe.grouser_height, tips)
 
     def pad_points(self) -> Array:
         """Where a link meets the ground: the middle of each quarter of its pad, then its grousers' tips.

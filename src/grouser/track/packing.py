@@ -65,7 +65,7 @@ class PackedTrack:
             guard_damping=design.spring_damper("guide")[1],
             pad=Table(chain.PadPoint, len(pad), offset=pad),
             pad_radius=np.linalg.norm(pad, axis=1).max(),
-            patch=ground.new_patch(conditions, self.probes, stiffness / area, damping / area),
+            patch=ground.new_patch(conditions, self.probes, stiffness / area, damping / area, design.tread()),
             footprints=self.footprints,
             motions=tree.motions,
             surroundings=tree.surroundings,

@@ -1,6 +1,7 @@
 """The trials, by name."""
 
 from grouser.trials.accelerate import Accelerate
+from grouser.trials.drawbar import Drawbar
 from grouser.trials.equilibrium import Equilibrium
 from grouser.trials.steer import Steer
 from grouser.trials.straight import Straight
@@ -11,4 +12,5 @@ TRIALS: dict[str, type[Trial]] = {
     "straight": Straight,
     "steer": Steer,
     "accelerate": Accelerate,
+    "drawbar": Drawbar,
 }

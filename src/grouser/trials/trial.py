@@ -1,6 +1,7 @@
 """What all trials have in common. A trial's fields are top-level keys of a scenario."""
 
 from abc import abstractmethod
+from dataclasses import dataclass
 from typing import Annotated, Any
 
 import numpy as np
@@ -11,9 +12,18 @@ from grouser.simulation.meter import Values
 from grouser.simulation.model import Model
 from grouser.simulation.running import Plan
 from grouser.simulation.settings import LONGEST_RUN
+from grouser.simulation.setup import Setup
 
 Figures = dict[str, tuple[Any, str]]  # by name: a value in SI, or a mapping of them, and its unit
 RunTime = Annotated[float, quantity("s", least=0.01, most=LONGEST_RUN)]
+
+
+@dataclass(frozen=True)
+class Curves:
+    title: str
+    x_title: str
+    y_title: str
+    lines: dict[str, tuple[Array, Array]]
 
 
 class Trial(Spec):
@@ -21,12 +31,23 @@ class Trial(Spec):
 
     sample_rate: Annotated[float, quantity("Hz", least=1, most=1000)] = 200.0
 
+    def fit_to(self, setup: Setup) -> Setup:
+        """Take what the plan needs from the setup, and return it with the trial's own defaults, or refuse it."""
+        return setup
+
+    def new_model(self, setup: Setup) -> Model:
+        return Model(setup.vehicle, setup.ground, setup.settings, setup.driveline)
+
     @abstractmethod
     def plan(self) -> Plan: ...
 
     @abstractmethod
     def figures(self, values: Values, model: Model) -> Figures:
         """The trial's own results."""
+
+    def curves(self, values: Values, model: Model) -> list[Curves]:
+        """Plots that go first in the report."""
+        return []
 
     def warnings(self, values: Values) -> list[str]:
         return []

@@ -4,6 +4,7 @@ import numpy as np
 
 from grouser.ground.contact import Conditions, Patch, Probe, may_touch
 from grouser.ground.ground import Ground
+from grouser.ground.soil.packing import Belly
 from grouser.multibody.packing import PackedTree
 from grouser.multibody.tree import Motion, push, velocity_at
 from grouser.numerics.compiling import kernel
@@ -84,6 +85,7 @@ class PackedSkid:
         self.stiffness, self.damping = share * _FREQUENCY**2, 2 * _DAMPING_RATIO * share * _FREQUENCY
         self.probes, self.state = Table(Probe, len(local), area=area), Table(SkidState)
         offsets = self.points - body.centre
+        belly = Belly(np.sort(np.ptp(self.points, axis=0)[:2])[0])
         self.table = Table(
             Skid,
             body=shape.body,
@@ -91,6 +93,8 @@ class PackedSkid:
             points=Table(SkidPoint, len(offsets), offset=offsets),
             radius=np.linalg.norm(offsets, axis=1).max(),
             spacing=spacing,
-            patch=ground.new_patch(conditions, self.probes, self.stiffness / area, self.damping / area),
+            patch=ground.new_patch(
+                conditions, self.probes, self.stiffness / area, self.damping / area, belly
+            ),
             state=self.state,
         )

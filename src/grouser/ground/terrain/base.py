@@ -15,6 +15,7 @@ import numpy as np
 from grouser.ground.contact import Shape
 from grouser.ground.shapes.composing import pack_placed
 from grouser.ground.terrain.interpolation import grid_points
+from grouser.ground.terrain.map_frames import MapSystem
 from grouser.numerics.structs import Array, Table
 
 PICTURE_POSTS = 240  # along a side, at most
@@ -87,6 +88,7 @@ class Terrain(ABC):
     unit = "m"  # of a place
     rim = 0.0  # m, from the last heights to the edge of what `holds`
     can_fill = True
+    system = MapSystem()  # of its places
 
     @abstractmethod
     def extent(self) -> Array:

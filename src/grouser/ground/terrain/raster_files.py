@@ -105,7 +105,7 @@ class RasterFile:
         return True
 
 
-def open_raster(path: Path, has_system: bool = False) -> RasterFile:
+def open_raster(path: Path, has_system: bool = False, has_classes: bool = False) -> RasterFile:
     """With `has_system`, the user has named the coordinate system and a .prj file is not read."""
     driver = RASTER_DRIVERS[path.suffix.lower()]
     if driver == "AAIGrid":
@@ -114,7 +114,8 @@ def open_raster(path: Path, has_system: bool = False) -> RasterFile:
         system = None if has_system else _system_beside(path)
         return RasterFile(path, driver, grid.columns, grid.rows, to_map, system, whole=lambda: _held(grid))
     with _opened(path, driver) as dataset:
-        if dataset.count != 1 or dataset.colorinterp[0].name == "palette" or "complex" in dataset.dtypes[0]:
+        is_picture = dataset.colorinterp[0].name == "palette" and not has_classes
+        if dataset.count != 1 or is_picture or "complex" in dataset.dtypes[0]:
             raise InputError(
                 f"{path}: this is a picture or has several bands, not one band of heights; export the heights "
                 'alone, or read a height map with kind = "image"'

@@ -24,12 +24,12 @@ class RasterTerrain(Terrain):
 
     def __init__(self, name: str, mosaic: Mosaic) -> None:
         self.name, self.mosaic = name, mosaic
-        self._lattice, self._system = mosaic.lattice, mosaic.system
+        self._lattice, self.system = mosaic.lattice, mosaic.system
         self.rim = 0.6 * self._lattice.cell.max()
-        if self._system.is_geographic:
+        if self.system.is_geographic:
             self.axes, self.unit = ("latitude", "longitude"), "deg"
-        elif self._system.unit != 1:
-            self.unit = "survey_foot" if math.isclose(self._system.unit, 1200 / 3937) else "ft"
+        elif self.system.unit != 1:
+            self.unit = "survey_foot" if math.isclose(self.system.unit, 1200 / 3937) else "ft"
         if np.any(mosaic.high - mosaic.low < 1):
             raise InputError(f"{name}: it has only one row or column; a surface needs at least two of each")
 
@@ -53,7 +53,7 @@ class RasterTerrain(Terrain):
         return {
             "file_format": ", ".join(formats),
             "files": len(self.mosaic.sheets),
-            "crs": self._system.name,
+            "crs": self.system.name,
             "rows": rows,
             "columns": columns,
             "spacing": self._lattice.cell.tolist(),
@@ -64,7 +64,7 @@ class RasterTerrain(Terrain):
 
     def picture(self, around: Array | None = None) -> Picture:
         low, high = self.on_picture(self.extent())
-        frame = LocalFrame(self._system, (low + high) / 2 if around is None else self.on_picture(around)[0])
+        frame = LocalFrame(self.system, (low + high) / 2 if around is None else self.on_picture(around)[0])
         per_m = np.abs(np.diag(frame.to_map(np.eye(2)) - frame.origin))
         if around is not None:
             near = self.on_picture(around)
@@ -72,13 +72,13 @@ class RasterTerrain(Terrain):
             low, high = window_round(near, low, high, margin * per_m)
         x, y = np.linspace(low, high, PICTURE_POSTS).T
         heights = self.mosaic.heights(self._lattice.from_map(grid_points(x, y)), to_edges=True)
-        names = self.axes[::-1] if self._system.is_geographic else self.axes
+        names = self.axes[::-1] if self.system.is_geographic else self.axes
         labels = (f"{names[0]} [{self.unit}]", f"{names[1]} [{self.unit}]")
         return Picture(x, y, heights.reshape(len(y), len(x)), labels, per_m[0] / per_m[1])
 
     def on_picture(self, places: Array) -> Array:
         """Also from a picture: the two orders differ for latitude and longitude alone."""
-        return places[:, ::-1] if self._system.is_geographic else places
+        return places[:, ::-1] if self.system.is_geographic else places
 
     def heights(self, places: Array) -> Array:
         return self._plausible(self.mosaic.heights(self._on_lattice(places), to_edges=True))
@@ -137,7 +137,7 @@ class RasterTerrain(Terrain):
         return self.on_picture(np.array([[picture.x[column], picture.y[row]]]))[0] if inland.any() else None
 
     def _frame(self, place: Array) -> LocalFrame:
-        return LocalFrame(self._system, self.on_picture(place[None])[0])
+        return LocalFrame(self.system, self.on_picture(place[None])[0])
 
     def _on_lattice(self, places: Array) -> Array:
         return self._lattice.from_map(self.on_picture(places))

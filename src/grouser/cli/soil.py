@@ -1,0 +1,105 @@
+"""`grouser soil show`, `grouser soil fit` and `grouser estimate`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from grouser.cli import printing
+from grouser.cli.options import Changes, Json, Plugins, load_plugins, option, overrides_from
+from grouser.files.errors import InputError
+
+if TYPE_CHECKING:
+    from grouser.scenario.soil_studies import Study
+
+app = typer.Typer(
+    help="Curves of a soil, and parameters from test data.", no_args_is_help=True, rich_markup_mode=None
+)
+
+_NAME_OR_FILE = "A library name or a file."
+
+
+@app.command("show")
+def show(
+    soil: Annotated[str, typer.Argument(metavar="SOIL", help=_NAME_OR_FILE)],
+    width: Annotated[str | None, option("LENGTH", "Of the plate. 0.38 m by default.")] = None,
+    pressure: Annotated[str | None, option("PRESSURE", "Under the plate. 50 kPa by default.")] = None,
+    changes: Changes = None,
+    out: Annotated[Path | None, option("FILE", "The page of plots. runs/soil-NAME.html by default.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Print a soil's parameters and what a plate does in it, and plot loading, unloading and shear."""
+    from grouser.scenario.soil_studies import show_soil
+    from grouser.simulation.setup import Override
+
+    overrides = overrides_from({"width": width, "pressure": pressure}, {}, changes)
+    study = show_soil([Override(("soil",), soil, "the soil"), *overrides])
+    _present(study, out or Path("runs", f"soil-{study.title}.html"), as_json)
+
+
+@app.command("fit")
+def fit(
+    plate: Annotated[list[Path] | None, option("FILE", "A table of plate-sinkage tests. Repeatable.")] = None,
+    shear: Annotated[list[Path] | None, option("FILE", "A table of shear tests. Repeatable.")] = None,
+    out: Annotated[Path | None, option("FILE", "Write the soil to this new .toml file.")] = None,
+    plot: Annotated[Path | None, option("FILE", "Plot the tests and the fit on this page.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Find a soil's parameters, with their uncertainty, from plate and shear tests.
+
+    Head a plate table's columns like: trial, diameter [mm] (or width [mm]), sinkage [mm], force [N] (or
+    pressure [kPa]). A shear table's: normal stress [kPa], displacement [mm], shear stress [kPa].
+    """
+    from grouser.scenario.soil_studies import fit_soil
+
+    if not plate and not shear:
+        raise InputError("soil fit: give --plate FILE, --shear FILE or both")
+    fitted = fit_soil(plate or [], shear or [])
+    if out:
+        try:
+            out.parent.mkdir(parents=True, exist_ok=True)
+            with out.open("x", encoding="utf-8") as file:
+                file.write(fitted.text)
+        except OSError as error:
+            raise InputError(f"{out}: {error.strerror}; give the name of a new file") from None
+    _present(fitted.study, plot, as_json)
+    if out:
+        (printing.complain if as_json else printing.say)(f"Soil: {out}")
+
+
+def estimate(
+    vehicle: Annotated[str, typer.Argument(metavar="VEHICLE", help=_NAME_OR_FILE)],
+    soil: Annotated[str, option("NAME_OR_FILE", "See 'grouser list soils'.")],
+    friction: Annotated[str | None, option("MU", "Of the track on firm ground. 0.8 by default.")] = None,
+    changes: Changes = None,
+    plugins: Plugins = None,
+    as_json: Json = False,
+) -> None:
+    """Sinkage, resistance and traction from closed forms, for even pressure on level ground."""
+    with printing.working():
+        from grouser.scenario.soil_studies import estimate_mobility
+        from grouser.simulation.setup import Override
+
+        load_plugins(plugins)
+        overrides = overrides_from({"friction": friction}, {"soil": soil}, changes)
+        study = estimate_mobility([Override(("vehicle",), vehicle, "the vehicle"), *overrides])
+    _present(study, None, as_json)
+
+
+def _present(study: "Study", page: Path | None, as_json: bool) -> None:
+    from grouser.results.page import write_page
+    from grouser.results.report import figure_rows
+
+    rows = [*study.rows, *figure_rows(study.figures)]
+    if page and study.plots:
+        write_page(page, "soil", study.title, rows, study.plots, study.notes)
+    if as_json:
+        figures = {name: value for name, (value, _) in study.figures.items()}
+        printing.print_json({**study.data, **figures, "warnings": study.notes})
+    else:
+        printing.say(study.title)
+        printing.print_rows(rows)
+        for note in study.notes:
+            printing.say(f"Note: {note}")
+    if page and study.plots:
+        (printing.complain if as_json else printing.say)(f"Plots: {page}")

@@ -1,0 +1,99 @@
+"""Soil in plain Python: the curves of its laws, and Bekker's closed forms for a track under even pressure."""
+
+import math
+from dataclasses import dataclass
+from types import SimpleNamespace
+from typing import cast
+
+from grouser.ground.soil.laws import Soil
+from grouser.ground.soil.spec import UNLOADING_RATIO, SoftSoil
+
+BOGGED_SINKAGE = 0.5  # m; past it a vehicle counts as bogged down, and no plate test reaches so deep
+_GRAVITY = 9.81  # m/s2
+_NO_CAP = 1e30  # Pa/m
+
+
+def law_values(soil: SoftSoil, width: float, grouser_height: float, stiffest: float) -> dict[str, float]:
+    """The fields of `Soil`.
+
+    Grousers shear the soil at their two ends as well, which raises both parts of its strength (Bekker, 1956).
+    """
+    tall = grouser_height / width
+    passive = math.tan(math.pi / 4 + soil.friction_angle / 2) if soil.bulldozing else 0.0
+    return {
+        "n": soil.n,
+        "modulus": soil.modulus(width),
+        "stiffest": stiffest,
+        "k0": soil.k0 or 0.0,
+        "au": soil.au or 0.0,
+        "least_ratio": max(1.0, soil.n) if soil.has_unloading else UNLOADING_RATIO,
+        "cohesion": soil.cohesion * (1 + 2 * tall),
+        "friction": math.tan(soil.friction_angle) * (1 + 0.64 * tall * math.atan2(1, tall)),
+        "shear_deformation": soil.shear_deformation,
+        "curvature": float(soil.shear_law == "janosi"),
+        "slip_sinkage": soil.slip_sinkage,
+        "wall_weight": 0.5 * soil.density * _GRAVITY * passive**2,
+        "wall_cohesion": 2 * soil.cohesion * passive,
+    }
+
+
+def plain_law(soil: SoftSoil, width: float, grouser_height: float = 0.0, stiffest: float = _NO_CAP) -> Soil:
+    """For calling the functions of `laws` from Python."""
+    return cast(Soil, SimpleNamespace(**law_values(soil, width, grouser_height, stiffest)))
+
+
+def sinkage_under(law: Soil, pressure: float) -> float:
+    return math.pow(pressure / law.modulus, 1 / law.n)
+
+
+def mobilised(law: Soil, displacement: float) -> float:
+    """The share of the shear strength that steady sliding through this distance has raised."""
+    stretch = displacement / law.shear_deformation
+    return -math.expm1(-stretch) if law.curvature else min(1.0, stretch)
+
+
+def thrust_ratio(law: Soil, slip: float, length: float) -> float:
+    """The mean of `mobilised` along a track of this length."""
+    stretch = slip * length / law.shear_deformation
+    if law.curvature:
+        return 1 + math.expm1(-stretch) / stretch if stretch else 0.0
+    return stretch / 2 if stretch <= 1 else 1 - 1 / (2 * stretch)
+
+
+@dataclass(frozen=True)
+class Footing:
+    """A vehicle as the closed forms see it."""
+
+    weight: float  # N
+    width: float  # m, of one track
+    length: float  # m, on the ground
+    grouser_height: float = 0.0  # m
+    tracks: int = 2
+
+    @property
+    def area(self) -> float:
+        return self.tracks * self.width * self.length
+
+
+@dataclass(frozen=True)
+class Estimate:
+    pressure: float  # Pa
+    sinkage: float  # m
+    resistance: float  # N, from compaction
+    max_traction: float  # N
+
+
+def estimate(soil: SoftSoil, footing: Footing) -> Estimate:
+    law = plain_law(soil, footing.width, footing.grouser_height)
+    pressure = footing.weight / footing.area
+    sinkage = sinkage_under(law, pressure)
+    resistance = footing.tracks * footing.width * pressure * sinkage / (law.n + 1)
+    return Estimate(
+        pressure, sinkage, resistance, footing.area * law.cohesion + footing.weight * law.friction
+    )
+
+
+def estimate_pull(soil: SoftSoil, footing: Footing, slip: float) -> float:
+    """N at the drawbar."""
+    result, law = estimate(soil, footing), plain_law(soil, footing.width)
+    return result.max_traction * thrust_ratio(law, slip, footing.length) - result.resistance

@@ -1,0 +1,93 @@
+"""The soil's laws at one point, the same in Python and in kernels.
+
+Loading follows Bekker, unloading and reloading Wong, and shear Mohr-Coulomb with either Janosi and
+Hanamoto's curve or a bilinear one; see the Universal Mechanism manual (18.2.1.2.2).
+"""
+
+import math
+
+from grouser.numerics.compiling import inline
+from grouser.numerics.structs import Constants
+from grouser.numerics.vectors import TINY
+
+_COHESION_FADE = 1000.0  # Pa; cohesion comes in over this much pressure, so that touching down is smooth
+
+
+class Soil(Constants):
+    """A soil as one kind of surface meets it: its width and grousers are part of these numbers."""
+
+    is_firm: int
+    n: float
+    modulus: float  # Pa/m^n, kc / b + kphi
+    stiffest: float  # Pa/m, that of firm ground, which the step was chosen for
+    k0: float  # Pa/m
+    au: float  # Pa/m2
+    least_ratio: float  # of the unloading slope to pressure over sinkage
+    cohesion: float  # Pa
+    friction: float  # tan(phi)
+    shear_deformation: float  # m, K
+    curvature: float  # 1 for Janosi and Hanamoto's curve, 0 for the bilinear one
+    slip_sinkage: float  # m dug away for each m of sliding
+    wall_weight: float  # N/m3; a wall of soil of height h resists with h (wall_weight h + wall_cohesion) N/m
+    wall_cohesion: float  # Pa
+
+
+@inline
+def capped(soil: Soil, bekker_pressure: float, sinkage: float) -> float:
+    """Soil is never stiffer than firm ground, although for n < 1 Bekker's curve starts upright."""
+    return min(bekker_pressure, sinkage * (soil.stiffest / max(1.0, soil.n)))
+
+
+@inline
+def loading_pressure(soil: Soil, sinkage: float) -> float:
+    """Pa, on soil that has not been pressed this deep before."""
+    return capped(soil, soil.modulus * math.pow(sinkage, soil.n), sinkage)
+
+
+@inline
+def unloading_slope(soil: Soil, pressed: float, peak: float) -> float:
+    """Pa/m, of soil that was pressed to the sinkage `pressed` by the pressure `peak`.
+
+    A ratio of at least max(1, n) keeps the line under the loading curve, so that no cycle gains energy.
+    """
+    least = soil.least_ratio * peak / (pressed + TINY)
+    return min(max(soil.k0 + soil.au * pressed, least), soil.stiffest) + TINY
+
+
+@inline
+def reloading_pressure(sinkage: float, pressed: float, peak: float, slope: float) -> float:
+    return max(0.0, peak - slope * (pressed - sinkage))
+
+
+@inline
+def rut_depth(soil: Soil, pressed: float) -> float:
+    """What stays of the sinkage `pressed` once the load has gone."""
+    peak = loading_pressure(soil, pressed)
+    return max(0.0, pressed - peak / unloading_slope(soil, pressed, peak))
+
+
+@inline
+def compaction_work(soil: Soil, pressed: float, peak: float) -> float:
+    """J/m2, the area under Bekker's curve."""
+    return peak * pressed * (1.0 / (soil.n + 1.0))
+
+
+@inline
+def shear_strength(soil: Soil, pressure: float) -> float:
+    return soil.cohesion * min(1.0, pressure * (1.0 / _COHESION_FADE)) + pressure * soil.friction
+
+
+@inline
+def yield_radius(soil: Soil, radius: float, stretch: float) -> float:
+    """The share of its strength that the soil has mobilised, after its shear spring was pulled to `stretch`.
+
+    Both are in units of K. Inside the radius the soil is elastic, which holds a parked vehicle still. Pulled
+    steadily through j, the radius follows 1 - exp(-j / K), or min(1, j / K) without curvature.
+    """
+    return min(1.0, radius + max(0.0, stretch - radius) * (1.0 - soil.curvature * radius))
+
+
+@inline
+def wall_resistance(soil: Soil, height: float) -> float:
+    """N for each m of an edge that bulldozes soil of this height: Rankine's passive earth pressure."""
+    return height * (soil.wall_weight * height + soil.wall_cohesion)

@@ -1,0 +1,176 @@
+"""The `soil` key of a scenario: a library name, a file or a table, with any regions of other soils."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import Field
+
+from grouser.files import library, limits
+from grouser.files.documents import Document, Source, check_format, read_document
+from grouser.files.errors import KeyPath, Refusal
+from grouser.files.specs import DataFile, Length, Reading, Size, Spec, entries, one_of, validate
+from grouser.ground.soil.spec import FirmSoil, SoftSoil
+from grouser.numerics.structs import Array
+
+FORMAT = 1
+FIRM = "firm"  # the name of plain firm ground
+
+_LAYOUT_KEYS = ("cell", "regions", "map")
+_Corner = Annotated[tuple[Length, Length], entries("x", "y")]
+_read_parameters = one_of("kind", {"soft": SoftSoil, "firm": FirmSoil})
+
+
+class _RegionSpec(Spec):
+    soil: Any
+    polygon: Annotated[list[_Corner], Field(min_length=3, max_length=limits.POLYGON_CORNERS)]
+
+
+class _MapSpec(Spec):
+    file: DataFile
+    classes: dict[str, Any]
+
+
+class _LayoutSpec(Spec):
+    cell: Size | None = None
+    regions: Annotated[tuple[_RegionSpec, ...], Field(max_length=limits.SOIL_REGIONS)] = ()
+    map: _MapSpec | None = None
+
+
+@dataclass(frozen=True)
+class NamedSoil:
+    name: str
+    spec: SoftSoil | FirmSoil
+    source: Source  # its parameters as they were written, with those of its base
+
+
+@dataclass(frozen=True)
+class SoilLayout:
+    """Regions and classes name their soils by index. The main soil, which lies everywhere else, is first."""
+
+    soils: list[NamedSoil]
+    source: Source
+    cell: float | None
+    polygons: list[tuple[int, Array]]
+    map_file: Path | None
+    classes: dict[int, int]
+
+    @property
+    def main(self) -> NamedSoil:
+        return self.soils[0]
+
+    @property
+    def soft_soils(self) -> list[SoftSoil]:
+        return [soil.spec for soil in self.soils if isinstance(soil.spec, SoftSoil)]
+
+    @property
+    def has_firm_ground(self) -> bool:
+        return len(self.soft_soils) < len(self.soils)
+
+    def resolved(self) -> Document:
+        """The same as one table that names no other soil."""
+        document = dict(self.main.source.data)
+        if self.cell:
+            document["cell"] = self.source.data["cell"]
+        if self.polygons:
+            document["regions"] = [
+                {"soil": self.soils[soil].source.data, "polygon": corners.tolist()}
+                for soil, corners in self.polygons
+            ]
+        if self.map_file:
+            classes = {str(number): self.soils[soil].source.data for number, soil in self.classes.items()}
+            document["map"] = {"file": str(self.map_file.absolute()), "classes": classes}
+        return document
+
+
+def find_soil(owner: Source, path: KeyPath, value: Any) -> Source:
+    """The table that describes a soil which `owner` gives at `path`, by name, by file or in place."""
+    if isinstance(value, dict):
+        return replace(owner.within(*path), files=owner.files)  # type: ignore[arg-type]
+    if not isinstance(value, str) or not value.isprintable():
+        raise owner.error(path, "give a soil's name, a file, or a table of its parameters")
+    if value == FIRM:
+        return Source(FIRM, {"kind": "firm"})
+    with owner.blamed(*path):
+        source = read_document(
+            owner.file(value) if library.is_file_name(value) else library.find("soils", value)
+        )
+    check_format(source, FORMAT)
+    return source
+
+
+def read_layout(source: Source) -> SoilLayout:
+    check_format(source, FORMAT)
+    with source.blamed():
+        own = {key: value for key, value in source.data.items() if key in _LAYOUT_KEYS}
+        layout = validate(_LayoutSpec, own, Reading(source))
+    soils = [_read_soil(source, _LAYOUT_KEYS)]
+    named: dict[str, int] = {}
+
+    def index_of(value: Any, *path: str | int) -> int:
+        if repr(value) not in named:
+            if len(soils) == limits.SOILS:
+                raise source.error(path, f"a ground has at most {limits.SOILS} soils; merge some")
+            named[repr(value)] = len(soils)
+            soils.append(_read_soil(find_soil(source, path, value)))
+        return named[repr(value)]
+
+    polygons = [
+        (index_of(region.soil, "regions", i, "soil"), _checked_polygon(source, i, np.array(region.polygon)))
+        for i, region in enumerate(layout.regions)
+    ]
+    classes = {
+        _class_number(source, key): index_of(value, "map", "classes", key)
+        for key, value in (layout.map.classes if layout.map else {}).items()
+    }
+    result = SoilLayout(
+        soils, source, layout.cell, polygons, layout.map.file if layout.map else None, classes
+    )
+    if own and not result.soft_soils:
+        raise source.error((next(iter(own)),), "all of this ground is firm, so this has no effect; remove it")
+    return result
+
+
+def _read_soil(source: Source, other_keys: tuple[str, ...] = ()) -> NamedSoil:
+    data = _parameters(source, other_keys, 0)
+    with source.blamed():
+        spec = _read_parameters({"kind": "soft", **data}, Reading(source))
+        assert isinstance(spec, SoftSoil | FirmSoil)
+        is_idle = isinstance(spec, SoftSoil) and not spec.bulldozing and "density" not in spec.estimated
+        if is_idle and "density" in source.data:
+            raise Refusal("only bulldozing uses the density, so it has no effect; remove it", ("density",))
+    name = source.data.get("base", "custom") if source.prefix else source.name
+    return NamedSoil(Path(name).stem, spec, replace(source, data=data))
+
+
+def _parameters(source: Source, other_keys: tuple[str, ...], depth: int) -> Document:
+    """A soil's own keys over those of its `base`."""
+    for key in _LAYOUT_KEYS:
+        if key in source.data and key not in other_keys:
+            raise source.error((key,), "only the main soil may have this; move it there")
+    own = {key: value for key, value in source.data.items() if key not in ("format", "base", *other_keys)}
+    if "base" not in source.data:
+        return own
+    if depth == limits.NESTING:
+        raise source.error(("base",), "these soils are based on each other in a circle; break it")
+    base = find_soil(source, ("base",), source.data["base"])
+    inherited = _parameters(base, (), depth + 1)
+    _read_soil(replace(base, data=inherited))  # so that a fault in the base is blamed on its own file
+    if "estimated" in inherited:
+        inherited["estimated"] = [key for key in inherited["estimated"] if key not in own]
+    if own.get("bulldozing") is False:
+        inherited.pop("density", None)
+    return {**inherited, **own}
+
+
+def _checked_polygon(source: Source, index: int, corners: Array) -> Array:
+    if np.linalg.matrix_rank(corners - corners[0]) < 2:
+        raise source.error(("regions", index, "polygon"), "these corners lie on one line; enclose an area")
+    return corners
+
+
+def _class_number(source: Source, key: str) -> int:
+    if not (key.isascii() and key.removeprefix("-").isdigit() and len(key) < 10):
+        raise source.error(("map", "classes", key), 'name a class by its whole number, as in 3 = "clay"')
+    return int(key)

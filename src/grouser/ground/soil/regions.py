@@ -1,0 +1,120 @@
+"""Which soil lies where: polygons over a raster of classes over the main soil, whose index is 0."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from grouser.numerics.compiling import inline, kernel, routine
+from grouser.numerics.lowering import part
+from grouser.numerics.structs import Array, Constants, Rows, State, Table
+from grouser.numerics.values import Mat, Vec
+
+_CLASSES_IN_WORD = 8
+
+
+class Corner(Constants):
+    x: float
+    y: float
+
+
+class Polygon(Constants):
+    soil: int
+    first: int  # among the corners
+    count: int
+    low: Vec  # its bounding box
+    high: Vec
+
+
+class Word(Constants):
+    soils: int  # a byte for each of eight cells
+
+
+class Regions(Constants):
+    polygons: Rows[Polygon]
+    corners: Rows[Corner]
+    words: Rows[Word]  # the raster, row by row
+    columns: int
+    rows: int
+    to_cell: Mat  # from (x, y, 1) to (column, row, 0)
+    bend: Mat  # and from (x x, x y, y y) to what a map's projection adds to those
+
+
+@dataclass(frozen=True)
+class ClassGrid:
+    soils: Array  # (rows, columns) of indices below 256
+    to_cell: Array  # (2, 6): from (x, y, 1, x x, x y, y y) to (column, row), counted from a corner
+
+
+@inline
+def _is_inside(corners: Rows[Corner], point: Vec) -> bool:
+    """By the number of edges that a ray along x crosses."""
+    is_inside = False
+    for index in range(len(corners)):
+        a, b = corners[index], corners[index - 1 if index else len(corners) - 1]
+        if (a.y > point.y) != (b.y > point.y) and point.x < a.x + (point.y - a.y) * (b.x - a.x) / (b.y - a.y):
+            is_inside = not is_inside
+    return is_inside
+
+
+@routine
+def soil_at(regions: Regions, point: Vec) -> int:
+    """Where polygons overlap, the last one wins."""
+    for index in range(len(regions.polygons) - 1, -1, -1):
+        polygon = regions.polygons[index]
+        is_near = polygon.low.x <= point.x <= polygon.high.x and polygon.low.y <= point.y <= polygon.high.y
+        if is_near and _is_inside(part(regions.corners, polygon.first, polygon.count), point):
+            return polygon.soil
+    x, y = point.x, point.y
+    column, row, _ = regions.to_cell @ Vec(x, y, 1.0) + regions.bend @ Vec(x * x, x * y, y * y)
+    if not (0.0 <= column < regions.columns and 0.0 <= row < regions.rows):
+        return 0
+    cell = math.floor(row) * regions.columns + math.floor(column)
+    return (regions.words[cell // _CLASSES_IN_WORD].soils >> (8 * (cell % _CLASSES_IN_WORD))) & 255
+
+
+class _Place(State):
+    point: Vec
+    soil: int
+
+
+class _Places(Constants):
+    rows: Rows[_Place]
+
+
+@kernel
+def _look_up(regions: Regions, places: _Places) -> None:
+    for place in places.rows:
+        place.soil = soil_at(regions, place.point)
+
+
+def soils_at(regions: Table[Regions], places: Array) -> Array:
+    """The index of the soil at each of (n, 2) places."""
+    rows = Table(_Place, len(places), point=np.pad(places, [(0, 0), (0, 1)]))
+    _look_up(regions, Table(_Places, rows=rows))
+    return rows["soil"]
+
+
+def pack_regions(polygons: Sequence[tuple[int, Array]], grid: ClassGrid | None) -> Table[Regions]:
+    """Each polygon is a soil's index with (n, 2) corners."""
+    starts = np.cumsum([0, *(len(corners) for _, corners in polygons)])
+    rows = [
+        {"soil": soil, "first": first, "count": len(xy), "low": [*xy.min(0), 0], "high": [*xy.max(0), 0]}
+        for (soil, xy), first in zip(polygons, starts, strict=False)
+    ]
+    x, y = np.concatenate([np.zeros((0, 2)), *(corners for _, corners in polygons)]).T
+    grid = grid or ClassGrid(np.zeros((0, 0)), np.zeros((2, 6)))
+    to_cell, bend = np.vstack([grid.to_cell, np.zeros(6)]).T.reshape(2, 3, 3)
+    cells = grid.soils.astype(np.uint8).ravel()
+    words = np.pad(cells, (0, -len(cells) % _CLASSES_IN_WORD)).view("<i8")
+    return Table(
+        Regions,
+        polygons=Table.of(Polygon, rows),
+        corners=Table(Corner, len(x), x=x, y=y),
+        words=Table(Word, len(words), soils=words),
+        rows=grid.soils.shape[0],
+        columns=grid.soils.shape[1],
+        to_cell=to_cell,
+        bend=bend,
+    )

@@ -1,0 +1,115 @@
+"""The soil's forces on probes, in one loop without branches, so that it vectorises."""
+
+import math
+
+from grouser.ground.contact import Patch, Probe
+from grouser.ground.soil.laws import (
+    Soil,
+    capped,
+    compaction_work,
+    reloading_pressure,
+    shear_strength,
+    unloading_slope,
+    wall_resistance,
+    yield_radius,
+)
+from grouser.ground.soil.tables import SoilContact, Spot
+from grouser.numerics.compiling import inline, kernel
+from grouser.numerics.lowering import part
+from grouser.numerics.vectors import TINY, clamp, cross, dot
+
+_DAMPER_SHARE = 0.1  # of the firm-ground damper; more would show as resistance at speed
+_SHEAR_DAMPER = 0.02  # s
+
+
+@kernel
+def load_spots(patch: Patch, contact: SoilContact, soil: Soil, first: int, count: int, step: float) -> None:
+    """Pressure acts along each plate's normal, so compaction resistance arises on the plates that slope."""
+    probes, spots = part(patch.probes, first, count), part(contact.spots, first, count)
+    is_settling = patch.conditions.is_settling != 0
+    for index in range(count):
+        probe, spot = probes[index], spots[index]
+        # While a vehicle settles no shear holds it, so any slope of the pressure would push it along.
+        up = probe.normal if is_settling else cross(spot.along, spot.side)
+        pressure, stored, edge = _press(patch, soil, probe, spot, -dot(probe.velocity, up))
+        along, sideways, slid_along, slid_sideways = _shear(patch, soil, probe, spot, pressure, edge, step)
+        _move_on(soil, probe, spot, slid_along, slid_sideways)
+
+        force = up * (pressure * spot.area) - spot.along * along - spot.side * sideways
+        # The velocity is that of the step between this force and the last one, hence their mean.
+        probe.loss -= 0.5 * step * dot(force + probe.force, probe.velocity) + stored - probe.stored
+        probe.stored = stored
+        probe.force = force
+        probe.load = dot(force, probe.normal)
+
+
+@inline
+def _bekker_pressure(soil: Soil, spot: Spot, sinkage: float) -> float:
+    """A power costs as much as all the rest, so the curve is expanded round a known point."""
+    n, e = soil.n, (sinkage - spot.known_sinkage) / (spot.known_sinkage + TINY)
+    series = 1.0 + e * n * (1.0 + e * (0.5 * (n - 1.0)) * (1.0 + e * ((n - 2.0) / 3.0)))
+    return capped(soil, spot.known_pressure * series, sinkage)
+
+
+@inline
+def _press(patch: Patch, soil: Soil, probe: Probe, spot: Spot, rate: float) -> tuple[float, float, float]:
+    """The pressure, the elastic energy, and the N for each m of an edge that advances into the soil ahead."""
+    sinkage = probe.depth - spot.dug
+    pressed = max(sinkage, spot.pressed)
+    peak = _bekker_pressure(soil, spot, pressed)
+    slope = unloading_slope(soil, pressed, peak)
+    elastic = reloading_pressure(sinkage, pressed, peak, slope)
+    damped = clamp(elastic + _DAMPER_SHARE * patch.damping * rate, 0.0, peak if elastic > 0.0 else 0.0)
+    spot.pressed = pressed
+    spot.pressure = damped * spot.facing
+    spot.has_borne = 1.0 if spot.pressure > 0.0 else spot.has_borne
+    spot.deepest = max(spot.deepest, pressed * spot.has_borne)
+
+    # An edge must compact the soil ahead down to the plate's level, and push the wall of it along.
+    share = max(sinkage, 0.0) / (pressed + TINY)
+    compaction = max(0.0, compaction_work(soil, pressed, peak) * share * share - spot.ahead_work)
+    edge = compaction + wall_resistance(soil, max(0.0, probe.depth - spot.ahead_surface))
+    return spot.pressure, 0.5 * spot.area * spot.facing * elastic * elastic / slope, edge * spot.facing
+
+
+@inline
+def _shear(
+    patch: Patch, soil: Soil, probe: Probe, spot: Spot, pressure: float, edge: float, step: float
+) -> tuple[float, float, float, float]:
+    """The forces against sliding, along and sideways, and how far the soil gave way in each direction."""
+    strength = (shear_strength(soil, pressure) + pressure * patch.conditions.added_friction) * spot.area
+    strength_along, strength_sideways = strength + edge * spot.end_edge, strength + edge * spot.side_edge
+    # Neither the spring nor the damper may be stiffer than those of firm ground.
+    strongest = max(strength_along, strength_sideways) / spot.area
+    length = max(soil.shear_deformation, strongest / patch.stiffness)
+    lead = min(_SHEAR_DAMPER, patch.damping * length / (strongest + TINY))
+
+    per_length = spot.has_borne / length
+    rate_along = dot(probe.velocity, spot.along) * per_length
+    rate_sideways = dot(probe.velocity, spot.side) * per_length
+    along, sideways = spot.stretch_along + rate_along * step, spot.stretch_sideways + rate_sideways * step
+    stretch = math.sqrt(along * along + sideways * sideways)
+    radius = yield_radius(soil, spot.radius, stretch)
+    kept = min(1.0, radius / (stretch + TINY))
+    spot.radius, spot.stretch_along, spot.stretch_sideways = radius, along * kept, sideways * kept
+
+    damped_along, damped_sideways = along * kept + rate_along * lead, sideways * kept + rate_sideways * lead
+    damped = math.sqrt(damped_along * damped_along + damped_sideways * damped_sideways)
+    scale, gave = min(1.0, radius / (damped + TINY)), (1.0 - kept) * length
+    return (
+        strength_along * damped_along * scale,
+        strength_sideways * damped_sideways * scale,
+        abs(along) * gave,
+        abs(sideways) * gave,
+    )
+
+
+@inline
+def _move_on(soil: Soil, probe: Probe, spot: Spot, along: float, sideways: float) -> None:
+    """Sliding brings the soil from beyond the leading edge under the plate, and digs."""
+    renewed = min(1.0, along * spot.renewal_along + sideways * spot.renewal_sideways)
+    digging = (
+        soil.slip_sinkage * math.sqrt(along * along + sideways * sideways) if spot.pressure > 0.0 else 0.0
+    )
+    spot.pressed += renewed * (max(probe.depth - spot.dug, spot.ahead_pressed) - spot.pressed)
+    spot.dug += renewed * (spot.ahead_dug - spot.dug) + digging

@@ -1,0 +1,198 @@
+"""What can be said of a soil without a run: its curves, a fit to tests, and a vehicle's closed forms."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, TypeVar
+
+from grouser.files.documents import Source
+from grouser.files.errors import InputError, Refusal
+from grouser.files.specs import Reading, Size, Spec, quantity, refuse_unknown_keys, validate
+from grouser.ground.soil import laws
+from grouser.ground.soil.closed_forms import BOGGED_SINKAGE, estimate, estimate_pull, plain_law, sinkage_under
+from grouser.ground.soil.fitting import Fit, fit_plates, fit_shear
+from grouser.ground.soil.measurements import read_plate_trials, read_shear_trials
+from grouser.ground.soil.reading import FORMAT, NamedSoil
+from grouser.ground.soil.spec import UNLOADING_RATIO, SoftSoil
+from grouser.multibody.packing import PackedTree
+from grouser.results import soil_plots
+from grouser.results.plots import Figure
+from grouser.simulation.setup import Override, Request, read_setup, read_soil
+from grouser.trials.trial import Figures
+from grouser.vehicle.footing import footing_of
+from grouser.vehicle.layout import lay_track
+
+T = TypeVar("T")
+
+# By key: the unit that soil tables use, and its size in SI.
+_UNITS = {
+    "n": ("", 1.0),
+    "kc": ("kN/m^(n+1)", 1e3),
+    "kphi": ("kN/m^(n+2)", 1e3),
+    "k0": ("kN/m3", 1e3),
+    "au": ("kN/m4", 1e3),
+    "cohesion": ("kPa", 1e3),
+    "friction_angle": ("deg", math.pi / 180),
+    "shear_deformation": ("mm", 1e-3),
+    "density": ("kg/m3", 1.0),
+}
+_USUAL_SLIP = 0.2
+
+
+@dataclass(frozen=True)
+class Study:
+    title: str
+    data: dict[str, object]  # SI, for JSON
+    rows: list[tuple[str, str]]  # the parameters, as people read them
+    figures: Figures = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    plots: list[Figure] = field(default_factory=list)
+
+
+class _PlateSpec(Spec):
+    width: Size = 0.38
+    pressure: Annotated[float, quantity("Pa", least=200, most=1e8)] = 50e3
+
+
+def _usual(key: str, value: float, digits: int = 6) -> str:
+    unit, size = _UNITS[key]
+    return f"{float(f'{value / size:.{digits}g}'):.10g} {unit}".strip()
+
+
+def parameter_rows(soil: NamedSoil) -> list[tuple[str, str]]:
+    spec = soil.spec
+    rows = [(key, text) for key, text in (("description", spec.description), ("source", spec.source)) if text]
+    if not isinstance(spec, SoftSoil):
+        return [*rows, ("kind", "firm ground, which does not yield and grips by the scenario's friction")]
+    for key in _UNITS:
+        if (value := getattr(spec, key)) is not None:
+            rows.append((key, _usual(key, value) + " (estimated)" * (key in spec.estimates)))
+    if not spec.has_unloading:
+        rows.append(("unloading slope", f"{UNLOADING_RATIO:g} x pressure / sinkage (estimated)"))
+    return [*rows, ("shear_law", spec.shear_law), ("slip_sinkage", f"{spec.slip_sinkage:g}")]
+
+
+def show_soil(overrides: list[Override]) -> Study:
+    """The overrides give `soil`, and the plate's `width` and `pressure`."""
+    request = Request(Source("the soil", {})).changed(overrides)
+    given = {key: value for key, value in request.source.data.items() if key != "soil"}
+    refuse_other_keys(request, ["soil", *_PlateSpec.model_fields])
+    with request.source.blamed():
+        plate = validate(_PlateSpec, given, Reading(request.source))
+    layout = read_soil(request)
+    soil, spec = layout.main, layout.main.spec
+    data = {"name": soil.name, **spec.model_dump()}
+    notes = ["This is the main soil; its regions are not shown."] * (len(layout.soils) > 1)
+    if not isinstance(spec, SoftSoil):
+        return Study(soil.name, data, parameter_rows(soil), notes=notes)
+    with soil.source.blamed():
+        law = plain_law(spec, plate.width)
+    sinkage = sinkage_under(law, plate.pressure)
+    rut = laws.rut_depth(law, sinkage)
+    figures: Figures = {
+        "plate_width": (spec.width or plate.width, "m"),
+        "pressure": (plate.pressure, "Pa"),
+        "sinkage": (sinkage, "m"),
+        "elastic_sinkage": (sinkage - rut, "m"),
+        "plastic_sinkage": (rut if rut > 1e-9 * sinkage else 0.0, "m"),
+        "shear_strength": (laws.shear_strength(law, plate.pressure), "Pa"),
+    }
+    if sinkage > BOGGED_SINKAGE:
+        notes.append(f"The sinkage is past {BOGGED_SINKAGE:g} m, far beyond what plate tests reach.")
+    plots = list(soil_plots.soil_curves(law, plate.pressure))
+    return Study(soil.name, data | {"estimated": spec.estimates}, parameter_rows(soil), figures, notes, plots)
+
+
+def refuse_other_keys(request: Request, keys: list[str]) -> None:
+    with request.source.blamed():
+        refuse_unknown_keys(request.source.data, keys)
+    for override in request.nested:
+        if override.path[0] not in keys:
+            raise InputError(f"{override.origin}: this has no effect here; remove it")
+
+
+def estimate_mobility(overrides: list[Override]) -> Study:
+    """The overrides give `vehicle` and `soil`. Pressure is taken as even, and the ground as level."""
+    request = Request(Source("the estimate", {})).changed(overrides)
+    refuse_other_keys(request, ["vehicle", "soil", "friction"])
+    setup, layout = read_setup(request), read_soil(request)
+    vehicle, soil, tree = setup.vehicle, layout.main, PackedTree(setup.vehicle.assembly.bodies)
+    links = sum(lay_track(vehicle, side, tree).link_count * side.design.link.mass for side in vehicle.sides)
+    footing = footing_of(vehicle, vehicle.mass + links)
+    notes = ["This is for the main soil, not for its regions."] * (len(layout.soils) > 1)
+    sinkage = resistance = 0.0
+    traction = pull = setup.settings.friction * footing.weight
+    if isinstance(soil.spec, SoftSoil):
+        with soil.source.blamed():
+            result, pull = estimate(soil.spec, footing), estimate_pull(soil.spec, footing, _USUAL_SLIP)
+        sinkage, resistance, traction = result.sinkage, result.resistance, result.max_traction
+    if sinkage > BOGGED_SINKAGE:
+        notes.append(
+            f"The sinkage is past {BOGGED_SINKAGE:g} m: the vehicle is bogged down, or rests on its belly."
+        )
+    if resistance >= traction:
+        notes.append("The resistance is more than the soil can give in traction: the vehicle cannot move.")
+    figures: Figures = {
+        "weight": (footing.weight, "N"),
+        "track_width": (footing.width, "m"),
+        "ground_length": (footing.length, "m"),
+        "pressure": (footing.weight / footing.area, "Pa"),
+        "sinkage": (sinkage, "m"),
+        "resistance": (resistance, "N"),
+        "max_traction": (traction, "N"),
+        "max_pull": (traction - resistance, "N"),
+        "pull_at_20_percent_slip": (pull, "N"),
+    }
+    data = {"vehicle": vehicle.name, "soil": soil.name, "bogged": sinkage > BOGGED_SINKAGE}
+    return Study(f"{vehicle.name} on {soil.name}, under even pressure", data, [], figures, notes)
+
+
+@dataclass(frozen=True)
+class FittedSoil:
+    study: Study
+    text: str  # a soil file
+
+
+def fit_soil(plate_files: Sequence[Path], shear_files: Sequence[Path]) -> FittedSoil:
+    fits, plots = list[Fit](), list[Figure]()
+    if plate_files:
+        plates = read_plate_trials(plate_files)
+        fits.append(_blaming(plate_files, lambda: fit_plates(plates)))
+        plots.append(soil_plots.plate_fit_plot(plates, fits[-1].values))
+    if shear_files:
+        shears = read_shear_trials(shear_files)
+        fits.append(_blaming(shear_files, lambda: fit_shear(shears)))
+        plots.append(soil_plots.shear_fit_plot(shears, fits[-1].values))
+    values = {key: value for fit in fits for key, value in fit.values.items()}
+    errors = {key: error for fit in fits for key, error in fit.errors.items()}
+    notes = [note for fit in fits for note in fit.notes]
+    is_merged = bool(plate_files) and not fits[0].separates_moduli
+    remarks = {key: f"+- {_usual(key, error, 2)}" for key, error in errors.items()}
+    if is_merged:
+        del errors["kc"]
+        remarks["kc"] = "(not separated from kphi)"
+
+    lines = [f"# {note}" for note in ("Fitted by least squares; +- is one standard error.", *notes)]
+    lines += [f"format = {FORMAT}", *['estimated = ["kc", "kphi"]'] * is_merged]
+    for key, value in values.items():
+        text = f'"{_usual(key, value)}"' if _UNITS[key][0] else _usual(key, value)
+        lines.append(f"{key} = {text}  # {remarks[key]}")
+    if missing := [key for key in ("n", "kc", "kphi", "cohesion", "friction_angle") if key not in values]:
+        notes.append(
+            f'A run also needs {", ".join(missing)}: fit the other test too, or add base = "A SOIL".'
+        )
+        lines.append(f"# {notes[-1]}")
+    rows = [(key, f"{_usual(key, value, 4)}  {remarks[key]}") for key, value in values.items()]
+    data: dict[str, object] = {**values, "standard_errors": errors}
+    if plate_files:
+        data["separates_kc_from_kphi"] = not is_merged
+    study = Study("Fitted soil, with one standard error", data, rows, notes=notes, plots=plots)
+    return FittedSoil(study, "\n".join(lines) + "\n")
+
+
+def _blaming(files: Sequence[Path], work: Callable[[], T]) -> T:
+    try:
+        return work()
+    except Refusal as refusal:
+        raise InputError(f"{', '.join(map(str, files))}: {refusal.problem}") from None
