@@ -28,7 +28,7 @@ THIN = SPREAD | {
 CASES = {
     "`crawler`, even": ("crawler", SPREAD),
     "the same, thin pads": ("crawler", THIN),
-    "`crawler`, as shipped": ("crawler", PLAIN),
+    "`crawler`, its own rollers": ("crawler", PLAIN),
     "`carrier`": ("carrier", {}),
 }
 
