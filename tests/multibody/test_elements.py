@@ -97,7 +97,7 @@ def test_a_damper_table_that_would_add_energy_is_refused():
 
 
 def test_drives_follow_their_tables():
-    # A ramp's corner leaves a transient that dies away at 300 1/s.
+    # A ramp's corner leaves a transient that dies away at 1500 1/s.
     assert Rig(law="drive", position=[[0, 0.1], [1, 0.5]]).run(0.5)[-1] == pytest.approx(0.3, abs=1e-6)
     assert Rig(law="drive", speed=[[0, 0], [1, 2]]).run(1.0)[-1] == pytest.approx(1.0, abs=1e-3)
     assert Rig(law="drive", speed=100, limit=4).run(1.0)[-1] == pytest.approx(1.0, rel=1e-3)  # at 2 m/s2

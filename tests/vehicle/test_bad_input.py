@@ -95,13 +95,16 @@ def test_a_fault_on_the_command_line_is_named_by_its_option(cli, arguments, part
             'parameters.wheel_mass.default = "wheel_spin_inertia"',
             ["wheel_mass needs wheel_spin_inertia needs"],
         ),
+        ("parameters.wheel_mas.default = 50", ["line 2", "nothing uses it", "'wheel_mass'"]),
+        ("forces.bra.when = false", ["line 2", "nothing uses it"]),
+        ('parameters.wheel_mass.unit = "t"', ["line 2", "give the SI unit"]),
         ('bodies.wheel.parent = "leg"', ["line 2", "no such body"]),
         ('bodies.wheel.parent = "wheel"', ["loop"]),
         (
             'parameters.depth = { unit = "m" }\nbodies.wheel.at = [0, 0, "depth"]',
             ["v.toml", "depth", "missing"],
         ),
-        ('parameters.depth = { unit = "furlongs per" }', ["line 2", "not a known unit"]),
+        ('parameters.width.unit = "furlongs per"', ["line 2", "not a known unit"]),
     ],
 )
 def test_a_fault_in_a_component_is_named_in_its_file(cli, content, parts):

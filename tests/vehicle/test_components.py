@@ -58,7 +58,7 @@ ARM = {
 
 def assert_drives_turns_and_crosses_a_bump(vehicle, tmp_path, speed, bump):
     """It starts at speed, crosses the bump, which is `bump` high and ten times as long, and then turns left."""
-    ground = write_bump(tmp_path / "bump.txt", bump, 10 * bump)
+    ground = write_bump(tmp_path / "bump.txt", bump, 10 * bump) if speed > 0 else "flat"
     turn = (11 + 40 * bump) / abs(speed) if speed > 0 else 1.0
     delta_v = [[turn, 0], [turn + 0.3, abs(speed) / 4]]
     run = grouser.run(vehicle, "steer", speed=speed, delta_v=delta_v, duration=turn + 2, ground=ground)

@@ -15,6 +15,7 @@ from grouser.numerics.vectors import clamp
 
 _BANDWIDTH = 10.0  # 1/s, at which the default gain closes a speed error of the whole vehicle
 _INTEGRAL_TIME = 0.4  # s; with that bandwidth the loop is critically damped
+_STEERING_SHARE = 0.25  # of the brake's stiffness, with which the difference of the speeds is held
 _BRAKE_GIVE = 0.02  # rad that the brake's shaft winds up under the full torque
 
 
@@ -28,6 +29,7 @@ class Motor(Constants):
     radius: float  # m
     gain: float  # N m per m/s
     integral_gain: float  # N m per m
+    steering_gain: float  # N m per m, on this side's error less the mean of both
     brake_gain: float  # N m per m
     max_torque: float  # N m
 
@@ -57,11 +59,17 @@ def control_sprockets(drive: Drive, control: SpeedControl, step: float) -> None:
     commands, energy = drive.commands, drive.energy
     left, right = side_speeds(commands.speed, commands.delta_v, control.is_one_sided)
     is_braked = left == 0.0 and right == 0.0
+    mean_error = 0.0
+    for side in range(len(drive.ports)):
+        error = (left if side == 0 else right) - drive.ports[side].rate * control.motors[side].radius
+        mean_error += error / len(drive.ports)
     for side in range(len(drive.ports)):
         port, motor, state = drive.ports[side], control.motors[side], control.states[side]
         error = (left if side == 0 else right) - port.rate * motor.radius
+        # Even the gentlest turn must overcome the whole skid moment, so the difference is held more stiffly.
+        winding = motor.integral_gain * error + motor.steering_gain * (error - mean_error)
         # The brake is the same law with a far stiffer integral: a spring that slips at the torque limit.
-        integral = state.integral + (motor.brake_gain if is_braked else motor.integral_gain) * error * step
+        integral = state.integral + (motor.brake_gain * error if is_braked else winding) * step
         wanted = motor.gain * error + integral
         torque = clamp(wanted, -motor.max_torque, motor.max_torque)
         if commands.is_coasting:
@@ -92,6 +100,7 @@ def pack_speed_control(
                 "radius": radius,
                 "gain": gain,
                 "integral_gain": integral_gain,
+                "steering_gain": _STEERING_SHARE * (brake_gain - integral_gain),
                 "brake_gain": brake_gain,
                 "max_torque": max_torque,
             }

@@ -85,6 +85,17 @@ def unit_factor(unit: str, si_unit: str) -> float:
     return given.factor / wanted.factor
 
 
+def si_factor(unit: str) -> float:
+    """What one `unit` is in the SI unit of its kind."""
+    parsed = parse_unit(unit)
+    return float(parsed.factor / 1000 ** dict(parsed.dimensions).get("gram", 0.0))  # pint counts in grams
+
+
+def check_si(unit: str) -> None:
+    if not math.isclose(si_factor(unit), 1.0):
+        raise Refusal('give the SI unit, such as "N/m", since bare numbers and arithmetic are in SI')
+
+
 def is_kind(unit: str, si_unit: str) -> bool:
     """Whether `unit` is a known unit of the same kind as `si_unit`."""
     try:

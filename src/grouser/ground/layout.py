@@ -13,6 +13,7 @@ from grouser.files.errors import InputError, Refusal
 from grouser.files.units import to_si
 from grouser.ground.asking import top_heights
 from grouser.ground.contact import Shape
+from grouser.ground.lanes import LEVEL_START
 from grouser.ground.overlays import ShapeSpec
 from grouser.ground.shapes.composing import pack_layers, pack_placed
 from grouser.ground.spec import FlatSpec, LanesSpec, read_shape, with_kind
@@ -36,6 +37,8 @@ class Layout:
     terrain: Terrain | None = None
     start: Start | None = None
     is_start_chosen: bool = False  # wholly or in part, not by the user
+    level_until: float = -math.inf  # m ahead of the start, of irregularities that fade in
+    warnings: tuple[str, ...] = ()
 
     @functools.cached_property
     def tilt(self) -> Array:
@@ -94,7 +97,8 @@ def lay_out_opened(spec: ShapeSpec, terrain: Terrain | None, footprint: Footprin
     else:
         assert isinstance(spec, LanesSpec)
         if not overlays:
-            return Layout(Site(spec.pack()))
+            level_until = -math.inf if isinstance(spec, FlatSpec) else LEVEL_START
+            return Layout(Site(spec.pack()), level_until=level_until, warnings=tuple(spec.warnings()))
         site = Site(overlays.pop() if isinstance(spec, FlatSpec) else spec.pack())
     site = replace(site, shape=functools.reduce(pack_layers, overlays, site.shape))
     return _fitted(Layout(site, terrain=terrain, start=start, is_start_chosen=is_chosen), footprint)

@@ -1,10 +1,12 @@
 """The `ground` key of a scenario: a file that holds the ground's shape, or a table that describes it."""
 
+import functools
 from abc import abstractmethod
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
+import numpy as np
 from pydantic import model_validator
 
 from grouser.files.documents import Source, check_format, read_document
@@ -26,6 +28,9 @@ class LanesSpec(ShapeSpec):
 
     @abstractmethod
     def pack(self) -> Table[Shape]: ...
+
+    def warnings(self) -> list[str]:
+        return []
 
 
 class FlatSpec(LanesSpec):
@@ -50,6 +55,7 @@ class ProfileSpec(LanesSpec):
     file: DataFile | None = None
     left: DataFile | None = None
     right: DataFile | None = None
+    starts_at: Annotated[float, quantity("m", least=0)] = 0.0  # ahead of the vehicle
 
     @model_validator(mode="after")
     def _check_sides(self) -> Self:
@@ -63,18 +69,33 @@ class ProfileSpec(LanesSpec):
         return profiles[0], profiles[-1]
 
     def pack(self) -> Table[Shape]:
+        return lanes.pack_profiles(*self._placed)
+
+    def warnings(self) -> list[str]:
+        end = lanes.LEVEL_START + lanes.PROFILE_FADE
+        hidden, rest = (
+            max(np.ptp(np.append(z[(x < end) == is_early], z[0])) for x, z in (p.T for p in self._placed))
+            for is_early in (True, False)
+        )
+        return [
+            f"The profile's largest irregularity lies in its first {end:g} m, which are levelled or faded in; "
+            f'set ground.starts_at = "{end:g} m" to meet all of it.'
+        ] * bool(hidden > 1.5 * rest)
+
+    @functools.cached_property
+    def _placed(self) -> tuple[Array, Array]:
         left, right = self.read()
         # One shift for both, so that they keep their place beside each other.
-        start = max(left[0, 0], right[0, 0])
+        start = max(left[0, 0], right[0, 0]) - self.starts_at
         level = (left[0, 1] + right[0, 1]) / 2
         origin = [start, level if abs(level) > _HIGHEST_OFFSET else 0.0]
         length = min(left[-1, 0], right[-1, 0]) - start
         if length <= lanes.LEVEL_START:
             raise InputError(
                 f"{self.file or self.left}: the profile is {length:g} m long, but a run starts on "
-                f"{lanes.LEVEL_START:g} m of level ground; lengthen it, or put its unit in the heading"
+                f"{lanes.LEVEL_START:g} m of level ground; set ground.starts_at, or put its unit in the heading"
             )
-        return lanes.pack_profiles(left - origin, right - origin)
+        return left - origin, right - origin
 
 
 _read_table = one_of(

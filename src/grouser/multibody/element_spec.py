@@ -24,7 +24,7 @@ Damping = Annotated[float, quantity("N s/m", "N m s/rad", least=0)]
 
 # rad/s. Where friction sticks or a drive holds, a spring stands in for rigidity. By default it gives the
 # inertia that it moves this natural frequency, well above a vehicle's own, and critical damping.
-_HOLDING_FREQUENCY = 300.0
+_HOLDING_FREQUENCY = 1500.0
 
 
 class ElementSpec(Spec):

@@ -15,6 +15,7 @@ from grouser.simulation.meter import LOSS_PREFIX, Values
 from grouser.simulation.model import Model
 from grouser.simulation.running import Record
 from grouser.trials.trial import Figures, steady
+from grouser.vehicle.footprint import footprint_of
 
 FORMAT = 1
 _PATH_POINTS = 5000
@@ -142,7 +143,16 @@ def _terrain(model: Model, values: Values) -> dict[str, Any]:
 
 
 def vehicle_warnings(model: Model, record: Record) -> list[str]:
-    warnings = []
+    layout = model.ground.layout
+    warnings = list(layout.warnings if layout else ())
+    if (
+        layout
+        and not record.stop
+        and record.values["x"].max() + footprint_of(model.vehicle).ahead < layout.level_until
+    ):
+        warnings.append(
+            f"The vehicle never met the irregularities, which begin {layout.level_until:g} m ahead."
+        )
     if model.tooth_skips:
         warnings.append(
             f"The track skipped {model.tooth_skips} teeth; raise its tension or the tensioner's preload."

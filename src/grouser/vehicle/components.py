@@ -1,15 +1,16 @@
 """Component files: bodies, joints and force elements with named parameters."""
 
 import keyword
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from grouser.files import expressions, library
 from grouser.files.documents import Document, Source, check_format, has_key, merged, read_document
-from grouser.files.errors import InputError, KeyPath, Refusal, shown
+from grouser.files.errors import InputError, KeyPath, Refusal, shown, suggest
 from grouser.files.specs import ONE_OR_MORE, Factor, Name, Reading, Spec, validate
-from grouser.files.units import parse_unit
+from grouser.files.units import check_si
 from grouser.vehicle.spec import Tables
 
 FORMAT = 1
@@ -59,6 +60,7 @@ class Component:
         try:
             self.spec = validate(ComponentSpec, self.data, Reading(sources[-1]))
             self._check()
+            self._check_additions()
         except Refusal as refusal:
             raise self.error(refusal.path, refusal.problem) from None
 
@@ -80,6 +82,21 @@ class Component:
         model = table.pop("like", None)
         return merged(self.spec.bodies[model], table) if model else table
 
+    def _check_additions(self) -> None:
+        """A misspelt override would add a name that nothing uses, and leave the old value standing."""
+        words = set(re.findall(r"\w+", " ".join(_texts([source.data for source in self.sources]))))
+        inherited: set[str] = set()
+        for source in self.sources:
+            tables = {table: source.data.get(table, {}) for table in ("parameters", "derived", "forces")}
+            for table, entries in tables.items():
+                for name in entries.keys() - inherited if "extends" in source.data else ():
+                    is_used = "law" in self.spec.forces[name] if table == "forces" else name in words
+                    if not is_used:
+                        raise Refusal(
+                            f"this is new, and nothing uses it; {suggest(name, inherited)}", (table, name)
+                        )
+            inherited.update(*tables.values())
+
     def _check(self) -> None:
         spec = self.spec
         for table, names in (("parameters", spec.parameters), ("derived", spec.derived)):
@@ -90,7 +107,7 @@ class Component:
         for name, parameter in spec.parameters.items():
             for key in ("unit", "against"):
                 try:
-                    parse_unit(getattr(parameter, key) or "")
+                    check_si(getattr(parameter, key) or "")
                 except Refusal as refusal:
                     raise Refusal(refusal.problem, ("parameters", name, key)) from None
         for name, body in spec.bodies.items():
@@ -101,6 +118,17 @@ class Component:
         for key in unused:
             if key in self.data:
                 raise Refusal(f"this has no effect in a component of kind '{spec.kind}'; remove it", (key,))
+
+
+def _texts(value: Any) -> Iterator[str]:
+    """Every text that could name a parameter."""
+    if isinstance(value, dict):
+        value = [item for key, item in value.items() if key not in ("doc", "description", "otherwise")]
+    if isinstance(value, list):
+        for item in value:
+            yield from _texts(item)
+    elif isinstance(value, str):
+        yield value
 
 
 class Catalogue:
