@@ -45,7 +45,7 @@ def compare_with_closed_forms() -> None:
             result = grouser.run(vehicle, "drawbar", soil=soil, set=changes, slips=SLIPS, passes=1).summary[
                 "result"
             ]
-            spec, footing = parked._model.ground.soil.layout.main.spec, parked._model.footing
+            spec, footing = parked._model.ground.soil.layout.main.spec, parked._model.gear.footing
             closed, pulls = estimate(spec, footing), result["pull"]["pass_1"]
             cells = [
                 beside(parked.summary["mean"]["mean_sinkage"], closed.sinkage, 1e-3),

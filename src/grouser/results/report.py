@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from grouser.results.drawings import views_of
 from grouser.results.plots import Figure
-from grouser.results.side_view import SideView
 from grouser.simulation.model import Model
 from grouser.simulation.pose import Pose
-from grouser.trials.trial import Figures
+from grouser.simulation.running_gear import Figures
 
 _PREFIXED = {"N": "kN", "N m": "kN m", "W": "kW", "J": "kJ", "Pa": "kPa"}
 _LISTED = {"N": ("kN", 1e3), "m": ("mm", 1e-3)}  # for rows of figures, which share one unit
@@ -54,9 +54,10 @@ def run_rows(summary: Mapping[str, Any]) -> list[tuple[str, str]]:
 def side_views(model: Model, poses: Iterable[Pose]) -> list[dict[str, Any]]:
     frames = []
     for pose in poses:
-        views = [SideView(model, pose, side) for side in range(len(model.tracks))]
+        views = views_of(model, pose)
         sides = [
-            {"layers": view.layers(), "whole": view.whole(), "sprocket": view.sprocket()} for view in views
+            {"layers": view.layers(), "whole": view.whole(), "close_up": view.close_up(), "title": view.title}
+            for view in views
         ]
         frames.append({"time": round(pose.time, 3), "sides": sides})
     return frames

@@ -1,13 +1,13 @@
 """Drawings of one side of the running gear, as SVG."""
 
 import math
+from abc import ABC, abstractmethod
 
 import numpy as np
 
 from grouser.numerics.structs import Array
 from grouser.simulation.model import Model
 from grouser.simulation.pose import Frames, Pose
-from grouser.track.spec import LinkSpec
 
 _MARGIN = 0.06  # of the drawing's length
 _GROUND_POINTS = 200
@@ -25,12 +25,13 @@ _STYLE = {
 }
 
 
-class SideView:
-    """One track and the hull, seen square on with the nose to the right. Units are millimetres."""
+class SideView(ABC):
+    """The hull and one side's running gear, seen square on with the nose to the right. Units are millimetres."""
 
-    def __init__(self, model: Model, pose: Pose, side: int) -> None:
-        self._model, self._pose, self._side = model, pose, side
-        self._design = model.tracks[side].design
+    def __init__(self, model: Model, pose: Pose, title: str, side: str, y: float, mark_radius: float) -> None:
+        """The ground is drawn at `y`, and the centre of gravity as a circle of `mark_radius`."""
+        self.title = title
+        self._model, self._pose, self._side, self._y, self._mark_radius = model, pose, side, y, mark_radius
         forward = model.ground.to_level @ pose.bodies.axes[0, 0]
         heading = math.atan2(forward[1], forward[0])
         self._to_paper = (
@@ -40,9 +41,8 @@ class SideView:
         self._paths: dict[str, list[str]] = {layer: [] for layer in _STYLE}
         self._extent: list[Array] = []
         self._draw_shapes()
-        self._draw_wheels()
+        self._draw_gear()
         self._draw_linkage()
-        self._draw_chain()
         corners = np.vstack(self._extent)
         margin = _MARGIN * np.ptp(corners[:, 0])
         self._box = np.array([corners.min(axis=0) - margin, corners.max(axis=0) + margin])
@@ -61,11 +61,18 @@ class SideView:
         """A `viewBox` round everything."""
         return " ".join(f"{value:.1f}" for value in (*self._box[0], *np.ptp(self._box, axis=0)))
 
-    def sprocket(self) -> str:
-        """A `viewBox` round the sprocket."""
-        reach = 1000 * (self._design.sprocket.pitch_radius + self._design.link.pitch)
-        centre = self._paper(self._pose.bodies.positions[self._design.wheels[0].body])
+    def close_up(self) -> str:
+        """A `viewBox` round the part of most interest."""
+        body, reach = self._focus()
+        centre, reach = self._paper(self._pose.bodies.positions[body]), 1000 * reach
         return " ".join(f"{value:.1f}" for value in (*(centre - reach), 2 * reach, 2 * reach))
+
+    @abstractmethod
+    def _focus(self) -> tuple[int, float]:
+        """A body, and the distance round it that the close-up shows."""
+
+    @abstractmethod
+    def _draw_gear(self) -> None: ...
 
     def _paper(self, points: Array) -> Array:
         return np.asarray((points - self._origin) @ self._to_paper.T)
@@ -95,19 +102,11 @@ class SideView:
         for shape in self._model.vehicle.assembly.shapes:
             paper = self._located(shape.body, shape.vertices)
             self._add("hull", paper[: len(paper) // 2] if shape.spec.kind == "prism" else _silhouette(paper))
-        self._add_circle("arm", self._origin, 0.15 * self._design.link.pitch)
-
-    def _draw_wheels(self) -> None:
-        frames, sprocket = self._pose.bodies, self._design.sprocket
-        self._add_outline(
-            "sprocket", frames, self._design.wheels[0].body, sprocket.outline(range(sprocket.teeth))
-        )
-        for wheel in self._design.wheels[1:]:
-            self._add_circle("wheel", frames.positions[wheel.body], wheel.radius)
+        self._add_circle("arm", self._origin, self._mark_radius)
 
     def _draw_linkage(self) -> None:
         """A line from each of this side's joints to the one that it hangs from."""
-        bodies, prefix = self._model.tree.bodies, f"{self._design.side}."
+        bodies, prefix = self._model.tree.bodies, f"{self._side}."
         for index, body in enumerate(bodies):
             if body.name.startswith(prefix) and body.parent:
                 ends = [
@@ -123,28 +122,10 @@ class SideView:
                 ]
                 self._add("strut", np.array(ends), closed=False)
 
-    def _draw_chain(self) -> None:
-        link, beads = self._design.link, self._design.sprocket.beads
-        links, connectors = self._pose.links[self._side], self._pose.connectors[self._side]
-        shoe, guide = _shoe_outline(link), _guide_outline(link)
-        strap = _rectangle(link.pin_spacing + 2 * link.shoe.pin_radius, 2 * link.shoe.pin_radius)
-        for index in range(len(links.positions)):
-            self._add_outline("guide", links, index, guide)
-            self._add_outline("link", links, index, shoe)
-        for index in range(len(connectors.positions)):
-            self._add_outline("connector", connectors, index, strap)
-        for frames, pin in (
-            (links, (link.chords[0] / 2, link.shoe.pin_height)),
-            (connectors, (link.pin_spacing / 2, 0)),
-        ):
-            for position, axes in zip(frames.positions, frames.axes, strict=True):
-                for bead in beads:
-                    self._add_circle("pin", position + (pin + bead[:2]) @ axes[::2], bead[2])
-
     def _draw_ground(self) -> None:
         frames = self._pose.bodies
         along = frames.axes[0, 0] / max(np.linalg.norm(frames.axes[0, 0, :2]), 0.1)
-        middle = self._origin + frames.axes[0, 1] * (self._design.y - self._model.tree.bodies[0].centre[1])
+        middle = self._origin + frames.axes[0, 1] * (self._y - self._model.tree.bodies[0].centre[1])
         reach = np.abs(self._box).max() / 1000 * 1.5
         surface = self._model.ground.surface_under(
             middle + np.outer(np.linspace(-reach, reach, _GROUND_POINTS), along)
@@ -153,43 +134,6 @@ class SideView:
         if len(line):
             floor = max(self._box[1, 1], line[:, 1].max()) + 10
             self._add("ground", np.vstack([line, [line[-1, 0], floor], [line[0, 0], floor]]))
-
-
-def drawing(model: Model, pose: Pose) -> str:
-    """An SVG file: each side's running gear, beside a close-up of its sprocket and pins."""
-    panels = []
-    for side, track in enumerate(model.tracks):
-        view, top = SideView(model, pose, side), 450 * side
-        panels += [
-            f'<text x="10" y="{top + 24}" font-family="sans-serif" font-size="18">{track.design.side} track</text>',
-            f'<svg y="{top + 30}" width="1100" height="410" viewBox="{view.whole()}">{view.layers()}</svg>',
-            f'<svg x="1110" y="{top + 30}" width="410" height="410" viewBox="{view.sprocket()}">{view.layers()}</svg>',
-        ]
-    size = f"1530 {450 * len(model.tracks)}"
-    start = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {size}" style="background:#fff">'
-    return start + "".join(panels) + "</svg>\n"
-
-
-def _rectangle(length: float, height: float) -> Array:
-    x, z = length / 2, height / 2
-    return np.array([[-x, -z], [x, -z], [x, z], [-x, z]])
-
-
-def _shoe_outline(link: LinkSpec) -> Array:
-    shoe = link.shoe
-    body = _rectangle(0.86 * link.chords[0], shoe.thickness)
-    places = (
-        {1: [0.0], 2: [-1 / 3, 1 / 3], 3: [-1 / 3, 0.0, 1 / 3]}[shoe.grouser_count]
-        if shoe.grouser_height
-        else []
-    )
-    tooth = np.array([[-0.05 * link.pitch, 0.0], [0.0, -shoe.grouser_height], [0.05 * link.pitch, 0.0]])
-    return np.vstack([body[:1], *(tooth + np.array([x * link.pitch, body[0, 1]]) for x in places), body[1:]])
-
-
-def _guide_outline(link: LinkSpec) -> Array:
-    foot = link.shoe.thickness / 2
-    return np.array([[-0.15 * link.pitch, foot], [0.15 * link.pitch, foot], [0.0, link.shoe.guide_height]])
 
 
 def _silhouette(points: Array) -> Array:

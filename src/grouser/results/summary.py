@@ -10,11 +10,11 @@ import numpy as np
 from grouser.driveline.driveline import RunningDriveline
 from grouser.ground.soil.closed_forms import BOGGED_SINKAGE
 from grouser.simulation.energy import WORK, relative_residual
-from grouser.simulation.faults import Stop
-from grouser.simulation.meter import LOSS_PREFIX, Values
+from grouser.simulation.meter import LOSS_PREFIX, Values, steady
 from grouser.simulation.model import Model
 from grouser.simulation.running import Record
-from grouser.trials.trial import Figures, steady
+from grouser.simulation.running_gear import Figures
+from grouser.simulation.stops import Stop
 from grouser.vehicle.footprint import footprint_of
 
 FORMAT = 1
@@ -153,10 +153,7 @@ def vehicle_warnings(model: Model, record: Record) -> list[str]:
         warnings.append(
             f"The vehicle never met the irregularities, which begin {layout.level_until:g} m ahead."
         )
-    if model.tooth_skips:
-        warnings.append(
-            f"The track skipped {model.tooth_skips} teeth; raise its tension or the tensioner's preload."
-        )
+    warnings += model.gear.warnings(record.values)
     if model.settings.step_scale > _NOTABLE_STEP_SCALE:
         warnings.append("The step is above the stable bound, so links may chatter and forces may be wrong.")
     if (sinkage := record.values["sinkage"].max()) > BOGGED_SINKAGE:

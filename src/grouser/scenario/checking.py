@@ -9,7 +9,7 @@ from grouser.files import library
 from grouser.files.documents import Source, read_document
 from grouser.files.errors import InputError, Refusal
 from grouser.files.specs import refuse_unknown_keys
-from grouser.results.side_view import drawing
+from grouser.results.drawings import drawing
 from grouser.scenario.rig import Rig, find_rig, read_rig
 from grouser.scenario.scenario import read_scenario, request_for
 from grouser.scenario.soil_studies import parameter_rows, refuse_other_keys
@@ -18,12 +18,10 @@ from grouser.simulation.chores import prepare
 from grouser.simulation.model import Model
 from grouser.simulation.pose import capture_pose
 from grouser.simulation.running import run_plan
+from grouser.simulation.running_gear import Figures
 from grouser.simulation.setup import SETUP_KEYS, Override, Request, Setup, read_setup, read_soil
-from grouser.track.packing import PackedTrack
 from grouser.trials.equilibrium import Equilibrium
-from grouser.trials.trial import Figures
 from grouser.vehicle.components import load_component
-from grouser.vehicle.footing import ground_length
 
 _STANDING_TIME = 0.2  # s
 _PAIR_UNITS = {"gear": "", "ratio": "", "axial_a": "kg m2", "axial_b": "kg m2"}
@@ -85,14 +83,15 @@ def _check_setup(setup: Setup) -> Findings:
     record = run_plan(
         model, vehicle_meter(model), trial.plan(), trial.sample_rate, preparation.stop, lambda _: None
     )
+    own = model.gear.design_figures()
     sections: dict[str, Figures] = {
         "vehicle": {
             "mass": (model.mass, "kg"),
             "hull_mass": (vehicle.spec.hull.mass, "kg"),
-            "track_mass": (model.mass - vehicle.mass, "kg"),
+            **own.pop("vehicle"),
             "other_mass": (vehicle.mass - vehicle.spec.hull.mass, "kg"),
             "bodies": (
-                len(model.tree.bodies) + sum(len(t.links) + len(t.connectors) for t in model.tracks),
+                len(model.tree.bodies) + sum(map(len, model.gear.loose_bodies().values())),
                 "",
             ),
             "gauge": (vehicle.gauge, "m"),
@@ -103,7 +102,7 @@ def _check_setup(setup: Setup) -> Findings:
             "step": (model.step, "s"),
             "step_limited_by": (model.bound.cause, ""),
         },
-        **{f"{track.design.side}_track": _track_figures(model, track) for track in model.tracks},
+        **own,
         "at_rest": trial.figures(record.values, model),
     }
     warnings = preparation.warnings + [f"The vehicle is {record.stop}."] * bool(record.stop)
@@ -177,25 +176,6 @@ def _driveline_tables(driveline: Driveline) -> dict[str, Grid]:
         rows = [dict(zip(_PAIR_UNITS, (gear, *pair), strict=True)) for gear, pair in pairs.items()]
         tables["shaft_reduction"] = Grid(_PAIR_UNITS, rows, note)
     return tables
-
-
-def _track_figures(model: Model, track: PackedTrack) -> Figures:
-    design, route = track.design, track.route
-    pitch, counts = design.link.pitch, route.workable_counts
-    return {
-        "links": (route.link_count, ""),
-        "pitch": (pitch, "m"),
-        "chain_length": (route.link_count * pitch, "m"),
-        "envelope_length": (route.envelope, "m"),
-        "workable_links": ([counts[0], counts[-1]], ""),
-        "recommended_links": (min(counts, key=lambda count: abs(count * pitch - route.envelope)), ""),
-        "recommended_pitch": (route.envelope / route.link_count, "m"),
-        "pitch_radius": (design.sprocket.pitch_radius, "m"),
-        "mean_radius": (design.sprocket.mean_radius, "m"),
-        "teeth_in_wrap": (route.wrap_angle * design.sprocket.mean_radius / pitch, ""),
-        "ground_length": (ground_length(model.vehicle, design), "m"),
-        "mass": (route.link_count * design.link.mass, "kg"),
-    }
 
 
 def _check_soil(request: Request) -> Findings:

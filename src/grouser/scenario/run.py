@@ -24,8 +24,8 @@ from grouser.simulation.chores import prepare
 from grouser.simulation.driving import check_controls
 from grouser.simulation.model import Model
 from grouser.simulation.running import Record, run_plan
+from grouser.simulation.running_gear import Figures
 from grouser.simulation.setup import Override, keyword_overrides
-from grouser.trials.trial import Figures
 
 if TYPE_CHECKING:
     import xarray
@@ -132,7 +132,7 @@ def run_scenario(scenario: Scenario | Rig, progress: Progress = lambda stage, sh
         model, meter, plan, sample_rate, preparation.stop, functools.partial(progress, "Running")
     )
     figures = scenario.trial.figures(record.values, model)
-    warnings = preparation.warnings + ([] if record.stop else scenario.trial.warnings(record.values))
+    warnings = preparation.warnings + ([] if record.stop else scenario.trial.warnings(record.values, model))
     warnings += vehicle_warnings(model, record)
     summary = summarise(scenario.trial_name, Subject.of(model, record.values), record, figures, warnings)
     return Run(scenario, summary, record, figures, model)

@@ -18,8 +18,8 @@ from grouser.ground.soil.spec import UNLOADING_RATIO, SoftSoil
 from grouser.multibody.packing import PackedTree
 from grouser.results import soil_plots
 from grouser.results.plots import Figure
+from grouser.simulation.running_gear import Figures
 from grouser.simulation.setup import Override, Request, read_setup, read_soil
-from grouser.trials.trial import Figures
 from grouser.vehicle.footing import footing_of
 from grouser.vehicle.layout import lay_track
 

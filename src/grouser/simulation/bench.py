@@ -12,12 +12,13 @@ from grouser.numerics.lowering import call, poke
 from grouser.numerics.structs import Constants, Table
 from grouser.simulation.driving import driveline_channels
 from grouser.simulation.energy import DIVERGED_RESIDUAL, balance_channel, relative_residual, total_channels
-from grouser.simulation.faults import Stop, driveline_fault
+from grouser.simulation.faults import driveline_fault
 from grouser.simulation.meter import Channel, Meter, scaled
 from grouser.simulation.pose import Pose
 from grouser.simulation.recorder import Recorder
 from grouser.simulation.running import LONGEST_CHUNK, Plan, Record, new_errand, record_run
 from grouser.simulation.step import Clock, Errand
+from grouser.simulation.stops import Stop
 
 _COMMON_PERIOD = 0.001  # s; the step divides it, so that usual sample times are whole steps
 _CHUNK_STEPS = 20_000

@@ -14,12 +14,11 @@ import numpy as np
 from grouser.driveline.controls import PEDALS, set_controls
 from grouser.ground.ground import GRAVITY
 from grouser.numerics.structs import Array
-from grouser.simulation.faults import Stop, find_fault
+from grouser.simulation.faults import find_fault
 from grouser.simulation.model import Model
-from grouser.simulation.tensioning import tensioning_for
+from grouser.simulation.stops import Stop
 
-# Times are for a track of this pitch. They scale with the root of the pitch, as a pendulum's period does.
-_REFERENCE_PITCH = 0.15  # m
+# Times are for a vehicle of usual size, and scale with the pace of its running gear.
 _ROUND = 0.05  # s
 _RAMP = 0.5  # s, over which gravity, tension or tilt comes on
 _CALM = 14.0  # 1/s; about critical for a hull on its suspension
@@ -86,13 +85,12 @@ class _Chores:
         self._surroundings = model.tree.surroundings
         self._torques: deque[Array] = deque(maxlen=_TORQUE_ROUNDS)
         self.relief = model.ground.layout.relief if model.ground.layout else 0.0  # m
-        self._pace = math.sqrt(model.tracks[0].design.link.pitch / _REFERENCE_PITCH)
+        self._pace = model.gear.pace
 
     def settle(self) -> list[str]:
         """Without friction, so that the tension can even out under the road wheels."""
         model = self._model
-        sides = zip(model.vehicle.sides, model.tracks, strict=True)
-        tensionings = [tensioning_for(model, side, track) for side, track in sides]
+        tensionings = model.gear.tensionings(model)
         model.conditions["friction"], model.conditions["is_settling"] = 0.0, 1
         self._surroundings["calm"] = _CALM / self._pace
 
@@ -117,15 +115,14 @@ class _Chores:
                 tensioning.adjust()
         else:
             reached = " and ".join(f"{tensioning.tension:.4g}" for tensioning in tensionings)
-            warnings.append(
-                f"The vehicle had not come to rest when the run began; its tensions were {reached} N."
-            )
+            aside = f"; its tensions were {reached} N" if tensionings else ""
+            warnings.append(f"The vehicle had not come to rest when the run began{aside}.")
         # Enough friction to stand on any grade. If the real ground offers less, sliding starts at time zero.
         slope = math.hypot(*model.ground.gravity[:2]) / abs(model.ground.gravity[2])
         least, ample = 1.1 * slope + 0.05, 1.5 * slope + 0.3
         model.conditions["friction"] = model.ground.friction if model.ground.friction > least else ample
         model.conditions["is_settling"] = 0
-        if model.ground.soil and slope and model.ground.soil.least_grip(model.footing) <= least:
+        if model.ground.soil and slope and model.ground.soil.least_grip(model.gear.footing) <= least:
             model.conditions["added_friction"] = ample
         warnings += [warning for tensioning in tensionings for warning in tensioning.finish()]
         for _ in range(round(_LONGEST_BEDDING / _ROUND) if model.ground.soil else 1):
@@ -158,19 +155,19 @@ class _Chores:
         self._surroundings["gravity"] = model.ground.gravity
         if self.relief:
             self._raise_relief()
-        steering = model.vehicle.gauge * _STEERING if self._would_veer else 0.0
+        steering = _STEERING if self._would_veer else 0.0
         yaw_integral = 0.0
         # On soil, every link on the ground must have come down at this speed, and the hull found its trim.
-        renewal = _RUN_IN_LENGTHS * model.footing.length / abs(speed) if model.ground.soil else 0.0
+        renewal = _RUN_IN_LENGTHS * model.gear.footing.length / abs(speed) if model.ground.soil else 0.0
         dwell = min(max(_RUN_IN_DWELL, renewal), _LONGEST_DWELL)
         for index in range(round(dwell / _ROUND)):
             if index * _ROUND < 0.75 * dwell:
                 self._calm_hull()
             yaw = math.atan2(*model.tree.motions["rotation"][0, 0, 1::-1])
             yaw_integral += yaw * _ROUND
-            commands["delta_v"] = -steering * (yaw + 0.3 * _STEERING * yaw_integral)
+            model.gear.steer(commands, -steering * (yaw + 0.3 * _STEERING * yaw_integral))
             self._advance(_ROUND)
-        commands["delta_v"] = 0.0
+        model.gear.steer(commands, 0.0)
 
     def _calm_hull(self) -> None:
         """Take out pitch, roll and heave, which a lightly damped suspension would carry into the run."""
@@ -222,8 +219,7 @@ class _Chores:
         model.conditions["is_settling"], model.conditions["added_friction"] = 0, 0.0
         model.clock["step"], model.clock["is_running"] = model.step, 1
         model.gauges["distance"] = model.conditions["fade_rate"] = 0.0
-        for track in model.tracks:
-            track.state["tooth_skips"] = 0
+        model.gear.start_run()
         model.shift(np.array([*-model.tree.motions["position"][0, :2], 0.0]))
 
     def _ramp(self, duration: float, each: float) -> Iterator[float]:
@@ -245,6 +241,6 @@ class _Chores:
     def _is_still(self) -> bool:
         model = self._model
         kinetic = model.tree.root.item("kinetic_energy") + sum(
-            t.state.item("kinetic_energy") for t in model.tracks
+            part.item() for part in model.gear.energies().kinetic
         )
         return bool(2 * kinetic < model.mass * (_STILL * self._pace) ** 2)

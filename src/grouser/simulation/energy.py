@@ -17,20 +17,18 @@ def energy_channels(model: Model) -> Iterator[Channel]:
     active = [row for row, element in enumerate(elements.elements) if element.is_active]
     passive = [row for row, element in enumerate(elements.elements) if not element.is_active]
 
-    def of_tracks(*fields: str) -> list[Array]:
-        return [track.state[field] for track in model.tracks for field in fields]
+    gear = model.gear.energies()
 
     def of_skids(field: str) -> list[Array]:
         return [skid.state[field] for skid in model.skids]
 
-    kinetic = [root["kinetic_energy"], *of_tracks("kinetic_energy"), drive["kinetic"]]
+    kinetic = [root["kinetic_energy"], *gear.kinetic, drive["kinetic"]]
     yield from total_channels("kinetic_energy", "of all bodies", kinetic, from_start=False)
     yield from total_channels("_kinetic_gain", "", kinetic)
     yield from total_channels(
-        "potential_energy", "gained by height", [root["potential_energy"], *of_tracks("potential_energy")]
+        "potential_energy", "gained by height", [root["potential_energy"], *gear.potential]
     )
-    stored = of_tracks("joint_stored", "ground_stored", "wheel_stored", "tooth_stored", "guard_stored")
-    stored += [*of_skids("stored"), elements.states["stored"], drive["stored"]]
+    stored = [*gear.stored, *of_skids("stored"), elements.states["stored"], drive["stored"]]
     yield from total_channels("elastic_energy", "gained by springs, bushings, contacts and the drive", stored)
     yield from total_channels("drive_work", "net work of the drive", [drive["work"]])
     meaning = "net work of driven joints and users' force laws"
@@ -38,12 +36,9 @@ def energy_channels(model: Model) -> Iterator[Channel]:
     yield from total_channels(
         "loss_suspension", "in dampers, stops and friction", [elements.states["work"]], rows=passive, sign=-1
     )
-    yield from total_channels("loss_track_joints", "in bushings and pins", of_tracks("joint_loss"))
-    yield from total_channels("loss_sprocket_teeth", "between pins and teeth", of_tracks("tooth_loss"))
-    yield from total_channels(
-        "loss_wheels", "at wheels, guide teeth and guards", of_tracks("wheel_loss", "guard_loss")
-    )
-    yield from total_channels("loss_ground", "to the ground", [*of_tracks("ground_loss"), *of_skids("loss")])
+    for name, (meaning, parts) in gear.losses.items():
+        yield from total_channels(name, meaning, parts)
+    yield from total_channels("loss_ground", "to the ground", [*gear.ground_loss, *of_skids("loss")])
     yield from total_channels("loss_air", "to air drag", [model.gauges["drag_loss"]])
     yield from total_channels("loss_drive", "in brakes and the drive's other friction", [drive["loss"]])
     yield balance_channel()

@@ -1,28 +1,12 @@
 """Naming what has stopped a vehicle."""
 
-from dataclasses import dataclass
-from typing import Literal
-
 import numpy as np
 
 from grouser.driveline.driveline import RunningDriveline
 from grouser.simulation.model import Model
-
-Status = Literal["ok", "stuck", "derailed", "overturned", "off_terrain", "diverged", "interrupted", "failed"]
+from grouser.simulation.stops import Stop
 
 _SMALLER_STEP = "lower step_scale, or soften the stiffest part"
-
-
-@dataclass(frozen=True)
-class Stop:
-    status: Status
-    time: float  # s
-    part: str
-    reason: str
-    position: tuple[float, float] | None = None  # m, in the start frame
-
-    def __str__(self) -> str:
-        return f"{self.status} at {self.time:.3f} s: {self.reason}"
 
 
 def find_fault(model: Model) -> Stop | None:
@@ -33,18 +17,10 @@ def find_fault(model: Model) -> Stop | None:
         return stop
     if not (model.tree.surroundings.item("has_fault") or model.conditions.item("has_left_data")):
         return None
-    if (
-        any(track.state.item("runaway_link") for track in model.tracks)
-        or not np.isfinite(model.tree.root.slots).all()
-    ):
+    if model.gear.has_run_away or not np.isfinite(model.tree.root.slots).all():
         return divergence(model, "ran away")
-    for track in model.tracks:
-        if link := track.state.item("derailed_link"):
-            row, part = track.state.item("derailed_wheel"), f"{track.design.side} link {link}"
-            where = (
-                "ridden over the sprocket's teeth" if row < 0 else f"come off {track.design.wheels[row].name}"
-            )
-            return Stop("derailed", model.time, part, f"{part} has {where}")
+    if stop := model.gear.fault(model.time):
+        return stop
     if model.clock.item("is_overturned"):
         roll, pitch = np.degrees([model.gauges.item("roll"), model.gauges.item("pitch")])
         return Stop(
@@ -78,9 +54,8 @@ def divergence(model: Model, symptom: str) -> Stop:
     """Blames the body that moves most wildly."""
     names = [body.name for body in model.tree.bodies]
     spins = [model.tree.motions["spin"]]
-    for track in model.tracks:
-        for kind, bodies in (("link", track.links), ("connector", track.connectors)):
-            names += [f"{track.design.side} {kind} {number}" for number in range(1, len(bodies) + 1)]
-            spins.append(bodies["spin"])
+    for kind, bodies in model.gear.loose_bodies().items():
+        names += [f"{kind} {number}" for number in range(1, len(bodies) + 1)]
+        spins.append(bodies["spin"])
     part = names[int(np.argmax(np.abs(np.vstack(spins)).max(axis=1)))]
     return Stop("diverged", model.time, part, f"{part} {symptom}; {_SMALLER_STEP}")

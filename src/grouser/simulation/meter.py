@@ -9,6 +9,7 @@ import numpy as np
 from grouser.numerics.structs import Array
 
 Values = Mapping[str, Array]  # by channel; the first axis is time
+Labels = dict[str, Sequence[str | int]]  # by dimension: the names of its entries
 LOSS_PREFIX = "loss_"  # such channels count in the energy balance
 TapKind = Literal["sampled", "rate", "peak"]
 TAP_KINDS: tuple[TapKind, ...] = ("sampled", "rate", "peak")
@@ -106,3 +107,12 @@ class Meter:
             for formula in self._formulas:
                 values[formula.name] = formula.compute(values)
         return {channel.name: values[channel.name] for channel in self.channels}
+
+
+def last_half(channel: Array) -> Array:
+    return channel[len(channel) // 2 :]
+
+
+def steady(channel: Array) -> float:
+    """The mean over the run's last half."""
+    return float(np.mean(last_half(channel)))

@@ -19,16 +19,12 @@ class Frames:
 class Pose:
     time: float
     bodies: Frames
-    links: list[Frames]  # by track
-    connectors: list[Frames]
+    loose: dict[str, Frames]  # the running gear's bodies that are not in the tree, by the name of their kind
 
 
 def capture_pose(model: Model) -> Pose:
-    tables: list[Table[Any]] = [
-        model.tree.motions,
-        *(t.links for t in model.tracks),
-        *(t.connectors for t in model.tracks),
-    ]
-    frames = [Frames(table["position"].copy(), table["rotation"].copy()) for table in tables]
-    count = len(model.tracks)
-    return Pose(model.time, frames[0], frames[1 : 1 + count], frames[1 + count :])
+    def frames(table: Table[Any]) -> Frames:
+        return Frames(table["position"].copy(), table["rotation"].copy())
+
+    loose = {kind: frames(table) for kind, table in model.gear.loose_bodies().items()}
+    return Pose(model.time, frames(model.tree.motions), loose)

@@ -19,13 +19,14 @@ from grouser.multibody.user_laws import ForceLawError
 from grouser.numerics.curves import pack_curve
 from grouser.numerics.structs import Array, Table
 from grouser.simulation.energy import DIVERGED_RESIDUAL, relative_residual
-from grouser.simulation.faults import Stop, divergence, find_fault
+from grouser.simulation.faults import divergence, find_fault
 from grouser.simulation.meter import Meter
 from grouser.simulation.model import Model
 from grouser.simulation.pose import Pose, capture_pose
 from grouser.simulation.recorder import Recorder
 from grouser.simulation.settings import LONGEST_RUN
 from grouser.simulation.step import Errand, Program
+from grouser.simulation.stops import Stop
 
 _CHUNK_STEPS = 4000  # a few hundredths of a second of computing
 LONGEST_CHUNK = 0.5  # s

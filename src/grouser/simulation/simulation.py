@@ -17,10 +17,11 @@ from grouser.simulation.channels import vehicle_meter
 from grouser.simulation.chores import prepare
 from grouser.simulation.driving import read_controls
 from grouser.simulation.energy import DIVERGED_RESIDUAL, relative_residual
-from grouser.simulation.faults import Stop, divergence, find_fault
+from grouser.simulation.faults import divergence, find_fault
 from grouser.simulation.model import Model
 from grouser.simulation.settings import FASTEST, LONGEST_RUN
 from grouser.simulation.setup import SETUP_KEYS, Request, keyword_overrides, read_setup
+from grouser.simulation.stops import Stop
 
 log = logging.getLogger("grouser")
 

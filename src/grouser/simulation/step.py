@@ -46,7 +46,11 @@ class Gear(Constants):
 
 
 class DrivenJoint(Constants):
+    """A port turns at the sum of its joints' rates times their shares, and each gets that share of its torque."""
+
     body: int
+    port: int
+    share: float
 
 
 class Machine(Constants):
@@ -57,7 +61,7 @@ class Machine(Constants):
     elements: Elements
     apply_elements: int
     drive: Drive
-    driven_joints: Rows[DrivenJoint]  # one for each of the drive's ports
+    driven_joints: Rows[DrivenJoint]
     gears: Rows[Gear]
     conditions: Conditions
     drag: float  # kg/m: the air's force over the speed squared
@@ -156,9 +160,12 @@ def _follow_programs(machine: Machine, errand: Errand, time: float) -> None:
 @inline
 def _drive(machine: Machine, step: float) -> None:
     drive, motions = machine.drive, machine.tree.motions
-    for index in range(len(drive.ports)):
-        port, motion = drive.ports[index], motions[machine.driven_joints[index].body]
-        port.angle, port.rate = motion.travel, motion.rate
+    for port in drive.ports:
+        port.angle = port.rate = 0.0
+    for joint in machine.driven_joints:
+        port, motion = drive.ports[joint.port], motions[joint.body]
+        port.angle += joint.share * motion.travel
+        port.rate += joint.share * motion.rate
     hull = motions[0]
     if drive.has_gyro:
         drive.gyro.hull_spin = into(hull.rotation, hull.spin)
@@ -167,9 +174,9 @@ def _drive(machine: Machine, step: float) -> None:
         hull.moment += hull.rotation @ (
             drive.gyro.reaction - cross(drive.gyro.hull_spin, drive.gyro.momentum)
         )
-    for index in range(len(drive.ports)):
-        port = drive.ports[index]
-        motions[machine.driven_joints[index].body].effort += port.torque
+    for joint in machine.driven_joints:
+        motions[joint.body].effort += joint.share * drive.ports[joint.port].torque
+    for port in drive.ports:
         port.torque_integral += port.torque * step
 
 

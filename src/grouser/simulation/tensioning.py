@@ -1,15 +1,18 @@
 """Bringing a track to its tension while the vehicle settles."""
 
 from abc import ABC, abstractmethod
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from grouser.multibody.element_spec import TensionerSpec
 from grouser.multibody.laws import tensioner_squeeze
-from grouser.simulation.model import Model
 from grouser.track.packing import PackedTrack
 from grouser.vehicle.layout import idler_joint, wanted_tension
 from grouser.vehicle.running_gear import Side
+
+if TYPE_CHECKING:
+    from grouser.simulation.model import Model
 
 _TOLERANCE = 0.003  # of the wanted tension
 _NOTABLE_TAKE_UP, _MOST_TAKE_UP = 0.01, 0.03  # of the pitch
@@ -18,7 +21,7 @@ _NOTABLE_TAKE_UP, _MOST_TAKE_UP = 0.01, 0.03  # of the pitch
 class Tensioning(ABC):
     """Adjusts one track between rounds of settling."""
 
-    def __init__(self, model: Model, side: Side, track: PackedTrack) -> None:
+    def __init__(self, model: "Model", side: Side, track: PackedTrack) -> None:
         self.model, self.side, self.track = model, side, track
         self.wanted = wanted_tension(model.vehicle, side)
         self.tension = 0.0
@@ -49,14 +52,14 @@ class Tensioning(ABC):
         return self.side.tables.error((asked,), f"the {self.side.tables.name} track {problem}")
 
 
-def tensioning_for(model: Model, side: Side, track: PackedTrack) -> Tensioning:
+def tensioning_for(model: "Model", side: Side, track: PackedTrack) -> Tensioning:
     return _ByPreload(model, side, track) if side.tensioner is None else _ByIdler(model, side, track)
 
 
 class _ByPreload(Tensioning):
     """Without a tensioner the joints are drawn together, which in effect trims the pitch."""
 
-    def __init__(self, model: Model, side: Side, track: PackedTrack) -> None:
+    def __init__(self, model: "Model", side: Side, track: PackedTrack) -> None:
         super().__init__(model, side, track)
         joint = track.design.link.joint
         self._stiffness, self._slack = joint.stiffness[0], track.state.item("take_up")
@@ -97,7 +100,7 @@ class _ByIdler(Tensioning):
     The elongation that gives the same force in the same place then follows from the tensioner's law.
     """
 
-    def __init__(self, model: Model, side: Side, track: PackedTrack) -> None:
+    def __init__(self, model: "Model", side: Side, track: PackedTrack) -> None:
         super().__init__(model, side, track)
         assert side.tensioner is not None
         self._row, self._states = side.tensioner, model.elements.states

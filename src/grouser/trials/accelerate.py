@@ -10,8 +10,9 @@ from grouser.numerics.structs import Array
 from grouser.simulation.meter import Values
 from grouser.simulation.model import Model
 from grouser.simulation.running import Plan
+from grouser.simulation.running_gear import Figures
 from grouser.simulation.settings import FASTEST
-from grouser.trials.trial import Figures, RunTime, Trial
+from grouser.trials.trial import RunTime, Trial
 
 _LONGEST_BRAKING = 60.0  # s
 _AT_REST = 0.05  # m/s
@@ -76,7 +77,7 @@ class Accelerate(Trial):
             ),
         }
 
-    def warnings(self, values: Values) -> list[str]:
+    def warnings(self, values: Values, model: Model) -> list[str]:
         time, speed = values["time"], values["speed"]
         earlier, last = (speed[time <= share * self.duration].max() for share in (0.8, 1.0))
         warnings = []

@@ -12,14 +12,14 @@ from grouser.files.series import Series
 from grouser.files.specs import ONE_OR_MORE, quantity, whole
 from grouser.ground.soil.closed_forms import estimate_pull
 from grouser.numerics.structs import Array
-from grouser.simulation.channels import SIDES
 from grouser.simulation.dynamometer import PackedDynamometer
 from grouser.simulation.meter import Values
 from grouser.simulation.model import Model
 from grouser.simulation.running import Plan
+from grouser.simulation.running_gear import Figures
 from grouser.simulation.settings import LONGEST_RUN
 from grouser.simulation.setup import Setup
-from grouser.trials.trial import Curves, Figures, Trial
+from grouser.trials.trial import Curves, Trial
 from grouser.vehicle.footing import ground_length
 
 # Each slip has a stretch of lane, in lengths of the track on the ground. The slip is reached; all links that met
@@ -111,7 +111,7 @@ class Drawbar(Trial):
 
     def figures(self, values: Values, model: Model) -> Figures:
         """Each is a list with a value for each slip that was reached, by pass."""
-        means = self._means(values)
+        means = self._means(values, model)
         return {
             name: ({f"pass_{lap + 1}": [row[name] for row in rows] for lap, rows in enumerate(means)}, unit)
             for name, unit in _UNITS.items()
@@ -119,7 +119,7 @@ class Drawbar(Trial):
 
     def curves(self, values: Values, model: Model) -> list[Curves]:
         def lines(name: str, size: float, label: str = "") -> dict[str, tuple[Array, Array]]:
-            ordered = [sorted(rows, key=lambda row: row["slip"]) for rows in self._means(values)]
+            ordered = [sorted(rows, key=lambda row: row["slip"]) for rows in self._means(values, model)]
             return {
                 f"pass {lap + 1}{label}": (
                     np.array([100 * row["slip"] for row in rows]),
@@ -131,7 +131,7 @@ class Drawbar(Trial):
         pull, soil = lines("pull", 1e3), model.ground.soil
         if soil and len(soil.layout.soils) == 1 and max(self.slips) > 0 and not model.ground.grade:
             slips = np.linspace(0, max(self.slips), 120)
-            closed = [estimate_pull(soil.layout.soft_soils[0], model.footing, slip) for slip in slips]
+            closed = [estimate_pull(soil.layout.soft_soils[0], model.gear.footing, slip) for slip in slips]
             pull["closed form, even pressure"] = (100 * slips, np.array(closed) / 1e3)
         sinkage = lines("sinkage", 1e-3, ", deepest") | lines("mean_sinkage", 1e-3, ", mean")
         return [
@@ -141,10 +141,10 @@ class Drawbar(Trial):
             Curves("Tractive efficiency", "slip [%]", "%", lines("efficiency", 0.01)),
         ]
 
-    def warnings(self, values: Values) -> list[str]:
+    def warnings(self, values: Values, model: Model) -> list[str]:
         missed = {
             asked
-            for rows in self._means(values)
+            for rows in self._means(values, model)
             for asked, row in zip(self.slips, rows, strict=False)
             if abs(row["slip"] - asked) > _NOTABLE_SLIP_ERROR + 0.1 * abs(asked)
         }
@@ -155,11 +155,11 @@ class Drawbar(Trial):
             else []
         )
 
-    def _means(self, values: Values) -> list[list[dict[str, float]]]:
+    def _means(self, values: Values, model: Model) -> list[list[dict[str, float]]]:
         schedule, time = self._schedule, values["time"]
-        power = sum(values[f"sprocket_torque_{side}"] * values[f"sprocket_rate_{side}"] for side in SIDES)
+        slip, power = model.gear.traction(values)
         channels = {
-            "slip": (values["slip_left"] + values["slip_right"]) / 2,
+            "slip": slip,
             "pull": values["drawbar_pull"],
             "sinkage": values["sinkage"],
             "mean_sinkage": values.get("mean_sinkage", 0 * time),

@@ -12,9 +12,10 @@ from grouser.files.series import Series
 from grouser.files.specs import Name, Spec, quantity
 from grouser.simulation.meter import Meter, Values
 from grouser.simulation.running import Plan
+from grouser.simulation.running_gear import Figures
 from grouser.trials.commanded import Commanded
 from grouser.trials.straight import Speeds
-from grouser.trials.trial import Figures, RunTime
+from grouser.trials.trial import RunTime
 
 _TAKES: dict[str, Callable[[list[float]], Any]] = {
     "first": lambda values: values[0],

@@ -7,10 +7,10 @@ from pydantic import model_validator
 
 from grouser.files.errors import Refusal
 from grouser.files.series import Series
-from grouser.simulation.meter import Values
+from grouser.simulation.meter import Values, steady
 from grouser.simulation.model import Model
+from grouser.simulation.running_gear import Figures
 from grouser.trials.straight import Speeds, Straight
-from grouser.trials.trial import Figures, steady
 
 _DEFAULT_DELTA_V = 0.5  # m/s
 _TURN_IN = 0.5  # s over which a constant speed difference comes on
@@ -38,7 +38,7 @@ class Steer(Straight):
     def defaults(self) -> dict[str, Any]:
         return super().defaults() | ({} if self.steering else {"delta_v": _DEFAULT_DELTA_V})
 
-    def warnings(self, values: Values) -> list[str]:
+    def warnings(self, values: Values, model: Model) -> list[str]:
         places = values["distance" if self.delta_v.x_unit == "m" else "time"]
         asked = steady(np.interp(places, *self.delta_v.points.T))
         reached = steady(values["track_speed_right"] - values["track_speed_left"])
@@ -46,7 +46,7 @@ class Steer(Straight):
             "steering" in values and not self.steering and abs(reached - asked) > 0.05 * abs(asked) + 0.02
         )
         shortfall = f"The driveline could not hold the speed difference: {reached:.3g} m/s, for {asked:.3g} m/s asked."
-        return super().warnings(values) + [shortfall] * is_short
+        return super().warnings(values, model) + [shortfall] * is_short
 
     def figures(self, values: Values, model: Model) -> Figures:
         yaw_rate, no_slip_yaw_rate = steady(values["yaw_rate"]), steady(values["no_slip_yaw_rate"])

@@ -9,13 +9,13 @@ from grouser.driveline.controls import PEDALS
 from grouser.files.errors import Refusal
 from grouser.files.series import Series, series
 from grouser.files.specs import Size
-from grouser.simulation.channels import SIDES
-from grouser.simulation.meter import Values
+from grouser.simulation.meter import Values, last_half, steady
 from grouser.simulation.model import Model
 from grouser.simulation.running import Plan
+from grouser.simulation.running_gear import SIDES, Figures
 from grouser.simulation.settings import FASTEST
 from grouser.trials.commanded import Commanded
-from grouser.trials.trial import Figures, RunTime, Trial, last_half, steady
+from grouser.trials.trial import RunTime, Trial
 
 _DEFAULT_SPEED = 2.0  # m/s
 _PIVOT_THROTTLE = 0.5
@@ -106,21 +106,16 @@ class Straight(Trial, Commanded):
         time, work, distance = (half[-1] - half[0] for half in halves)
         is_moving = distance > 0.01 * time > 0
 
-        def peak(name: str) -> tuple[float, str]:
-            return float(max(values[f"{name}_peak_{side}"].max() for side in SIDES)), "N"
-
         return {
             "distance": (float(values["distance"][-1]), "m"),
             "mean_speed": (steady(values["speed"]), "m/s"),
             "drive_power": (float(work / time) if time else None, "W"),
             "drive_force": (float(work / distance) if is_moving else None, "N"),
             "vertical_acceleration_rms": (float(np.sqrt(np.mean(values["acceleration_z"] ** 2))), "m/s2"),
-            "peak_link_tension": peak("link_tension"),
-            "peak_pin_force": peak("pin_force"),
-            "peak_wheel_load": peak("wheel_load"),
+            **model.gear.peak_figures(values),
         }
 
-    def warnings(self, values: Values) -> list[str]:
+    def warnings(self, values: Values, model: Model) -> list[str]:
         asked = steady(
             np.interp(values["distance" if self.speed.x_unit == "m" else "time"], *self.speed.points.T)
         )

@@ -4,17 +4,15 @@ from abc import abstractmethod
 from dataclasses import dataclass
 from typing import Annotated, Any
 
-import numpy as np
-
 from grouser.files.specs import Spec, quantity
 from grouser.numerics.structs import Array
 from grouser.simulation.meter import Values
 from grouser.simulation.model import Model
 from grouser.simulation.running import Plan
+from grouser.simulation.running_gear import Figures
 from grouser.simulation.settings import LONGEST_RUN
 from grouser.simulation.setup import Setup
 
-Figures = dict[str, tuple[Any, str]]  # by name: a value in SI, or a mapping of them, and its unit
 RunTime = Annotated[float, quantity("s", least=0.01, most=LONGEST_RUN)]
 
 
@@ -49,18 +47,9 @@ class Trial(Spec):
         """Plots that go first in the report."""
         return []
 
-    def warnings(self, values: Values) -> list[str]:
+    def warnings(self, values: Values, model: Model) -> list[str]:
         return []
 
     def defaults(self) -> dict[str, Any]:
         """The keys that were left out and matter, for the resolved scenario."""
         return {"sample_rate": self.sample_rate}
-
-
-def last_half(channel: Array) -> Array:
-    return channel[len(channel) // 2 :]
-
-
-def steady(channel: Array) -> float:
-    """The mean over the run's last half."""
-    return float(np.mean(last_half(channel)))

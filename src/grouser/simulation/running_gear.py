@@ -1,0 +1,111 @@
+"""What a kind of running gear supplies to the model, its chores, its record and the trials."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from grouser.driveline.ports import Commands, PackedDrive, Port
+from grouser.ground.soil.closed_forms import Footing
+from grouser.numerics.structs import Array, Table
+from grouser.simulation.meter import Channel, Labels, Values
+from grouser.simulation.step_bound import Bound, Spring
+from grouser.simulation.stops import Stop
+
+if TYPE_CHECKING:
+    from grouser.simulation.model import Model
+    from grouser.simulation.tensioning import Tensioning
+
+Figures = dict[str, tuple[Any, str]]  # by name: a value in SI, or a mapping of them, and its unit
+SIDES = ("left", "right")
+
+
+@dataclass(frozen=True)
+class Energies:
+    """Fields of its state, in J, beyond those of the tree."""
+
+    stored: list[Array]
+    ground_loss: list[Array]
+    losses: dict[str, tuple[str, list[Array]]]  # by channel: its meaning and its parts
+    kinetic: list[Array] = field(default_factory=list)
+    potential: list[Array] = field(default_factory=list)
+
+
+class RunningGear(ABC):
+    """All that carries one vehicle. It is built with the tree as drawn, and leaves it ready to be lowered."""
+
+    mass: float  # kg, beside the tree's
+    pace: float  # the times of the chores, over those for a vehicle of usual size
+    skid_spacing: float  # m between the contact points of a belly
+    longest_step: float  # s, whatever the bound allows, for accuracy
+    lowest_point: float  # m, as drawn
+    footing: Footing
+    radii: list[float]  # m of travel for a radian of the drive's left and right port
+    driven_joints: list[dict[str, Any]]  # the fields of each `DrivenJoint`
+
+    @abstractmethod
+    def gears(self, commands: Table[Commands]) -> list[dict[str, Any]]:
+        """The fields of each `Gear`."""
+
+    @abstractmethod
+    def springs(self, drive: PackedDrive) -> Iterator[Spring]:
+        """All that it and the drive can put on the tree, for the step bound."""
+
+    def own_bounds(self) -> list[Bound]:
+        """Of its bodies that are not in the tree."""
+        return []
+
+    def loose_bodies(self) -> dict[str, Table[Any]]:
+        """Those bodies, by the name of their kind. Each table has a position, a rotation and a spin."""
+        return {}
+
+    @abstractmethod
+    def shift(self, offset: Array) -> None:
+        """The tree has been moved by hand: follow it, and ask the ground afresh."""
+
+    def tensionings(self, model: "Model") -> Sequence["Tensioning"]:
+        return ()
+
+    @abstractmethod
+    def steer(self, commands: Table[Commands], yaw_rate: float) -> None:
+        """Ask for this rate of turn, to hold the heading before a run."""
+
+    @abstractmethod
+    def start_run(self) -> None:
+        """Forget what was counted during the chores."""
+
+    @property
+    def tooth_skips(self) -> int:
+        return 0
+
+    @property
+    def has_run_away(self) -> bool:
+        return False
+
+    def fault(self, time: float) -> Stop | None:
+        """Why it has stopped the vehicle, if it has."""
+        return None
+
+    @abstractmethod
+    def channels(self, ports: Table[Port], labels: Labels) -> Iterator[Channel]:
+        """They include `sinkage`, `no_slip_yaw_rate` and `_gear_force`, the ground's normal force on it."""
+
+    @abstractmethod
+    def energies(self) -> Energies: ...
+
+    @abstractmethod
+    def warnings(self, values: Values) -> list[str]: ...
+
+    @abstractmethod
+    def traction(self, values: Values) -> tuple[Array, Array]:
+        """The mean slip of what is driven, and the power that drives it."""
+
+    @abstractmethod
+    def peak_figures(self, values: Values) -> Figures: ...
+
+    @abstractmethod
+    def rest_figures(self, values: Values, model: "Model") -> Figures: ...
+
+    @abstractmethod
+    def design_figures(self) -> dict[str, Figures]:
+        """By section, for checking a file. Those under `vehicle` join the vehicle's own."""

@@ -1,0 +1,211 @@
+"""Running gear of two tracks, link by link."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from grouser.driveline.ports import Commands, PackedDrive, Port
+from grouser.ground.contact import Conditions
+from grouser.ground.ground import Ground
+from grouser.multibody.packing import PackedTree
+from grouser.numerics.structs import Array, Table
+from grouser.simulation import track_channels
+from grouser.simulation.meter import Channel, Labels, Values, last_half, steady
+from grouser.simulation.running_gear import SIDES, Energies, Figures, RunningGear
+from grouser.simulation.soil_gauge import PackedSoilGauge
+from grouser.simulation.step_bound import Bound, Spring
+from grouser.simulation.stops import Stop
+from grouser.simulation.tensioning import Tensioning, tensioning_for
+from grouser.simulation.track_bound import track_bound, wheel_springs
+from grouser.track.packing import PackedTrack
+from grouser.track.stepping import refresh_track, step_track
+from grouser.vehicle.footing import footing_of, ground_length, ground_run
+from grouser.vehicle.layout import lay_track
+from grouser.vehicle.vehicle import Vehicle
+
+if TYPE_CHECKING:
+    from grouser.simulation.model import Model
+
+_REFERENCE_PITCH = 0.15  # m; the chores' times scale with the root of the pitch, as a pendulum's period does
+_SKID_SPACING = 1.3  # pitches
+
+
+class Tracks(RunningGear):
+    longest_step = 5e-4
+
+    def __init__(
+        self, vehicle: Vehicle, tree: PackedTree, ground: Ground, conditions: Table[Conditions]
+    ) -> None:
+        self._vehicle, self._tree = vehicle, tree
+        routes = [lay_track(vehicle, side, tree) for side in vehicle.sides]
+        self.tracks = [
+            PackedTrack(side.design, route, tree, ground, conditions)
+            for side, route in zip(vehicle.sides, routes, strict=True)
+        ]
+        designs = [track.design for track in self.tracks]
+        self.mass = sum(len(track.links) * track.design.link.mass for track in self.tracks)
+        self.pace = math.sqrt(designs[0].link.pitch / _REFERENCE_PITCH)
+        self.skid_spacing = _SKID_SPACING * designs[0].link.pitch
+        self.lowest_point = min(track.lowest_point() for track in self.tracks)
+        self.footing = footing_of(vehicle, vehicle.mass + self.mass)
+        self.radii = [design.sprocket.mean_radius for design in designs]
+        self.driven_joints = [
+            {"body": design.wheels[0].body, "port": port, "share": 1.0} for port, design in enumerate(designs)
+        ]
+        self._soil_gauges = [
+            PackedSoilGauge(t, *ground_run(vehicle, t.design)) for t in self.tracks if ground.soil
+        ]
+
+    def gears(self, commands: Table[Commands]) -> list[dict[str, Any]]:
+        kernels = {"step": step_track.address, "refresh": refresh_track.address}
+        return [
+            *(kernels | {"data": track.table} for track in self.tracks),
+            *(g.gear for g in self._soil_gauges),
+        ]
+
+    def springs(self, drive: PackedDrive) -> Iterator[Spring]:
+        for track, stiffness, damping in zip(
+            self.tracks, drive.port_stiffness, drive.port_damping, strict=True
+        ):
+            gradient = self._tree.joint_gradient(track.design.wheels[0].body)
+            yield Spring(f"the {track.design.side} drive", gradient, stiffness, damping)
+            yield from wheel_springs(track.design, self._tree)
+
+    def own_bounds(self) -> list[Bound]:
+        return [track_bound(track.design) for track in self.tracks]
+
+    def loose_bodies(self) -> dict[str, Table[Any]]:
+        return {
+            f"{track.design.side} {kind}": bodies
+            for track in self.tracks
+            for kind, bodies in (("link", track.links), ("connector", track.connectors))
+        }
+
+    def shift(self, offset: Array) -> None:
+        for track in self.tracks:
+            track.shift(offset)
+            track.probes["reach"] = 0.0
+
+    def tensionings(self, model: "Model") -> Sequence[Tensioning]:
+        return [tensioning_for(model, *pair) for pair in zip(self._vehicle.sides, self.tracks, strict=True)]
+
+    def steer(self, commands: Table[Commands], yaw_rate: float) -> None:
+        commands["delta_v"] = self._vehicle.gauge * yaw_rate
+
+    def start_run(self) -> None:
+        for track in self.tracks:
+            track.state["tooth_skips"] = 0
+
+    @property
+    def tooth_skips(self) -> int:
+        return sum(track.state.item("tooth_skips") for track in self.tracks)
+
+    @property
+    def has_run_away(self) -> bool:
+        return any(track.state.item("runaway_link") for track in self.tracks)
+
+    def fault(self, time: float) -> Stop | None:
+        for track in self.tracks:
+            if link := track.state.item("derailed_link"):
+                row, part = track.state.item("derailed_wheel"), f"{track.design.side} link {link}"
+                where = (
+                    "ridden over the sprocket's teeth"
+                    if row < 0
+                    else f"come off {track.design.wheels[row].name}"
+                )
+                return Stop("derailed", time, part, f"{part} has {where}")
+        return None
+
+    def channels(self, ports: Table[Port], labels: Labels) -> Iterator[Channel]:
+        for index, track in enumerate(self.tracks):
+            yield from track_channels.link_channels(track, labels)
+            yield from track_channels.side_channels(track, index, ports, self._tree)
+        yield from track_channels.soil_channels(self._soil_gauges)
+        yield from track_channels.pair_channels(self._vehicle.gauge)
+
+    def energies(self) -> Energies:
+        def parts(*fields: str) -> list[Array]:
+            return [track.state[field] for track in self.tracks for field in fields]
+
+        return Energies(
+            kinetic=parts("kinetic_energy"),
+            potential=parts("potential_energy"),
+            stored=parts("joint_stored", "ground_stored", "wheel_stored", "tooth_stored", "guard_stored"),
+            ground_loss=parts("ground_loss"),
+            losses={
+                "loss_track_joints": ("in bushings and pins", parts("joint_loss")),
+                "loss_sprocket_teeth": ("between pins and teeth", parts("tooth_loss")),
+                "loss_wheels": ("at wheels, guide teeth and guards", parts("wheel_loss", "guard_loss")),
+            },
+        )
+
+    def warnings(self, values: Values) -> list[str]:
+        skipped = f"The track skipped {self.tooth_skips} teeth; raise its tension or the tensioner's preload."
+        return [skipped] if self.tooth_skips else []
+
+    def traction(self, values: Values) -> tuple[Array, Array]:
+        left, right = (values[f"sprocket_torque_{side}"] * values[f"sprocket_rate_{side}"] for side in SIDES)
+        return (values["slip_left"] + values["slip_right"]) / 2, left + right
+
+    def peak_figures(self, values: Values) -> Figures:
+        return {
+            f"peak_{name}": (float(max(values[f"{name}_peak_{side}"].max() for side in SIDES)), "N")
+            for name in ("link_tension", "pin_force", "wheel_load")
+        }
+
+    def rest_figures(self, values: Values, model: "Model") -> Figures:
+        loads = {
+            wheel.name: float(load)
+            for track, side in zip(self.tracks, SIDES, strict=True)
+            for wheel, load in zip(
+                track.design.wheels[1:], last_half(values[f"wheel_load_{side}"]).mean(0), strict=True
+            )
+        }
+        figures: Figures = {"link_chatter": (self._link_chatter(model), "rad/s")}
+        for side in self._vehicle.sides:
+            name = side.tables.name
+            figures[f"tension_{name}"] = (steady(values[f"track_tension_{name}"]), "N")
+            if side.tensioner is not None:
+                unit = "rad" if model.elements.elements[side.tensioner].is_angular else "m"
+                figures[f"elongation_{name}"] = (
+                    float(model.elements.states["setting"][side.tensioner]),
+                    unit,
+                )
+        return figures | {"wheel_loads": (loads, "N")}
+
+    def design_figures(self) -> dict[str, Figures]:
+        sections = {
+            f"{track.design.side}_track": _track_figures(self._vehicle, track) for track in self.tracks
+        }
+        return {"vehicle": {"track_mass": (self.mass, "kg")}, **sections}
+
+    def _link_chatter(self, model: "Model") -> float:
+        """The largest change of any link's spin over one more step.
+
+        Just past the stable step, links shake by several rad/s a step without ever blowing up.
+        """
+        tables = self.loose_bodies().values()
+        before = np.vstack([table["spin"] for table in tables])
+        model.advance(model.step)
+        return float(np.abs(np.vstack([table["spin"] for table in tables]) - before).max())
+
+
+def _track_figures(vehicle: Vehicle, track: PackedTrack) -> Figures:
+    design, route = track.design, track.route
+    pitch, counts = design.link.pitch, route.workable_counts
+    return {
+        "links": (route.link_count, ""),
+        "pitch": (pitch, "m"),
+        "chain_length": (route.link_count * pitch, "m"),
+        "envelope_length": (route.envelope, "m"),
+        "workable_links": ([counts[0], counts[-1]], ""),
+        "recommended_links": (min(counts, key=lambda count: abs(count * pitch - route.envelope)), ""),
+        "recommended_pitch": (route.envelope / route.link_count, "m"),
+        "pitch_radius": (design.sprocket.pitch_radius, "m"),
+        "mean_radius": (design.sprocket.mean_radius, "m"),
+        "teeth_in_wrap": (route.wrap_angle * design.sprocket.mean_radius / pitch, ""),
+        "ground_length": (ground_length(vehicle, design), "m"),
+        "mass": (route.link_count * design.link.mass, "kg"),
+    }
