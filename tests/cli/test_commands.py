@@ -94,7 +94,8 @@ def test_an_exception_in_a_force_law_stops_the_run_and_is_shown(cli):
         assert part in outcome.err
 
 
-def test_ctrl_c_keeps_the_record_so_far(tmp_path):
+@pytest.mark.parametrize("request_to_stop", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupted_run_keeps_the_record_so_far(tmp_path, request_to_stop):
     terminal, child_end = pty.openpty()
     command = [
         sys.executable,
@@ -120,7 +121,7 @@ def test_ctrl_c_keeps_the_record_so_far(tmp_path):
         shown = b""
         while b"Running" not in shown:  # the progress bar
             shown += os.read(terminal, 4096)
-        process.send_signal(signal.SIGINT)
+        process.send_signal(request_to_stop)
         with pytest.raises(OSError, match="Input/output"):
             while os.read(terminal, 4096):
                 pass

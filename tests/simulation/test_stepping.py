@@ -31,7 +31,13 @@ def test_a_restored_snapshot_repeats_bit_for_bit_in_another_simulation():
 def test_a_bad_command_is_refused_and_leaves_the_state_alone():
     simulation = grouser.Simulation("robot")
     before = simulation.snapshot()
-    for commands in ({"speed": math.nan}, {"speed": 1, "delta_v": "1 kg"}, {"speed": 1e3}):
+    for commands in (
+        {"speed": math.nan},
+        {"speed": 1, "delta_v": "1 kg"},
+        {"speed": 1e3},
+        {"speed": 1, "coast": True},
+        {"coast": "no"},
+    ):
         with pytest.raises(grouser.InputError):
             simulation.step(0.02, **commands)
     np.testing.assert_equal(simulation.snapshot()._tables, before._tables)

@@ -46,6 +46,8 @@ def assert_refused(outcome, *parts):
         ('guide_height = "75 mm"', 'guide_height = "20 mm"', ["track.link.guide_height", "make it higher"]),
         ('"27287.61 kg m2"', '"272876.1 kg m2"', ["no body has this inertia"]),
         ('gauge = "2.159 m"', "gauge = 2.159 m", ["not valid TOML", "quotes"]),
+        ('pitch = "154 mm"', "pitch = 154", ["track.link.pitch", "check its unit"]),
+        ('gauge = "2.159 m"', "gauge = 2159", ["track.gauge", "check its unit"]),
         ("format = 1", "format = 2", ["upgrade Grouser"]),
     ],
 )
@@ -71,6 +73,7 @@ def test_a_fault_in_a_vehicle_file_is_named_at_its_line(cli, old, new, parts):
         (["carrier", "straight", "--speed", "[[0, 0], [0, 1]]"], ["--speed", "must rise"]),
         (["carrier", "straight", "--speed", '[["0 m", 0], ["9 m", 1]]'], ["must not start at zero"]),
         (["carrier", "straight", "--delta-v", "1"], ["--delta-v", "no effect", "steer"]),
+        (["robot", "steer", "--speed", "0", "--distance", "3"], ["--distance", "on the spot"]),
         (["carrier", "equilibrium", "--speed", "5"], ["--speed", "no effect"]),
         (["carrier", "straight", "--grade", "60"], ["--grade", "60%"]),
         (["carrier", "straight", "--duration", "-1"], ["--duration", "at least"]),

@@ -207,7 +207,7 @@ def test_the_elongation_that_the_chore_finds_gives_the_tension_when_typed_in(com
     found = grouser.run(plain({"idler": idler, "tension": 20e3}), "equilibrium", duration=0.2).summary[
         "result"
     ]
-    idler["elongation"] = found["elongation_left"] * (0.225 if component == "crank-idler" else 1)
+    idler["elongation"] = found["elongation_left"]
     again = grouser.run(plain({"idler": idler}), "equilibrium", duration=0.2).summary["result"]
     assert again["tension_left"] == pytest.approx(
         20e3, rel=0.05

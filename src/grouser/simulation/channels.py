@@ -42,6 +42,9 @@ def _hull_channels(model: Model) -> Iterator[Channel]:
             view=gauges["acceleration_integral"][:, axis],
             kind="rate",
         )
+    yield Tap("_heave_square", "m2/s4", view=gauges["heave_square_integral"], kind="rate")
+    meaning = "over the filter's window, of every step's value, so with all frequencies in it"
+    yield Formula("acceleration_z_rms", "m/s2", meaning, compute=lambda v: np.sqrt(v["_heave_square"]))
 
 
 def _whole_vehicle_channels(model: Model) -> Iterator[Channel]:

@@ -66,6 +66,9 @@ def prepare(
             preparation.warnings += chores.tilt(wait=not speed)
         if speed:
             chores.run_in(speed)
+            reached = float(np.mean(model.drive.ports["rate"] * model.gear.radii))
+            if reached / speed < 0.95 and abs(reached - speed) > 0.1:
+                preparation.warnings.append(f"The drive reached only {reached:.3g} m/s before the run began.")
         elif chores.relief:
             preparation.warnings += chores.rest_on_relief()
         if model.driveline:

@@ -92,7 +92,10 @@ class Meter:
 
     def since(self, earlier: Array, duration: float) -> dict[str, Array]:
         """One sample of every channel, with rates as means over the `duration` since the raw row `earlier`."""
-        row, rates = self.raw(), slice(self.counts["sampled"], self.counts["sampled"] + self.counts["rate"])
+        return self.between(earlier, self.raw(), duration)
+
+    def between(self, earlier: Array, row: Array, duration: float) -> dict[str, Array]:
+        rates = slice(self.counts["sampled"], self.counts["sampled"] + self.counts["rate"])
         row[rates] = (row[rates] - earlier[rates]) / duration if duration else 0.0
         return self.values(row[None, : rates.start], row[None, rates.start :])
 

@@ -109,7 +109,8 @@ class Model:
         self.equipment = [build(self) for build in equipment]
         self.machine = self._wire()
         self.conditions["is_levelled"] = 1
-        self.shift(np.array([*-tree.bodies[0].centre[:2], -gear.lowest_point]))
+        lowest = min([gear.lowest_point, *(tree.locate(s.body, s.points)[:, 2].min() for s in self.skids)])
+        self.shift(np.array([*-tree.bodies[0].centre[:2], -lowest]))
 
     @property
     def weight(self) -> float:

@@ -8,7 +8,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -65,21 +65,25 @@ class Record:
 
 @contextlib.contextmanager
 def interruptions() -> Iterator[threading.Event]:
-    """Within this, the first Ctrl-C only sets the event, so that the state and the record stay whole."""
-    event = threading.Event()
-    if threading.current_thread() is not threading.main_thread() or signal.getsignal(signal.SIGINT) is None:
-        yield event
-        return
+    """Within this, the first Ctrl-C or request to terminate only sets the event, so that the record stays whole."""
+    event, previous = threading.Event(), dict[int, Any]()
+
+    def restore() -> None:
+        for number, handler in previous.items():
+            signal.signal(number, handler)
 
     def note(number: int, frame: object) -> None:
         event.set()
-        signal.signal(signal.SIGINT, previous)
+        restore()
 
-    previous = signal.signal(signal.SIGINT, note)
+    if threading.current_thread() is threading.main_thread():
+        for number in (signal.SIGINT, signal.SIGTERM):
+            if signal.getsignal(number) is not None:
+                previous[number] = signal.signal(number, note)
     try:
         yield event
     finally:
-        signal.signal(signal.SIGINT, previous)
+        restore()
 
 
 def run_plan(

@@ -25,6 +25,7 @@ from grouser.simulation.stops import Stop
 
 log = logging.getLogger("grouser")
 
+_FIRST_MOMENT = 0.01  # s
 _LONGEST_CHUNK = 0.25  # s, so that Ctrl-C is heard
 
 
@@ -81,6 +82,7 @@ class Simulation:
         ).hexdigest()
         self._asked_time = 0.0
         self._stop: Stop | None = None
+        self._channels |= self._first_rates()
 
     @property
     def time(self) -> float:
@@ -95,7 +97,7 @@ class Simulation:
     def channels(self) -> dict[str, Any]:
         """Every channel after the last `step`: floats, and arrays for those per link, wheel or joint.
 
-        Forces and rates are means over that step, and so are zero before the first.
+        Forces and rates are means over that step, or before the first, over the coming 10 ms.
         """
         values = {
             name: value[0] if value.ndim > 1 else float(value[0]) for name, value in self._channels.items()
@@ -127,6 +129,8 @@ class Simulation:
         commands = {
             name: _speed(name, v) for name, v in (("speed", speed), ("delta_v", delta_v)) if v is not None
         }
+        if coast not in (None, False, True) or (coast and commands):
+            raise InputError(f"coast = {shown(coast)}: give True or False, and with True no speed or delta_v")
         given = dict(zip(CONTROLS, (throttle, clutch, gear, brake, steering, low_range), strict=True))
         controls = self._controls(
             {name: value for name, value in given.items() if value is not None}, commands
@@ -153,6 +157,15 @@ class Simulation:
         if self._stop:
             raise Stopped(self._stop)
         return self.channels
+
+    def _first_rates(self) -> dict[str, Array]:
+        """Forces and rates are means over time, so those at time zero come from a moment that is then undone."""
+        start, earlier, sampled = self.snapshot(), self._meter.raw(), self._meter.counts["sampled"]
+        self._model.advance(_FIRST_MOMENT)
+        row, duration = self._meter.raw(), self._model.time
+        self.restore(start)
+        row[:sampled] = earlier[:sampled]
+        return self._meter.between(earlier, row, duration)
 
     def _controls(self, given: dict[str, Any], commands: dict[str, float]) -> dict[str, float | None]:
         controls = read_controls(self._driveline, given)

@@ -34,6 +34,7 @@ class Gauges(State):
     velocity_integral: Vec  # in the hull's axes, as are the next two
     spin_integral: Vec
     acceleration_integral: Vec
+    heave_square_integral: float  # of the acceleration along the hull's z
     drag_loss: float  # J
 
 
@@ -197,3 +198,4 @@ def _integrate_gauges(machine: Machine, step: float) -> None:
     gauges.velocity_integral += velocity * step
     gauges.spin_integral += into(hull.rotation, hull.spin) * step
     gauges.acceleration_integral += acceleration * step
+    gauges.heave_square_integral += acceleration.z * acceleration.z * step

@@ -8,7 +8,7 @@ import numpy as np
 from grouser.multibody.element_spec import TensionerSpec
 from grouser.multibody.laws import tensioner_squeeze
 from grouser.track.packing import PackedTrack
-from grouser.vehicle.layout import idler_joint, wanted_tension
+from grouser.vehicle.layout import idler_leverage, wanted_tension
 from grouser.vehicle.running_gear import Side
 
 if TYPE_CHECKING:
@@ -48,8 +48,12 @@ class Tensioning(ABC):
         """Fix the setting. Returns warnings."""
 
     def refuse(self, problem: str) -> Exception:
-        asked = "tension" if self.side.tables.spec.tension else "links"
-        return self.side.tables.error((asked,), f"the {self.side.tables.name} track {problem}")
+        spec = self.side.tables.spec
+        path = ("tension",) if spec.tension else ("links",) if spec.links else ()
+        doubt = (
+            "if those are right, check the hull's mass, the springs and the stops, which set how it stands"
+        )
+        return self.side.tables.error(path, f"the {self.side.tables.name} track {problem}; {doubt}")
 
 
 def tensioning_for(model: "Model", side: Side, track: PackedTrack) -> Tensioning:
@@ -107,10 +111,7 @@ class _ByIdler(Tensioning):
         element, tree = model.elements.elements[self._row], model.tree
         assert isinstance(element.spec, TensionerSpec)
         self._spec, self._closing_travel = element.spec, element.travel(tree)
-        joint = tree.joint_gradient(idler_joint(side, tree))
-        idler = next(wheel.body for wheel in side.design.wheels if wheel.role == "idler")
-        idler_shift = np.linalg.norm(joint @ tree.gradients(idler, tree.motions["position"][idler])[0])
-        self._leverage = float(idler_shift / abs(element.gradient(tree) @ joint))  # m per unit of travel
+        self._leverage = idler_leverage(side, element, tree)
         self._first_guess = 1.8 * self.wanted * self._leverage
 
     def ramp(self, share: float) -> None:

@@ -22,7 +22,7 @@ from grouser.simulation.track_bound import track_bound, wheel_springs
 from grouser.track.packing import PackedTrack
 from grouser.track.stepping import refresh_track, step_track
 from grouser.vehicle.footing import footing_of, ground_length, ground_run
-from grouser.vehicle.layout import lay_track
+from grouser.vehicle.layout import idler_leverage, lay_track
 from grouser.vehicle.vehicle import Vehicle
 
 if TYPE_CHECKING:
@@ -168,12 +168,24 @@ class Tracks(RunningGear):
             name = side.tables.name
             figures[f"tension_{name}"] = (steady(values[f"track_tension_{name}"]), "N")
             if side.tensioner is not None:
-                unit = "rad" if model.elements.elements[side.tensioner].is_angular else "m"
-                figures[f"elongation_{name}"] = (
-                    float(model.elements.states["setting"][side.tensioner]),
-                    unit,
-                )
-        return figures | {"wheel_loads": (loads, "N")}
+                # A crank's setting is given as its idler's travel.
+                tensioner, setting = model.elements.elements[side.tensioner], model.elements.states["setting"]
+                lever = idler_leverage(side, tensioner, self._tree) if tensioner.is_angular else 1.0
+                figures[f"elongation_{name}"] = (float(setting[side.tensioner] * lever), "m")
+        return figures | {"wheel_loads": (loads, "N"), "wheel_lifts": (self._wheel_lifts(), "m")}
+
+    def _wheel_lifts(self) -> dict[str, float]:
+        """How far each sprung road wheel stands above where it is drawn, on the hull."""
+        tree = self._tree
+        places = (tree.motions["position"] - tree.motions["position"][0]) @ tree.rotation(0) + tree.bodies[
+            0
+        ].centre
+        return {
+            wheel.name: float(places[wheel.body, 2] - tree.bodies[wheel.body].centre[2])
+            for track in self.tracks
+            for wheel in track.design.wheels
+            if wheel.role == "road wheel" and tree.bodies[wheel.body].parent
+        }
 
     def design_figures(self) -> dict[str, Figures]:
         sections = {

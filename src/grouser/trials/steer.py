@@ -25,6 +25,10 @@ class Steer(Straight):
     def _check_driven(self) -> Self:
         if self.coast:
             raise Refusal("a coasting vehicle cannot steer by its sprockets; remove this", ("coast",))
+        if self.distance and not (self.duration or self.has_pedals or self.speed.points[:, 1].any()):
+            raise Refusal(
+                "a vehicle that turns on the spot covers no distance; give a duration", ("distance",)
+            )
         return self
 
     def programs(self) -> dict[str, Series]:
@@ -42,10 +46,10 @@ class Steer(Straight):
         places = values["distance" if self.delta_v.x_unit == "m" else "time"]
         asked = steady(np.interp(places, *self.delta_v.points.T))
         reached = steady(values["track_speed_right"] - values["track_speed_left"])
-        is_short = (
-            "steering" in values and not self.steering and abs(reached - asked) > 0.05 * abs(asked) + 0.02
+        is_short = not self.steering and abs(reached - asked) > 0.05 * abs(asked) + 0.02
+        shortfall = (
+            f"The drive could not hold the speed difference: {reached:.3g} m/s, for {asked:.3g} m/s asked."
         )
-        shortfall = f"The driveline could not hold the speed difference: {reached:.3g} m/s, for {asked:.3g} m/s asked."
         return super().warnings(values, model) + [shortfall] * is_short
 
     def figures(self, values: Values, model: Model) -> Figures:

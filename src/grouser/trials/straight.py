@@ -104,14 +104,15 @@ class Straight(Trial, Commanded):
     def figures(self, values: Values, model: Model) -> Figures:
         halves = (last_half(values[name]) for name in ("time", "drive_work", "distance"))
         time, work, distance = (half[-1] - half[0] for half in halves)
-        is_moving = distance > 0.01 * time > 0
+        is_moving = distance > 0.01 * time > 0 and abs(steady(values["speed"])) * time > 0.5 * distance
+        is_moving = is_moving and (self.has_pedals or bool(self.speed.points[:, 1].any()))  # not in a pivot
 
         return {
             "distance": (float(values["distance"][-1]), "m"),
             "mean_speed": (steady(values["speed"]), "m/s"),
             "drive_power": (float(work / time) if time else None, "W"),
             "drive_force": (float(work / distance) if is_moving else None, "N"),
-            "vertical_acceleration_rms": (float(np.sqrt(np.mean(values["acceleration_z"] ** 2))), "m/s2"),
+            "vertical_acceleration_rms": (float(np.sqrt(np.mean(values["acceleration_z_rms"] ** 2))), "m/s2"),
             **model.gear.peak_figures(values),
         }
 
@@ -126,8 +127,13 @@ class Straight(Trial, Commanded):
             warnings.append(
                 f"The drive could not hold the speed: {fastest:.3g} m/s, for {abs(asked):.3g} m/s asked."
             )
-        if self.distance and self.duration is None and values["distance"][-1] < self.distance:
+        if self.distance and values["distance"][-1] < self.distance:
             warnings.append(
                 f"The run ended after {values['distance'][-1]:.4g} m of the {self.distance:g} m asked for."
+            )
+        end = values["distance" if self.speed.x_unit == "m" else "time"][-1]
+        if not self.speed.is_constant and end < 0.99 * self.speed.points[-1, 0]:
+            warnings.append(
+                "The run ended before its table of speeds did; raise or remove duration and distance."
             )
         return warnings

@@ -12,10 +12,9 @@ from grouser.multibody.element_spec import TensionerSpec
 from grouser.multibody.packing import PackedTree
 from grouser.numerics.structs import Array
 from grouser.track.routing import Disc, Loop, Route, route_track
-from grouser.vehicle.running_gear import Side
+from grouser.vehicle.running_gear import DEFAULT_TENSION, Side
 from grouser.vehicle.vehicle import Vehicle
 
-DEFAULT_TENSION = 0.15  # of the weight of all but the tracks
 _WIDEST_CRANK_SWING = 1.0  # rad each way
 
 
@@ -27,6 +26,14 @@ def idler_joint(side: Side, tree: PackedTree) -> int:
     """The body whose joint moves the idler."""
     wheel = next(wheel for wheel in side.design.wheels if wheel.role == "idler")
     return tree.bodies[wheel.body].parent
+
+
+def idler_leverage(side: Side, tensioner: ForceElement, tree: PackedTree) -> float:
+    """How far the idler moves for a unit of the tensioner's travel."""
+    joint = tree.joint_gradient(idler_joint(side, tree))
+    idler = next(wheel.body for wheel in side.design.wheels if wheel.role == "idler")
+    shift = np.linalg.norm(joint @ tree.gradients(idler, tree.motions["position"][idler])[0])
+    return float(shift / abs(tensioner.gradient(tree) @ joint))
 
 
 def lay_track(vehicle: Vehicle, side: Side, tree: PackedTree) -> Route:

@@ -20,6 +20,9 @@ from grouser.vehicle.spec import MountSpec, SideSpec, StationsMount
 
 # m. Default sizes are meant for a pitch in this range, and scale in proportion outside it.
 _REFERENCE_PITCH = (0.14, 0.17)
+DEFAULT_TENSION = 0.15  # of the weight of all but the tracks
+_CARRIED = 1.12  # of the sprung weight: with idlers, sprockets, the tracks' top runs and half of the arms
+_WIDEST_GAUGE = 1000  # pitches
 _ROLES: dict[Kind, Role] = {
     "suspension": "road wheel",
     "idler": "idler",
@@ -70,12 +73,35 @@ def read_sides(sides: Sequence[SideTables], mounter: Mounter) -> list[Side]:
         for side in sides
         for index, mount in enumerate(side.spec.suspension)
     )
-    mounter = mounter.knowing(sprung_weight=sprung_weight, wheel_share=sprung_weight / max(road_wheels, 1))
-    return [_read_side(side, mounter) for side in sides]
+    carried = _CARRIED * sprung_weight + sum(_track_lift(side, sprung_weight) for side in sides)
+    mounter = mounter.knowing(sprung_weight=sprung_weight, wheel_share=carried / max(road_wheels, 1))
+    return [_read_side(side, mounter, sprung_weight / max(road_wheels, 1)) for side in sides]
 
 
-def _read_side(tables: SideTables, mounter: Mounter) -> Side:
+def _track_lift(tables: SideTables, sprung_weight: float) -> float:
+    """Roughly what the sloping runs at the ends pull the hull down with, and the end wheels up."""
+    spec = tables.spec
+    places = [(x, mount.z[0]) for mount in spec.suspension for x in mount.x]
+    sines = []
+    for end in filter(None, (spec.sprocket, spec.idler)):
+        x, z = min(places, key=lambda place: abs(place[0] - end.x))
+        sines.append(math.sin(math.atan2(max(end.z - z, 0.0), abs(end.x - x))))
+    return (spec.tension or DEFAULT_TENSION * _CARRIED * sprung_weight) * sum(sines)
+
+
+def _check_sizes(tables: SideTables) -> None:
+    """Millimetres that were typed without their unit would otherwise show up as some other fault, or as none."""
+    spec = tables.spec
+    places = [spec.sprocket.x, *(x for mount in spec.suspension for x in mount.x)]
+    if spec.link.pitch > max(places) - min(places) > 0:
+        raise tables.error(("link", "pitch"), "this is longer than the wheels are apart; check its unit")
+    if spec.gauge > _WIDEST_GAUGE * spec.link.pitch:
+        raise tables.error(("gauge",), f"this is over {_WIDEST_GAUGE} pitches; check its unit")
+
+
+def _read_side(tables: SideTables, mounter: Mounter, wheel_load: float) -> Side:
     spec, assembly = tables.spec, mounter.assembly
+    _check_sizes(tables)
     size_scale = scale_beyond(spec.link.pitch, *_REFERENCE_PITCH)
     stiffness_scale = mounter.facts["mass_scale"] / size_scale
     mounter = mounter.knowing(
@@ -100,7 +126,7 @@ def _read_side(tables: SideTables, mounter: Mounter) -> Side:
         wheels=wheels,
         contact=spec.contact,
         stiffness_scale=stiffness_scale,
-        wheel_load=mounter.facts["wheel_share"],
+        wheel_load=wheel_load,
         guard_height=math.inf if spec.guard_height is None else spec.guard_height,
     )
     for key in spec.contact.model_fields_set:

@@ -1,9 +1,11 @@
 """Shapes on the tree's bodies that can touch the ground, such as a belly or a nose."""
 
+import math
+
 import numpy as np
 
 from grouser.ground.contact import Conditions, Patch, Probe, may_touch
-from grouser.ground.ground import Ground
+from grouser.ground.ground import GRAVITY, Ground
 from grouser.ground.soil.packing import Belly
 from grouser.multibody.packing import PackedTree
 from grouser.multibody.tree import Motion, push, velocity_at
@@ -14,7 +16,9 @@ from grouser.numerics.values import Vec
 from grouser.numerics.vectors import norm
 from grouser.vehicle.assembly import PlacedShape
 
-# With all its points in the ground at once, the body would bounce at this frequency and damping ratio.
+# With all its points in the ground at once, the body would bounce at this frequency and damping ratio. A light
+# body may have to carry the whole vehicle, whose weight then presses it in by no more than `_DEEPEST`.
+_DEEPEST = 0.005  # of the points' spacing
 _FREQUENCY, _DAMPING_RATIO = 700.0, 0.2  # rad/s
 
 
@@ -82,7 +86,9 @@ class PackedSkid:
         body = tree.bodies[shape.body]
         self.body, self.points = shape.body, shape.placement.point(local)
         share = body.mass / len(local)
-        self.stiffness, self.damping = share * _FREQUENCY**2, 2 * _DAMPING_RATIO * share * _FREQUENCY
+        weight = GRAVITY * sum(part.mass for part in tree.bodies)
+        self.stiffness = max(share * _FREQUENCY**2, weight / (_DEEPEST * spacing * len(local)))
+        self.damping = 2 * _DAMPING_RATIO * math.sqrt(self.stiffness * share)
         self.probes, self.state = Table(Probe, len(local), area=area), Table(SkidState)
         offsets = self.points - body.centre
         belly = Belly(np.sort(np.ptp(self.points, axis=0)[:2])[0])
