@@ -163,14 +163,42 @@ def test_belt_drive_carries_its_load_and_slips_at_the_capstan_limit():
     assert bench["motor_speed"] / bench["fan_speed"] == approx(2, rel=1e-3)
     assert (bench["belt_fan_tension_b"] - bench["belt_fan_tension_a"]) * 0.12 == approx(10.076, rel=0.01)
     bench.run(4.5)
-    wrap, centrifugal = (
-        bench.network.layout.facts["belt"]["wrap_on_motor"][0],
-        bench["belt_motor_centrifugal"],
-    )
+    wrap, centrifugal = bench["belt_motor_wrap"], bench["belt_motor_centrifugal"]
+    assert wrap > bench.network.layout.facts["belt"]["wrap_on_motor"][0] + 0.05  # the idler has moved in
     assert abs(bench["belt_motor_slip"]) > 1
     ratio = (bench["belt_motor_tension_a"] - centrifugal) / (bench["belt_motor_tension_b"] - centrifugal)
     assert ratio == approx(math.exp(0.22 * wrap / math.sin(math.radians(19))), rel=0.01)
     assert bench.residual < 1e-4
+
+
+SYMMETRIC = """
+shafts = { a.inertia = 0.01, b.inertia = 0.01, c.inertia = 0.001 }
+sources = { held = { shaft = "a", speed = 0 }, load = { shaft = "b", torque = [[0, 0], [1, %s]] } }
+[belts.belt]
+stiffness = 2e4
+pulleys = [
+{ shaft = "a", at = [0, 0], radius = 0.1 },
+{ shaft = "c", at = [0.5, 0.1], radius = 0.05, side = "outside", tensioner = { force = 40, mass = 0.2, damping = 30 } },
+{ shaft = "b", at = [1, 0], radius = 0.1 },
+]
+"""
+
+
+def test_wraps_and_tension_follow_the_tensioner():
+    """The idler is midway on the slack span, so that each half of that is a crossed tangent of two circles."""
+    bench = Bench(SYMMETRIC % -40).run(3)
+    height = 0.1 + bench["belt_tensioner_position"]
+    slope = math.asin(0.15 / math.hypot(0.5, height)) - math.atan2(height, 0.5)
+    assert height < 0.07  # far enough to change its wrap by over half
+    # The geometry is tabulated, in steps of a few millimetres.
+    assert (bench["belt_c_wrap"], bench["belt_a_wrap"]) == approx((2 * slope, math.pi + slope), rel=1e-3)
+    assert bench["belt_c_tension_a"] == approx(40 / (2 * math.sin(slope)), rel=2e-3)
+    assert bench.residual < 1e-4
+    assert not bench.running.warnings()
+
+
+def test_tensioner_that_is_pulled_straight_draws_a_warning():
+    assert "ran out of travel" in Bench(SYMMETRIC % 400).run(1.5).running.warnings()[0]
 
 
 PULLEY = """

@@ -1,16 +1,22 @@
 """A closed belt round several pulleys: laid out as single pulleys, joined by the springs of the free spans."""
 
 import math
+from dataclasses import replace
 from typing import Annotated, Literal, Self
 
+import numpy as np
 from pydantic import Field, model_validator
 
-from grouser.driveline.belt_path import Circle, trace_belt
-from grouser.driveline.elements import lay_spring
+from grouser.driveline import belt_laws
+from grouser.driveline.belt_path import Circle, sweep_pulley, trace_belt
+from grouser.driveline.elements import lay_damper, lay_spring
 from grouser.driveline.layout import Layout, ShaftPlan
+from grouser.driveline.network import STORE
 from grouser.driveline.pulley import BEARING_FRICTION, Bearing, BeltKindSpec, Wrap
 from grouser.files.errors import Refusal
 from grouser.files.specs import Mass, Ratio, SidePoint, Size, Spec, quantity
+from grouser.numerics.curves import pack_curve
+from grouser.numerics.structs import Array, Table
 
 Force = Annotated[float, quantity("N", above=0)]
 
@@ -57,8 +63,7 @@ class BeltDriveSpec(BeltKindSpec):
             for station, wrap in zip(stations, path.wraps, strict=True)
             if station.tensioner
         )
-        length = sum(path.spans) + sum(s.radius * wrap for s, wrap in zip(stations, path.wraps, strict=True))
-        facts = layout.facts[name] = {"length": (length, "m"), "tension_at_rest": (tension, "N")}
+        facts = layout.facts[name] = {"length": (path.length, "m"), "tension_at_rest": (tension, "N")}
         # A span's mass is shared by the slider that leaves one pulley and the one that arrives at the next.
         masses = [self.belts * self.linear_density * span / 2 for span in path.spans]
         arriving, leaving = [], []
@@ -68,17 +73,24 @@ class BeltDriveSpec(BeltKindSpec):
         for index, span in enumerate(path.spans):
             stiffness = self.belts * self.stiffness / span
             damping = 2 * self.damping_ratio * math.sqrt(stiffness * masses[index] / 2)
-            ends = [leaving[index], arriving[(index + 1) % len(stations)]]
-            lay_spring(layout, ends, [-1.0, 1.0], stiffness, damping, -tension)
+            sliders = [leaving[index], arriving[(index + 1) % len(stations)]]
+            lay_spring(layout, sliders, [-1.0, 1.0], stiffness, damping, -tension)
         layout.gauge_heat()
+        take_up = 0
+        angles: list[Array | None] = [None] * len(stations)
+        for index, station in enumerate(stations):
+            if station.tensioner:
+                sweep = sweep_pulley(circles, index)
+                places = sweep.given_up / (2 * math.sin(path.wraps[index] / 2))
+                take_up = _lay_tensioner(layout, name, station.tensioner, places, sweep.travel)
+                angles = [np.column_stack([places, wraps]) for wraps in sweep.wraps.T]
         for index, (station, angle) in enumerate(zip(stations, path.wraps, strict=True)):
             facts[f"wrap_on_{station.shaft}"] = (angle, "rad")
-            centre = _lay_tensioner(layout, name, station.tensioner) if station.tensioner else None
             layout.elements.append(layout.claim(f"{name}_{station.shaft}", name))
-            sliders = [(arriving[index], -1.0), (leaving[index], 1.0)]
-            self.lay_wrap(
-                layout, Wrap(shafts[index], station.radius, angle, sliders, centre, station.bearing_friction)
-            )
+            ends = [(arriving[index], -1.0), (leaving[index], 1.0)]
+            centre = take_up if station.tensioner else None
+            wrap = Wrap(shafts[index], station.radius, angle, ends, centre, station.bearing_friction)
+            self.lay_wrap(layout, replace(wrap, take_up=take_up, angles=angles[index]))
 
 
 def _add_slider(layout: Layout, owner: str, name: str, mass: float) -> int:
@@ -86,8 +98,28 @@ def _add_slider(layout: Layout, owner: str, name: str, mass: float) -> int:
     return len(layout.shafts) - 1
 
 
-def _lay_tensioner(layout: Layout, owner: str, spec: TensionerSpec) -> int:
-    centre = _add_slider(layout, owner, "tensioner", spec.mass)
-    layout.elements.append(layout.claim(f"{owner}_tensioner_spring", owner))
-    lay_spring(layout, [centre], [1.0], spec.stiffness, spec.damping, -spec.force)
-    return centre
+def _lay_tensioner(layout: Layout, owner: str, spec: TensionerSpec, places: Array, travel: Array) -> int:
+    """`places` are those of its slider at each `travel` of its pulley. The two agree for small motions."""
+    slider = _add_slider(layout, owner, "take_up", spec.mass)
+    layout.elements.append(layout.claim(f"{owner}_tensioner", owner))
+    gearing = np.gradient(travel, places)
+    pushes = (spec.force + spec.stiffness * travel) * gearing
+    push = pack_curve(np.column_stack([places, pushes]))
+    slide = Table(belt_laws.Slide, force=spec.force)
+    tensioner = Table(
+        belt_laws.Tensioner,
+        spring=layout.couple(STORE, [slider], [1.0], stiffness=np.abs(push["slope"]).max()),
+        damper=lay_damper(layout, [slider], [1.0], spec.damping) if spec.damping else -1,
+        travel=pack_curve(np.column_stack([places, travel])),
+        gearing=pack_curve(np.column_stack([places, gearing])),
+        push=push,
+        area_at_start=np.interp(0.0, places, push["area"]),
+        alarm=layout.add_alarm(
+            f"the tensioner of '{owner}' ran out of travel, so wraps and tensions are no longer right"
+        ),
+        slide=slide,
+    )
+    layout.laws.append((belt_laws.press_tensioner, tensioner))
+    for field, unit in (("position", "m"), ("speed", "m/s"), ("force", "N")):
+        layout.gauge(field, unit, slide, 0, field)
+    return slider

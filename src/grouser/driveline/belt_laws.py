@@ -6,10 +6,21 @@ coupling is the slip of the belt over the pulley, and its force is the tension o
 
 import math
 
-from grouser.driveline.network import FREE, UNLIMITED, Coupling, Network, allow, impose, rate_of, watch
+from grouser.driveline.network import (
+    FREE,
+    UNLIMITED,
+    Coupling,
+    Network,
+    allow,
+    impose,
+    rate_of,
+    term_of,
+    watch,
+)
 from grouser.driveline.solver import mobility_between
 from grouser.numerics.compiling import inline, kernel
-from grouser.numerics.structs import Constants, State
+from grouser.numerics.curves import Knot, extended, held
+from grouser.numerics.structs import Constants, Rows, State
 from grouser.numerics.vectors import clamp
 
 IDEAL, CONTINUOUS, MODAL = range(3)
@@ -22,6 +33,7 @@ class Grip(State):
     tension_a: float  # N
     tension_b: float
     centrifugal: float  # N
+    wrap: float  # rad
     is_locked: int
     last_slip: float  # m/s
     has_started: int
@@ -35,8 +47,10 @@ class Pulley(Constants):
     radius: float  # m
     half_chord: float  # sin(wrap / 2)
     model: int
-    static_exponent: float  # friction x wrap, with the wedging of a V-belt
-    kinetic_exponent: float
+    take_up: int  # the slider of a tensioner that changes the wrap
+    wraps: Rows[Knot]  # rad, against that slider's position; one knot without it
+    static_friction: float  # with the wedging of a V-belt
+    kinetic_friction: float
     kinetic_share: float  # if not 0, the slipping force is this share of the static one
     velocity_threshold: float  # m/s
     force_threshold: float  # N
@@ -45,6 +59,40 @@ class Pulley(Constants):
     slack_alarm: int
     break_alarm: int
     grip: Grip
+
+
+class Slide(State):
+    position: float  # m
+    speed: float  # m/s
+    force: float  # N, with which its spring presses it into the belt
+
+
+class Tensioner(Constants):
+    """Its slider moves in proportion to the belt taken up, so that the belt's length stays a linear constraint."""
+
+    spring: int  # couplings
+    damper: int  # -1 without one
+    travel: Rows[Knot]  # m, of the pulley, against the slider's position
+    gearing: Rows[Knot]  # the slope of that
+    push: Rows[Knot]  # N on the slider
+    area_at_start: float  # J, under that curve
+    alarm: int
+    slide: Slide
+
+
+@kernel
+def press_tensioner(network: Network, tensioner: Tensioner, step: float) -> None:
+    spring, slide, curve = network.couplings[tensioner.spring], tensioner.slide, tensioner.push
+    slider = network.shafts[term_of(network, spring, 0).shaft]
+    push, area = extended(curve, slider.angle)
+    impose(spring, -push)
+    network.totals.elastic += area - tensioner.area_at_start
+    gearing = held(tensioner.gearing, slider.angle)[0]
+    if tensioner.damper >= 0:
+        term_of(network, network.couplings[tensioner.damper], 0).lever = gearing
+    slide.position = extended(tensioner.travel, slider.angle)[0]
+    slide.speed, slide.force = gearing * slider.speed, push / gearing
+    watch(network, tensioner.alarm, not curve[0].x <= slider.angle <= curve[len(curve) - 1].x)
 
 
 @inline
@@ -62,6 +110,7 @@ def grip_belt(network: Network, pulley: Pulley, step: float) -> None:
     watch(network, pulley.slack_alarm, grip.has_started != 0 and lower <= 0.0)
     watch(network, pulley.break_alarm, higher >= pulley.max_tension)
 
+    grip.wrap = held(pulley.wraps, network.shafts[pulley.take_up].angle)[0]
     slip_speed = rate_of(network, slip)
     belt_speed = pulley.radius * network.shafts[pulley.shaft].speed + slip_speed
     grip.centrifugal = clamp(_MOST_CENTRIFUGAL * lower, 0.0, pulley.linear_density * belt_speed**2)
@@ -94,17 +143,21 @@ def _friction_limit(pulley: Pulley) -> float:
     grip = pulley.grip
     tight = max(grip.tension_a, grip.tension_b) - grip.centrifugal
     if grip.is_locked:
-        return capstan_force(tight, pulley.static_exponent, pulley.force_threshold)
+        return capstan_force(tight, pulley.static_friction * grip.wrap, pulley.force_threshold)
     if pulley.kinetic_share:
-        return pulley.kinetic_share * capstan_force(tight, pulley.static_exponent, pulley.force_threshold)
-    return capstan_force(tight, pulley.kinetic_exponent, pulley.force_threshold)
+        return pulley.kinetic_share * capstan_force(
+            tight, pulley.static_friction * grip.wrap, pulley.force_threshold
+        )
+    return capstan_force(tight, pulley.kinetic_friction * grip.wrap, pulley.force_threshold)
 
 
 @inline
 def _creep(pulley: Pulley, slip: Coupling, tight: float, slip_speed: float) -> None:
     """The curve is far too steep for an explicit step, so it enters as the damper through its present point."""
     speed = max(abs(slip_speed), 1e-6 * pulley.velocity_threshold)
-    exponent = pulley.kinetic_exponent * math.tanh(_STEEPNESS * speed / pulley.velocity_threshold)
+    exponent = (
+        pulley.kinetic_friction * pulley.grip.wrap * math.tanh(_STEEPNESS * speed / pulley.velocity_threshold)
+    )
     force = capstan_force(tight, exponent, 0.0)
     slip.give = speed / force if force > 0.0 else 0.0
 
@@ -112,7 +165,7 @@ def _creep(pulley: Pulley, slip: Coupling, tight: float, slip_speed: float) -> N
 @inline
 def _stick_or_slip(network: Network, pulley: Pulley, tight: float, slip_speed: float, step: float) -> None:
     slip, grip = network.couplings[pulley.slip], pulley.grip
-    static = capstan_force(tight, pulley.static_exponent, pulley.force_threshold)
+    static = capstan_force(tight, pulley.static_friction * grip.wrap, pulley.force_threshold)
     needed = slip.force - (slip_speed - grip.last_slip) / (step * mobility_between(network, slip, slip))
     is_catching = abs(slip_speed) < pulley.velocity_threshold and abs(needed) <= static
     grip.is_locked = slip.side == FREE or is_catching

@@ -4,9 +4,16 @@ import cmath
 import itertools
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from grouser.files.errors import Refusal
+from grouser.numerics.structs import Array
+
+_NUDGE = 1e-6  # of a pulley's radius, for derivatives
+_STATIONS = 100  # each way along a tensioner's travel
+_LEAST_GRIP = 0.25  # of the belt that it takes up for each metre of travel as drawn
 
 
 @dataclass(frozen=True)
@@ -21,6 +28,17 @@ class Circle:
 class BeltPath:
     wraps: list[float]  # rad, on each pulley
     spans: list[float]  # m, from each pulley to the next
+    length: float  # m
+    sense: int  # 1 if it runs anticlockwise, or -1
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """A belt's path while one pulley slides. Travel is positive the way that the belt pulls it as drawn."""
+
+    travel: Array  # m, rising
+    given_up: Array  # m, by which the path is shorter than as drawn
+    wraps: Array  # rad; travel x pulleys
 
 
 def trace_belt(circles: Sequence[Circle]) -> BeltPath:
@@ -36,6 +54,33 @@ def trace_belt(circles: Sequence[Circle]) -> BeltPath:
         f"no belt can run round {', '.join(circle.name for circle in circles)} in this order and touch each; "
         "list them in their order round the loop, and move an idler further into the belt"
     )
+
+
+def sweep_pulley(circles: Sequence[Circle], index: int) -> Sweep:
+    """Along the bisector of its wrap, until it nears the end of its hold on the belt or meets something."""
+    drawn, moving = trace_belt(circles), circles[index]
+    nudge = _NUDGE * moving.radius
+
+    def moved(offset: complex) -> BeltPath:
+        return trace_belt([replace(c, centre=c.centre + offset) if c is moving else c for c in circles])
+
+    pull = complex(*(moved(-way * nudge).length - moved(way * nudge).length for way in (1, 1j))) / (2 * nudge)
+    direction, reach = pull / abs(pull), max(drawn.spans[index - 1], drawn.spans[index])
+    paths = {-nudge: moved(-nudge * direction), 0.0: drawn, nudge: moved(nudge * direction)}
+    for way in (-1, 1):
+        before = 0.0
+        for travel in way * (2 * nudge + reach * np.linspace(0, 1, _STATIONS) ** 2):
+            try:
+                path = moved(travel * direction)
+            except Refusal:
+                break
+            grip = (paths[before].length - path.length) / (travel - before)
+            if path.sense != drawn.sense or grip < _LEAST_GRIP * abs(pull):
+                break
+            paths[travel], before = path, travel
+    travels = sorted(paths)
+    given_up = [drawn.length - paths[travel].length for travel in travels]
+    return Sweep(np.array(travels), np.array(given_up), np.array([paths[travel].wraps for travel in travels]))
 
 
 def _traced(circles: Sequence[Circle], sense: int) -> BeltPath | None:
@@ -63,7 +108,8 @@ def _traced(circles: Sequence[Circle], sense: int) -> BeltPath | None:
     is_simple = math.isclose(
         sum(turn * wrap for turn, wrap in zip(turns, wraps, strict=True)), sense * math.tau
     )
-    return BeltPath(wraps, spans) if is_simple and min(wraps) > 1e-3 else None
+    length = sum(spans) + sum(circle.radius * wrap for circle, wrap in zip(circles, wraps, strict=True))
+    return BeltPath(wraps, spans, length, sense) if is_simple and min(wraps) > 1e-3 else None
 
 
 def _cross(line: tuple[complex, complex], other: tuple[complex, complex]) -> bool:

@@ -28,6 +28,7 @@ MEANINGS = {
     "power": "power of each source",
     "tension_a": "tension of each belt end",
     "tension_b": "tension of each belt end",
+    "wrap": "wrap of the belt on each pulley",
     "centrifugal": "centrifugal part of the belt's tension",
     "tension_upper": "tension of each chain run",
     "tension_lower": "tension of each chain run",

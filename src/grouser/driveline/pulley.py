@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Self
 
+import numpy as np
 from pydantic import BeforeValidator, StrictBool, model_validator
 
 from grouser.driveline import belt_laws
@@ -13,7 +14,8 @@ from grouser.driveline.layout import Layout
 from grouser.driveline.network import FRICTION, SOURCE, UNLIMITED
 from grouser.files.errors import Refusal
 from grouser.files.specs import Size, quantity
-from grouser.numerics.structs import Table
+from grouser.numerics.curves import pack_curve
+from grouser.numerics.structs import Array, Table
 
 
 def _switch(default: float) -> BeforeValidator:
@@ -41,6 +43,8 @@ class Wrap:
     ends: Sequence[tuple[int, float] | None]  # A and B; None is an end tied to the frame
     centre: int | None
     bearing_friction: float
+    take_up: int = 0  # the slider of a tensioner that changes the angle
+    angles: Array | None = None  # pairs of that slider's position and the angle
 
 
 class BeltKindSpec(ElementSpec):
@@ -104,7 +108,8 @@ class BeltKindSpec(ElementSpec):
             layout.gauge_slip(slip)
         if wrap.bearing_friction:
             lay_damper(layout, [wrap.shaft], [1.0], wrap.bearing_friction)
-        grip, name = Table(belt_laws.Grip, is_locked=self.initial_state == "locked"), layout.element
+        grip = Table(belt_laws.Grip, wrap=wrap.angle, is_locked=self.initial_state == "locked")
+        name = layout.element
         limit = f"max_tension = {self.max_tension:g} N; lower the load, or take a stronger belt"
         pulley = Table(
             belt_laws.Pulley,
@@ -119,25 +124,29 @@ class BeltKindSpec(ElementSpec):
             slack_alarm=layout.add_alarm(f"the belt went slack at '{name}', where its model needs tension"),
             break_alarm=layout.add_alarm(f"the belt at '{name}' reached its {limit}", is_fatal=True),
             grip=grip,
-            **self._friction(wrap.angle),
+            take_up=wrap.take_up,
+            wraps=pack_curve(np.array([[0.0, wrap.angle]]) if wrap.angles is None else wrap.angles),
+            **self._friction(),
         )
         layout.laws.append((belt_laws.grip_belt, pulley))
         layout.refinements.append((belt_laws.refine_grip, pulley))
         for field in ("tension_a", "tension_b", *["centrifugal"] * self.centrifugal_force):
             layout.gauge(field, "N", grip, 0, field)
+        if wrap.angles is not None:
+            layout.gauge("wrap", "rad", grip, 0, "wrap")
         layout.gauge_load(wrap.shaft)
         layout.gauge_heat()
 
-    def _friction(self, wrap_angle: float) -> dict[str, Any]:
+    def _friction(self) -> dict[str, Any]:
         if self.belt == "ideal":
             return {"model": belt_laws.IDEAL}
         is_modal = self.friction_model == "modal"
         share = self.kinetic_friction / self.static_friction
-        wedged = wrap_angle / (math.sin(self.sheave_angle / 2) if self.belt == "v" else 1.0)
+        wedged = 1 / (math.sin(self.sheave_angle / 2) if self.belt == "v" else 1.0)
         return {
             "model": belt_laws.MODAL if is_modal else belt_laws.CONTINUOUS,
-            "static_exponent": self.static_friction * wedged,
-            "kinetic_exponent": (self.kinetic_friction if is_modal else self.friction) * wedged,
+            "static_friction": self.static_friction * wedged,
+            "kinetic_friction": (self.kinetic_friction if is_modal else self.friction) * wedged,
             "kinetic_share": share if self.slip_force == "proportional" else 0.0,
             "velocity_threshold": self.velocity_threshold,
             "force_threshold": self.force_threshold * is_modal,
