@@ -44,3 +44,23 @@ def test_check_prints_the_reduction_of_each_gear(cli):
     assert (table[0]["ratio"], table[0]["torque_share_crank"]) == approx((3.1803, 1.13197), rel=1e-5)
     assert "from 1 to 3" in cli("run", "shaft-reduction", "--gear", "4").err
     assert len(cli("check", "maybach", "--json").json["shaft_reduction"]) == 7
+
+
+def test_capstan_finds_the_slip_at_any_friction_or_says_that_it_did_not(cli):
+    summary = cli("run", "capstan", "--set", "parameters.friction=0.6", "--json").json
+    assert summary["result"]["tension_ratio"] == approx(math.exp(0.6 * math.pi), rel=2e-3)
+    summary = cli("run", "capstan", "--set", "pulleys.pulley.belt=v", "--json").json
+    assert "'tension_ratio' has no value" in summary["warnings"][0]
+
+
+def test_set_reaches_into_the_lists_of_a_network(cli):
+    changes = ("--set", "belts.belt.pulleys.2.radius=0.15", "--set", "belts.belt.pulleys.0.radius=50 mm")
+    assert cli("run", "belt-drive", *changes, "--json").json["result"]["speed_ratio"] == approx(3, rel=1e-3)
+    for change, words in (("2.at=[0.1, 0]", "overlap"), ("3.radius=1", "not a place in a list of 3")):
+        error = cli("run", "belt-drive", "--set", f"belts.belt.pulleys.{change}").err
+        assert words in error and "--set belts.belt.pulleys." in error
+
+
+def test_power_of_a_driveline_can_be_set_on_the_bench(cli):
+    changes = ("--set", "driveline.parameters.power=100 kW", "--gear", "1", "--duration", "0.1")
+    assert cli("run", "maybach", *changes).status == 0

@@ -88,7 +88,9 @@ class Parameters:
 
     def check_all_used(self) -> None:
         for name, parameter in self._declared.items():
-            is_shipped = parameter.source.folder.is_relative_to(SHIPPED) and not parameter.source.options
+            is_shipped = parameter.source.folder.is_relative_to(SHIPPED) and not any(
+                key[0] == "parameters" for key in parameter.source.options
+            )
             if name not in self._values and not is_shipped:
                 remedy = "remove it" if parameter.unit is not None else suggest(name, self._values)
                 raise parameter.source.error(parameter.path, f"nothing uses this parameter; {remedy}")

@@ -6,7 +6,7 @@ the earlier ones, or changes single keys of what they hold.
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -18,7 +18,7 @@ from grouser.driveline.layout import Layout
 from grouser.driveline.parameters import Parameters
 from grouser.driveline.pulley import PulleySpec
 from grouser.files import library, limits
-from grouser.files.documents import Document, Source, check_format, read_document
+from grouser.files.documents import Document, Source, check_format, patched, read_document
 from grouser.files.errors import InputError, KeyPath, Refusal
 from grouser.files.specs import (
     Reading,
@@ -79,11 +79,17 @@ class _Entry:
             if isinstance(value, str) and "." in value and os.path.isfile(self.givers[key].folder / value):  # noqa: PTH113
                 self.data[key] = str((self.givers[key].folder / value).absolute())
         self.sources.append(source)
-        self.data |= table
         self.givers |= dict.fromkeys(table, source)
+        try:
+            self.data = patched(self.data, table)
+        except Refusal as refusal:
+            raise self.error((), refusal.problem) from None
 
     def error(self, path: KeyPath, problem: str) -> InputError:
         source = self.givers.get(path[0], self.sources[-1]) if path else self.sources[-1]
+        options = [option for key, option in source.options.items() if key[:2] == self.path]
+        if options and not source.text:  # no one key may be at fault, but these options changed the table
+            source = replace(source, name=", ".join(options))
         return source.error(self.path + path, problem)
 
 

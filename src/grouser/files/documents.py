@@ -17,6 +17,7 @@ Document = dict[str, Any]
 
 _ABSENT = object()
 _HEADER = re.compile(r"\s*(\[\[?)([^\[\]=]+)\]")
+_PLACE = re.compile(r"[0-9]{1,6}")
 _KEY = re.compile(r"\s*([\w\-.\"' ]+)=")
 
 
@@ -134,8 +135,23 @@ def merged(base: Any, over: Any) -> Any:
     return over
 
 
+def patched(base: Any, change: Any) -> Any:
+    """`change` in place of `base`, unless it is a table of places in that list, as dotted keys make one."""
+    if isinstance(base, dict) and isinstance(change, dict):
+        return base | {key: patched(base.get(key), value) for key, value in change.items()}
+    if not (isinstance(base, list) and isinstance(change, dict) and _names_places(change)):
+        return change
+    for place, value in change.items():
+        base = _with_value(base, (int(place),), patched(value_at(base, (int(place),)), value))
+    return base
+
+
+def _names_places(table: Mapping[str, Any]) -> bool:
+    return bool(table) and all(_PLACE.fullmatch(key) for key in table)
+
+
 def parse_key(dotted: str) -> KeyPath:
-    return tuple(int(part) if re.fullmatch(r"[0-9]{1,6}", part) else part for part in dotted.split("."))
+    return tuple(int(part) if _PLACE.fullmatch(part) else part for part in dotted.split("."))
 
 
 def _with_value(data: Any, path: KeyPath, value: Any) -> Any:
@@ -149,7 +165,7 @@ def _with_value(data: Any, path: KeyPath, value: Any) -> Any:
             raise Refusal(f"{shown(key)} is not a place in a list of {len(data)}; count from 0")
         return [_with_value(item, rest, value) if i == key else item for i, item in enumerate(data)]
     table = data if isinstance(data, dict) else {}
-    if key == 0 and table:
+    if key == 0 and table and not _names_places(table):
         return _with_value(table, rest, value)
     return {**table, str(key): _with_value(table.get(str(key)), rest, value)}
 

@@ -93,3 +93,11 @@ class RigRun(Commanded):
             name: (result.figure(values), result.unit or units.get(result.value.strip("- "), ""))
             for name, result in self.result.items()
         }
+
+    def warnings(self, figures: Figures) -> list[str]:
+        return [
+            f"The result '{name}' has no value: at no sample did {shown(self.result[name].when)} hold "
+            "and give one. Lengthen the run, or raise its loads."
+            for name, (value, _) in figures.items()
+            if value is None
+        ]
