@@ -70,6 +70,45 @@ def test_brakes_hold_on_a_steep_grade():
     assert abs(run.series["brake_left_slip"]).max() < 1e-6
 
 
+def test_gearbox_does_not_hunt_on_a_grade():
+    """162 kW cannot lift 11.3 t up 30 % faster than 4.5 m/s, and third gear's torque cannot at all."""
+    run = grouser.run("carrier", "straight", driveline="maybach", throttle=1, grade="30%", duration=9)
+    assert run.series["gear"].max() == 2 and np.diff(run.series["gear"]).min() == 0
+    assert 3.7 < run.series["speed"][-1] < 4.5
+
+
+@pytest.mark.parametrize("controls", [{"throttle": 1, "grade": "30%"}, {"coast": True, "speed": 5}])
+def test_run_starts_at_its_speed_even_if_the_engine_cannot_keep_it(controls):
+    options = {"speed": 3} | controls
+    run = grouser.run("robot", "straight", driveline="maybach", duration=0.1, **options)
+    assert float(run.series["speed"][0]) == approx(options["speed"], rel=0.02)  # the teeth's ripple
+
+
+def test_driver_does_not_start_faster_than_the_gear_goes():
+    run = grouser.run("robot", "straight", driveline="maybach", gear="R", duration=0.5)
+    assert run.series["crank_speed"].max() < 1.05 * 3000 * np.pi / 30  # where the governor cuts the fuel
+    assert [warning[:34] for warning in run.summary["warnings"]] == ["The drive could not hold the speed"]
+
+
+def test_pedals_keep_reverse():
+    run = grouser.run("robot", "straight", driveline="maybach", speed=-0.3, throttle=0.5, duration=1)
+    assert run.series["gear"].max() == -1 and run.series["speed"].max() < -0.25
+
+
+def test_pivot_in_neutral_is_braked_on_a_grade_and_its_creep_is_told():
+    run = grouser.run(
+        "robot", "steer", driveline="hydrostatic", speed=0, delta_v=0.2, grade="30%", duration=3
+    )
+    assert abs(run.series["speed"]).max() < 1  # rolling freely, it would reach 8 m/s
+    assert "could not hold the speed" in run.summary["warnings"][0]
+
+
+def test_accelerate_in_one_gear(cli):
+    top = cli("check", "robot", "--driveline", "maybach", "--json").json["gears"][3]["straight"]
+    run = grouser.run("robot", "accelerate", driveline="maybach", gear=2, duration=4)
+    assert top < run.summary["result"]["top_speed"] < 1.07 * top  # the governor's 5 %, and some overshoot
+
+
 def test_accelerate_from_the_command_line(cli, tmp_path):
     arguments = ("carrier", "accelerate", "--driveline", "maybach", "--speed", "30 km/h", "--duration", "12")
     summary = cli("run", *arguments, "--out", "run", "--json").json
@@ -176,6 +215,8 @@ def test_check_and_list(cli):
         ("robot steer --driveline maybach --steering 1 --delta-v 1", "has no effect"),
         ("robot steer --driveline maybach --turning one-sided", "which a driveline replaces"),
         ("robot steer --driveline planetary --speed 0", "cannot turn on the spot"),
+        ("robot steer --driveline maybach --speed 0 --steering 1", "give gear N and a throttle"),
+        ("robot accelerate --driveline maybach --gear R", "drives forward"),
         ("robot straight --set driveline.parameters.power=1", "no driveline to change"),
         ("steering-bench --grade 0.1", "no effect on a rig"),
         ("steering-bench --set result.x.value=crank_sped", "did you mean 'crank_speed'"),

@@ -73,15 +73,19 @@ def _within(name: str) -> AfterValidator:
     return AfterValidator(check)
 
 
+Gears = Annotated[Series, _stepwise(gear_number)]
+Switch = Annotated[Series, _stepwise(_switch_position)]
+
+
 class Controls(Spec):
     """The driver works each one that is left out."""
 
     throttle: Annotated[Series, series(("s",), ""), _within("throttle")] | None = None
     clutch: Annotated[Series, series(("s",), ""), _within("clutch")] | None = None
-    gear: Annotated[Series, _stepwise(gear_number)] | None = None
+    gear: Gears | None = None
     brake: Annotated[Series, series(("s",), ""), _within("brake")] | None = None
     steering: Annotated[Series, series(("s",), ""), _within("steering")] | None = None
-    low_range: Annotated[Series, _stepwise(_switch_position)] | None = None
+    low_range: Switch | None = None
 
     def by_hand(self) -> dict[str, Series]:
         return {name: getattr(self, name) for name in CONTROLS if getattr(self, name) is not None}

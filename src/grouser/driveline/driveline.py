@@ -1,7 +1,7 @@
 """A network with its driver, fitted to a vehicle or standing on a bench."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,6 +23,7 @@ from grouser.numerics.structs import Array, Table
 _SMOOTHING_TIME = 0.01  # s
 _SHORTEST_STEP = 1e-7  # s
 _MOST_SPIN_INERTIA = 0.25  # of the hull's
+_SURE_PULL = 0.7  # of that at the peak torque: what is left at any speed, after the losses
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,16 @@ class Driveline:
         """m/s, right minus left, with the lever over in neutral."""
         left, right = (self.track_speeds(0, 1.0) if self.chassis and 0 in self.gears else None) or (0.0, 0.0)
         return abs(right - left)
+
+    def reachable(self, speed: float, controls: Mapping[str, float]) -> float:
+        """m/s: `speed`, or less if no gear that the controls allow gives that much. In neutral anything goes."""
+        gears = [round(controls["gear"])] if "gear" in controls else self.gears
+        tops = [self.straight_speed(gear, controls.get("low_range", 0.0)) for gear in gears]
+        ahead = [abs(top) for top in tops if top * speed > 0]
+        return math.copysign(min(abs(speed), max(ahead, default=math.inf)), speed)
+
+    def straight_speed(self, gear: int, low_range: float = 0.0) -> float:
+        return float(np.mean(self.track_speeds(gear, low_range=low_range) or 0.0))
 
     def gear_table(self) -> list[dict[str, Any]]:
         """Track speeds straight and in a left turn, and that turn's radius without slip."""
@@ -208,8 +219,11 @@ class RunningDriveline:
             Reading(name, name, "", CONTROL, self._layout.levers, 0, name) for name in controls
         ] + self.network.readings()
 
-    def engage(self, speed: float, torques: Array, lead_time: float) -> None:
-        """Take over from the starter, `lead_time` before time zero. It drove at `speed` with these mean torques."""
+    def engage(self, speed: float, torques: Array, lead_time: float) -> float:
+        """Take over from the starter, which drove at `speed` with these mean torques.
+
+        Returns the time until time zero: `lead_time` if the driveline can keep that speed for so long, or else 0.
+        """
         chassis, commands, layout = self.driveline.chassis, self.packed.commands, self._layout
         assert chassis is not None
         gear = round(commands.item("gear")) if commands.item("by_hand") & GEAR else self._gear_for(speed)
@@ -222,7 +236,11 @@ class RunningDriveline:
         stiffness = np.array([layout.outlets[side].stiffness for side in SIDES])
         self._wind_ups["twist"] = self._wind_ups["twist_before"] = torques / stiffness
         self._habit["speed"] = speed
-        self._habit["push"] = np.sign(speed) * np.sum(torques / chassis.radii) / chassis.mass
+        push = np.sign(speed) * np.sum(torques / chassis.radii) / chassis.mass
+        self._habit["push"] = self._habit["load"] = push
+        top = self.driveline.straight_speed(gear, commands.item("low_range"))
+        is_kept = top and 0 < speed / top <= 1 and push < _SURE_PULL * _gearing(self.driveline, gear)["pull"]
+        lead_time = lead_time if is_kept else 0.0
         self.packed.energy["stored"] = np.sum(torques**2 / stiffness) / 2
         for axis, coupling in layout.spin_couplings.items():
             self._gyro["momentum"][0, axis] = self.network.couplings["rate"][coupling]
@@ -231,6 +249,7 @@ class RunningDriveline:
         self.packed.energy["kinetic"] = self.network.totals["kinetic"] + crossed
         self.network.totals["time"] = -lead_time
         self._clock["is_engaged"] = 1
+        return lead_time
 
     def warnings(self) -> list[str]:
         return [f"At {time:.4g} s {message}." for time, message in self.network.raised_alarms()]
@@ -241,7 +260,8 @@ class RunningDriveline:
         if speed < 0 or not gearbox or not gearbox.shift_up:
             return min(self.driveline.gears) if speed < 0 else 1
         share = gearbox.shift_up / self._layout.movers[0].top_speed
-        reach = {gear: share * np.mean(self.driveline.track_speeds(gear) or 0.0) for gear in forward}
+        low_range = self.packed.commands.item("low_range")
+        reach = {gear: share * self.driveline.straight_speed(gear, low_range) for gear in forward}
         return next((gear for gear in forward if speed < reach[gear]), forward[-1])
 
 
@@ -251,6 +271,8 @@ def _pack_driver(
     values: dict[str, Any] = {"gearbox": -1}
     if chassis := driveline.chassis:
         values |= {"has_tracks": 1, "pivot_speed": driveline.pivot_speed}
+        mover, owners = layout.movers[0], [coupling.element for coupling in layout.couplings]
+        values |= {"mover": owners.index(mover.name), "peak_torque": mover.peak_torque}
         for side, radius in zip(SIDES, chassis.radii, strict=True):
             values |= {f"{side}_shaft": layout.outlets[side].shaft, f"{side}_radius": radius}
     if engine := next((mover for mover in layout.movers if mover.idle_speed), None):
@@ -275,7 +297,7 @@ def _gearing(driveline: Driveline, gear: int) -> dict[str, float]:
     layout = driveline.layout
     gearing = {"is_present": 1, "ratio": layout.gearbox.ratios.get(gear, 0.0) if layout.gearbox else 0.0}
     if driveline.chassis:
-        speed = abs(float(np.mean(driveline.track_speeds(gear) or 0.0)))
+        speed = abs(driveline.straight_speed(gear))
         power = sum(mover.peak_torque * mover.top_speed for mover in layout.movers)
         left, right = driveline.track_speeds(gear, 1.0) or (0.0, 0.0)
         gearing["pull"] = power / (speed * driveline.chassis.mass) if speed else 0.0

@@ -1,6 +1,6 @@
 """The driver: works each control that is not given by hand, to follow the speed and the speed difference.
 
-It sees only what a person would: the speeds of the engine and of the two outputs.
+It sees only what a person would: the speeds of the engine and of the two outputs, and how hard the engine works.
 """
 
 import math
@@ -12,14 +12,17 @@ from grouser.numerics.structs import Constants, Rows, State
 from grouser.numerics.vectors import clamp
 
 _SENSING_TIME = 0.05  # s
+_JUDGING_TIME = 0.4  # s over which it feels the load
 _SPEED_GAIN = 3.0  # m/s2 for each m/s of error
 _SPEED_INTEGRAL_TIME = 0.7  # s
 _GENTLE_BRAKE = 0.25  # the least with which it stops
 _FULL_BRAKING = 7.0  # m/s2 that the driver expects of the pedal
+_ROLLING_GAIN = 1.5  # of the pedal's travel for each m/s at which a pivot rolls away
 _STEERING_GAIN = 0.6  # of the lever's travel for each m/s of error
 _STEERING_INTEGRAL_TIME = 0.3  # s
 _STANDSTILL = 0.2  # m/s, below which it holds the brake or changes direction
 _SHIFT_PAUSE = 0.5  # s after a shift has ended
+_LANDING_TORQUE = 0.95  # of the peak: what it expects of the engine after a shift up
 _SYNCHRONOUS = 0.02  # of the input speed: the slip at which it takes a shift to have ended
 # The clutch closes as the engine speeds up from idle, so that the engine cannot stall.
 _BITE, _GRIP = 1.1, 1.8  # times the idle speed
@@ -37,6 +40,7 @@ class Gearing(Constants):
 class Habit(State):
     speed: float  # m/s, as sensed
     acceleration: float  # m/s2
+    load: float  # m/s2: what the grade, the ground and the losses take of the engine's pull
     delta_v: float
     push: float  # m/s2, the integral term, in the direction of travel
     lean: float  # the integral term of the steering
@@ -52,6 +56,8 @@ class Driver(Constants):
     right_shaft: int
     left_radius: float  # m
     right_radius: float
+    mover: int  # the coupling of the first engine or motor
+    peak_torque: float  # N m, of that
     engine_shaft: int
     idle_speed: float  # rad/s; 0 without an engine
     pivot_speed: float  # m/s of speed difference in neutral at top engine speed
@@ -105,6 +111,11 @@ def _sense(network: Network, driver: Driver, step: float) -> None:
     habit.speed += change
     habit.acceleration += share * (change / step - habit.acceleration)
     habit.delta_v += share * (right - left - habit.delta_v)
+    if habit.pause <= _SHIFT_PAUSE:
+        gearing = driver.gears[int(network.levers.gear) + 1]
+        pull = gearing.pull * network.couplings[driver.mover].force / driver.peak_torque
+        load = pull - gearing.inertia * network.levers.direction * habit.acceleration
+        habit.load += (load - habit.load) * step / (step + _JUDGING_TIME)
 
 
 @inline
@@ -114,7 +125,7 @@ def _chosen_gear(network: Network, driver: Driver, step: float) -> int:
     if driver.commands.is_coasting:
         return 0
     if not _follows_speed(driver):
-        gear = max(gear, 1)
+        gear = gear if gear < 0 else max(gear, 1)  # the pedals alone never change the direction
     elif abs(habit.speed) < _STANDSTILL or gear == 0:
         if _is_pivoting(driver):
             return 0 if driver.pivot_speed else 1
@@ -125,11 +136,21 @@ def _chosen_gear(network: Network, driver: Driver, step: float) -> int:
     input_speed = output * driver.gears[gear + 1].ratio
     change = 0
     if input_speed > driver.shift_up and gear + 2 < len(driver.gears):
-        change = 1
+        change = int(_would_hold(driver, gear + 1))
     elif input_speed < driver.shift_down and gear > 1:
         change = -1
     habit.pause = abs(change) * (driver.shift_time + _SHIFT_PAUSE)
     return gear + change
+
+
+@inline
+def _would_hold(driver: Driver, gear: int) -> bool:
+    """Whether a higher gear could pull the load. If not, the schedule alone would hunt between the two."""
+    habit, gearing = driver.habit, driver.gears[gear + 1]
+    if not driver.has_tracks or habit.load <= 0.0:
+        return True
+    throttle = 1.0 if _follows_speed(driver) else driver.commands.throttle
+    return habit.load < _LANDING_TORQUE * (throttle * (gearing.pull + gearing.drag) - gearing.drag)
 
 
 @inline
@@ -154,7 +175,9 @@ def _pedals(network: Network, driver: Driver, step: float) -> tuple[float, float
     """Throttle and brake, from a proportional and integral law for the acceleration."""
     commands, habit, gear = driver.commands, driver.habit, int(network.levers.gear)
     if _is_pivoting(driver) and gear == 0:
-        return _pivot_throttle(driver, step), 0.0
+        # In neutral only the brakes keep it from rolling down a grade, once both tracks run the same way.
+        rolling = abs(habit.speed) - 0.5 * abs(commands.delta_v)
+        return _pivot_throttle(driver, step), clamp(_ROLLING_GAIN * rolling, 0.0, 1.0)
     direction = network.levers.direction if gear else math.copysign(1.0, habit.speed)
     wanted = direction * commands.speed
     if _is_pivoting(driver) and not driver.pivot_speed and gear > 0:

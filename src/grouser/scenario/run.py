@@ -126,6 +126,8 @@ def run_scenario(scenario: Scenario | Rig, progress: Progress = lambda stage, sh
         scenario = replace(
             scenario, document=document, files=scenario.files | {"driveline": driveline.spec.files}
         )
+        if "speed" in plan.programs and not plan.is_coasting:
+            plan = replace(plan, start_speed=driveline.reachable(plan.start_speed, plan.controls))
     meter, sample_rate = vehicle_meter(model), scenario.trial.sample_rate
     preparation = prepare(model, plan.start_speed, lambda: progress("Settling", None), plan.controls)
     record = run_plan(
@@ -143,7 +145,8 @@ def _run_rig(rig: Rig, progress: Progress) -> Run:
     record = bench.run(rig.run.plan(), rig.run.sample_rate, functools.partial(progress, "Running"))
     figures = rig.run.figures(record.values, bench.meter)
     subject = Subject(rig.name, None, bench.step, bench.energy_scale, driveline=bench.driveline)
-    return Run(rig, summarise("rig", subject, record, figures, []), record, figures)
+    warnings = [] if record.stop else rig.run.warnings(figures)
+    return Run(rig, summarise("rig", subject, record, figures, warnings), record, figures)
 
 
 def figures_of(finished: Run) -> Figures:

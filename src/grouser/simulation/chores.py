@@ -204,9 +204,8 @@ class _Chores:
         model, commands = self._model, self._model.drive.commands
         assert model.driveline is not None
         set_controls(commands, {name: controls[name] for name in ("gear", "low_range") if name in controls})
-        dwell = _RUN_IN_DWELL if speed * controls.get("gear", speed) > 0 and not self._would_veer else 0.0
         torques = np.mean(self._torques, axis=0) if speed else model.drive.ports["torque"].copy()
-        model.driveline.engage(speed, torques, dwell)
+        dwell = model.driveline.engage(speed, torques, 0.0 if self._would_veer else _RUN_IN_DWELL)
         for _ in range(round(dwell / _ROUND)):
             self._advance(_ROUND)
         set_controls(commands, controls)

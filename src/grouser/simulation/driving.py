@@ -37,6 +37,12 @@ def check_controls(driveline: Driveline | None, programs: Mapping[str, Series]) 
         raise Refusal(
             "this driveline cannot turn on the spot; give a speed of at least half of delta_v", ("speed",)
         )
+    is_held = "speed" in programs and not speeds.any()
+    if is_held and "steering" in programs and programs["steering"].points[:, 1].any():
+        raise Refusal(
+            "a speed of 0 holds the vehicle on its brakes; to pivot, give gear N and a throttle",
+            ("steering",),
+        )
 
 
 def read_controls(driveline: Driveline | None, given: Mapping[str, Any]) -> dict[str, float | None]:

@@ -3,7 +3,10 @@
 from typing import Annotated, Any
 
 import numpy as np
+from pydantic import AfterValidator
 
+from grouser.driveline.controls import Gears, Switch
+from grouser.files.errors import Refusal
 from grouser.files.series import Series
 from grouser.files.specs import quantity
 from grouser.numerics.structs import Array
@@ -22,6 +25,12 @@ _STILL_GAINING = 0.01  # of the speed, over the last fifth of the time
 Share = Annotated[float, quantity("", above=0, most=1)]
 
 
+def _check_forward(gears: Series) -> Series:
+    if gears.points[:, 1].min() < 0 or gears.points[:, 1].max() < 1:
+        raise Refusal("this trial drives forward; give 1, 2 and so on, or use the trial straight")
+    return gears
+
+
 class Accelerate(Trial):
     """Pull away through the gears, then brake: time to speed, top speed, fuel and stopping distance."""
 
@@ -29,6 +38,8 @@ class Accelerate(Trial):
     duration: RunTime = 40.0  # until it brakes
     throttle: Share = 1.0
     brake: Share = 1.0
+    gear: Annotated[Gears, AfterValidator(_check_forward)] | None = None
+    low_range: Switch | None = None
 
     def plan(self) -> Plan:
         def pedal(before: float, after: float) -> Series:
@@ -40,6 +51,7 @@ class Accelerate(Trial):
             return model.time > self.duration + 0.1 and forward < _AT_REST / 2
 
         programs = {"throttle": pedal(self.throttle, 0.0), "brake": pedal(0.0, self.brake)}
+        programs |= {key: given for key in ("gear", "low_range") if (given := getattr(self, key))}
         return Plan(programs=programs, duration=self.duration + _LONGEST_BRAKING, is_over=is_over)
 
     def defaults(self) -> dict[str, Any]:

@@ -21,6 +21,7 @@ _DEFAULT_SPEED = 2.0  # m/s
 _PIVOT_THROTTLE = 0.5
 _DEFAULT_DURATION = 10.0  # s
 _NOTABLE_SHORTFALL = 0.05  # of the speed asked for
+_NOTABLE_RUNAWAY = 0.1  # m/s
 
 
 def _check_speeds(speeds: Series) -> Series:
@@ -53,7 +54,8 @@ class Straight(Trial, Commanded):
         gear = str(given.get("gear")).strip().upper()
         if given.keys() & PEDALS:
             return {"speed": 0.0}
-        if gear in ("N", "0") and "speed" not in given:
+        is_pivot = "steering" in given and given.get("speed") == 0
+        if gear in ("N", "0") and ("speed" not in given or is_pivot):
             return {"speed": 0.0} if "delta_v" in given else {"speed": 0.0, "throttle": _PIVOT_THROTTLE}
         return {"speed": -_DEFAULT_SPEED} if gear in ("R", "-1") else {}
 
@@ -123,9 +125,13 @@ class Straight(Trial, Commanded):
         # In a turn one track is told to go slower, so the faster one is compared.
         fastest = max(abs(steady(values[f"track_speed_{side}"])) for side in SIDES)
         warnings = []
-        if not (self.coast or self.has_pedals) and fastest < (1 - _NOTABLE_SHORTFALL) * abs(asked) - 0.01:
+        mean = abs(steady(values["track_speed_left"] + values["track_speed_right"])) / 2
+        is_slow = fastest < (1 - _NOTABLE_SHORTFALL) * abs(asked) - 0.01
+        is_fast = mean > (1 + _NOTABLE_SHORTFALL) * abs(asked) + _NOTABLE_RUNAWAY
+        if not (self.coast or self.has_pedals) and (is_slow or is_fast):
+            reached = fastest if is_slow else mean
             warnings.append(
-                f"The drive could not hold the speed: {fastest:.3g} m/s, for {abs(asked):.3g} m/s asked."
+                f"The drive could not hold the speed: {reached:.3g} m/s, for {abs(asked):.3g} m/s asked."
             )
         if self.distance and values["distance"][-1] < self.distance:
             warnings.append(
