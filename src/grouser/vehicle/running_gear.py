@@ -21,7 +21,7 @@ from grouser.vehicle.spec import MountSpec, SideSpec, StationsMount
 # m. Default sizes are meant for a pitch in this range, and scale in proportion outside it.
 _REFERENCE_PITCH = (0.14, 0.17)
 DEFAULT_TENSION = 0.15  # of the weight of all but the tracks
-_CARRIED = 1.12  # of the sprung weight: with idlers, sprockets, the tracks' top runs and half of the arms
+_CARRIED = 1.2  # of the sprung weight: with idlers, sprockets, the tracks' top runs and half of the arms
 _WIDEST_GAUGE = 1000  # pitches
 _ROLES: dict[Kind, Role] = {
     "suspension": "road wheel",
@@ -83,9 +83,9 @@ def _track_lift(tables: SideTables, sprung_weight: float) -> float:
     spec = tables.spec
     places = [(x, mount.z[0]) for mount in spec.suspension for x in mount.x]
     sines = []
-    for end in filter(None, (spec.sprocket, spec.idler)):
-        x, z = min(places, key=lambda place: abs(place[0] - end.x))
-        sines.append(math.sin(math.atan2(max(end.z - z, 0.0), abs(end.x - x))))
+    for end_x, end_z in [(end.x, end.z) for end in (spec.sprocket, spec.idler) if end]:
+        x, z = min(places, key=lambda place: abs(place[0] - end_x))
+        sines.append(math.sin(math.atan2(max(end_z - z, 0.0), abs(end_x - x))))
     return (spec.tension or DEFAULT_TENSION * _CARRIED * sprung_weight) * sum(sines)
 
 
