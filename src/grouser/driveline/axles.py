@@ -4,7 +4,7 @@ The shafts' torques follow every step of the vehicle. The network takes one step
 receives the same impulse that the vehicle did.
 """
 
-from grouser.driveline.network import Network, impose
+from grouser.driveline.network import Network, impose, rate_of
 from grouser.driveline.ports import Drive
 from grouser.numerics.compiling import inline, kernel
 from grouser.numerics.lowering import call
@@ -14,7 +14,6 @@ from grouser.numerics.vectors import ZERO, dot
 
 
 class Axle(Constants):
-    shaft: int
     coupling: int
     stiffness: float  # N m/rad
     damping: float  # N m s/rad
@@ -41,7 +40,7 @@ class Linkage(Constants):
     network: Network
     advance: int  # the kernel that steps it
     longest_step: float  # s
-    axles: Rows[Axle]
+    axles: Rows[Axle]  # one for each of the drive's ports, and then for each of its ties
     wind_ups: Rows[WindUp]
     spin_axes: Rows[SpinAxis]
     clock: Clock
@@ -55,19 +54,29 @@ def run_driveline(drive: Drive, linkage: Linkage, step: float) -> None:
         call(linkage.starter.code, linkage.starter, linkage.starter.data, step)
         return
     wound, drive.gyro.reaction = 0.0, ZERO
+    for index in range(len(drive.ports)):
+        drive.ports[index].torque = _wind(linkage, index, drive.ports[index].rate, step)
+    for index in range(len(drive.ties)):
+        drive.ties[index].torque = _wind(linkage, len(drive.ports) + index, drive.ties[index].rate, step)
     for index in range(len(linkage.axles)):
-        port, axle, wind_up = drive.ports[index], linkage.axles[index], linkage.wind_ups[index]
-        slip = network.shafts[axle.shaft].speed - port.rate
-        wind_up.twist += slip * step
-        port.torque = axle.stiffness * wind_up.twist + axle.damping * slip
-        wind_up.impulse += port.torque * step
-        wind_up.heat += axle.damping * slip**2 * step
-        wound += 0.5 * axle.stiffness * wind_up.twist**2
+        wound += 0.5 * linkage.axles[index].stiffness * linkage.wind_ups[index].twist ** 2
     clock.elapsed += step
     if clock.elapsed + step > linkage.longest_step * (1.0 + 1e-9):
         _advance(drive, linkage, step)
     drive.energy.stored = network.totals.elastic + wound
     drive.energy.kinetic = network.totals.kinetic + dot(drive.gyro.spin_before, drive.gyro.momentum)
+
+
+@inline
+def _wind(linkage: Linkage, index: int, joint_rate: float, step: float) -> float:
+    """Returns the axle's torque on its joint."""
+    network, axle, wind_up = linkage.network, linkage.axles[index], linkage.wind_ups[index]
+    slip = rate_of(network, network.couplings[axle.coupling]) - joint_rate
+    wind_up.twist += slip * step
+    torque = axle.stiffness * wind_up.twist + axle.damping * slip
+    wind_up.impulse += torque * step
+    wind_up.heat += axle.damping * slip**2 * step
+    return torque
 
 
 @inline

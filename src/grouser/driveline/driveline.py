@@ -13,7 +13,7 @@ from grouser.driveline.elements import lay_spin
 from grouser.driveline.kinematics import SIDES, settings_for
 from grouser.driveline.layout import Layout, listed
 from grouser.driveline.packing import CONTROL, PackedNetwork, Reading
-from grouser.driveline.ports import GEAR, Commands, Drive, DriveEnergy, Gyro, PackedDrive, Port
+from grouser.driveline.ports import GEAR, Commands, Drive, DriveEnergy, Gyro, PackedDrive, Port, Tie
 from grouser.driveline.reduction import reduce_network
 from grouser.driveline.shaft_reduction import counter_rotating
 from grouser.driveline.spec import NetworkSpec
@@ -168,9 +168,11 @@ class RunningDriveline:
         self.network = PackedNetwork(layout, driveline.reduction, _SMOOTHING_TIME if starter else 0.0)
 
         outlets = [layout.outlets[side] for side in SIDES] if starter else []
+        ties = list(layout.ties.values()) if starter else []
+        self.ties = Table(Tie, len(ties))  # whoever has the vehicle fills in their bodies
         ports, energy = (starter.ports, starter.energy) if starter else (Table(Port, 0), Table(DriveEnergy))
         self._wind_ups, self._clock = (
-            Table(axles.WindUp, len(outlets)),
+            Table(axles.WindUp, len(outlets + ties)),
             Table(axles.Clock, is_engaged=not starter),
         )
         linkage = Table(
@@ -180,7 +182,7 @@ class RunningDriveline:
             # On a bench it takes every step that it is given.
             longest_step=self.network.longest_step * min(step_scale, 1.0) if starter else 0.0,
             axles=Table.of(
-                axles.Axle, [{key: getattr(o, key) for key in axles.Axle.fields} for o in outlets]
+                axles.Axle, [{key: getattr(o, key) for key in axles.Axle.fields} for o in outlets + ties]
             ),
             wind_ups=self._wind_ups,
             spin_axes=Table.of(
@@ -195,6 +197,7 @@ class RunningDriveline:
             code=axles.run_driveline.address,
             data=linkage,
             ports=ports,
+            ties=self.ties,
             commands=commands,
             energy=energy,
             has_gyro=bool(layout.spin_couplings),
@@ -234,7 +237,8 @@ class RunningDriveline:
         if layout.gearbox:
             layout.gearbox.shift["gear"], layout.gearbox.shift["engaged"] = gear, 1.0
         stiffness = np.array([layout.outlets[side].stiffness for side in SIDES])
-        self._wind_ups["twist"] = self._wind_ups["twist_before"] = torques / stiffness
+        for field in ("twist", "twist_before"):
+            self._wind_ups[field][: len(SIDES)] = torques / stiffness
         self._habit["speed"] = speed
         push = np.sign(speed) * np.sum(torques / chassis.radii) / chassis.mass
         self._habit["push"] = self._habit["load"] = push

@@ -297,6 +297,7 @@ class OutputSpec(ElementSpec):
 
     shaft: str
     side: Literal["left", "right"]
+    carrier: str | None = None  # the shaft of an arm that carries the sprocket
     stiffness: Annotated[float, quantity("N m/rad", above=0)]
     damping: Annotated[float, quantity("N m s/rad", above=0)]
 
@@ -304,12 +305,36 @@ class OutputSpec(ElementSpec):
         shaft = layout.shaft(self.shaft, "shaft")
         if self.side in layout.outlets:
             raise Refusal(f"'{layout.outlets[self.side].name}' drives this side already", ("side",))
+        # The vehicle's joint turns relative to its carrier, but all shafts relative to the frame.
+        turning = [shaft, *([layout.shaft(self.carrier, "carrier")] if self.carrier else ())]
         if not layout.is_bench:
-            coupling = layout.couple(STORE, [shaft], [1.0], stiffness=self.stiffness, damping=self.damping)
+            levers = [1.0, -1.0][: len(turning)]
+            coupling = layout.couple(STORE, turning, levers, stiffness=self.stiffness, damping=self.damping)
         elif any(plan.name == f"sprocket_{self.side}" for plan in layout.shafts):
             ends = [shaft, layout.shaft(f"sprocket_{self.side}", "side")]
             coupling = lay_spring(layout, ends, [-1.0, 1.0], self.stiffness, self.damping)
         else:
             raise Refusal(f"on a bench an output drives the shaft 'sprocket_{self.side}'; add that shaft")
         layout.outlets[self.side] = Outlet(layout.element, shaft, coupling, self.stiffness, self.damping)
+        layout.gauge_heat()
+
+
+class JointSpec(ElementSpec):
+    """An elastic tie to any moving joint of a vehicle, such as that of a chain's arm. A bench holds its far end."""
+
+    shaft: str
+    body: str  # that the joint carries
+    stiffness: Annotated[float, quantity("N/m", "N m/rad", above=0)]
+    damping: Annotated[float, quantity("N s/m", "N m s/rad", above=0)]
+
+    def lay_out(self, layout: Layout) -> None:
+        shaft = layout.shaft(self.shaft, "shaft", is_slider=None)
+        if self.body in layout.ties:
+            raise Refusal(f"'{layout.ties[self.body].name}' is tied to this joint already", ("body",))
+        if layout.is_bench:
+            coupling = lay_spring(layout, [shaft], [1.0], self.stiffness, self.damping)
+        else:
+            coupling = layout.couple(STORE, [shaft], [1.0], stiffness=self.stiffness, damping=self.damping)
+        layout.ties[self.body] = Outlet(layout.element, shaft, coupling, self.stiffness, self.damping)
+        layout.gauge_load(shaft)
         layout.gauge_heat()

@@ -117,6 +117,7 @@ class Layout:
     gearbox: Transmission | None = None
     spin_couplings: dict[int, int] = field(default_factory=dict)  # by axis of the hull
     outlets: dict[str, Outlet] = field(default_factory=dict)  # by side
+    ties: dict[str, Outlet] = field(default_factory=dict)  # by the name of a vehicle's joint
     facts: dict[str, dict[str, tuple[float, str]]] = field(
         default_factory=dict
     )  # what elements derived, to be shown

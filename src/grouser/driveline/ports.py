@@ -21,6 +21,14 @@ class Port(State):
     torque_integral: float  # N m s, for the record
 
 
+class Tie(State):
+    """A port on any other joint of the vehicle."""
+
+    body: int  # that the joint carries
+    rate: float  # rad/s or m/s
+    torque: float  # N m or N, on the joint
+
+
 class Commands(State):
     """What the driver asks for at this moment."""
 
@@ -62,6 +70,7 @@ class Drive(Constants):
     code: int
     data: Struct
     ports: Rows[Port]  # left, right
+    ties: Rows[Tie]
     commands: Commands
     energy: DriveEnergy
     has_gyro: int

@@ -50,6 +50,7 @@ _ELEMENTS: dict[str, type[ElementSpec]] = {
     "springs": elements.SpringSpec,
     "dampers": elements.DamperSpec,
     "outputs": elements.OutputSpec,
+    "joints": elements.JointSpec,
     "pulleys": PulleySpec,
     "belts": BeltDriveSpec,
     "chains": ChainSpec,

@@ -17,6 +17,7 @@ from grouser.multibody.element_packing import PackedElements
 from grouser.multibody.elements import apply_elements
 from grouser.multibody.packing import PackedTree
 from grouser.numerics.structs import Array, Table
+from grouser.simulation.joint_ties import tie_joints
 from grouser.simulation.meter import Channel
 from grouser.simulation.running_gear import RunningGear
 from grouser.simulation.settings import FASTEST, Settings
@@ -89,7 +90,8 @@ class Model:
             self.driveline = RunningDriveline(fitted, self.drive, settings.step_scale)
             self.drive = self.driveline.packed
 
-        bounds = [bound_tree(tree, self.elements, self.skids, gear.springs(self.drive)), *gear.own_bounds()]
+        springs = [*gear.springs(self.drive), *(tie_joints(self.driveline, tree) if self.driveline else ())]
+        bounds = [bound_tree(tree, self.elements, self.skids, springs), *gear.own_bounds()]
         self.bound = min(bounds, key=lambda bound: bound.step)
         if self.bound.step < _SHORTEST_STEP:
             raise vehicle.source.error(

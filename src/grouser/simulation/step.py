@@ -167,6 +167,8 @@ def _drive(machine: Machine, step: float) -> None:
         port, motion = drive.ports[joint.port], motions[joint.body]
         port.angle += joint.share * motion.travel
         port.rate += joint.share * motion.rate
+    for tie in drive.ties:
+        tie.rate = motions[tie.body].rate
     hull = motions[0]
     if drive.has_gyro:
         drive.gyro.hull_spin = into(hull.rotation, hull.spin)
@@ -177,6 +179,8 @@ def _drive(machine: Machine, step: float) -> None:
         )
     for joint in machine.driven_joints:
         motions[joint.body].effort += joint.share * drive.ports[joint.port].torque
+    for tie in drive.ties:
+        motions[tie.body].effort += tie.torque
     for port in drive.ports:
         port.torque_integral += port.torque * step
 
