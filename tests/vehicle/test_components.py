@@ -42,7 +42,7 @@ KINDS = {
         {"link": {"preload": "10 kN", "torque_preload": "50 N m", "stiffness_y": 5e7}}
     ),
     "grousers": plain({"link": {"grouser_height": "30 mm"}}),
-    "pitch ratio": plain({"sprocket": {"pitch_ratio": 1.02}}),
+    "pitch ratio": plain({"sprocket": {"pitch_ratio": 1.01}}),
     "front drive": plain({"sprocket": {"x": 2.0}, "idler": {"x": -2.0}}),
     "raised drive": plain({"sprocket": {"x": -1.2, "z": 1.1, "teeth": 14}, "idler": {"z": 0.1}}),
     "rollers and a guard": plain({"rollers": ROLLERS, "guard_height": 0.74}),
@@ -203,15 +203,14 @@ def test_a_crank_tensioner_is_the_sliders_reduced_to_the_pivot():
 
 @pytest.mark.parametrize("component", ["slider-idler", "crank-idler", "crank-spring-idler"])
 def test_the_elongation_that_the_chore_finds_gives_the_tension_when_typed_in(component):
-    idler = {"component": component}
+    # A soft spring, since against a rigid one the tension depends on where the links come to rest.
+    idler = {"component": component, "preload": "30 kN", "stiffness": "150 kN/m", "stroke": "80 mm"}
     found = grouser.run(plain({"idler": idler, "tension": 20e3}), "equilibrium", duration=0.2).summary[
         "result"
     ]
     idler["elongation"] = found["elongation_left"]
     again = grouser.run(plain({"idler": idler}), "equilibrium", duration=0.2).summary["result"]
-    assert again["tension_left"] == pytest.approx(
-        20e3, rel=0.05
-    )  # the links may come to rest in another phase
+    assert again["tension_left"] == pytest.approx(20e3, rel=0.02)  # 5 mm of the spring
 
 
 def test_the_right_side_mirrors_the_left_unless_it_is_overridden():
