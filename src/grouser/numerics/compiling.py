@@ -95,8 +95,10 @@ def kernel(function: Callable[..., None]) -> Kernel:
 
 def _cache_folder(function: Callable[..., None]) -> Path:
     """Numba notices edits to an entry point's own file only, so the folder is named after all it imports."""
-    digest = hashlib.sha256(numba.__version__.encode())
-    for source in _sources_behind(Path(function.__code__.co_filename)):
+    entry = Path(function.__code__.co_filename)
+    # Numba compiles anew for each of these too, so an empty folder means exactly that it is about to compile.
+    digest = hashlib.sha256(repr((numba.__version__, sys.version, entry, entry.stat().st_mtime)).encode())
+    for source in _sources_behind(entry):
         digest.update(source.read_bytes())
     folder = _cache_root() / f"{function.__name__}-{digest.hexdigest()[:16]}"
     folder.mkdir(exist_ok=True)
