@@ -186,15 +186,22 @@ pulleys = [
 
 def test_wraps_and_tension_follow_the_tensioner():
     """The idler is midway on the slack span, so that each half of that is a crossed tangent of two circles."""
-    bench = Bench(SYMMETRIC % -40).run(3)
+    bench = Bench(SYMMETRIC % -80).run(3)
     height = 0.1 + bench["belt_tensioner_position"]
     slope = math.asin(0.15 / math.hypot(0.5, height)) - math.atan2(height, 0.5)
-    assert height < 0.07  # far enough to change its wrap by over half
+    assert height < 0.05  # far enough to double its wrap, and for a belt to fit the other way round
     # The geometry is tabulated, in steps of a few millimetres.
     assert (bench["belt_c_wrap"], bench["belt_a_wrap"]) == approx((2 * slope, math.pi + slope), rel=1e-3)
     assert bench["belt_c_tension_a"] == approx(40 / (2 * math.sin(slope)), rel=2e-3)
     assert bench.residual < 1e-4
     assert not bench.running.warnings()
+
+
+@pytest.mark.parametrize("height", [0.03, -0.03])
+def test_idler_deep_in_the_loop_presses_on_the_nearer_run(height):
+    drive = network(SYMMETRIC.replace("[0.5, 0.1]", f"[0.5, {height}]") % 1)
+    slope = math.asin(0.15 / math.hypot(0.5, 0.03)) - math.atan2(0.03, 0.5)
+    assert drive.layout.facts["belt"]["wrap_on_c"][0] == approx(2 * slope)
 
 
 def test_tensioner_that_is_pulled_straight_draws_a_warning():

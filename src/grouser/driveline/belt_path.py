@@ -41,15 +41,14 @@ class Sweep:
     wraps: Array  # rad; travel x pulleys
 
 
-def trace_belt(circles: Sequence[Circle]) -> BeltPath:
-    """The belt visits `circles` in their order, which may go either way round."""
+def trace_belt(circles: Sequence[Circle], senses: Sequence[int] = (1, -1)) -> BeltPath:
+    """The belt visits `circles` in their order. If it could go either way round, it takes the shorter."""
     for one, other in itertools.combinations(circles, 2):
         overlap = one.radius + other.radius - abs(one.centre - other.centre)
         if overlap >= 0:
             raise Refusal(f"'{one.name}' and '{other.name}' overlap by {overlap:.3g} m; move them apart")
-    for sense in (1, -1):
-        if path := _traced(circles, sense):
-            return path
+    if paths := [path for sense in senses if (path := _traced(circles, sense))]:
+        return min(paths, key=lambda path: path.length)
     raise Refusal(
         f"no belt can run round {', '.join(circle.name for circle in circles)} in this order and touch each; "
         "list them in their order round the loop, and move an idler further into the belt"
@@ -62,7 +61,8 @@ def sweep_pulley(circles: Sequence[Circle], index: int) -> Sweep:
     nudge = _NUDGE * moving.radius
 
     def moved(offset: complex) -> BeltPath:
-        return trace_belt([replace(c, centre=c.centre + offset) if c is moving else c for c in circles])
+        shifted = [replace(c, centre=c.centre + offset) if c is moving else c for c in circles]
+        return trace_belt(shifted, [drawn.sense])
 
     pull = complex(*(moved(-way * nudge).length - moved(way * nudge).length for way in (1, 1j))) / (2 * nudge)
     direction, reach = pull / abs(pull), max(drawn.spans[index - 1], drawn.spans[index])
@@ -75,7 +75,7 @@ def sweep_pulley(circles: Sequence[Circle], index: int) -> Sweep:
             except Refusal:
                 break
             grip = (paths[before].length - path.length) / (travel - before)
-            if path.sense != drawn.sense or grip < _LEAST_GRIP * abs(pull):
+            if grip < _LEAST_GRIP * abs(pull):
                 break
             paths[travel], before = path, travel
     travels = sorted(paths)
