@@ -18,8 +18,9 @@ from grouser.driveline.layout import Layout
 from grouser.driveline.parameters import Parameters
 from grouser.driveline.pulley import PulleySpec
 from grouser.files import library, limits
-from grouser.files.documents import Document, Source, check_format, patched, read_document
+from grouser.files.documents import Document, Source, patched, read_document
 from grouser.files.errors import InputError, KeyPath, Refusal
+from grouser.files.layers import last_word, lineage
 from grouser.files.specs import (
     Reading,
     Spec,
@@ -71,23 +72,22 @@ class _Entry:
     path: tuple[str, ...]
     sources: list[Source] = field(default_factory=list)
     data: dict[str, Any] = field(default_factory=dict)
-    givers: dict[str | int, Source] = field(default_factory=dict)  # of each key
 
     def add(self, source: Source, table: Any) -> None:
         if not isinstance(table, dict):
             raise source.error(self.path, "give a table of keys here")
         for key, value in self.data.items():  # the later file's folder would hide an earlier one's data files
-            if isinstance(value, str) and "." in value and os.path.isfile(self.givers[key].folder / value):  # noqa: PTH113
-                self.data[key] = str((self.givers[key].folder / value).absolute())
+            folder = last_word(self.sources, (*self.path, key)).folder
+            if isinstance(value, str) and "." in value and os.path.isfile(folder / value):  # noqa: PTH113
+                self.data[key] = str((folder / value).absolute())
         self.sources.append(source)
-        self.givers |= dict.fromkeys(table, source)
         try:
             self.data = patched(self.data, table)
         except Refusal as refusal:
             raise self.error((), refusal.problem) from None
 
     def error(self, path: KeyPath, problem: str) -> InputError:
-        source = self.givers.get(path[0], self.sources[-1]) if path else self.sources[-1]
+        source = last_word(self.sources, self.path + path[:1])  # a list is replaced whole
         options = [option for key, option in source.options.items() if key[:2] == self.path]
         if options and not source.text:  # no one key may be at fault, but these options changed the table
             source = replace(source, name=", ".join(options))
@@ -128,9 +128,7 @@ def read_network(
 
     `given` are the vehicle's figures. `for_outputs` are parameters that a network with outputs must have.
     """
-    files: list[Source] = []
-    for source in sources:
-        _gather(source, files, [])
+    files = _layers(sources)
     parameters = _read_parameters(files, given)
     merged = _merge_entries(files)
     entries = {name: entry for name, entry in merged.items() if _is_wanted(entry, parameters)}
@@ -175,27 +173,17 @@ def find_driveline(name: Any, source: Source) -> Source:
 
 def needs_vehicle(source: Source) -> bool:
     """Whether it has outputs, and nothing of its own for them to drive."""
-    files: list[Source] = []
-    _gather(source, files, [])
+    files = _layers([source])
     has_sprockets = any("sprocket_left" in _table(file, "shafts") for file in files)
     return any(_table(file, "outputs") for file in files) and not has_sprockets
 
 
-def _gather(source: Source, files: list[Source], extending: list[str]) -> None:
-    check_format(source, FORMAT)
-    with source.blamed():
-        refuse_unknown_keys(source.data, ["format", "description", *NETWORK_KEYS])
-    names = source.data.get("extends", [])
-    for name in names if isinstance(names, list) else [names]:
-        with source.blamed("extends"):
-            base = find_driveline(name, source)
-            if base.text in extending or max(len(extending), len(files)) > limits.NESTING:
-                raise Refusal(
-                    f"files extend each other in a circle, or more than {limits.NESTING}; flatten them"
-                )
-        if all(base.text != known.text or known.prefix for known in files):
-            _gather(base, files, [*extending, base.text])
-    files.append(source)
+def _layers(sources: Sequence[Source]) -> list[Source]:
+    files = lineage(sources, lambda name, source, _: find_driveline(name, source), FORMAT)
+    for file in files:
+        with file.blamed():
+            refuse_unknown_keys(file.data, ["format", "description", *NETWORK_KEYS])
+    return files
 
 
 def _table(source: Source, key: str) -> dict[str, Any]:

@@ -1,32 +1,26 @@
 """Component files: bodies, joints and force elements with named parameters."""
 
-import keyword
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from grouser.files import expressions, library
-from grouser.files.documents import Document, Source, check_format, has_key, merged, read_document
-from grouser.files.errors import InputError, KeyPath, Refusal, shown, suggest
+from grouser.files import library
+from grouser.files.documents import Document, Source, merged, read_document
+from grouser.files.errors import InputError, KeyPath, Refusal, suggest
+from grouser.files.layers import last_word, lineage
+from grouser.files.parameters import Declaration, is_reserved
 from grouser.files.specs import ONE_OR_MORE, Factor, Name, Reading, Spec, validate
 from grouser.files.units import check_si
 from grouser.vehicle.spec import Tables
 
 FORMAT = 1
-_MOST_ANCESTORS = 16
 
 Kind = Literal["suspension", "idler", "roller", "sprocket", "link", "part"]
 
 
-class ParameterSpec(Spec):
-    doc: str = ""
-    unit: str = ""
-    default: Any = None
+class ParameterSpec(Declaration):
     optional: bool = False  # then a key whose value names it is left out unless it is given
-    above: Factor | None = None
-    least: Factor | None = None
-    most: Factor | None = None
     choices: dict[str, Factor] | None = None  # words, and the number that each stands for
     against: str | None = None  # makes it a table: the unit of the first column
     require: str | None = None  # a condition on the parameters
@@ -66,11 +60,7 @@ class Component:
 
     def error(self, path: KeyPath, problem: str) -> InputError:
         """Blames the file that has the last word on the key."""
-        for length in range(len(path), -1, -1):
-            for source in reversed(self.sources):
-                if has_key(source.data, path[:length]):
-                    return source.error(path, problem)
-        raise AssertionError("every source has the empty path")
+        return last_word(self.sources, path).error(path, problem)
 
     @property
     def wheel_count(self) -> int:
@@ -102,14 +92,13 @@ class Component:
         for table, names in (("parameters", spec.parameters), ("derived", spec.derived)):
             for name in names:
                 is_twice = table == "derived" and name in spec.parameters
-                if is_twice or keyword.iskeyword(name) or name in expressions.CONSTANTS:
+                if is_twice or is_reserved(name):
                     raise Refusal("this name is taken; choose another", (table, name))
         for name, parameter in spec.parameters.items():
-            for key in ("unit", "against"):
-                try:
-                    check_si(getattr(parameter, key) or "")
-                except Refusal as refusal:
-                    raise Refusal(refusal.problem, ("parameters", name, key)) from None
+            try:
+                check_si(parameter.against or "")
+            except Refusal as refusal:
+                raise Refusal(refusal.problem, ("parameters", name, "against")) from None
         for name, body in spec.bodies.items():
             originals = [other for other in spec.bodies if "like" not in spec.bodies[other]]
             if "like" in body and body["like"] not in originals:
@@ -141,8 +130,9 @@ class Catalogue:
     def get(self, name: str, kind: Kind) -> Component:
         if name not in self.used:
             inline = self._vehicle.data.get("components", {})
-            folder = self._vehicle.folder
-            source = self._vehicle.within("components", name) if name in inline else _find(name, folder, [])
+            source = (
+                self._vehicle.within("components", name) if name in inline else _find(name, self._vehicle, [])
+            )
             self.used[name] = load_component(name, source)
         component = self.used[name]
         if component.spec.kind != kind:
@@ -151,31 +141,15 @@ class Catalogue:
 
 
 def load_component(name: str, source: Source) -> Component:
-    return Component(name, _lineage(source, []))
+    return Component(name, lineage([source], _find, FORMAT))
 
 
-def _lineage(source: Source, descendants: list[Path]) -> list[Source]:
-    """The files that `source` extends, each once and each before those that extend it, then `source`."""
-    check_format(source, FORMAT)
-    bases = source.data.get("extends", [])
-    bases = bases if isinstance(bases, list) else [bases]
-    lineage: dict[str, Source] = {}
-    for base in bases:
-        with source.blamed("extends"):
-            if not isinstance(base, str) or len(descendants) + len(bases) > _MOST_ANCESTORS:
-                raise Refusal(f"name at most {_MOST_ANCESTORS} components, none of which extends this one")
-            chain = [*descendants, Path(source.name).resolve()]
-            found = _find(base, source.folder, chain)
-        lineage |= {ancestor.name: ancestor for ancestor in _lineage(found, chain)}
-    return [*lineage.values(), source]
-
-
-def _find(name: str, folder: Path, excluded: list[Path]) -> Source:
+def _find(name: Any, source: Source, excluded: Sequence[Path]) -> Source:
     """A user's file may extend the shipped one of the same name, so files on the way here are passed over."""
+    if not isinstance(name, str) or not name.isprintable():
+        raise Refusal("give the name of a component or of a file, in quotes")
     if library.is_file_name(name):
-        if not name.isprintable() or (folder / name).resolve() in excluded:
-            raise Refusal(f"{shown(name)} cannot be extended from here; remove it")
-        return read_document(folder / name)
-    folders = [folder, folder / "components"]
+        return read_document(source.folder / name)
+    folders = [source.folder, source.folder / "components"]
     beside = [place for place in folders if (place / f"{name}.toml").resolve() not in excluded]
     return read_document(library.find("components", name, beside))

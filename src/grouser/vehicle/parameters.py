@@ -4,22 +4,18 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from grouser.files import expressions, limits
+from grouser.files import expressions
 from grouser.files.documents import Source
 from grouser.files.errors import InputError, KeyPath, Refusal, suggest
+from grouser.files.parameters import LazyValues
 from grouser.files.series import Series, read_series
-from grouser.files.specs import Reading, check_range, read_number
+from grouser.files.specs import Reading, read_number
 from grouser.vehicle.components import Component, ParameterSpec
 
 Blame = Callable[[KeyPath, str], InputError]
 
 
 class Parameters:
-    """Each value is worked out when first needed, so defaults may rest on each other in any order.
-
-    That also shows which of the user's settings had no effect.
-    """
-
     def __init__(
         self,
         component: Component,
@@ -35,10 +31,7 @@ class Parameters:
         self._facts = facts
         self._vehicle = vehicle
         self._blame = blame
-        self._values: dict[str, float | Series] = {}
-        self._pending: list[str] = []
-        self._used: set[str] = set()
-        self._checks_running = 0
+        self._values = LazyValues(self._work_out, self._check)
         self.reading = Reading(component.sources[-1], self)
 
     def check_keys(self, other_keys: Iterable[str]) -> None:
@@ -49,7 +42,7 @@ class Parameters:
 
     def check_all_used(self) -> None:
         for key in self._given:
-            if key not in self._used:
+            if key not in self._values.known:
                 raise self._blame((key,), "this has no effect beside the other values given here; remove it")
 
     def number(self, name: str) -> float:
@@ -80,18 +73,7 @@ class Parameters:
                 names = [*self._declared, *spec.derived, *self._facts]
                 raise Refusal(f"there is no parameter '{name}'; {suggest(name, names)}")
             return self._facts[name]
-        if not self._checks_running:
-            self._used.add(name)
-        if name in self._values:
-            return self._values[name]
-        if name in self._pending or len(self._pending) > limits.NESTING:
-            raise Refusal(f"{' needs '.join([*self._pending, name])}; break this chain")
-        self._pending.append(name)
-        value = self._values[name] = self._work_out(name)
-        self._pending.pop()
-        if name in self._declared:
-            self._check(name, self._declared[name])
-        return value
+        return self._values[name]
 
     def _work_out(self, name: str) -> float | Series:
         parameter = self._declared.get(name)
@@ -111,21 +93,20 @@ class Parameters:
             path = ("parameters", name, "default") if parameter else ("derived", name)
             raise self.error(path, refusal.problem, None) from None
 
-    def _check(self, name: str, parameter: ParameterSpec) -> None:
-        if not parameter.require:
+    def _check(self, name: str) -> None:
+        parameter = self._declared.get(name)
+        if not parameter or not parameter.require:
             return
-        known = dict(self._values)
-        self._checks_running += 1
         try:
-            holds = expressions.evaluate(parameter.require, self.number)
+            with self._values.uncounted():
+                holds = expressions.evaluate(parameter.require, self.number)
         except Refusal as refusal:
             raise self.error(("parameters", name, "require"), refusal.problem, None) from None
-        finally:
-            self._checks_running -= 1
-            self._values = known  # what only the check needed does not count as used
         if not holds:
             is_default = (
-                "" if name in self._given else f"its default of {known[name]:g} {parameter.unit} fails: "
+                ""
+                if name in self._given
+                else f"its default of {self._values[name]:g} {parameter.unit} fails: "
             )
             raise self._blame((name,), is_default + parameter.otherwise)
 
@@ -137,5 +118,4 @@ def _read(value: Any, parameter: ParameterSpec, reading: Reading) -> float | Ser
         return parameter.choices[value]
     if parameter.against:
         return read_series(value, (parameter.against,), parameter.unit, reading)
-    number = read_number(value, parameter.unit, reading.scope)
-    return check_range(number, parameter.unit, parameter.above, parameter.least, parameter.most)
+    return parameter.number(value, reading.scope)
