@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from grouser import InputError
 from grouser.files.documents import parse_toml
 from grouser.files.series import read_series_file
+from grouser.files.tables import read_sheet
 
 POINTS = [[0, 0.5], [1.25, -0.75], [1200.5, 2]]
 
@@ -60,6 +61,22 @@ def test_the_ways_that_people_save_a_table_read_alike(tmp_path, content):
 def test_a_faulty_table_is_refused_at_its_line(tmp_path, content, message):
     with pytest.raises(InputError, match=f"table.csv.*{message}"):
         read(tmp_path, content)
+
+
+@pytest.mark.parametrize("heading", ["", "trial,z,p\n", "Plate tests,,\ntrial,z,p\n,mm,kPa\n"])
+@pytest.mark.parametrize("faulty", ["A,,5", "A,1,", "A,,5\nA,1,"])
+def test_a_labelled_first_row_with_a_gap_is_not_taken_for_a_title(tmp_path, heading, faulty):
+    (tmp_path / "a.csv").write_text(f"{heading}{faulty}\nA,2,6\nA,3,7\nB,4,8\nB,5,9")
+    sheet = read_sheet(tmp_path / "a.csv")
+    with pytest.raises(InputError, match=f"line {heading.count(chr(10)) + 1}: '' in column"):
+        sheet.numbers(1 if ",," in faulty else 2, "m" if ",," in faulty else "Pa")
+
+
+def test_a_labelled_first_row_with_a_slip_is_kept_and_a_title_with_a_number_is_not(tmp_path):
+    (tmp_path / "a.csv").write_text("Series,4,of May\ntrial,z,p\nA,O.5,5\nA,2,6\nA,3,7")
+    assert read_sheet(tmp_path / "a.csv").lines == [3, 4, 5]
+    (tmp_path / "a.csv").write_text("plate 40 mm\nA 2 6\nA 3 7")
+    assert read_sheet(tmp_path / "a.csv").lines == [2, 3]
 
 
 @pytest.mark.parametrize(

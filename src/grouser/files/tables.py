@@ -162,8 +162,29 @@ def _first_row(rows: list[list[str]]) -> int | None:
         count, numbers = len(filled(cells)), numbers_in(cells)
         is_label = count > numbers and filled(cells)[0].endswith((":", "="))
         if numbers and not is_label and (numbers == count or (count == usual and 2 * numbers >= count)):
-            return index
+            return _with_faulty_rows_above(rows, index)
     return next(index for index, cells in enumerate(rows) if numbers_in(cells))
+
+
+def _with_faulty_rows_above(rows: list[list[str]], first: int) -> int:
+    """A labelled row with gaps or slips has too few numbers to start the data, but it is no title either.
+
+    It has a number in a column of numbers, and either stands under the headings or has text only among labels.
+    """
+    width = len(rows[first])
+    numeric = [column for column, cell in enumerate(rows[first]) if _NUMERIC.fullmatch(cell)]
+
+    def readings(cells: list[str]) -> list[bool]:
+        return [bool(_NUMERIC.fullmatch(cell)) for i, cell in enumerate(cells) if cell and i in numeric]
+
+    top = first
+    while top and any(readings(rows[top - 1])) and not rows[top - 1][0].endswith((":", "=")):
+        top -= 1
+    if top and len(rows[top - 1]) >= width and len(readings(rows[top - 1])) == len(numeric):
+        return top
+    while first > top and len(rows[first - 1]) == width and all(readings(rows[first - 1])):
+        first -= 1
+    return first
 
 
 def _decimal_mark(path: Path, rows: list[list[str]], delimiter: str) -> str:
