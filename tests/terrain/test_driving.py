@@ -161,3 +161,24 @@ def test_a_wrong_key_is_named(cli, tmp_path, change, complaint):
     outcome = cli("run", "carrier", "straight", "--ground", file, "--set", change)
     assert outcome.status == 2
     assert complaint in outcome.err
+
+
+def test_damage_that_is_met_on_the_way_ends_the_run_and_keeps_its_record(cli, tmp_path, monkeypatch):
+    import rasterio
+
+    monkeypatch.setattr("grouser.ground.terrain.raster_files._CHECKED_POSTS", 0)  # as for a large file
+    heights = np.random.default_rng(0).uniform(0, 1e-3, (64, 1024))
+    blocks = {"tiled": True, "blockxsize": 64, "blockysize": 64, "compress": "deflate"}
+    file = write_tiff(tmp_path / "a.tif", heights, cell=0.25, **blocks)
+    with rasterio.open(file) as dataset:
+        offset = int(dataset.get_tag_item("BLOCK_OFFSET_8_0", "TIFF", bidx=1))  # from x = 128 m
+    with file.open("r+b") as stream:
+        stream.seek(offset)
+        stream.write(bytes(100))
+    start = ("--set", "ground.start=[10, 8]", "--set", "ground.heading=90 deg")
+    run = cli(
+        "run", "carrier", "straight", "--ground", file, *start, "--speed", 10, "--distance", 200, "--json"
+    )
+    assert run.status == 2 and "a.tif: the file is truncated or corrupt" in run.err
+    assert run.json["status"] == "failed" and 10 < run.json["result"]["distance"] < 118
+    assert next(tmp_path.glob("runs/*/series.csv")).stat().st_size > 10_000

@@ -1,10 +1,12 @@
 """Pictures of the ground: its map with a path on it, and its sections."""
 
+import logging
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from grouser.files.errors import InputError
 from grouser.ground.description import Description
 from grouser.ground.ground import Ground
 from grouser.ground.terrain.base import Picture
@@ -12,6 +14,8 @@ from grouser.numerics.structs import Array
 from grouser.results.page import write_page
 from grouser.results.plots import Figure, figure, trace
 from grouser.simulation.meter import Values
+
+log = logging.getLogger("grouser.ground")
 
 _PATH_POINTS = 1000
 _RELIEF = [[0, "#3f7d4e"], [0.35, "#a9bf7a"], [0.65, "#e0c48a"], [1, "#8c6a4f"]]
@@ -30,7 +34,12 @@ def path_plots(ground: Ground, values: Values) -> list[Figure]:
     kept = np.unique(np.linspace(0, len(path) - 1, _PATH_POINTS).astype(int))
     places = layout.site.to_file(ground.on_terrain(path[kept]))
     line = layout.terrain.on_picture(places)
-    return [map_plot("Path over the terrain", layout.terrain.picture(places), line, "hull")]
+    try:
+        picture = layout.terrain.picture(places)
+    except InputError as error:  # the map is wider than what the run has read
+        log.warning("The report has no map: %s", error)
+        return []
+    return [map_plot("Path over the terrain", picture, line, "hull")]
 
 
 def map_plot(title: str, picture: Picture, line: Array | None, line_name: str) -> Figure:

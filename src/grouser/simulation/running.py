@@ -14,6 +14,7 @@ import numpy as np
 
 from grouser.driveline.controls import CONTROLS
 from grouser.driveline.ports import Commands
+from grouser.files.errors import InputError
 from grouser.files.series import Series
 from grouser.multibody.user_laws import ForceLawError
 from grouser.numerics.curves import pack_curve
@@ -60,7 +61,7 @@ class Record:
     poses: list[Pose]
     stop: Stop | None
     cpu_seconds: float
-    error: ForceLawError | None = None
+    error: InputError | None = None
 
 
 @contextlib.contextmanager
@@ -116,7 +117,8 @@ class Runner(Protocol):
 def record_run(
     runner: Runner, recorder: Recorder, stop: Stop | None, progress: Callable[[float], None]
 ) -> Record:
-    error, began = None, time.process_time()
+    error: InputError | None = None
+    began = time.process_time()
     with interruptions() as interrupted:
         try:
             while not (stop or runner.is_done):
@@ -126,6 +128,8 @@ def record_run(
                     stop = Stop("interrupted", runner.time, "", "stopped by the user")
         except ForceLawError as failure:
             error, stop = failure, Stop("failed", runner.time, "force law", str(failure))
+        except InputError as failure:  # terrain is read as the vehicle nears it
+            error, stop = failure, Stop("failed", runner.time, "ground", str(failure))
     is_sound = not (stop and stop.status == "diverged")
     poses = runner.wind_up(is_sound)
     values = recorder.finish(runner.time if is_sound else None)
