@@ -64,6 +64,9 @@ def test_a_fitted_soil_can_be_used(cli):
     )
     assert cli("check", "a.toml").status == 0
     assert cli("soil", "fit", "--plate", "plate.csv", "--out", "a.toml").status == 2
+    assert cli("soil", "fit", "shear.csv", "plate.csv", "--json").json == fitted.json
+    Path("other.csv").write_text("time [s],force [N]\n0,1\n1,2\n")
+    assert "other.csv: this is no table of plate tests" in cli("soil", "fit", "other.csv").err
 
 
 def test_the_library_lists_its_soils(cli):

@@ -39,6 +39,10 @@ def show(
 
 @app.command("fit")
 def fit(
+    tables: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="[TABLE]...", help="Tests of either kind, known by their headings."),
+    ] = None,
     plate: Annotated[list[Path] | None, option("FILE", "A table of plate-sinkage tests. Repeatable.")] = None,
     shear: Annotated[list[Path] | None, option("FILE", "A table of shear tests. Repeatable.")] = None,
     out: Annotated[Path | None, option("FILE", "Write the soil to this new .toml file.")] = None,
@@ -50,11 +54,15 @@ def fit(
     Head a plate table's columns like: trial, diameter [mm] (or width [mm]), sinkage [mm], force [N] (or
     pressure [kPa]). A shear table's: normal stress [kPa], displacement [mm], shear stress [kPa].
     """
+    from grouser.ground.soil.measurements import is_shear_table
     from grouser.scenario.soil_studies import fit_soil
 
+    plate, shear = list(plate or []), list(shear or [])
+    for table in tables or []:
+        (shear if is_shear_table(table) else plate).append(table)
     if not plate and not shear:
-        raise InputError("soil fit: give --plate FILE, --shear FILE or both")
-    fitted = fit_soil(plate or [], shear or [])
+        raise InputError("soil fit: give a table of plate tests, one of shear tests, or both")
+    fitted = fit_soil(plate, shear)
     if out:
         try:
             out.parent.mkdir(parents=True, exist_ok=True)

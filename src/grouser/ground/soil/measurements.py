@@ -103,6 +103,18 @@ def _name(heading: str) -> str:
     return re.sub(r"[\[(].*", "", heading).strip().lower()
 
 
+def is_shear_table(path: Path) -> bool:
+    """Or else one of plate tests."""
+    names = " ".join(_name(heading) for row in read_sheet(path).headings for heading in row)
+    is_shear, is_plate = (re.search(words, names) for words in ("shear|tau", "diameter|radius|width|\\bb\\b"))
+    if not is_shear and not is_plate:
+        raise InputError(
+            f"{path}: this is no table of plate tests, which has a column like diameter [mm] or width [mm], nor "
+            "one of shear tests, which has one like shear stress [kPa]; see 'grouser soil fit --help'"
+        )
+    return bool(is_shear)
+
+
 def read_plate_trials(paths: Sequence[Path]) -> list[PlateTrial]:
     trials = [trial for path in paths for trial in _read_plate_file(path)]
     if len(trials) > limits.SOIL_TRIALS:

@@ -18,6 +18,7 @@ _DENSITY = 1600.0  # kg/m3
 
 _POWER_OF_N = re.compile(r"(?:\^|\*\*)\s*(?:\(\s*n\s*(?:([-+])\s*(\d))?\s*\)|n\b)")
 _PARAMETERS = ("n", "kc", "kphi", "k0", "au", "cohesion", "friction_angle", "shear_deformation", "density")
+_SYMBOLS = {"phi": "friction_angle", "c": "cohesion", "k": "shear_deformation", "b": "width"}
 
 
 def _refuse_bare(value: Any, si_unit: str, least: float, example: str) -> None:
@@ -87,6 +88,15 @@ class SoftSoil(Spec):
     bulldozing: StrictBool = True
     density: Annotated[float, quantity("kg/m3", least=20, most=5000)] = _DENSITY
     width: Size | None = None  # Bekker's b; the track's width without it
+
+    @model_validator(mode="before")
+    @classmethod
+    def _name_symbols(cls, data: Any) -> Any:
+        """The key that is spelt most like a textbook's symbol is another parameter, as kphi is for phi."""
+        for key in data if isinstance(data, dict) else ():
+            if name := _SYMBOLS.get(str(key).lower()):
+                raise Refusal(f"this key is not known; did you mean '{name}'?", (key,))
+        return data
 
     @model_validator(mode="after")
     def _check(self) -> Self:
