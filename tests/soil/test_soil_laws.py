@@ -102,6 +102,39 @@ def test_no_load_cycle_gains_energy(seed):
     assert plate.work == approx(plate.probes["loss"].sum(), rel=1e-9)
 
 
+@pytest.mark.parametrize("name", ["janosi", "bilinear"])
+@pytest.mark.parametrize("soil", ["dry-sand", "clay"])
+def test_shearing_under_a_light_load_and_releasing_under_a_heavy_one_gains_nothing(soil, name):
+    plate = Plate({"base": soil, "shear_law": name})
+    plate.move(z=-0.05)
+    strength = -plate.move(x=0.1)[-1, 0]
+    plate.move(x=0.075)
+    works = []
+    for _ in range(8):
+        works.append(plate.work)
+        for place in ({"z": -0.0451}, {"x": 0.095}, {"z": -0.05}, {"x": 0.075}):
+            plate.move(**place, steps=100)
+    # The first cycles may draw on the work of the long slide, of which strength x K at most is held.
+    assert works[0] - min(works) <= strength * 0.025
+    assert works[-1] >= works[-2]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_no_repeated_cycle_of_pressure_and_shear_gains_energy(seed):
+    random = np.random.default_rng(seed)
+    law, soil = ("janosi", "bilinear")[seed % 2], ("dry-sand", "clay", "snow")[seed % 3]
+    plate = Plate({"base": soil, "shear_law": law})
+    plate.move(z=-0.05)
+    strength = -plate.move(y=0.2)[-1, 1]  # sideways, where the edge adds to it
+    held = strength * 0.025 + plate.probes["stored"].sum()  # the most that the soil can give back
+    corners = random.uniform([-0.015, 0.17, -0.05], [0.015, 0.2, -0.044], (4, 3))
+    for loop in (corners, corners[::-1]):  # what loses energy one way round might gain it the other
+        before = plate.work
+        for corner in np.tile(loop, (25, 1)):
+            plate.move(*corner, steps=120)  # of under K / 80, as in a run
+        assert plate.work - before >= -held
+
+
 def test_the_plastic_work_is_the_area_between_the_curves():
     plate, law = Plate("dry-sand"), law_of("dry-sand", 0.38)
     plate.move(z=-0.05, steps=1000)

@@ -72,7 +72,7 @@ def set_ahead(soil: Soil, spot: Spot, pressed: float, dug: float) -> None:
 def ready_spot(soil: Soil, probe: Probe, spot: Spot, forgets: bool) -> None:
     if forgets:
         spot.pressed = spot.deepest = spot.has_borne = 0.0
-        spot.radius = spot.stretch_along = spot.stretch_sideways = 0.0
+        spot.radius = spot.stretch_along = spot.stretch_sideways = spot.shear_work = 0.0
     pressed = max(spot.pressed, probe.depth - spot.dug)
     if abs(pressed - spot.known_sinkage) > EXPANSION_REACH * spot.known_sinkage:
         spot.known_sinkage, spot.known_pressure = pressed, soil.modulus * math.pow(pressed, soil.n)

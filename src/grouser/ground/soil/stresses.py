@@ -20,6 +20,9 @@ from grouser.numerics.vectors import TINY, clamp, cross, dot
 
 _DAMPER_SHARE = 0.1  # of the firm-ground damper; more would show as resistance at speed
 _SHEAR_DAMPER = 0.02  # s
+# The shear spring holds the work done on it up to the first multiple of its energy, and lets go below the second.
+# They lie far apart, so that swings of pressure, under a wheel or a parked vehicle, leave the shear law as it is.
+_WORK_HELD, _LETTING_GO = 2.0, 0.1
 
 
 @kernel
@@ -91,9 +94,14 @@ def _shear(
     stretch = math.sqrt(along * along + sideways * sideways)
     radius = yield_radius(soil, spot.radius, stretch)
     kept = min(1.0, radius / (stretch + TINY))
-    spot.radius, spot.stretch_along, spot.stretch_sideways = radius, along * kept, sideways * kept
+    pull_along, pull_sideways = strength_along * along * kept, strength_sideways * sideways * kept
+    work = (pull_along * rate_along + pull_sideways * rate_sideways) * step * length
+    held = kept * _affordable(
+        spot, work, 0.5 * length * kept * (pull_along * along + pull_sideways * sideways)
+    )
+    spot.radius, spot.stretch_along, spot.stretch_sideways = radius, along * held, sideways * held
 
-    damped_along, damped_sideways = along * kept + rate_along * lead, sideways * kept + rate_sideways * lead
+    damped_along, damped_sideways = along * held + rate_along * lead, sideways * held + rate_sideways * lead
     damped = math.sqrt(damped_along * damped_along + damped_sideways * damped_sideways)
     scale, gave = min(1.0, radius / (damped + TINY)), (1.0 - kept) * length
     return (
@@ -102,6 +110,17 @@ def _shear(
         abs(along) * gave,
         abs(sideways) * gave,
     )
+
+
+@inline
+def _affordable(spot: Spot, work: float, energy: float) -> float:
+    """The share of its stretch that the shear spring keeps, which has this energy after this work was done on it.
+
+    Its stiffness grows with pressure, so a spring that was stretched under a light load would give back more
+    under a heavy one than it was given. So it lets go if, in springing back, it runs out of the work that it holds.
+    """
+    spot.shear_work = clamp(spot.shear_work + work, 0.0, max(spot.shear_work, _WORK_HELD * energy))
+    return math.sqrt(min(1.0, spot.shear_work / (_LETTING_GO * energy + TINY))) if work < 0.0 else 1.0
 
 
 @inline

@@ -65,6 +65,7 @@ class Spot(State, capacity=MOST_PROBES):
     stretch_along: float  # of the shear spring, in units of K
     stretch_sideways: float
     radius: float  # see `yield_radius`
+    shear_work: float  # J, the most that the spring may give back
     # The soil beyond the leading edge.
     ahead_pressed: float  # m
     ahead_dug: float  # m
