@@ -9,14 +9,26 @@ if TYPE_CHECKING:
     from grouser.multibody.user_laws import force_law
     from grouser.scenario.run import Run, run
     from grouser.simulation.simulation import Simulation, Snapshot, Stopped
+    from grouser.tire.user_models import tire_model
 
-__all__ = ["InputError", "Run", "Simulation", "Snapshot", "Stopped", "force_law", "reduce_shafts", "run"]
+__all__ = [
+    "InputError",
+    "Run",
+    "Simulation",
+    "Snapshot",
+    "Stopped",
+    "force_law",
+    "reduce_shafts",
+    "run",
+    "tire_model",
+]
 
 # Loaded on first use, so that the command line starts without Numba.
 _HOMES = {
     "InputError": "files.errors",
     "force_law": "multibody.user_laws",
     "reduce_shafts": "driveline.shaft_reduction",
+    "tire_model": "tire.user_models",
     "Run": "scenario.run",
     "run": "scenario.run",
     "Simulation": "simulation.simulation",

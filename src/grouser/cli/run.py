@@ -24,7 +24,9 @@ def run(
         str | None, option("FILE", "Terrain, a road, a profile or a .toml. Flat by default.")
     ] = None,
     soil: Annotated[str | None, option("NAME_OR_FILE", "See 'grouser list soils'. Firm by default.")] = None,
-    friction: Annotated[str | None, option("MU", "Of the track on firm ground. 0.8 by default.")] = None,
+    friction: Annotated[
+        str | None, option("MU", "Of a track or tire on firm ground. 0.8 by default.")
+    ] = None,
     grade: Annotated[str | None, option("GRADE", "Such as 60% or '10 deg'; uphill is positive.")] = None,
     speed: Annotated[
         str | None, option("SPEED", "Such as '30 km/h', a list of pairs or a file. 0 brakes.")
@@ -41,6 +43,7 @@ def run(
     steering: Annotated[str | None, option("-1..1", "By hand; positive turns left.")] = None,
     low_range: Annotated[bool, typer.Option("--low-range", help="Of a driveline that has one.")] = False,
     turning: Annotated[str | None, option("KIND", "symmetric (the default) or one-sided.")] = None,
+    height: Annotated[str | None, option("LENGTH", "For drop. 100 mm by default.")] = None,
     slips: Annotated[str | None, option("LIST", "For drawbar, such as 20% or [0.05, 0.2].")] = None,
     passes: Annotated[str | None, option("N", "For drawbar: passes in one rut. 2 by default.")] = None,
     tracks: Annotated[str | None, option("MODEL", "The track model: links.")] = None,
@@ -69,6 +72,7 @@ def run(
         "gear": gear,
         "steering": steering,
         "low_range": low_range or None,
+        "height": height,
         "slips": slips,
         "passes": passes,
         "step_scale": step_scale,

@@ -34,6 +34,7 @@ class Commands(State):
 
     speed: float  # m/s
     delta_v: float  # m/s, right track minus left
+    wheel_lock: float  # -1 to 1, of wheels or a frame that steer; left positive
     is_coasting: int
     has_failed: int  # set by a drive that cannot go on
     # The controls of a driveline. Its driver works those that are not marked in `by_hand`.

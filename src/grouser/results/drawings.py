@@ -4,12 +4,17 @@ from collections.abc import Callable
 
 from grouser.results.side_view import SideView
 from grouser.results.track_view import track_views
+from grouser.results.wheel_view import wheel_views
 from grouser.simulation.model import Model
 from grouser.simulation.pose import Pose
 from grouser.simulation.running_gear import RunningGear
 from grouser.simulation.tracked import Tracks
+from grouser.simulation.wheeled import Wheels
 
-_VIEWS: dict[type[RunningGear], Callable[[Model, Pose], list[SideView]]] = {Tracks: track_views}
+_VIEWS: dict[type[RunningGear], Callable[[Model, Pose], list[SideView]]] = {
+    Tracks: track_views,
+    Wheels: wheel_views,
+}
 
 
 def views_of(model: Model, pose: Pose) -> list[SideView]:

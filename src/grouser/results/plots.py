@@ -18,7 +18,13 @@ _MOST_MARKERS = 50
 
 # Title, the unit shown, what one of it is in SI, and the channels. A channel that a run lacks is passed over.
 _AGAINST_TIME: list[tuple[str, str, float, tuple[str, ...]]] = [
-    ("Speed", "m/s", 1, ("speed", "track_speed_left", "track_speed_right")),
+    (
+        "Speed",
+        "m/s",
+        1,
+        ("speed", "track_speed_left", "track_speed_right", "rim_speed_left", "rim_speed_right"),
+    ),
+    ("Drive torque", "kN m", 1e3, ("drive_torque",)),
     ("Sprocket torque", "kN m", 1e3, ("sprocket_torque_left", "sprocket_torque_right")),
     (
         "Track tension",
@@ -32,10 +38,13 @@ _AGAINST_TIME: list[tuple[str, str, float, tuple[str, ...]]] = [
     ("Hull acceleration", "m/s²", 1, ("acceleration_z", "acceleration_x", "acceleration_y")),
     ("Yaw rate", "rad/s", 1, ("yaw_rate", "no_slip_yaw_rate")),
     ("Slip", "%", 0.01, ("slip_left", "slip_right")),
-    ("Sinkage", "mm", 1e-3, ("sinkage", "mean_sinkage")),
+    ("Sinkage", "mm", 1e-3, ("sinkage", "mean_sinkage", "deflection", "subsidence")),
     ("Compaction resistance", "kN", 1e3, ("compaction_resistance",)),
     ("Pull", "kN", 1e3, ("drawbar_pull",)),
     ("Ground force", "kN", 1e3, ("ground_force", "belly_force")),
+    ("Wheel loads", "kN", 1e3, ("wheel_load",)),
+    ("Wheel forces, forward", "kN", 1e3, ("wheel_force_x",)),
+    ("Wheel forces, sideways", "kN", 1e3, ("wheel_force_y",)),
     ("Wheel loads, left", "kN", 1e3, ("wheel_load_left",)),
     ("Wheel loads, right", "kN", 1e3, ("wheel_load_right",)),
 ]
@@ -45,6 +54,8 @@ def standard_plots(record: Record) -> Iterator[Figure]:
     for title, unit, size, names in _AGAINST_TIME:
         if any(name in record.values for name in names):
             yield time_plot(record, title, unit, size, names)
+    if parts := [name for name in record.values if name.startswith("acceleration_of_")]:
+        yield time_plot(record, "Vertical acceleration of parts", "m/s²", 1, parts)
     losses = [name for name, value in record.values.items() if name.startswith(LOSS_PREFIX) and value[-1]]
     yield time_plot(record, "Work and losses", "kJ", 1e3, ("drive_work", *losses, "energy_imbalance"))
     if "x" in record.values:

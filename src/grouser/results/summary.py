@@ -158,7 +158,7 @@ def vehicle_warnings(model: Model, record: Record) -> list[str]:
         warnings.append("The step is above the stable bound, so links may chatter and forces may be wrong.")
     if (sinkage := record.values["sinkage"].max()) > BOGGED_SINKAGE:
         warnings.append(
-            f"The tracks sank {sinkage:.2g} m, which is beyond what soil parameters are measured for."
+            f"The vehicle sank {sinkage:.2g} m, which is beyond what soil parameters are measured for."
         )
     if (belly := record.values["belly_force"].max()) > 0:
         warnings.append(f"The hull or a part on it touched the ground, with up to {belly / 1000:.3g} kN.")

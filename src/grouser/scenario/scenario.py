@@ -8,6 +8,7 @@ from typing import Any
 from grouser.files.documents import Document, Source, check_format, parse_key, read_document
 from grouser.files.errors import KeyPath, suggest
 from grouser.files.specs import Reading, refuse_unknown_keys, validate
+from grouser.simulation.driving import check_steering
 from grouser.simulation.setup import SETUP_KEYS, Override, Request, Setup, read_setup
 from grouser.trials.registry import TRIALS
 from grouser.trials.trial import Trial
@@ -74,9 +75,10 @@ def read_scenario(request: Request) -> Scenario:
             ("trial",), "this needs a driveline; give one, as in --driveline double-differential"
         )
     with source.blamed():
+        check_steering(setup.vehicle, source.data)
         setup = trial.fit_to(setup)
     document = {"format": FORMAT, "trial": name, **trial.defaults(), **given, **setup.document}
-    if "delta_v" not in trial_keys:
+    if "delta_v" not in trial_keys or setup.vehicle.steering != "skid":
         document.pop("turning", None)
     files = {**dict.fromkeys(given, source.files), **setup.files}
     return Scenario(setup, name, trial, source.file(out) if out else None, document, files, source)

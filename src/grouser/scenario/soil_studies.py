@@ -117,6 +117,10 @@ def estimate_mobility(overrides: list[Override]) -> Study:
     request = Request(Source("the estimate", {})).changed(overrides)
     refuse_other_keys(request, ["vehicle", "soil", "friction"])
     setup, layout = read_setup(request), read_soil(request)
+    if setup.vehicle.wheelwork:
+        raise request.source.error(
+            ("vehicle",), "the closed forms are for tracks; for wheels, run the trial drawbar on this soil"
+        )
     vehicle, soil, tree = setup.vehicle, layout.main, PackedTree(setup.vehicle.assembly.bodies)
     links = sum(lay_track(vehicle, side, tree).link_count * side.design.link.mass for side in vehicle.sides)
     footing = footing_of(vehicle, vehicle.mass + links)

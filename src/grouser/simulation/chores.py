@@ -161,7 +161,7 @@ class _Chores:
         steering = _STEERING if self._would_veer else 0.0
         yaw_integral = 0.0
         # On soil, every link on the ground must have come down at this speed, and the hull found its trim.
-        renewal = _RUN_IN_LENGTHS * model.gear.footing.length / abs(speed) if model.ground.soil else 0.0
+        renewal = _RUN_IN_LENGTHS * model.gear.length / abs(speed) if model.ground.soil else 0.0
         dwell = min(max(_RUN_IN_DWELL, renewal), _LONGEST_DWELL)
         for index in range(round(dwell / _ROUND)):
             if index * _ROUND < 0.75 * dwell:

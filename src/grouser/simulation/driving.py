@@ -12,6 +12,7 @@ from grouser.files.series import Series
 from grouser.files.specs import check_range
 from grouser.files.units import to_si
 from grouser.simulation.meter import LOSS_PREFIX, Channel, Formula, Tap
+from grouser.vehicle.vehicle import Vehicle
 
 
 def check_controls(driveline: Driveline | None, programs: Mapping[str, Series]) -> None:
@@ -45,6 +46,17 @@ def check_controls(driveline: Driveline | None, programs: Mapping[str, Series]) 
         )
 
 
+def check_steering(vehicle: Vehicle, given: Iterable[str]) -> None:
+    """Refuses those of the keys that this vehicle's kind of steering could not follow."""
+    for key in given if vehicle.steering != "skid" else ():
+        if vehicle.steering == "none" and key in ("delta_v", "steering", "turning"):
+            raise Refusal("this vehicle has no steering; remove this, or give it [wheels.steering]", (key,))
+        if key in ("delta_v", "turning"):
+            raise Refusal(
+                f"this has no effect on {vehicle.steering} steering; give steering, from -1 to 1", (key,)
+            )
+
+
 def read_controls(driveline: Driveline | None, given: Mapping[str, Any]) -> dict[str, float | None]:
     """The controls among the keywords of `Simulation.step`. "auto" becomes None."""
     values: dict[str, float | None] = {}
@@ -57,6 +69,13 @@ def read_controls(driveline: Driveline | None, given: Mapping[str, Any]) -> dict
             raise InputError(f"{name} = {shown(value)}: {refusal.problem}") from None
         values[name] = number
     return values
+
+
+def read_wheel_lock(value: Any) -> float:
+    try:
+        return _control_value("steering", value.item() if isinstance(value, np.generic) else value)
+    except Refusal as refusal:
+        raise InputError(f"steering = {shown(value)}: {refusal.problem}") from None
 
 
 def _control_value(name: str, value: Any) -> float:

@@ -9,7 +9,7 @@ from grouser.simulation.meter import LOSS_PREFIX, Channel, Formula, Tap, Values
 from grouser.simulation.model import Model
 
 DIVERGED_RESIDUAL = 0.5  # a run whose relative residual passes this has diverged
-WORK = ("drive_work", "actuator_work")
+WORK = ("drive_work", "actuator_work", "steering_work")
 
 
 def energy_channels(model: Model) -> Iterator[Channel]:
@@ -36,6 +36,8 @@ def energy_channels(model: Model) -> Iterator[Channel]:
     yield from total_channels(
         "loss_suspension", "in dampers, stops and friction", [elements.states["work"]], rows=passive, sign=-1
     )
+    if gear.steering_work:
+        yield from total_channels("steering_work", "net work of the steering", gear.steering_work)
     for name, (meaning, parts) in gear.losses.items():
         yield from total_channels(name, meaning, parts)
     yield from total_channels("loss_ground", "to the ground", [*gear.ground_loss, *of_skids("loss")])

@@ -33,6 +33,7 @@ from grouser.simulation.step import (
 )
 from grouser.simulation.step_bound import bound_tree
 from grouser.simulation.tracked import Tracks
+from grouser.simulation.wheeled import Wheels
 from grouser.vehicle.footprint import footprint_of
 from grouser.vehicle.skids import PackedSkid, refresh_skid, step_skid
 from grouser.vehicle.vehicle import Vehicle
@@ -56,7 +57,7 @@ class Equipment(Protocol):
 def _running_gear(
     vehicle: Vehicle, tree: PackedTree, ground: Ground, conditions: Table[Conditions]
 ) -> RunningGear:
-    return Tracks(vehicle, tree, ground, conditions)
+    return (Wheels if vehicle.wheelwork else Tracks)(vehicle, tree, ground, conditions)
 
 
 class Model:

@@ -46,6 +46,7 @@ class Plan:
     is_coasting: bool = False
     duration: float | None = None
     distance: float | None = None
+    drop_height: float | None = None  # m by which the running gear clears the ground at time zero
     is_over: Callable[[Model], bool] = lambda model: False  # asked between chunks
 
     @property
@@ -96,6 +97,8 @@ def run_plan(
     progress: Callable[[float], None],
 ) -> Record:
     """`stop` is a fault that came before time zero; the record then has its first sample only."""
+    if plan.drop_height is not None and not stop:
+        model.shift(np.array([0.0, 0.0, plan.drop_height + model.gear.depth]))
     meter.mark_start()
     recorder = Recorder(meter, sample_rate, max(LONGEST_CHUNK, model.step) + 1 / sample_rate)
     return record_run(_Runner(model, meter, plan, recorder), recorder, stop, progress)
@@ -227,7 +230,7 @@ class _Runner:
         moved = float(np.linalg.norm(np.ptp([place for _, place, _ in trail], axis=0)))
         asked -= trail[0][2]
         # A tight circle makes little headway by design.
-        is_turning = any(model.drive.commands.item(name) for name in ("delta_v", "steering"))
+        is_turning = any(model.drive.commands.item(name) for name in ("delta_v", "steering", "wheel_lock"))
         if speed and moved < _LEAST_HEADWAY * asked and not (is_turning and moved > _STANDING * _WATCHED):
             reason = f"the vehicle moved {moved:.2g} m in {_WATCHED:g} s, when told to go {asked:.3g} m"
             return Stop("stuck", now, "vehicle", reason)

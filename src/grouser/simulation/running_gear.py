@@ -27,6 +27,7 @@ class Energies:
     stored: list[Array]
     ground_loss: list[Array]
     losses: dict[str, tuple[str, list[Array]]]  # by channel: its meaning and its parts
+    steering_work: list[Array] = field(default_factory=list)
     kinetic: list[Array] = field(default_factory=list)
     potential: list[Array] = field(default_factory=list)
 
@@ -40,6 +41,8 @@ class RunningGear(ABC):
     longest_step: float  # s, whatever the bound allows, for accuracy
     lowest_point: float  # m, as drawn
     footing: Footing
+    has_even_pressure: bool  # nearly enough for the closed forms to be drawn beside a run
+    length: float  # m, from its first to its last point on the ground
     radii: list[float]  # m of travel for a radian of the drive's left and right port
     driven_joints: list[dict[str, Any]]  # the fields of each `DrivenJoint`
 
@@ -95,6 +98,15 @@ class RunningGear(ABC):
 
     @abstractmethod
     def warnings(self, values: Values) -> list[str]: ...
+
+    @abstractmethod
+    def side_speeds(self, values: Values) -> tuple[Array, Array]:
+        """m/s, left and right, at which it is driven."""
+
+    @property
+    @abstractmethod
+    def depth(self) -> float:
+        """m that the vehicle would have to rise to clear the ground."""
 
     @abstractmethod
     def traction(self, values: Values) -> tuple[Array, Array]:

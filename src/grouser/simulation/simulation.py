@@ -15,7 +15,7 @@ from grouser.ground.soil.ruts import SavedTiles
 from grouser.numerics.structs import Array
 from grouser.simulation.channels import vehicle_meter
 from grouser.simulation.chores import prepare
-from grouser.simulation.driving import read_controls
+from grouser.simulation.driving import check_steering, read_controls, read_wheel_lock
 from grouser.simulation.energy import DIVERGED_RESIDUAL, relative_residual
 from grouser.simulation.faults import divergence, find_fault
 from grouser.simulation.model import Model
@@ -65,6 +65,8 @@ class Simulation:
             refuse_unknown_keys(request.source.data, list(SETUP_KEYS))
         start_speed = _speed("speed", speed)
         setup = read_setup(request)
+        with request.source.blamed():
+            check_steering(setup.vehicle, request.source.data)
         self._model = Model(setup.vehicle, setup.ground, setup.settings, setup.driveline)
         self._driveline = self._model.driveline.driveline if self._model.driveline else None
         self._check_speed(start_speed)
@@ -121,7 +123,8 @@ class Simulation:
         """Advance, and return `channels`. A command that is left out keeps its last value.
 
         The controls from `throttle` on need a driveline. "auto" gives one back to its driver, as `speed` does
-        the throttle and the brake, and `delta_v` the steering.
+        the throttle and the brake, and `delta_v` the steering. Wheels or a frame that steer take `steering`
+        with or without a driveline.
 
         Raises `Stopped` if the vehicle derails, overturns, leaves the terrain or diverges.
         """
@@ -131,6 +134,8 @@ class Simulation:
         }
         if coast not in (None, False, True) or (coast and commands):
             raise InputError(f"coast = {shown(coast)}: give True or False, and with True no speed or delta_v")
+        lock = self._wheel_lock(delta_v, steering)
+        steering = steering if lock is None else None
         given = dict(zip(CONTROLS, (throttle, clutch, gear, brake, steering, low_range), strict=True))
         controls = self._controls(
             {name: value for name, value in given.items() if value is not None}, commands
@@ -139,6 +144,8 @@ class Simulation:
             raise Stopped(self._stop)
         model = self._model
         set_controls(model.drive.commands, controls)
+        if lock is not None:
+            model.drive.commands["wheel_lock"] = lock
         for name, value in commands.items():
             model.drive.commands[name] = value
         if coast is not None or commands or "throttle" in controls:
@@ -166,6 +173,15 @@ class Simulation:
         self.restore(start)
         row[:sampled] = earlier[:sampled]
         return self._meter.between(earlier, row, duration)
+
+    def _wheel_lock(self, delta_v: Any, steering: Any) -> float | None:
+        """`steering`, if it is for wheels or a frame and not for a driveline."""
+        vehicle = self._model.vehicle
+        try:
+            check_steering(vehicle, [key for key, v in (("delta_v", delta_v), ("steering", steering)) if v])
+        except Refusal as refusal:
+            raise InputError(f"{refusal.path[0]}: {refusal.problem}") from None
+        return None if steering is None or vehicle.steering == "skid" else read_wheel_lock(steering)
 
     def _controls(self, given: dict[str, Any], commands: dict[str, float]) -> dict[str, float | None]:
         controls = read_controls(self._driveline, given)

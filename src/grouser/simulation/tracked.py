@@ -34,6 +34,7 @@ _SKID_SPACING = 1.3  # pitches
 
 class Tracks(RunningGear):
     longest_step = 5e-4
+    has_even_pressure = True
 
     def __init__(
         self, vehicle: Vehicle, tree: PackedTree, ground: Ground, conditions: Table[Conditions]
@@ -50,6 +51,7 @@ class Tracks(RunningGear):
         self.skid_spacing = _SKID_SPACING * designs[0].link.pitch
         self.lowest_point = min(track.lowest_point() for track in self.tracks)
         self.footing = footing_of(vehicle, vehicle.mass + self.mass)
+        self.length = self.footing.length
         self.radii = [design.sprocket.mean_radius for design in designs]
         self.driven_joints = [
             {"body": design.wheels[0].body, "port": port, "share": 1.0} for port, design in enumerate(designs)
@@ -144,6 +146,13 @@ class Tracks(RunningGear):
     def warnings(self, values: Values) -> list[str]:
         skipped = f"The track skipped {self.tooth_skips} teeth; raise its tension or the tensioner's preload."
         return [skipped] if self.tooth_skips else []
+
+    def side_speeds(self, values: Values) -> tuple[Array, Array]:
+        return values["track_speed_left"], values["track_speed_right"]
+
+    @property
+    def depth(self) -> float:
+        return float(max(0.0, *(track.probes["depth"].max() for track in self.tracks)))
 
     def traction(self, values: Values) -> tuple[Array, Array]:
         left, right = (values[f"sprocket_torque_{side}"] * values[f"sprocket_rate_{side}"] for side in SIDES)

@@ -20,7 +20,7 @@ from grouser.simulation.running_gear import Figures
 from grouser.simulation.settings import LONGEST_RUN
 from grouser.simulation.setup import Setup
 from grouser.trials.trial import Curves, Trial
-from grouser.vehicle.footing import ground_length
+from grouser.vehicle.footing import standing_length
 
 # Each slip has a stretch of lane, in lengths of the track on the ground. The slip is reached; all links that met
 # the slip before leave the soil; the means are taken; and the rear finishes the rut that the front will meet
@@ -64,10 +64,10 @@ class Drawbar(Trial):
     def fit_to(self, setup: Setup) -> Setup:
         if setup.driveline:
             raise Refusal(
-                "this trial sets the tracks' speed itself, so a driveline has no effect; remove it",
+                "this trial sets the drive's speed itself, so a driveline has no effect; remove it",
                 ("driveline",),
             )
-        length = max(ground_length(setup.vehicle, side.design) for side in setup.vehicle.sides)
+        length = standing_length(setup.vehicle)
         self._schedule = _Schedule(max(length / self.speed, _SHORTEST_LENGTH_TIME), len(self.slips))
         soil = setup.ground.soil
         if soil and len(soil.layout.soils) > 1 and self.passes > 1:
@@ -129,7 +129,8 @@ class Drawbar(Trial):
             }
 
         pull, soil = lines("pull", 1e3), model.ground.soil
-        if soil and len(soil.layout.soils) == 1 and max(self.slips) > 0 and not model.ground.grade:
+        is_plain = model.gear.has_even_pressure and not model.ground.grade
+        if is_plain and soil and len(soil.layout.soils) == 1 and max(self.slips) > 0:
             slips = np.linspace(0, max(self.slips), 120)
             closed = [estimate_pull(soil.layout.soft_soils[0], model.gear.footing, slip) for slip in slips]
             pull["closed form, even pressure"] = (100 * slips, np.array(closed) / 1e3)

@@ -2,6 +2,7 @@
 
 from grouser.trials.accelerate import Accelerate
 from grouser.trials.drawbar import Drawbar
+from grouser.trials.drop import Drop
 from grouser.trials.equilibrium import Equilibrium
 from grouser.trials.steer import Steer
 from grouser.trials.straight import Straight
@@ -13,4 +14,5 @@ TRIALS: dict[str, type[Trial]] = {
     "steer": Steer,
     "accelerate": Accelerate,
     "drawbar": Drawbar,
+    "drop": Drop,
 }

@@ -10,14 +10,16 @@ from grouser.files.series import Series
 from grouser.simulation.meter import Values, steady
 from grouser.simulation.model import Model
 from grouser.simulation.running_gear import Figures
+from grouser.simulation.setup import Setup
 from grouser.trials.straight import Speeds, Straight
 
 _DEFAULT_DELTA_V = 0.5  # m/s
+_DEFAULT_LOCK = 1.0
 _TURN_IN = 0.5  # s over which a constant speed difference comes on
 
 
 class Steer(Straight):
-    """Turn by a difference of the track speeds, constant or from a table, or by a driveline's steering."""
+    """Turn by a difference of the sides' speeds, or by steering a driveline, the wheels or the frame."""
 
     delta_v: Speeds = Series.constant(_DEFAULT_DELTA_V)
 
@@ -31,7 +33,16 @@ class Steer(Straight):
             )
         return self
 
+    def fit_to(self, setup: Setup) -> Setup:
+        if setup.vehicle.steering == "none":
+            raise Refusal(
+                "this vehicle has no steering; choose another trial, or give it [wheels.steering]", ("trial",)
+            )
+        return super().fit_to(setup)
+
     def programs(self) -> dict[str, Series]:
+        if self._steers_wheels:
+            return {"wheel_lock": Series.constant(_DEFAULT_LOCK)} | super().programs()
         if self.steering:
             return super().programs()
         delta_v = self.delta_v
@@ -40,13 +51,17 @@ class Steer(Straight):
         return super().programs() | {"delta_v": delta_v}
 
     def defaults(self) -> dict[str, Any]:
-        return super().defaults() | ({} if self.steering else {"delta_v": _DEFAULT_DELTA_V})
+        usual = {"steering": _DEFAULT_LOCK} if self._steers_wheels else {"delta_v": _DEFAULT_DELTA_V}
+        return super().defaults() | ({} if self.steering else usual)
 
     def warnings(self, values: Values, model: Model) -> list[str]:
         places = values["distance" if self.delta_v.x_unit == "m" else "time"]
         asked = steady(np.interp(places, *self.delta_v.points.T))
-        reached = steady(values["track_speed_right"] - values["track_speed_left"])
-        is_short = not self.steering and abs(reached - asked) > 0.05 * abs(asked) + 0.02
+        left, right = model.gear.side_speeds(values)
+        reached = steady(right - left)
+        is_short = (
+            not (self.steering or self._steers_wheels) and abs(reached - asked) > 0.05 * abs(asked) + 0.02
+        )
         shortfall = (
             f"The drive could not hold the speed difference: {reached:.3g} m/s, for {asked:.3g} m/s asked."
         )
@@ -55,7 +70,7 @@ class Steer(Straight):
     def figures(self, values: Values, model: Model) -> Figures:
         yaw_rate, no_slip_yaw_rate = steady(values["yaw_rate"]), steady(values["no_slip_yaw_rate"])
         speed = steady(np.hypot(values["speed"], values["lateral_speed"]))
-        no_slip_speed = steady(values["track_speed_left"] + values["track_speed_right"]) / 2
+        no_slip_speed = steady(np.add(*model.gear.side_speeds(values))) / 2
 
         def radius(speed: float, yaw_rate: float) -> tuple[float | None, str]:
             return abs(speed / yaw_rate) if abs(yaw_rate) > 1e-4 else None, "m"

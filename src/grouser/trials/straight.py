@@ -12,8 +12,9 @@ from grouser.files.specs import Size
 from grouser.simulation.meter import Values, last_half, steady
 from grouser.simulation.model import Model
 from grouser.simulation.running import Plan
-from grouser.simulation.running_gear import SIDES, Figures
+from grouser.simulation.running_gear import Figures
 from grouser.simulation.settings import FASTEST
+from grouser.simulation.setup import Setup
 from grouser.trials.commanded import Commanded
 from grouser.trials.trial import RunTime, Trial
 
@@ -42,6 +43,7 @@ class Straight(Trial, Commanded):
     coast: bool = False
     duration: RunTime | None = None
     distance: Size | None = None
+    _steers_wheels: bool = False
 
     @model_validator(mode="before")
     @classmethod
@@ -75,8 +77,15 @@ class Straight(Trial, Commanded):
             )
         return self
 
+    def fit_to(self, setup: Setup) -> Setup:
+        self._steers_wheels = setup.vehicle.steering != "skid"
+        return setup
+
     def programs(self) -> dict[str, Series]:
-        return self.by_hand() | ({} if self.has_pedals else {"speed": self.speed})
+        by_hand = self.by_hand()
+        if self._steers_wheels and self.steering:
+            by_hand["wheel_lock"] = by_hand.pop("steering")
+        return by_hand | ({} if self.has_pedals else {"speed": self.speed})
 
     def plan(self) -> Plan:
         """Without a duration or a distance, a run lasts as long as its tables, or else ten seconds."""
@@ -123,7 +132,7 @@ class Straight(Trial, Commanded):
             np.interp(values["distance" if self.speed.x_unit == "m" else "time"], *self.speed.points.T)
         )
         # In a turn one track is told to go slower, so the faster one is compared.
-        fastest = max(abs(steady(values[f"track_speed_{side}"])) for side in SIDES)
+        fastest = max(abs(steady(speed)) for speed in model.gear.side_speeds(values))
         warnings = []
         mean = abs(steady(values["track_speed_left"] + values["track_speed_right"])) / 2
         is_slow = fastest < (1 - _NOTABLE_SHORTFALL) * abs(asked) - 0.01

@@ -16,7 +16,7 @@ from grouser.vehicle.spec import Tables
 
 FORMAT = 1
 
-Kind = Literal["suspension", "idler", "roller", "sprocket", "link", "part"]
+Kind = Literal["suspension", "idler", "roller", "sprocket", "link", "axle", "part"]
 
 
 class ParameterSpec(Declaration):

@@ -35,6 +35,13 @@ def ground_length(vehicle: Vehicle, track: TrackDesign) -> float:
     return max(float(front - rear), track.link.pitch)
 
 
+def standing_length(vehicle: Vehicle) -> float:
+    """The travel after which all of the running gear stands on new ground."""
+    if vehicle.wheelwork:
+        return vehicle.wheelwork.length
+    return max(ground_length(vehicle, side.design) for side in vehicle.sides)
+
+
 def footing_of(vehicle: Vehicle, mass: float) -> Footing:
     """`mass` includes the tracks. Where the two differ, their mean stands for both."""
     tracks = [side.design for side in vehicle.sides]

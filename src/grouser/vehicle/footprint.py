@@ -7,7 +7,7 @@ from grouser.vehicle.vehicle import Vehicle
 
 
 def footprint_of(vehicle: Vehicle) -> Footprint:
-    """Round its tracks and all shapes that can touch the ground, from the hull's centre of gravity."""
+    """Round its running gear and all shapes that can touch the ground, from the hull's centre of gravity."""
     bodies = vehicle.assembly.bodies
     points = [shape.vertices for shape in vehicle.assembly.shapes if shape.spec.contact]
     for design in (side.design for side in vehicle.sides):
@@ -17,5 +17,8 @@ def footprint_of(vehicle: Vehicle) -> Footprint:
                 [wheel.radius + link.shoe.thickness + link.shoe.grouser_height, link.width / 2, 0]
             )
             points.append(np.array([bodies[wheel.body].centre[0], design.y, 0.0]) + np.array([half, -half]))
+    for tired in vehicle.wheelwork.wheels if vehicle.wheelwork else ():
+        half = np.array([tired.tire.spec.radius, tired.tire.spec.width / 2, 0])
+        points.append(tired.centre + np.array([half, -half]))
     x, y, _ = (np.vstack(points) - bodies[0].centre).T
     return Footprint(float(-x.min()), float(x.max()), float(np.abs(y).max()))

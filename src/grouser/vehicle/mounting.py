@@ -78,7 +78,7 @@ class Mounter:
         wheels = self.assembly.add_bodies(tables, placement)
         self.assembly.add_forces(component.spec.forces, placement)
         parameters.check_all_used()
-        wanted = {"part": "no", "sprocket": "one", "idler": "one"}.get(kind, "at least one")
+        wanted = {"part": "no", "axle": "no", "sprocket": "one", "idler": "one"}.get(kind, "at least one")
         if not {"no": not wheels, "one": len(wheels) == 1}.get(wanted, bool(wheels)):
             raise component.error(
                 ("bodies",), f"a component of kind '{kind}' has {wanted} body with a wheel key"

@@ -170,8 +170,17 @@ class VehicleSpec(Spec):
     description: str = ""
     power: Annotated[float, quantity("W", above=0)] | None = None  # of the engine; it sizes a driveline
     hull: HullSpec
-    track: dict[str, Any]
+    track: dict[str, Any] | None = None
+    wheels: dict[str, Any] | None = None
     parts: dict[Name, PartMount] = {}
     bodies: Tables = {}
     forces: Tables = {}
     components: dict[str, dict[str, Any]] = {}
+
+    @model_validator(mode="after")
+    def _check_running_gear(self) -> Self:
+        if self.track is None and self.wheels is None:
+            raise Refusal("this is missing; add it, or [wheels] for a wheeled vehicle", ("track",))
+        if self.track is not None and self.wheels is not None:
+            raise Refusal("a vehicle has either a track or wheels; remove one of them", ("wheels",))
+        return self

@@ -12,6 +12,8 @@ from grouser.vehicle.components import Catalogue
 from grouser.vehicle.mounting import Mounter, scale_beyond
 from grouser.vehicle.running_gear import Side, SideTables, read_sides
 from grouser.vehicle.spec import FORMAT, VehicleSpec
+from grouser.vehicle.wheel_spec import SteeringKind
+from grouser.vehicle.wheels import Wheelwork, read_wheels
 
 # kg. Default masses and stiffnesses are meant for a hull in this range, and scale in proportion outside it.
 _REFERENCE_HULL_MASS = (5000.0, 10000.0)
@@ -23,8 +25,9 @@ class Vehicle:
     spec: VehicleSpec
     source: Source
     assembly: Assembly
-    sides: list[Side]  # left, right
+    sides: list[Side]  # left and right track; none on wheels
     catalogue: Catalogue
+    wheelwork: Wheelwork | None = None
 
     @property
     def mass(self) -> float:
@@ -33,7 +36,11 @@ class Vehicle:
 
     @property
     def gauge(self) -> float:
-        return self.sides[0].design.y - self.sides[1].design.y
+        return self.wheelwork.gauge if self.wheelwork else self.sides[0].design.y - self.sides[1].design.y
+
+    @property
+    def steering(self) -> SteeringKind:
+        return self.wheelwork.spec.steering.kind if self.wheelwork else "skid"
 
     @property
     def frontal_area(self) -> float:
@@ -68,7 +75,11 @@ def read_vehicle(source: Source, default_name: str) -> Vehicle:
             assembly.find(part.parent, own, ("parent",))
         mounter.mount(part, "part", f"{name}.", part.at, ("parts", name), error, parent=part.parent)
     if assembly.add_bodies(spec.bodies, own):
-        raise source.error(("bodies",), "wheels belong to the components of a track; remove the wheel key")
-    sides = read_sides([SideTables(source, spec.track, side) for side in ("left", "right")], mounter)
+        raise source.error(
+            ("bodies",), "wheels belong to the components of a track, or to [wheels]; remove the wheel key"
+        )
+    sides, wheelwork = [], None if spec.wheels is None else read_wheels(spec.wheels, mounter)
+    if spec.track is not None:
+        sides = read_sides([SideTables(source, spec.track, side) for side in ("left", "right")], mounter)
     assembly.add_forces(spec.forces, own)
-    return Vehicle(spec.name or default_name, spec, source, assembly, sides, catalogue)
+    return Vehicle(spec.name or default_name, spec, source, assembly, sides, catalogue, wheelwork)

@@ -1,6 +1,8 @@
 """Soft ground as Python sees it: it builds the tables of each patch on it, and owns the ruts."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -51,6 +53,9 @@ class SoftGround:
         self.regions = pack_regions(layout.polygons, classes)
         self._ruts: Ruts | None = None
         self._treads: list[Table[SoilContact]] = []
+        self.standing_ruts: list[
+            Callable[[], None]
+        ] = []  # each writes the soil that is still under a vehicle
         self._plates: list[tuple[int, Table[Plate]]] = []
         self._grids: dict[int, Table[RutGrid]] = {}  # one for each vehicle, by the address of its conditions
 
@@ -62,11 +67,7 @@ class SoftGround:
     def new_patch(self, surface: Tread | Belly, fields: dict[str, Any]) -> Table[Patch]:
         """`fields` are those of the patch, but for its law. A vehicle's tracks come first."""
         probes, vehicle = fields["probes"], fields["conditions"].address
-        if self._ruts is None:
-            is_dug = any(soil.slip_sinkage for soil in self.layout.soft_soils)
-            self._ruts = Ruts(self._cell(surface.width), is_dug, self._tilt)
-        if vehicle not in self._grids:
-            self._grids[vehicle] = self.ruts.new_grid(_RUT_BETWEEN_MERGES * surface.width**2)
+        grid = self._grid(surface.width, vehicle)
         is_tread = isinstance(surface, Tread)
         if isinstance(surface, Tread):
             outline, grouser_height = _pack_outline(surface), surface.grouser_height
@@ -79,7 +80,7 @@ class SoftGround:
             SoilContact,
             soils=self._pack_soils(surface.width, grouser_height, fields["stiffness"]),
             regions=self.regions,
-            grid=self._grids[vehicle],
+            grid=grid,
             outline=outline,
             plates=plates,
             spots=spots,
@@ -90,8 +91,23 @@ class SoftGround:
         self._plates.append((vehicle, plates))
         if is_tread:
             self._treads.append(contact)
+            self.standing_ruts.append(partial(write_standing_ruts, contact))
         law = press_soil_with_plates if is_tread else press_soil_with_body
         return Table(Patch, law=law.address, law_data=contact, **fields)
+
+    def new_wheel_contact(
+        self, width: float, stiffest: float, conditions: Table[Conditions]
+    ) -> Table[SoilContact]:
+        """The soils and the ruts for a wheel, which has a law of its own and no plates."""
+        contact = Table(
+            SoilContact,
+            soils=self._pack_soils(width, 0.0, stiffest),
+            regions=self.regions,
+            grid=self._grid(width, conditions.address),
+            imprint=Table(Imprint),
+        )
+        self._treads.append(contact)
+        return contact
 
     def lift(self, conditions: Table[Conditions]) -> None:
         """A vehicle is about to be moved by hand: the ruts under it are not to be dragged along."""
@@ -106,18 +122,27 @@ class SoftGround:
     def survey(self) -> RutMap:
         """The ruts so far, with those that vehicles still stand in. Nothing is changed."""
         saved = self.ruts.snapshot()
-        for contact in self._treads:
-            write_standing_ruts(contact)
+        for write in self.standing_ruts:
+            write()
         self.ruts.merge()
         ruts = survey_tiles(self.ruts.shared.view(), self.ruts.cell, self.regions, self._treads[0])
         self.ruts.restore(saved)
         return ruts
 
+    def _grid(self, width: float, vehicle: int) -> Table[RutGrid]:
+        if self._ruts is None:
+            is_dug = any(soil.slip_sinkage for soil in self.layout.soft_soils)
+            self._ruts = Ruts(self._cell(width), is_dug, self._tilt)
+        if vehicle not in self._grids:
+            self._grids[vehicle] = self.ruts.new_grid(_RUT_BETWEEN_MERGES * width**2)
+        return self._grids[vehicle]
+
     def _cell(self, width: float) -> float:
         cell, finest, coarsest = self.layout.cell, width / _MOST_CELLS, width / _FEWEST_CELLS
         if cell and not finest <= cell <= coarsest * (1 + 1e-9):
             raise self.layout.source.error(
-                ("cell",), f"for a track {width:.3g} m wide, give from {finest:.3g} to {coarsest:.3g} m"
+                ("cell",),
+                f"for a track or tire {width:.3g} m wide, give from {finest:.3g} to {coarsest:.3g} m",
             )
         return cell or width / _CELLS_IN_WIDTH
 

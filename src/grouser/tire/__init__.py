@@ -1,0 +1,1 @@
+"""Tires on rigid ground and on soil."""

@@ -1,0 +1,142 @@
+"""A tire as a vehicle's file describes it."""
+
+from typing import Annotated, Literal, Self
+
+import numpy as np
+from pydantic import AfterValidator, Field, model_validator
+
+from grouser.files.errors import Refusal
+from grouser.files.series import Series, series
+from grouser.files.specs import ONE_OR_MORE, DataFile, Inertia, Mass, Size, Spec, quantity
+from grouser.numerics.structs import Array
+
+_LEAST_PRESSURE = 1000.0  # Pa; a smaller number was meant in bar or kPa
+
+
+def _check_pressure(pressure: float) -> float:
+    if pressure < _LEAST_PRESSURE:
+        raise Refusal(f'this is only {pressure:g} Pa; give it with its unit, as in "4.5 bar"')
+    return pressure
+
+
+def _check_spring(curve: Series) -> Series:
+    points = curve.points if curve.points[0, 0] == 0 else np.vstack([[0.0, 0.0], curve.points])
+    if curve.is_constant or points[0, 1] != 0 or (np.diff(points, axis=0) <= 0).any():
+        raise Refusal("give pairs of deflection and load that both rise from zero, or a two-column file")
+    return Series(points, curve.x_unit)
+
+
+def _check_damper(curve: Series) -> Series:
+    """A curve that is given for compression only is mirrored."""
+    points = curve.points
+    if points[0, 0] >= 0:
+        points = points[points[:, 0] > 0]
+        points = np.vstack([-points[::-1], [0.0, 0.0], points])
+    is_sound = (
+        points[-1, 0] > 0 and abs(np.interp(0, *points.T)) < 1e-9 and (np.diff(points[:, 1]) >= 0).all()
+    )
+    if curve.is_constant or not is_sound or (curve.points[0, 0] == 0 and curve.points[0, 1] != 0):
+        raise Refusal("give pairs of deflection rate and a force that rises with it and is zero at rest")
+    return Series(points, curve.x_unit)
+
+
+Pressure = Annotated[float, quantity("Pa", above=0), AfterValidator(_check_pressure)]
+Spring = Annotated[Series, series(("m",), "N"), AfterValidator(_check_spring)]
+
+
+class InflatedSpring(Spec):
+    pressure: Pressure
+    spring: Spring
+
+
+class TireSpec(Spec):
+    diameter: Size
+    width: Size
+    mass: Mass
+    spin_inertia: Inertia | None = None
+    model: Literal["elastic", "rigid", "table", "python"] = "elastic"
+    table: DataFile | None = None
+    function: str | None = None
+    soil_strength: Annotated[float, quantity("Pa", above=0)] | None = None
+    shape_factor: Literal["exact", "bekker", "schmid"] = "exact"
+    pressure: Pressure | None = None
+    stiffness: Annotated[Series, series(("Pa",), "N/m")] | None = None
+    spring: Spring | None = None
+    springs: Annotated[list[InflatedSpring], ONE_OR_MORE, Field(min_length=1, max_length=100)] | None = None
+    damping: Annotated[float, quantity("N s/m", least=0)] | None = None
+    damper: Annotated[Series, series(("m/s",), "N"), AfterValidator(_check_damper)] | None = None
+    contact: Literal["enveloping", "ring", "point"] = "enveloping"
+    rolling_resistance: Annotated[float, quantity("", least=0, most=0.5)] | None = None
+    slip_stiffness: Annotated[float, quantity("", least=0.5, most=100)] = 10.0
+    cornering_stiffness: Annotated[float, quantity("", least=0.5, most=100)] = 6.0
+    camber_stiffness: Annotated[float, quantity("", least=0, most=5)] = 0.6
+    relaxation_length: Size | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        for key, model in (("table", "table"), ("function", "python")):
+            if self.model == model and getattr(self, key) is None:
+                raise Refusal(f"this is missing; the model '{model}' needs it", (key,))
+        self._refuse_idle_keys()
+        springs = [key for key in ("stiffness", "spring", "springs") if getattr(self, key)]
+        if self.model != "rigid" and len(springs) != 1:
+            raise Refusal(
+                "give one of stiffness, spring and springs, for the tire on a road", tuple(springs[1:2])
+            )
+        if self.damping is not None and self.damper:
+            raise Refusal("give either damping or damper", ("damper",))
+        if self.stiffness and self.stiffness.points[:, 1].min() <= 0:
+            raise Refusal("it must be above 0 N/m", ("stiffness",))
+        if self.springs and (np.diff([curve.pressure for curve in self.springs]) <= 0).any():
+            raise Refusal("the pressures must rise; sort the curves and remove repeats", ("springs",))
+        self._check_pressure()
+        return self
+
+    def _refuse_idle_keys(self) -> None:
+        flexible = ("elastic", "table", "python")
+        users = dict.fromkeys(("stiffness", "spring", "springs", "damping", "damper", "pressure"), flexible)
+        for key, models in {
+            **users,
+            "table": ("table",),
+            "soil_strength": ("table",),
+            "function": ("python",),
+            "shape_factor": ("elastic", "rigid"),
+        }.items():
+            if key in self.model_fields_set and self.model not in models:
+                raise Refusal(f"this has no effect on the model '{self.model}'; remove it", (key,))
+
+    def _check_pressure(self) -> None:
+        known = [curve.pressure for curve in self.springs or ()]
+        if self.stiffness and not self.stiffness.is_constant:
+            known = self.stiffness.points[:, 0].tolist()
+        if self.pressure is None:
+            if known or self.model == "table":
+                raise Refusal("this is missing; it chooses between the tire's curves", ("pressure",))
+        elif known and not known[0] <= self.pressure <= known[-1]:
+            span = f"{known[0] / 1e5:g} to {known[-1] / 1e5:g} bar"
+            raise Refusal(
+                f"the tire's curves run from {span}; stay within them, or add a curve", ("pressure",)
+            )
+        elif not known and self.model == "elastic":
+            raise Refusal(
+                "this has no effect on one curve; remove it, or give springs by pressure", ("pressure",)
+            )
+
+    @property
+    def radius(self) -> float:
+        return self.diameter / 2
+
+    def road_curve(self) -> Array | None:
+        """(n, 2): load against deflection at the tire's pressure. None for a rigid wheel."""
+        if self.stiffness:
+            return np.array(
+                [[0.0, 0.0], [self.radius, self.radius * self.stiffness.at(self.pressure or 0.0)]]
+            )
+        if not self.springs:
+            return self.spring.points if self.spring else None
+        pressures = [curve.pressure for curve in self.springs]
+        weights = [float(np.interp(self.pressure or 0.0, pressures, unit)) for unit in np.eye(len(pressures))]
+        used = [(w, curve.spring) for w, curve in zip(weights, self.springs, strict=True) if w]
+        end = min(spring.points[-1, 0] for _, spring in used)
+        knots = np.unique(np.minimum(np.concatenate([spring.points[:, 0] for _, spring in used]), end))
+        return np.column_stack([knots, sum(w * np.interp(knots, *spring.points.T) for w, spring in used)])
