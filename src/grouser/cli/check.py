@@ -61,9 +61,7 @@ def check(
         printing.say(f"Warning: {warning}")
     if findings.drawing:
         printing.say(
-            f"\nDrawing: {drawing}"
-            if drawing
-            else "\nAdd --drawing FILE.svg to see the running gear and teeth."
+            f"\nDrawing: {drawing}" if drawing else "\nAdd --drawing FILE.svg to see the running gear."
         )
 
 

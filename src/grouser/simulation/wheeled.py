@@ -12,6 +12,7 @@ from grouser.ground.ground import GRAVITY, Ground
 from grouser.ground.soil.closed_forms import Footing
 from grouser.multibody.packing import PackedTree
 from grouser.numerics.structs import Array, Table
+from grouser.numerics.vectors import TINY
 from grouser.simulation import wheel_channels
 from grouser.simulation.meter import Channel, Labels, Values, last_half
 from grouser.simulation.running_gear import Energies, Figures, RunningGear
@@ -142,8 +143,10 @@ class Wheels(RunningGear):
         return float(max(0.0, *(tire.state.item("depth") for tire in self.tires)))
 
     def traction(self, values: Values) -> tuple[Array, Array]:
-        rate = np.mean(self.side_speeds(values), axis=0) / self.radii[0]
-        return (values["slip_left"] + values["slip_right"]) / 2, values["drive_torque"] * rate
+        """The slip is that of the mean rim speed, which is what the drive sets through open differentials."""
+        rim, ground = np.mean(self.side_speeds(values), axis=0), values["speed"]
+        slip = (rim - ground) / np.maximum(np.maximum(np.abs(rim), np.abs(ground)), TINY)
+        return slip, values["drive_torque"] * rim / self.radii[0]
 
     def peak_figures(self, values: Values) -> Figures:
         return {"peak_wheel_load": (float(values["wheel_load_peak"].max()), "N")}

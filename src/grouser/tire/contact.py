@@ -7,14 +7,18 @@ On a plane the ring and the enveloping contact are exact and the same.
 import math
 
 from grouser.ground.contact import plane_depth, renew_plane
+from grouser.ground.soil.spots import has_moved
 from grouser.numerics.compiling import inline, routine
 from grouser.numerics.values import Vec
-from grouser.numerics.vectors import TINY, clamp, cross, dot, norm
+from grouser.numerics.vectors import TINY, clamp, cross, dot, norm, shortened
 from grouser.tire.tables import POINT, RING, Tire
 
 SAMPLES_IN_RADIUS = 16
 PROFILE_SAMPLES = 2 * SAMPLES_IN_RADIUS + 2  # the probe after these is at the tire's foot
 _UP = Vec(0.0, 0.0, 1.0)
+_RENEWAL = 0.004  # radii that a sample moves before it is taken again
+_BURIED = 0.8  # radii
+_POINT_TILT = 0.5  # the sine of the steepest slope that a point feels; a steeper one would stop it dead
 _STEEPEST = 0.05  # the least upward part of a normal from which a height is taken
 
 
@@ -25,14 +29,22 @@ def find_contact(tire: Tire, centre: Vec, axle: Vec) -> None:
     forward *= 1.0 / (norm(forward) + TINY)
     left = cross(_UP, forward)
     probe = tire.patch.probes[PROFILE_SAMPLES]
-    state.foot = probe.position = centre - cross(forward, axle) * radius
+    probe.position = centre - cross(forward, axle) * radius
+    state.rolled += dot(probe.position - state.foot, forward)
+    state.foot = probe.position
     renew_plane(tire.patch, probe, 0.0)
     state.depth, state.normal, state.leverage = plane_depth(probe), probe.normal, 1.0
-    if tire.contact == POINT:
+    if tire.contact == POINT:  # it follows the top of the ground, where the probe would catch on a wall
+        height = _sample(tire, state.foot + _UP * radius, forward, 0, 0.0) + radius
+        normal = tire.patch.probes[0].normal
+        tilt = shortened(Vec(normal.x, normal.y, 0.0), _POINT_TILT)
+        state.normal = tilt + _UP * math.sqrt(1.0 - dot(tilt, tilt))
+        state.depth = height * state.normal.z
         return
     lean = dot(probe.normal, left)
     upright = math.sqrt(max(1.0 - lean * lean, _STEEPEST))
-    if probe.reach > 2.0 * radius + norm(probe.position - probe.anchor):  # one plane holds for the whole tire
+    is_plane = probe.reach > 2.0 * radius + norm(probe.position - probe.anchor)  # under the whole tire
+    if is_plane or state.depth > _BURIED * radius:  # in deep soil the profile may pass over the centre
         state.depth += radius * (upright - probe.normal.z)
         return
     depth, ahead, up, state.leverage = _meet_profile(tire, state.foot + _UP * radius, forward)
@@ -48,6 +60,9 @@ def _sample(tire: Tire, centre: Vec, forward: Vec, number: int, x: float) -> flo
     # Relief that rises out of the levelled ground is known near that ground only.
     level = 0.0 if patch.conditions.is_levelled else centre.z + tire.radius
     probe.position = Vec(place.x, place.y, level)
+    # An answer in the air may reach far and still not be the surface, so it serves near its own place only.
+    if has_moved(probe.position, probe.anchor, _RENEWAL * tire.radius):
+        probe.reach = 0.0
     renew_plane(patch, probe, 0.0)
     return level + plane_depth(probe) / max(probe.normal.z, _STEEPEST) - centre.z
 
@@ -59,7 +74,7 @@ def _meet_profile(tire: Tire, centre: Vec, forward: Vec) -> tuple[float, float, 
     A ring is as deep as its deepest point. An enveloping tire is as deep as it would be in a plane that
     displaced the same area of it (Davis, 1975), and is pushed the way in which that area shrinks fastest.
     """
-    radius, spacing, along = tire.radius, tire.radius / SAMPLES_IN_RADIUS, dot(centre, forward)
+    radius, spacing, along = tire.radius, tire.radius / SAMPLES_IN_RADIUS, tire.state.rolled
     if not abs(along) < 1e9:  # diverged
         return 0.0, 0.0, 1.0, 1.0
     first = math.floor(along / spacing) - SAMPLES_IN_RADIUS

@@ -48,7 +48,7 @@ def press_soil_with_tire(tire: Tire, step: float) -> None:
         _dig(tire, 0.0, step)
         return
     sinkage = _carry(tire, soil, fit, bed, subsidence)
-    state.sinkage, state.deflection = floor + sinkage, subsidence - sinkage
+    state.sinkage, state.deflection = floor + sinkage, max(0.0, subsidence - sinkage)
     length = contact_length(2.0 * tire.radius, sinkage, state.deflection)
     trail.length = max(length, _SHORTEST_CONTACT * tire.radius)
     _resist(tire, soil, bed, sinkage)

@@ -25,6 +25,7 @@ class TireState(State):
     normal: Vec
     leverage: float  # the change of that depth for each metre that the wheel moves along the normal
     foot: Vec  # the lowest point of the undeflected tire
+    rolled: float  # m that this has moved forward, by which the samples of the profile keep their places
     # Its motion over the ground, as (forward, left, 0).
     travel: Vec  # m/s, of the wheel's centre
     sliding: Vec  # m/s, of the tread

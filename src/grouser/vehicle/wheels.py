@@ -54,7 +54,8 @@ class Wheelwork:
 
     @property
     def length(self) -> float:
-        return self.wheelbase + max(wheel.tire.spec.diameter for wheel in self.wheels)
+        """m of travel for all wheels to stand on new ground, and for their grip to have built up there."""
+        return self.wheelbase + 2 * max(wheel.tire.spec.diameter for wheel in self.wheels)
 
     def curvature(self, lock: Array | float, point: Array) -> Array:
         """1/m without slip, left positive, of the path of a point of the hull."""
