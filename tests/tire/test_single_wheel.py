@@ -227,9 +227,10 @@ def test_a_point_follows_short_waves_that_an_enveloping_tire_filters():
         )
         swings[contact] = float(np.ptp(run.series.z.values[-200:]))
     assert swings["point"] == approx(0.004, rel=0.02)
-    # The mean of a sine over the contact's chord.
+    # The law, linearised: it mixes a sine's plain mean over the contact and its mean under a parabola.
     phase = math.pi / 0.5 * 2 * math.sqrt(0.625**2 - (0.625 - 25 / 900) ** 2)
-    assert swings["enveloping"] == approx(0.004 * math.sin(phase) / phase, rel=0.1)
+    plain, weighted = math.sin(phase) / phase, 3 * (math.sin(phase) - phase * math.cos(phase)) / phase**3
+    assert swings["enveloping"] == approx(0.004 * (1.5 * plain - 0.5 * weighted), rel=0.1)  # to first order
 
 
 def test_ring_and_enveloping_contact_agree_on_long_waves():

@@ -203,6 +203,7 @@ def unguided():
         (rig(damper=[[1, -5], [2, 5]]), {}, "zero at rest"),
         (rig(model="python", function="nobody"), {}, "--plugin"),
         (rig(), {"steering": 1}, "no steering"),
+        (rig(), {"tracks": "links"}, "no effect on a wheeled"),
         (unguided(), {}, "guided = true"),
         (truck(axle={"gauge": 0.2}), {}, "overlap"),
         (truck(axle={"driven": False}), {}, "no axle is driven"),

@@ -13,8 +13,6 @@ from grouser.simulation.meter import Channel, Tap
 from grouser.simulation.model import Model
 from grouser.simulation.step import Clock
 
-_FREQUENCY = 15.0  # rad/s, of the vehicle on the springs, which are critically damped
-
 
 class Carriage(State):
     is_hitched: int
@@ -30,6 +28,7 @@ class Dynamometer(Constants):
     speed: float  # m/s
     mass: float  # kg
     yaw_inertia: float  # kg m2
+    frequency: float  # rad/s, of the vehicle on the springs, which are critically damped
     carriage: Carriage
 
 
@@ -43,9 +42,9 @@ def step_dynamometer(rig: Dynamometer, step: float) -> None:
     if not carriage.is_hitched:
         carriage.is_hitched, carriage.position = 1, hitch
     velocity, carriage_velocity = velocity_at(hull, hitch), Vec(rig.speed, 0.0, 0.0)
-    lag = (carriage.position - hitch) * _FREQUENCY + (carriage_velocity - velocity) * 2.0
-    force = Vec(lag.x, lag.y, 0.0) * (rig.mass * _FREQUENCY)
-    torque = -rig.yaw_inertia * _FREQUENCY * (_FREQUENCY * hull.rotation.x.y + 2.0 * hull.spin.z)
+    lag = (carriage.position - hitch) * rig.frequency + (carriage_velocity - velocity) * 2.0
+    force = Vec(lag.x, lag.y, 0.0) * (rig.mass * rig.frequency)
+    torque = -rig.yaw_inertia * rig.frequency * (rig.frequency * hull.rotation.x.y + 2.0 * hull.spin.z)
     push(hull, hitch, force)
     hull.moment += Vec(0.0, 0.0, torque)
     carriage.position += carriage_velocity * step
@@ -71,6 +70,7 @@ class PackedDynamometer:
             speed=speed,
             mass=model.mass,
             yaw_inertia=model.tree.bodies[0].inertia[2, 2],
+            frequency=model.gear.hitch_frequency,
             carriage=self._carriage,
         )
         self.gear = {"step": step_dynamometer.address, "refresh": refresh_dynamometer.address, "data": table}

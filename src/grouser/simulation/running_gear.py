@@ -39,6 +39,7 @@ class RunningGear(ABC):
     pace: float  # the times of the chores, over those for a vehicle of usual size
     skid_spacing: float  # m between the contact points of a belly
     longest_step: float  # s, whatever the bound allows, for accuracy
+    hitch_frequency: float  # rad/s, at which a dynamometer holds it stiffly enough to set its slip
     lowest_point: float  # m, as drawn
     footing: Footing
     has_even_pressure: bool  # nearly enough for the closed forms to be drawn beside a run

@@ -125,6 +125,10 @@ def read_setup(request: Request) -> Setup:
         "soil": soils.resolved(),
         "vehicle": vehicle.self_contained(),
     }
+    if not vehicle.sides:
+        if "tracks" in given:
+            raise source.error(("tracks",), "this has no effect on a wheeled vehicle; remove it")
+        del document["tracks"]
     if not soils.has_firm_ground:
         if "friction" in given:
             raise source.error(

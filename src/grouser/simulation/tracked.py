@@ -34,6 +34,7 @@ _SKID_SPACING = 1.3  # pitches
 
 class Tracks(RunningGear):
     longest_step = 5e-4
+    hitch_frequency = 15.0
     has_even_pressure = True
 
     def __init__(

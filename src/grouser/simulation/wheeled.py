@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from grouser.simulation.model import Model
 
 _REFERENCE_RADIUS = 0.6  # m; the chores' times scale with the root of the radius, as a pendulum's period does
+_HITCH_FREQUENCY = 25.0  # rad/s, at that radius
 _SKID_SPACING = 0.4  # radii
 _USUAL_CONTACT = 0.4  # radii long
 _FLAT = 0.5  # radii of deflection, about at which a tire's rim would strike
@@ -55,6 +56,7 @@ class Wheels(RunningGear):
         ).tolist()
         self.mass, self.length, self.radii = 0.0, self._work.length, [port_radius] * 2
         self.pace, self.skid_spacing = math.sqrt(radius / _REFERENCE_RADIUS), _SKID_SPACING * radius
+        self.hitch_frequency = _HITCH_FREQUENCY / self.pace
         self.lowest_point = min(
             tree.motions["position"][design.body, 2] - design.spec.radius for design in designs
         )

@@ -17,6 +17,7 @@ SAMPLES_IN_RADIUS = 16
 PROFILE_SAMPLES = 2 * SAMPLES_IN_RADIUS + 2  # the probe after these is at the tire's foot
 _UP = Vec(0.0, 0.0, 1.0)
 _RENEWAL = 0.004  # radii that a sample moves before it is taken again
+_LEAST_SQUEEZE = 1e-13  # radii^4, below which rounding would show
 _BURIED = 0.8  # radii
 _POINT_TILT = 0.5  # the sine of the steepest slope that a point feels; a steeper one would stop it dead
 _STEEPEST = 0.05  # the least upward part of a normal from which a height is taken
@@ -71,8 +72,9 @@ def _sample(tire: Tire, centre: Vec, forward: Vec, number: int, x: float) -> flo
 def _meet_profile(tire: Tire, centre: Vec, forward: Vec) -> tuple[float, float, float, float]:
     """The depth, the normal's forward and upward parts, and the leverage.
 
-    A ring is as deep as its deepest point. An enveloping tire is as deep as it would be in a plane that
-    displaced the same area of it (Davis, 1975), and is pushed the way in which that area shrinks fastest.
+    A ring is as deep as its deepest point. An enveloping tire is as deep as it would be in a plane that squeezed
+    it as much, and is pushed the way in which that squeeze falls fastest, so it gains no energy. The squeeze is
+    the area displaced (Davis, 1975), weighted by R^2 - r^2, so that the contact's ends count for nothing.
     """
     radius, spacing, along = tire.radius, tire.radius / SAMPLES_IN_RADIUS, tire.state.rolled
     if not abs(along) < 1e9:  # diverged
@@ -81,7 +83,7 @@ def _meet_profile(tire: Tire, centre: Vec, forward: Vec) -> tuple[float, float, 
     x = first * spacing - along
     z = _sample(tire, centre, forward, first, x)
     nearest, near_x, near_z = math.inf, 0.0, -1.0
-    area = push_x = push_z = 0.0
+    squeeze = push_x = push_z = 0.0
     for number in range(first + 1, first + PROFILE_SAMPLES):
         rise = _sample(tire, centre, forward, number, x + spacing) - z
         square = spacing * spacing + rise * rise
@@ -94,30 +96,36 @@ def _meet_profile(tire: Tire, centre: Vec, forward: Vec) -> tuple[float, float, 
         if distance < radius * radius and tire.contact != RING:
             half = math.sqrt(max(0.0, middle * middle - (x * x + z * z - radius * radius) / square))
             start, end = max(0.0, middle - half), min(1.0, middle + half)
-            area += _displaced(
+            part, weight = _squeezed(
                 radius, x + start * spacing, z + start * rise, x + end * spacing, z + end * rise
             )
-            push_x, push_z = push_x - (end - start) * rise, push_z + (end - start) * spacing
+            squeeze, weight = squeeze + part, weight * (end - start)
+            push_x, push_z = push_x - weight * rise, push_z + weight * spacing
         x, z = x + spacing, z + rise
-    if area <= 0.0:
+    if squeeze <= _LEAST_SQUEEZE * radius**4:
         distance = math.sqrt(nearest) + TINY
         return radius - distance, -near_x / distance, -near_z / distance, 1.0
-    depth, chord = _segment_of(radius, area)
+    depth, plane_push = _plane_of(radius, squeeze)
     push = math.sqrt(push_x * push_x + push_z * push_z) + TINY
-    return depth, push_x / push, push_z / push, push / (chord + TINY)
+    return depth, push_x / push, push_z / push, push / plane_push
 
 
 @inline
-def _displaced(radius: float, x: float, z: float, end_x: float, end_z: float) -> float:
-    """The area between a line inside the circle and the arc behind it."""
-    twice_triangle = x * end_z - z * end_x
-    return 0.5 * (radius * radius * math.atan2(twice_triangle, x * end_x + z * end_z) - twice_triangle)
+def _squeezed(radius: float, x: float, z: float, end_x: float, end_z: float) -> tuple[float, float]:
+    """The squeeze between a line inside the circle and the arc behind it, and the mean weight along that line."""
+    square, twice_triangle, inner = radius * radius, x * end_z - z * end_x, x * end_x + z * end_z
+    spread = x * x + z * z + end_x * end_x + end_z * end_z + inner
+    sector = 0.25 * square * square * math.atan2(twice_triangle, inner)
+    return sector - 0.5 * twice_triangle * (square - spread / 6.0), square - spread / 3.0
 
 
 @inline
-def _segment_of(radius: float, area: float) -> tuple[float, float]:
-    """The depth and the chord of a circle's segment: angle - sin(angle) = 2 area / radius^2, by its series."""
-    a = math.pow(12.0 * min(area / (radius * radius), 0.5 * math.pi), 1.0 / 3.0)
-    square = a * a
-    angle = a * (1.0 + square * (1.0 / 60.0 + square * (1.0 / 1400.0 + square / 25200.0)))
-    return radius * (1.0 - math.cos(0.5 * angle)), 2.0 * radius * math.sin(0.5 * angle)
+def _plane_of(radius: float, squeeze: float) -> tuple[float, float]:
+    """The depth of a plane with this squeeze, and the squeeze's slope there, by way of half the contact's angle."""
+    wanted = min(squeeze / radius**4, 0.25 * math.pi)
+    angle = math.pow(3.75 * wanted, 0.2)
+    angle *= 1.0 + angle * angle * (2.0 / 21.0)
+    for _ in range(2 if angle > 0.1 else 0):
+        sine, cosine = math.sin(angle), math.cos(angle)
+        angle -= (0.5 * angle - sine * cosine * (0.5 + sine * sine / 3.0) - wanted) * 0.75 / sine**4
+    return radius * (1.0 - math.cos(angle)), (4.0 / 3.0) * (radius * math.sin(angle)) ** 3

@@ -134,7 +134,7 @@ class Straight(Trial, Commanded):
         # In a turn one track is told to go slower, so the faster one is compared.
         fastest = max(abs(steady(speed)) for speed in model.gear.side_speeds(values))
         warnings = []
-        mean = abs(steady(values["track_speed_left"] + values["track_speed_right"])) / 2
+        mean = abs(steady(np.add(*model.gear.side_speeds(values)))) / 2
         is_slow = fastest < (1 - _NOTABLE_SHORTFALL) * abs(asked) - 0.01
         is_fast = mean > (1 + _NOTABLE_SHORTFALL) * abs(asked) + _NOTABLE_RUNAWAY
         if not (self.coast or self.has_pedals) and (is_slow or is_fast):
