@@ -72,7 +72,9 @@ def parse(text: str) -> ast.expr:
     try:
         with warnings.catch_warnings(action="ignore"):
             return ast.parse(" ".join(text.replace("^", "**").split()), mode="eval").body
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
+    except (RecursionError, MemoryError):
+        raise Refusal(f"{shown(text)} nests too deep where it is used; simplify it") from None
+    except (SyntaxError, ValueError):
         raise Refusal(
             f"{shown(text)} is neither a value with a unit nor arithmetic; "
             "within arithmetic, write numbers in SI without units"
