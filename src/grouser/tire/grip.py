@@ -9,9 +9,12 @@ import math
 
 from grouser.numerics.compiling import inline
 from grouser.numerics.values import Vec
-from grouser.numerics.vectors import TINY, norm
+from grouser.numerics.vectors import TINY, clamp, norm
 
 DAMPER_TIME = 0.02  # s, the tread's damping over its stiffness
+# A spring holds the work done on it up to the first multiple of its energy, and lets go below the second. They lie
+# far apart, so that the load swings of a rolling or a parked wheel leave its grip as it is.
+_WORK_HELD, _LETTING_GO = 2.0, 0.1
 
 
 @inline
@@ -44,3 +47,14 @@ def grip_direction(scaled: Vec, sliding: Vec, share: float) -> Vec:
         sliding_share / (norm(sliding) + TINY)
     )
     return blend * (1.0 / (norm(blend) + TINY))
+
+
+@inline
+def afford(held: float, work: float, energy: float) -> tuple[float, float]:
+    """The work that a spring holds once this more is done on it, and the share of its stretch that it keeps.
+
+    Its stiffness follows the load, so one that was stretched under a light load would give back more under a heavy
+    one than it was given. So it lets go if, in springing back, it runs out of the work that it holds.
+    """
+    held = clamp(held + work, 0.0, max(held, _WORK_HELD * energy))
+    return held, math.sqrt(min(1.0, held / (_LETTING_GO * energy + TINY))) if work < 0.0 else 1.0

@@ -9,7 +9,7 @@ from grouser.numerics.lowering import call
 from grouser.numerics.values import Vec
 from grouser.numerics.vectors import TINY, ZERO, clamp, cross, dot, norm, shortened
 from grouser.tire.contact import find_contact
-from grouser.tire.grip import DAMPER_TIME, approach, brush_share, grip_direction, shear_share
+from grouser.tire.grip import DAMPER_TIME, afford, approach, brush_share, grip_direction, shear_share
 from grouser.tire.tables import RIGID, Tire
 
 RESISTANCE_LENGTH = 0.05  # radii of travel over which a resistance builds up
@@ -127,22 +127,36 @@ def _grip(tire: Tire, load: float, camber: float, step: float) -> Vec:
 
     length = max(tire.relaxation_length, strength / (min(along, sideways) * tire.stiffest_grip))
     before, target = state.grip, grip_direction(scaled, state.sliding, share) * share
-    state.grip = approach(before, target, rate * step / (share * length + TINY))
-    return shortened(state.grip + (state.grip - before) * (DAMPER_TIME / (step + TINY)), 1.0) * -strength
+    grip = approach(before, target, rate * step / (share * length + TINY))
+    work = strength * (grip.x * scaled.x * along + grip.y * scaled.y * sideways) * step
+    energy = 0.5 * strength * length * (grip.x * grip.x * along + grip.y * grip.y * sideways)
+    state.grip_work, kept = afford(state.grip_work, work, energy)
+    state.grip = grip * kept
+    return shortened(state.grip + (grip - before) * (DAMPER_TIME / (step + TINY)), 1.0) * -strength
 
 
 @inline
 def _resistances(tire: Tire, load: float, step: float) -> tuple[Vec, float]:
     """The soil's force against travel, and the tire's own rolling resistance as a force at its rim."""
-    state, speed = tire.state, norm(tire.state.travel)
-    per_length = step / (RESISTANCE_LENGTH * tire.radius)
-    state.ploughing = approach(state.ploughing, state.travel * (1.0 / (speed + TINY)), speed * per_length)
-    turn = (state.travel.x - state.sliding.x) * per_length
-    state.rolling = (state.rolling + turn) / (1.0 + abs(turn))
+    state, speed, length = tire.state, norm(tire.state.travel), RESISTANCE_LENGTH * tire.radius
     if tire.patch.conditions.is_settling:
         state.ploughing, state.rolling = ZERO, 0.0
-    ploughing = Vec(-state.resistance * state.ploughing.x, -state.side_resistance * state.ploughing.y, 0.0)
-    return ploughing, -tire.rolling_resistance * load * state.rolling
+        return ZERO, 0.0
+    share = approach(state.ploughing, state.travel * (1.0 / (speed + TINY)), speed * step / length)
+    ploughing = Vec(state.resistance * share.x, state.side_resistance * share.y, 0.0)
+    state.ploughing_work, ploughing_kept = afford(
+        state.ploughing_work, dot(ploughing, state.travel) * step, 0.5 * length * dot(ploughing, share)
+    )
+    state.ploughing = share * ploughing_kept
+
+    rolled = (state.travel.x - state.sliding.x) * step
+    state.rolling = (state.rolling * length + rolled) / (length + abs(rolled))
+    rolling = tire.rolling_resistance * load * state.rolling
+    state.rolling_work, kept = afford(
+        state.rolling_work, rolling * rolled, 0.5 * length * rolling * state.rolling
+    )
+    state.rolling *= kept
+    return ploughing * -ploughing_kept, -rolling * kept
 
 
 @inline

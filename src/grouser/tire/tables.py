@@ -47,6 +47,9 @@ class TireState(State):
     grip: Vec
     ploughing: Vec
     rolling: float
+    grip_work: float  # J that each of those springs holds, and may give back
+    ploughing_work: float
+    rolling_work: float
     # For the record.
     force: Vec
     moment: Vec
