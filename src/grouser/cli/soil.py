@@ -78,12 +78,12 @@ def fit(
 def estimate(
     vehicle: Annotated[str, typer.Argument(metavar="VEHICLE", help=_NAME_OR_FILE)],
     soil: Annotated[str, option("NAME_OR_FILE", "See 'grouser list soils'.")],
-    friction: Annotated[str | None, option("MU", "Of the track on firm ground. 0.8 by default.")] = None,
+    friction: Annotated[str | None, option("MU", "On firm ground. 0.8 by default.")] = None,
     changes: Changes = None,
     plugins: Plugins = None,
     as_json: Json = False,
 ) -> None:
-    """Sinkage, resistance and traction from closed forms, for even pressure on level ground."""
+    """Sinkage, resistance and traction on level ground, from closed forms and without a run."""
     with printing.working():
         from grouser.scenario.soil_studies import estimate_mobility
         from grouser.simulation.setup import Override

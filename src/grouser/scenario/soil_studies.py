@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated, TypeVar, cast
 
 from grouser.files.documents import Source
 from grouser.files.errors import InputError, Refusal
@@ -18,10 +18,12 @@ from grouser.ground.soil.spec import UNLOADING_RATIO, SoftSoil
 from grouser.multibody.packing import PackedTree
 from grouser.results import soil_plots
 from grouser.results.plots import Figure
+from grouser.scenario.wheel_estimate import estimate_wheels
 from grouser.simulation.running_gear import Figures
 from grouser.simulation.setup import Override, Request, read_setup, read_soil
 from grouser.vehicle.footing import footing_of
 from grouser.vehicle.layout import lay_track
+from grouser.vehicle.vehicle import Vehicle
 
 T = TypeVar("T")
 
@@ -113,31 +115,40 @@ def refuse_other_keys(request: Request, keys: list[str]) -> None:
 
 
 def estimate_mobility(overrides: list[Override]) -> Study:
-    """The overrides give `vehicle` and `soil`. Pressure is taken as even, and the ground as level."""
+    """The overrides give `vehicle` and `soil`. The ground is taken as level, and a track's pressure as even."""
     request = Request(Source("the estimate", {})).changed(overrides)
     refuse_other_keys(request, ["vehicle", "soil", "friction"])
     setup, layout = read_setup(request), read_soil(request)
-    if setup.vehicle.wheelwork:
-        raise request.source.error(
-            ("vehicle",), "the closed forms are for tracks; for wheels, run the trial drawbar on this soil"
-        )
-    vehicle, soil, tree = setup.vehicle, layout.main, PackedTree(setup.vehicle.assembly.bodies)
-    links = sum(lay_track(vehicle, side, tree).link_count * side.design.link.mass for side in vehicle.sides)
-    footing = footing_of(vehicle, vehicle.mass + links)
-    notes = ["This is for the main soil, not for its regions."] * (len(layout.soils) > 1)
-    sinkage = resistance = 0.0
-    traction = pull = setup.settings.friction * footing.weight
-    if isinstance(soil.spec, SoftSoil):
-        with soil.source.blamed():
-            result, pull = estimate(soil.spec, footing), estimate_pull(soil.spec, footing, _USUAL_SLIP)
-        sinkage, resistance, traction = result.sinkage, result.resistance, result.max_traction
+    vehicle, soil, friction = setup.vehicle, layout.main, setup.settings.friction
+    soft = soil.spec if isinstance(soil.spec, SoftSoil) else None
+    with soil.source.blamed():
+        if vehicle.wheelwork:
+            figures, notes = estimate_wheels(vehicle.wheelwork, vehicle.mass, soft, friction)
+        else:
+            figures, notes = _estimate_tracks(vehicle, soft, friction), []
+    notes += ["This is for the main soil, not for its regions."] * (len(layout.soils) > 1)
+    sinkage, pull = (cast(float, figures[name][0]) for name in ("sinkage", "max_pull"))
     if sinkage > BOGGED_SINKAGE:
         notes.append(
             f"The sinkage is past {BOGGED_SINKAGE:g} m: the vehicle is bogged down, or rests on its belly."
         )
-    if resistance >= traction:
+    if pull <= 0:
         notes.append("The resistance is more than the soil can give in traction: the vehicle cannot move.")
-    figures: Figures = {
+    data = {"vehicle": vehicle.name, "soil": soil.name, "bogged": sinkage > BOGGED_SINKAGE}
+    how = "under its wheel loads at rest" if vehicle.wheelwork else "under even pressure"
+    return Study(f"{vehicle.name} on {soil.name}, {how}", data, [], figures, notes)
+
+
+def _estimate_tracks(vehicle: Vehicle, soil: SoftSoil | None, friction: float) -> Figures:
+    tree = PackedTree(vehicle.assembly.bodies)
+    links = sum(lay_track(vehicle, side, tree).link_count * side.design.link.mass for side in vehicle.sides)
+    footing = footing_of(vehicle, vehicle.mass + links)
+    sinkage = resistance = 0.0
+    traction = pull = friction * footing.weight
+    if soil:
+        result, pull = estimate(soil, footing), estimate_pull(soil, footing, _USUAL_SLIP)
+        sinkage, resistance, traction = result.sinkage, result.resistance, result.max_traction
+    return {
         "weight": (footing.weight, "N"),
         "track_width": (footing.width, "m"),
         "ground_length": (footing.length, "m"),
@@ -148,8 +159,6 @@ def estimate_mobility(overrides: list[Override]) -> Study:
         "max_pull": (traction - resistance, "N"),
         "pull_at_20_percent_slip": (pull, "N"),
     }
-    data = {"vehicle": vehicle.name, "soil": soil.name, "bogged": sinkage > BOGGED_SINKAGE}
-    return Study(f"{vehicle.name} on {soil.name}, under even pressure", data, [], figures, notes)
 
 
 @dataclass(frozen=True)

@@ -77,6 +77,11 @@ class TireDesign:
         return float(_slopes(self.spring).max()), float(_slopes(self.damper).max())
 
     @property
+    def rolling_resistance(self) -> float:
+        usual = 0.0 if self.spec.model == "rigid" else _ROLLING_RESISTANCE
+        return usual if self.spec.rolling_resistance is None else self.spec.rolling_resistance
+
+    @property
     def relaxation_length(self) -> float:
         return self.spec.relaxation_length or _RELAXATION_LENGTH * self.spec.radius
 
@@ -85,6 +90,13 @@ class TireDesign:
         """N/m along the ground."""
         slope = max(self.spec.slip_stiffness, self.spec.cornering_stiffness)
         return _HEAVIEST * self.load * slope / self.relaxation_length
+
+    def fit_to(self, soil: SoftSoil) -> tuple[float, Array | None]:
+        """The shape factor and, for a tabulated model, (n, 3): load, deflection and sinkage on fresh soil."""
+        try:
+            return _fit(self, soil)
+        except Refusal as refusal:
+            raise self.error(refusal.path, refusal.problem) from None
 
 
 def _slopes(curve: Array) -> Array:
@@ -102,15 +114,11 @@ class PackedTire:
         on_soil: dict[str, Any] = {}
         if ground.soil:
             patch["law_data"] = ground.soil.new_wheel_contact(spec.width, _STIFFEST_SOIL, conditions)
-            try:
-                fits = [
-                    self._fit(soil.spec) if isinstance(soil.spec, SoftSoil) else {}
-                    for soil in ground.soil.layout.soils
-                ]
-            except Refusal as refusal:
-                raise design.error(refusal.path, refusal.problem) from None
+            fits = [
+                _pack_fit(*design.fit_to(soil.spec)) if isinstance(soil.spec, SoftSoil) else {}
+                for soil in ground.soil.layout.soils
+            ]
             on_soil = {"soil_law": press_soil_with_tire.address, "fits": Table.of(tables.SoilFit, fits)}
-        usual_resistance = 0.0 if spec.model == "rigid" else _ROLLING_RESISTANCE
         self.table = Table(
             tables.Tire,
             body=design.body,
@@ -124,9 +132,7 @@ class PackedTire:
             damper=pack_curve(design.damper),
             stiffness=design.stiffness,
             carried_mass=design.load / GRAVITY,
-            rolling_resistance=usual_resistance
-            if spec.rolling_resistance is None
-            else spec.rolling_resistance,
+            rolling_resistance=design.rolling_resistance,
             slip_stiffness=spec.slip_stiffness,
             cornering_stiffness=spec.cornering_stiffness,
             camber_stiffness=spec.camber_stiffness,
@@ -145,40 +151,41 @@ class PackedTire:
         self.probes["reach"], self.trail["is_placed"] = 0.0, 0
         meet_ground(self.table, 0.0)
 
-    def _fit(self, soil: SoftSoil) -> dict[str, Any]:
-        spec, is_driven, modulus = (
-            self.design.spec,
-            self.design.is_driven,
-            soil.modulus(self.design.spec.width),
+
+def _fit(design: TireDesign, soil: SoftSoil) -> tuple[float, Array | None]:
+    spec, is_driven, modulus = (design.spec, design.is_driven, soil.modulus(design.spec.width))
+    factors = {"exact": shape_factor(soil.n), "bekker": 1 - soil.n / 3, "schmid": 1 / (1 + soil.n / 2)}
+    if factors[spec.shape_factor] <= 0:
+        raise Refusal(f"this would carry nothing on a soil with n = {soil.n:g}; remove it", ("shape_factor",))
+    if spec.table:
+        strength = spec.soil_strength or modulus * STRENGTH_DEPTH**soil.n
+        curve = Family(spec.table).curve(spec.pressure or 0.0, strength, is_driven)
+    elif spec.function:
+        curve = tabulate(
+            spec.function,
+            SimpleNamespace(
+                diameter=spec.diameter, width=spec.width, pressure=spec.pressure, driven=is_driven
+            ),
+            SimpleNamespace(
+                n=soil.n, modulus=modulus, cohesion=soil.cohesion, friction_angle=soil.friction_angle
+            ),
         )
-        factors = {"exact": shape_factor(soil.n), "bekker": 1 - soil.n / 3, "schmid": 1 / (1 + soil.n / 2)}
-        if factors[spec.shape_factor] <= 0:
-            raise Refusal(
-                f"this would carry nothing on a soil with n = {soil.n:g}; remove it", ("shape_factor",)
-            )
-        if spec.table:
-            strength = spec.soil_strength or modulus * STRENGTH_DEPTH**soil.n
-            curve = Family(spec.table).curve(spec.pressure or 0.0, strength, is_driven)
-        elif spec.function:
-            curve = tabulate(
-                spec.function,
-                SimpleNamespace(
-                    diameter=spec.diameter, width=spec.width, pressure=spec.pressure, driven=is_driven
-                ),
-                SimpleNamespace(
-                    n=soil.n, modulus=modulus, cohesion=soil.cohesion, friction_angle=soil.friction_angle
-                ),
-            )
-        else:
-            return {"shape_factor": factors[spec.shape_factor]}
-        subsidence = curve[:, 1] + curve[:, 2]
-        if (np.diff(subsidence) <= 0).any():
-            raise Refusal(
-                "between these curves the subsidence would fall as the load rises; add curves", ("table",)
-            )
-        return {
-            "shape_factor": factors["exact"],
-            "loads": pack_curve(np.column_stack([subsidence, curve[:, 0]])),
-            "sinkages": pack_curve(np.column_stack([subsidence, curve[:, 2]])),
-            "most_load": curve[-1, 0],
-        }
+    else:
+        return factors[spec.shape_factor], None
+    if (np.diff(curve[:, 1] + curve[:, 2]) <= 0).any():
+        raise Refusal(
+            "between these curves the subsidence would fall as the load rises; add curves", ("table",)
+        )
+    return factors["exact"], curve
+
+
+def _pack_fit(factor: float, curve: Array | None) -> dict[str, Any]:
+    if curve is None:
+        return {"shape_factor": factor}
+    subsidence = curve[:, 1] + curve[:, 2]
+    return {
+        "shape_factor": factor,
+        "loads": pack_curve(np.column_stack([subsidence, curve[:, 0]])),
+        "sinkages": pack_curve(np.column_stack([subsidence, curve[:, 2]])),
+        "most_load": curve[-1, 0],
+    }
