@@ -126,7 +126,80 @@ def test_the_loader_bounces_longer_on_loam():
         sound(EXAMPLES / "loader-drop.toml", soil=soil).summary["result"] for soil in ("asphalt", LOAM)
     )
     assert loam["decay_time"] > 10 and road["decay_time"] < 6
-    assert loam["peak_acceleration_of_seat"] > 0
+
+
+def test_the_seat_moves_as_a_lone_oscillator_on_the_hulls_motion():
+    from scipy.integrate import solve_ivp
+    from scipy.interpolate import CubicSpline
+
+    series = sound(EXAMPLES / "loader-drop.toml", duration=7).series
+    floor = CubicSpline(series.time, series.z - 1.1 * np.sin(series.pitch) + 1.0 * np.cos(series.pitch))
+    spring, cushion = 2 * math.pi * 1.5, 2 * math.pi * 5
+
+    def rates(time, state):
+        travel, rate = state[0] - floor(time), state[1] - floor(time, 1)
+        stop = cushion**2 * (travel - np.clip(travel, -0.06, 0.06))
+        stop += np.clip(0.4 * cushion * rate, -abs(stop), abs(stop))
+        return state[1], -(spring**2) * travel - spring * rate - stop
+
+    late = series.time.values[series.time.values > 3]
+    motion = solve_ivp(rates, (0, late[-1]), (floor(0), 0), t_eval=late, max_step=2e-3).y
+    expected = np.abs(rates(late, motion)[1]).max()
+    # The channel is a mean over 5 ms, and the seat's slide tilts with the hull.
+    assert float(abs(series.acceleration_of_seat.sel(time=late)).max()) == approx(expected, rel=0.05)
+
+
+def test_a_wheeled_run_has_the_channels_of_a_tracked_one():
+    mean = sound("wheel", "straight", speed=2, duration=2).summary["mean"]
+    radius = 0.625 - 25000 / 9e5 / 3
+    for side in ("left", "right"):
+        assert (mean[f"track_speed_{side}"], mean[f"track_tension_{side}"]) == approx((2, 0), rel=1e-3)
+        assert mean[f"sprocket_torque_{side}"] == approx(0.015 * 25000 * radius / 2, rel=1e-3)
+
+
+def test_an_axle_chooses_its_own_model_and_spring():
+    vehicle = truck()
+    front, rear = vehicle["wheels"]["axles"]
+    front["tire"], rear["tire"] = {"model": "rigid"}, {"spring": [[0, 0], [0.2, 1e5]]}
+    last = sound(vehicle, "equilibrium", soil=LOAM | {"kphi": 1e10}).series.isel(time=-1)
+    assert last.wheel_deflection.values == approx([0, 0, *(last.wheel_load.values[2:] / 5e5)], rel=0.01)
+
+
+@pytest.mark.parametrize(("key", "value"), [("model", "rigid"), ("stiffness", "500 kN/m")])
+def test_an_option_displaces_the_samples_keys_and_the_run_repeats(key, value, tmp_path):
+    first = at_rest("wheel", soil=LOAM, set={f"vehicle.wheels.tire.{key}": value}, out=tmp_path / "run")
+    own = at_rest(rig(**{key: value}), soil=LOAM)
+    assert first["sinkage"] == approx(own["sinkage"], rel=1e-3)  # as far as they have settled
+    assert sound(tmp_path / "run" / "scenario.toml").summary["mean"]["sinkage"] == first["sinkage"]
+
+
+def test_the_estimate_meets_the_check_values(cli):
+    found = cli("estimate", "wheel", "--soil", "rubicon-sandy-loam", "--json").json
+    assert found["sinkage"] == approx(0.122781, rel=1e-5)
+    assert found["resistance"] == approx(0.36 * (6900 / 0.36 + 752e3) * 0.122781**1.66 / 1.66, rel=1e-5)
+
+
+@pytest.mark.parametrize(
+    "tire",
+    [{}, {"model": "rigid"}, {"model": "table", "table": EXAMPLES / "family.csv", "pressure": "3 bar"}],
+)
+def test_the_estimate_agrees_with_a_run_whose_rear_wheels_follow_in_the_rut(tire, cli, tmp_path):
+    import tomli_w
+
+    vehicle = truck("unsprung-axle")
+    for axle in vehicle["wheels"]["axles"]:
+        axle["x"] *= 10
+    vehicle["hull"]["size"] = [40, 2.2, 1.5]
+    vehicle["wheels"]["tire"] |= {key: str(value) for key, value in tire.items()}
+    if tire.get("model") == "rigid":
+        del vehicle["wheels"]["tire"]["stiffness"]
+    (tmp_path / "v.toml").write_text(tomli_w.dumps(vehicle))
+    found = cli("estimate", tmp_path / "v.toml", "--soil", "rubicon-sandy-loam", "--json").json
+    mean = sound(vehicle, "straight", soil="rubicon-sandy-loam", speed=3, duration=60).summary["mean"]
+    # Even on this long wheelbase the drive's torque adds 0.5% to the rear's load, and so 1.3% to the resistance.
+    assert (found["sinkage"], found["resistance"]) == approx(
+        (mean["sinkage"], mean["compaction_resistance"]), rel=0.02
+    )
 
 
 def test_the_loader_is_sound_on_every_soil():

@@ -51,7 +51,9 @@ _AGAINST_TIME: list[tuple[str, str, float, tuple[str, ...]]] = [
 
 
 def standard_plots(record: Record) -> Iterator[Figure]:
-    for title, unit, size, names in _AGAINST_TIME:
+    passed_over = ("track_", "sprocket_") if "rim_speed_left" in record.values else ()  # stand-ins, on wheels
+    for title, unit, size, channels in _AGAINST_TIME:
+        names = [name for name in channels if not name.startswith(passed_over)]
         if any(name in record.values for name in names):
             yield time_plot(record, title, unit, size, names)
     if parts := [name for name in record.values if name.startswith("acceleration_of_")]:

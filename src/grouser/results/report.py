@@ -46,7 +46,7 @@ def run_rows(summary: Mapping[str, Any]) -> list[tuple[str, str]]:
         ("CPU time", f"{cpu:.3g} s{pace}"),
         ("step", amount(summary["step"] * 1e6, "µs")),
         ("energy residual", "none" if residual is None else f"{100 * residual:.2g} %"),
-        *([("tooth skips", str(summary["tooth_skips"]))] if "track_tension_left" in summary["mean"] else []),
+        *([("tooth skips", str(summary["tooth_skips"]))] if "sprocket_rate_left" in summary["mean"] else []),
     ]
     return rows if summary["mass"] else rows[1:]  # a rig has no mass
 

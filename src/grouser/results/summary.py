@@ -155,7 +155,7 @@ def vehicle_warnings(model: Model, record: Record) -> list[str]:
         )
     warnings += model.gear.warnings(record.values)
     if model.settings.step_scale > _NOTABLE_STEP_SCALE:
-        warnings.append("The step is above the stable bound, so links may chatter and forces may be wrong.")
+        warnings.append("The step is above the stable bound, so parts may chatter and forces may be wrong.")
     if (sinkage := record.values["sinkage"].max()) > BOGGED_SINKAGE:
         warnings.append(
             f"The vehicle sank {sinkage:.2g} m, which is beyond what soil parameters are measured for."

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from operator import itemgetter
 
 import numpy as np
 
@@ -67,9 +68,27 @@ def drive_channels(wheelwork: Wheelwork, ports: Table[Port], lock: Array, centre
         meaning = "the mean over this side's driven wheels"
         yield Formula(f"rim_speed_{side}", "m/s", meaning, compute=partial(_weighted, "wheel_rate", radii))
         yield Formula(f"slip_{side}", "", meaning, compute=partial(_weighted, "wheel_slip", weights))
-        yield Tap(f"_torque_{side}", "N m", view=ports["torque_integral"], kind="rate", rows=[index])
+        # The names that tracked runs use, so that one script reads both.
+        yield Formula(f"track_speed_{side}", "m/s", "the rim speed", compute=itemgetter(f"rim_speed_{side}"))
+        yield Formula(
+            f"track_tension_{side}", "N", "zero: there is no track", compute=lambda v: 0 * v["deflection"]
+        )
+        meaning = "of the drive on this side's wheels, before any differential lock or parking brake"
+        yield Tap(
+            f"sprocket_torque_{side}",
+            "N m",
+            meaning,
+            view=ports["torque_integral"],
+            kind="rate",
+            rows=[index],
+        )
     meaning = "of the drive on all wheels together, positive forward"
-    yield Formula("drive_torque", "N m", meaning, compute=lambda v: v["_torque_left"] + v["_torque_right"])
+    yield Formula(
+        "drive_torque",
+        "N m",
+        meaning,
+        compute=lambda v: v["sprocket_torque_left"] + v["sprocket_torque_right"],
+    )
     if wheelwork.steering_lever:
         yield Tap("wheel_lock", "", "the steering's share of full lock, left positive", view=lock)
 

@@ -5,12 +5,34 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from pydantic import AfterValidator, Field, model_validator
 
+from grouser.files.documents import Document, merged
 from grouser.files.errors import Refusal
 from grouser.files.series import Series, series
 from grouser.files.specs import ONE_OR_MORE, DataFile, Inertia, Mass, Size, Spec, quantity
 from grouser.numerics.structs import Array
 
 _LEAST_PRESSURE = 1000.0  # Pa; a smaller number was meant in bar or kPa
+_SPRING_KEYS, _DAMPER_KEYS = ("stiffness", "spring", "springs"), ("damping", "damper")
+_MODELS_OF_KEY = {
+    **dict.fromkeys((*_SPRING_KEYS, *_DAMPER_KEYS, "pressure"), ("elastic", "table", "python")),
+    "table": ("table",),
+    "soil_strength": ("table",),
+    "function": ("python",),
+    "shape_factor": ("elastic", "rigid"),
+}
+
+
+def laid_over(base: Document, over: Document) -> Document:
+    """One table of a tire over another. A choice of model, spring or damper drops the keys that it displaces."""
+    displaced = {
+        key for keys in (_SPRING_KEYS, _DAMPER_KEYS) if over.keys() & keys for key in keys
+    } - over.keys()
+    if "model" in over:
+        displaced |= {key for key, models in _MODELS_OF_KEY.items() if over["model"] not in models}
+    is_one_curve = "spring" in over or str(over.get("stiffness", ""))[:1].isdigit()
+    if is_one_curve and (base | over).get("model", "elastic") == "elastic":
+        displaced.add("pressure")
+    return dict(merged({key: value for key, value in base.items() if key not in displaced}, over))
 
 
 def _check_pressure(pressure: float) -> float:
@@ -78,7 +100,7 @@ class TireSpec(Spec):
             if self.model == model and getattr(self, key) is None:
                 raise Refusal(f"this is missing; the model '{model}' needs it", (key,))
         self._refuse_idle_keys()
-        springs = [key for key in ("stiffness", "spring", "springs") if getattr(self, key)]
+        springs = [key for key in _SPRING_KEYS if getattr(self, key)]
         if self.model != "rigid" and len(springs) != 1:
             raise Refusal(
                 "give one of stiffness, spring and springs, for the tire on a road", tuple(springs[1:2])
@@ -93,15 +115,7 @@ class TireSpec(Spec):
         return self
 
     def _refuse_idle_keys(self) -> None:
-        flexible = ("elastic", "table", "python")
-        users = dict.fromkeys(("stiffness", "spring", "springs", "damping", "damper", "pressure"), flexible)
-        for key, models in {
-            **users,
-            "table": ("table",),
-            "soil_strength": ("table",),
-            "function": ("python",),
-            "shape_factor": ("elastic", "rigid"),
-        }.items():
+        for key, models in _MODELS_OF_KEY.items():
             if key in self.model_fields_set and self.model not in models:
                 raise Refusal(f"this has no effect on the model '{self.model}'; remove it", (key,))
 

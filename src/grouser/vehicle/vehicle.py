@@ -13,7 +13,7 @@ from grouser.vehicle.mounting import Mounter, scale_beyond
 from grouser.vehicle.running_gear import Side, SideTables, read_sides
 from grouser.vehicle.spec import FORMAT, VehicleSpec
 from grouser.vehicle.wheel_spec import SteeringKind
-from grouser.vehicle.wheels import Wheelwork, read_wheels
+from grouser.vehicle.wheels import Wheelwork, read_wheels, with_tire_options
 
 # kg. Default masses and stiffnesses are meant for a hull in this range, and scale in proportion outside it.
 _REFERENCE_HULL_MASS = (5000.0, 10000.0)
@@ -64,6 +64,7 @@ def read_vehicle(source: Source, default_name: str) -> Vehicle:
         return source.error(path, problem)
 
     check_format(source, FORMAT)
+    source = with_tire_options(source)
     spec = read_spec(VehicleSpec, source)
     own = Placement("", Reading(source), error)
     assembly, catalogue = Assembly(spec.hull, own), Catalogue(source)

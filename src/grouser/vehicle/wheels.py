@@ -1,19 +1,19 @@
 """Axles, their wheels and their steering, from the `[wheels]` table."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial, reduce
 from typing import Any
 
 import numpy as np
 
-from grouser.files.documents import Document, Source, has_key, merged
+from grouser.files.documents import Document, Source, has_key, value_at
 from grouser.files.errors import InputError, KeyPath, Refusal
 from grouser.files.specs import Reading, validate
 from grouser.numerics.structs import Array
 from grouser.tire.families import Family
 from grouser.tire.packing import TireDesign
-from grouser.tire.spec import TireSpec
+from grouser.tire.spec import TireSpec, laid_over
 from grouser.tire.user_models import find_model
 from grouser.vehicle.assembly import Placement
 from grouser.vehicle.mounting import Mounter
@@ -65,6 +65,16 @@ class Wheelwork:
         else:
             middle = np.tan(angle) / self.steering_lever if self.steering_lever else 0 * angle
         return np.asarray(middle / np.hypot(1 - middle * point[1], middle * (point[0] - self.pivot_line)))
+
+
+def with_tire_options(source: Source) -> Source:
+    """Options cannot remove keys, so those for `[wheels.tire]` lie over it as the tire of an axle does."""
+    tire = value_at(source.data, ("wheels", "tire"))
+    if not isinstance(tire, dict):
+        return source
+    given = {key: value for key, value in tire.items() if ("wheels", "tire", key) in source.options}
+    tire = laid_over({key: value for key, value in tire.items() if key not in given}, given)
+    return replace(source, data=source.data | {"wheels": source.data["wheels"] | {"tire": tire}})
 
 
 def read_wheels(table: Document, mounter: Mounter) -> Wheelwork:
@@ -138,7 +148,7 @@ def _read_tire(spec: WheelsSpec, index: int, side: str, source: Source) -> tuple
     )
     try:
         tire = validate(
-            TireSpec, reduce(merged, (getattr(axle, key) for key in keys), spec.tire), Reading(source)
+            TireSpec, reduce(laid_over, (getattr(axle, key) for key in keys), spec.tire), Reading(source)
         )
         if tire.function:
             find_model(tire.function)
