@@ -149,6 +149,16 @@ def test_the_seat_moves_as_a_lone_oscillator_on_the_hulls_motion():
     assert float(abs(series.acceleration_of_seat.sel(time=late)).max()) == approx(expected, rel=0.05)
 
 
+def test_a_bounce_that_the_ruts_feed_is_named():
+    def warnings(vehicle, trial):
+        return " ".join(
+            sound(vehicle, trial, soil="rubicon-sandy-loam", speed=3, duration=40).summary["warnings"]
+        )
+
+    assert "does not die away" in warnings(truck("unsprung-axle"), "straight")
+    assert "does not die away" not in warnings(truck(), "straight") + warnings("loader", "drop")
+
+
 def test_a_wheeled_run_has_the_channels_of_a_tracked_one():
     mean = sound("wheel", "straight", speed=2, duration=2).summary["mean"]
     radius = 0.625 - 25000 / 9e5 / 3
@@ -186,7 +196,7 @@ def test_the_estimate_meets_the_check_values(cli):
 def test_the_estimate_agrees_with_a_run_whose_rear_wheels_follow_in_the_rut(tire, cli, tmp_path):
     import tomli_w
 
-    vehicle = truck("unsprung-axle")
+    vehicle = truck()
     for axle in vehicle["wheels"]["axles"]:
         axle["x"] *= 10
     vehicle["hull"]["size"] = [40, 2.2, 1.5]

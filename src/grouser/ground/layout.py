@@ -39,6 +39,7 @@ class Layout:
     is_start_chosen: bool = False  # wholly or in part, not by the user
     level_until: float = -math.inf  # m ahead of the start, of irregularities that fade in
     warnings: tuple[str, ...] = ()
+    is_flat: bool = False  # a plane with nothing on it
 
     @functools.cached_property
     def tilt(self) -> Array:
@@ -97,8 +98,9 @@ def lay_out_opened(spec: ShapeSpec, terrain: Terrain | None, footprint: Footprin
     else:
         assert isinstance(spec, LanesSpec)
         if not overlays:
-            level_until = -math.inf if isinstance(spec, FlatSpec) else LEVEL_START
-            return Layout(Site(spec.pack()), level_until=level_until, warnings=tuple(spec.warnings()))
+            is_flat, warnings = isinstance(spec, FlatSpec), tuple(spec.warnings())
+            level_until = -math.inf if is_flat else LEVEL_START
+            return Layout(Site(spec.pack()), level_until=level_until, warnings=warnings, is_flat=is_flat)
         site = Site(overlays.pop() if isinstance(spec, FlatSpec) else spec.pack())
     site = replace(site, shape=functools.reduce(pack_layers, overlays, site.shape))
     return _fitted(Layout(site, terrain=terrain, start=start, is_start_chosen=is_chosen), footprint)

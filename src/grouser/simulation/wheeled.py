@@ -31,6 +31,8 @@ _HITCH_FREQUENCY = 25.0  # rad/s, at that radius
 _SKID_SPACING = 0.4  # radii
 _USUAL_CONTACT = 0.4  # radii long
 _FLAT = 0.5  # radii of deflection, about at which a tire's rim would strike
+_NOTABLE_BOUNCE = 0.5  # m/s2, rms
+_TIME_TO_TELL = 8.0  # s
 
 
 class Wheels(RunningGear):
@@ -47,6 +49,8 @@ class Wheels(RunningGear):
             tree,
             bool(ground.soil),
         )
+        is_flat = ground.layout is None or ground.layout.is_flat
+        self._meets_only_ruts = is_flat and self._has_soil and self._work.wheelbase > 0
         designs = [wheel.tire for wheel in self._work.wheels]
         self.tires = [PackedTire(design, tree, ground, conditions) for design in designs]
         self._chassis = PackedChassis(self._work, tree)
@@ -135,6 +139,12 @@ class Wheels(RunningGear):
                 )
             if sinkage > design.spec.radius:
                 warnings.append(f"{design.name} sank past its axle, where no wheel-soil model holds.")
+        if self._meets_only_ruts and _keeps_bouncing(values):
+            warnings.append(
+                "The bounce does not die away on flat soil: the waves that the front wheels leave in their ruts "
+                "feed it through the rear ones. The model lacks the soil's own damping and overstates this, and "
+                "with it the sinkage and resistance. More damping in the tires or a suspension calms it."
+            )
         return warnings
 
     def side_speeds(self, values: Values) -> tuple[Array, Array]:
@@ -184,3 +194,11 @@ class Wheels(RunningGear):
     @property
     def _tightest_curvature(self) -> float:
         return float(self._work.curvature(1.0, self._tree.bodies[0].centre))
+
+
+def _keeps_bouncing(values: Values) -> bool:
+    """Whether the hull bounces notably in the run's last half, and about as hard as in its first quarter."""
+    if values["time"][-1] < _TIME_TO_TELL:
+        return False
+    bounce = values["acceleration_z"]
+    return bool(last_half(bounce).std() > max(_NOTABLE_BOUNCE, 0.9 * bounce[: len(bounce) // 4 + 1].std()))
