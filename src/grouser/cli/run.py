@@ -34,6 +34,9 @@ def run(
     coast: Annotated[bool, typer.Option("--coast", help="Start at --speed and roll freely.")] = False,
     duration: Annotated[str | None, option("TIME", "End the run after this time.")] = None,
     distance: Annotated[str | None, option("LENGTH", "End the run after this distance.")] = None,
+    until: Annotated[
+        list[str] | None, option("CONDITION", "End the run at one such as 'speed > 30 km/h'. Repeatable.")
+    ] = None,
     delta_v: Annotated[str | None, option("SPEED", "Right track less left; positive turns left.")] = None,
     driveline: Annotated[str | None, option("NAME|FILE", "See 'grouser list drivelines'.")] = None,
     throttle: Annotated[str | None, option("0..1", "By hand; --speed is then the starting speed.")] = None,
@@ -65,6 +68,7 @@ def run(
         "coast": coast or None,
         "duration": duration,
         "distance": distance,
+        "until": until or None,
         "delta_v": delta_v,
         "throttle": throttle,
         "brake": brake,
@@ -117,6 +121,8 @@ def _print_run(finished: "Run") -> None:
         if stop and summary["status"] not in _EXIT_STATUSES
         else ""
     )
+    if finish := summary.get("finish"):
+        cause = f", ended at {finish['time']:.3f} s by {finish['condition']}"
     printing.say(f"{summary['vehicle']}, {summary['trial']}: {summary['status']}{cause}")
     printing.print_rows([*figure_rows(figures_of(finished)), *run_rows(summary)])
     for warning in summary["warnings"]:

@@ -54,6 +54,7 @@ def summarise(
     values, stop = record.values, record.stop
     simulated = float(values["time"][-1])
     residual = relative_residual(values, subject.energy_scale)
+    warnings = warnings + record.warnings
     if subject.driveline:
         warnings = warnings + subject.driveline.warnings()
     if residual > _NOTABLE_RESIDUAL:
@@ -73,6 +74,11 @@ def summarise(
         "trial": trial,
         "status": stop.status if stop else "ok",
         "stop": stop and _stop(stop),
+        **(
+            {"finish": {"condition": record.finish.condition.text, "time": simulated}}
+            if record.finish
+            else {}
+        ),
         **({"ground": subject.terrain} if subject.terrain else {}),
         "warnings": warnings,
         "mass": subject.mass,
@@ -97,7 +103,7 @@ def summarise(
     if subject.driveline:
         flows = subject.driveline.network.flows() if simulated and residual < math.inf else []
         summary["power_flow"] = [
-            {"from": start, "to": end, "power": energy / simulated}
+            {"from": start, "to": end, "power": energy / (simulated + record.overrun)}
             for start, end, energy in flows
             if energy > 0
         ]

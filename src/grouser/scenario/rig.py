@@ -13,6 +13,7 @@ from grouser.files.errors import Refusal
 from grouser.files.specs import Reading, read_spec, refuse_unknown_keys, validate
 from grouser.simulation.bench import Bench, network_bench
 from grouser.simulation.driving import check_controls
+from grouser.simulation.finishing import check_conditions
 from grouser.simulation.frame_spec import FrameSpec
 from grouser.simulation.setup import SETUP_KEYS, Override, Request
 from grouser.simulation.tumbling import Tumbler
@@ -27,6 +28,7 @@ _FRAME_KEYS = (
     "name",
     "out",
     "duration",
+    "until",
     "sample_rate",
     "step_scale",
     "gear",
@@ -59,6 +61,8 @@ class Rig:
         for name, result in self.run.result.items():
             with self.source.blamed("result", name):
                 result.check_names(["time", *(channel.name for channel in bench.meter.channels)])
+        with self.source.blamed():
+            check_conditions(self.run.until, bench.meter)
         return bench
 
 

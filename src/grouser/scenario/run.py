@@ -22,6 +22,7 @@ from grouser.scenario.scenario import Scenario, read_scenario, request_for
 from grouser.simulation.channels import vehicle_meter
 from grouser.simulation.chores import prepare
 from grouser.simulation.driving import check_controls
+from grouser.simulation.finishing import check_conditions
 from grouser.simulation.model import Model
 from grouser.simulation.running import Record, run_plan
 from grouser.simulation.running_gear import Figures
@@ -129,6 +130,9 @@ def run_scenario(scenario: Scenario | Rig, progress: Progress = lambda stage, sh
         if "speed" in plan.programs and not plan.is_coasting:
             plan = replace(plan, start_speed=driveline.reachable(plan.start_speed, plan.controls))
     meter, sample_rate = vehicle_meter(model), scenario.trial.sample_rate
+    plan = replace(plan, until=plan.until + scenario.trial.until)
+    with scenario.source.blamed():
+        check_conditions(plan.until, meter)
     preparation = prepare(model, plan.start_speed, lambda: progress("Settling", None), plan.controls)
     record = run_plan(
         model, meter, plan, sample_rate, preparation.stop, functools.partial(progress, "Running")

@@ -78,7 +78,9 @@ class Bench:
         commands = self._packed.commands
         set_controls(commands, plan.controls)
         self.meter.mark_start()
-        self._recorder = Recorder(self.meter, sample_rate, LONGEST_CHUNK + self.step + 1 / sample_rate)
+        self._recorder = Recorder(
+            self.meter, sample_rate, LONGEST_CHUNK + self.step + 1 / sample_rate, plan.until
+        )
         self._errand = new_errand(commands, plan, self._recorder, math.inf)
         self._steps = math.ceil(plan.duration / self.step - 1e-6)
         return record_run(self, self._recorder, None, progress)
@@ -94,11 +96,16 @@ class Bench:
     def run_chunk(self) -> Stop | None:
         scale = self.energy_scale
         left = self._steps - self._clock.item("steps")
-        run_stand(self._stand, self._errand, max(1, min(_CHUNK_STEPS, int(LONGEST_CHUNK / self.step), left)))
-        self._recorder.drain()
+        steps = max(1, min(_CHUNK_STEPS, int(LONGEST_CHUNK / self.step), left))
+        self._recorder.follow(self._run, steps, self.step)
         if not relative_residual(self.meter.since(self.meter.raw(), 0.0), scale) < DIVERGED_RESIDUAL:
             return Stop("diverged", self.time, "rig", "the energy no longer balances; lower step_scale")
         return driveline_fault(self.driveline) if self.driveline else None
+
+    def _run(self, steps: int) -> int:
+        before = self._clock.item("steps")
+        run_stand(self._stand, self._errand, steps)
+        return int(self._clock.item("steps") - before)
 
     def wind_up(self, is_sound: bool) -> list[Pose]:
         return []

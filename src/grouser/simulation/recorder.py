@@ -2,21 +2,28 @@
 
 import math
 import tempfile
+from collections.abc import Callable, Sequence
 from typing import IO, Any
 
 import numpy as np
 
 from grouser.numerics.structs import Array, Number, Table
+from grouser.simulation.finishing import Condition, Watch
 from grouser.simulation.meter import Meter
 from grouser.simulation.sampling import HALF_WINDOW, Address, Sampler, SamplerState, take_reading
+
+_LOOK_INTERVAL = 0.02  # s between looks at the finish conditions
 
 
 class Recorder:
     """Starts at time zero. `take_reading` must see `table` at each tick, and `drain` must follow each chunk."""
 
-    def __init__(self, meter: Meter, sample_rate: float, longest_chunk: float) -> None:
+    def __init__(
+        self, meter: Meter, sample_rate: float, longest_chunk: float, until: Sequence[Condition] = ()
+    ) -> None:
         self.meter, self.sample_rate = meter, sample_rate
         self.count = 0
+        self.watch = Watch(until, meter, sample_rate)
         readings = meter.raw()
         ring = math.ceil(longest_chunk * sample_rate) + 4 * HALF_WINDOW
         self._samples, self._weights = Table(Number, ring * len(readings)), Table(Number, ring)
@@ -43,6 +50,14 @@ class Recorder:
             for dtype in (np.float64, np.float32)
         ]
 
+    def follow(self, run: Callable[[int], int], steps: int, step: float) -> None:
+        """Run a chunk and drain, in short parts if a condition may end it. `run` returns the steps it took."""
+        most = max(1, round(_LOOK_INTERVAL / step)) if self.watch.conditions else steps
+        while steps > 0 and not self.watch.finish:
+            asked = min(most, steps)
+            steps = steps - asked if run(asked) == asked else 0
+            self.drain()
+
     def drain(self) -> None:
         """Store the samples whose windows have closed."""
         self._store(math.floor(self._state.item("time") * self.sample_rate) - HALF_WINDOW + 1)
@@ -68,6 +83,8 @@ class Recorder:
         rows[:, self._split : self._split + self.meter.counts["rate"]] /= np.where(weights > 0, weights, 1.0)[
             :, None
         ]
+        if self.watch.conditions and len(rows) and not self.watch.finish:
+            self.watch.look(np.arange(self.count, end), self.meter.values(*np.hsplit(rows, [self._split])))
         for (spool, dtype), block in zip(self._spools, np.hsplit(rows, [self._split]), strict=True):
             with np.errstate(over="ignore"):
                 spool.write(block.astype(dtype).tobytes())

@@ -21,6 +21,7 @@ from grouser.numerics.curves import pack_curve
 from grouser.numerics.structs import Array, Table
 from grouser.simulation.energy import DIVERGED_RESIDUAL, relative_residual
 from grouser.simulation.faults import divergence, find_fault
+from grouser.simulation.finishing import Condition, Finish
 from grouser.simulation.meter import Meter
 from grouser.simulation.model import Model
 from grouser.simulation.pose import Pose, capture_pose
@@ -39,7 +40,7 @@ _MOST_POSES = 24
 
 @dataclass(frozen=True)
 class Plan:
-    """What a trial asks of the simulation. It ends at the first of its duration and its distance."""
+    """What a trial asks of the simulation. It ends at the first of its duration, its distance and `until`."""
 
     start_speed: float = 0.0
     programs: Mapping[str, Series] = field(default_factory=dict)  # by field of `Commands`
@@ -48,6 +49,7 @@ class Plan:
     distance: float | None = None
     drop_height: float | None = None  # m by which the running gear clears the ground at time zero
     is_over: Callable[[Model], bool] = lambda model: False  # asked between chunks
+    until: tuple[Condition, ...] = ()
 
     @property
     def controls(self) -> dict[str, float]:
@@ -63,6 +65,9 @@ class Record:
     stop: Stop | None
     cpu_seconds: float
     error: InputError | None = None
+    finish: Finish | None = None  # the condition that ended it
+    overrun: float = 0.0  # s that were stepped after the last sample, before that condition was seen
+    warnings: list[str] = field(default_factory=list)
 
 
 @contextlib.contextmanager
@@ -100,7 +105,7 @@ def run_plan(
     if plan.drop_height is not None and not stop:
         model.shift(np.array([0.0, 0.0, plan.drop_height + model.gear.depth]))
     meter.mark_start()
-    recorder = Recorder(meter, sample_rate, max(LONGEST_CHUNK, model.step) + 1 / sample_rate)
+    recorder = Recorder(meter, sample_rate, max(LONGEST_CHUNK, model.step) + 1 / sample_rate, plan.until)
     return record_run(_Runner(model, meter, plan, recorder), recorder, stop, progress)
 
 
@@ -124,7 +129,7 @@ def record_run(
     began = time.process_time()
     with interruptions() as interrupted:
         try:
-            while not (stop or runner.is_done):
+            while not (stop or runner.is_done or recorder.watch.finish):
                 stop = runner.run_chunk()
                 progress(runner.share_done)
                 if interrupted.is_set() and not stop:
@@ -136,7 +141,13 @@ def record_run(
     is_sound = not (stop and stop.status == "diverged")
     poses = runner.wind_up(is_sound)
     values = recorder.finish(runner.time if is_sound else None)
-    return Record(recorder.meter, values, poses, stop, time.process_time() - began, error)
+    record = Record(recorder.meter, values, poses, stop, time.process_time() - began, error)
+    if not stop:  # a fault that follows close on a condition is not cut from the record
+        record.warnings = recorder.watch.warnings()
+        if finish := recorder.watch.finish:
+            record.values = {name: value[: finish.sample + 1] for name, value in values.items()}
+            record.finish, record.overrun = finish, runner.time - float(record.values["time"][-1])
+    return record
 
 
 def new_errand(commands: Table[Commands], plan: Plan, recorder: Recorder, distance: float) -> Table[Errand]:
@@ -185,8 +196,7 @@ class _Runner:
     def run_chunk(self) -> Stop | None:
         model = self._model
         longest = max(1, min(_CHUNK_STEPS, int(LONGEST_CHUNK / model.step)))
-        model.run(min(longest, self._steps_left()), self._errand)
-        self._recorder.drain()
+        self._recorder.follow(self._run, min(longest, self._steps_left()), model.step)
         stop = find_fault(model)
         # An unstable step may throw the track or only make it chatter. Either way it makes energy.
         residual = relative_residual(self._meter.since(self._meter.raw(), 0.0), model.weight)
@@ -197,6 +207,11 @@ class _Runner:
         if not stop:
             self._keep_pose()
         return stop or self._watch_headway()
+
+    def _run(self, steps: int) -> int:
+        before = self._model.clock.item("steps")
+        self._model.run(steps, self._errand)
+        return int(self._model.clock.item("steps") - before)
 
     def _steps_left(self) -> int:
         return math.ceil((self._end - self._model.time) / self._model.step - 1e-6)

@@ -10,6 +10,7 @@ from grouser.files import expressions
 from grouser.files.errors import Refusal, shown, suggest
 from grouser.files.series import Series
 from grouser.files.specs import Name, Spec, quantity
+from grouser.simulation.finishing import Conditions
 from grouser.simulation.meter import Meter, Values
 from grouser.simulation.running import Plan
 from grouser.simulation.running_gear import Figures
@@ -63,6 +64,7 @@ def _at_sample(values: Values, row: int) -> Callable[[str], float]:
 
 class RigRun(Commanded):
     duration: RunTime = 10.0
+    until: Conditions = ()
     sample_rate: Annotated[float, quantity("Hz", least=1, most=1000)] = 200.0
     step_scale: Annotated[float, quantity("", least=0.01, most=100)] = 1.0
     speed: Speeds | None = None  # for the driver of a rig with outputs
@@ -85,7 +87,7 @@ class RigRun(Commanded):
         return self.by_hand() | {name: series for name, series in speeds.items() if series}
 
     def plan(self) -> Plan:
-        return Plan(programs=self.programs(), duration=self.duration)
+        return Plan(programs=self.programs(), duration=self.duration, until=self.until)
 
     def figures(self, values: Values, meter: Meter) -> Figures:
         units = {"time": "s"} | {channel.name: channel.unit for channel in meter.channels}

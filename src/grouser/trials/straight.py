@@ -9,6 +9,7 @@ from grouser.driveline.controls import PEDALS
 from grouser.files.errors import Refusal
 from grouser.files.series import Series, series
 from grouser.files.specs import Size
+from grouser.simulation.finishing import UNTIL_DURATION
 from grouser.simulation.meter import Values, last_half, steady
 from grouser.simulation.model import Model
 from grouser.simulation.running import Plan
@@ -88,9 +89,11 @@ class Straight(Trial, Commanded):
         return by_hand | ({} if self.has_pedals else {"speed": self.speed})
 
     def plan(self) -> Plan:
-        """Without a duration or a distance, a run lasts as long as its tables, or else ten seconds."""
+        """Unless it is told when to end, a run lasts as long as its tables, or else ten seconds."""
         programs, duration, distance = self.programs(), self.duration, self.distance
-        if duration is None and distance is None:
+        if duration is None and distance is None and self.until:
+            duration = UNTIL_DURATION
+        elif duration is None and distance is None:
             tables = [
                 value
                 for value in self.__dict__.values()
@@ -142,6 +145,8 @@ class Straight(Trial, Commanded):
             warnings.append(
                 f"The drive could not hold the speed: {reached:.3g} m/s, for {abs(asked):.3g} m/s asked."
             )
+        if self.until:  # it was asked to end early
+            return warnings
         if self.distance and values["distance"][-1] < self.distance:
             warnings.append(
                 f"The run ended after {values['distance'][-1]:.4g} m of the {self.distance:g} m asked for."

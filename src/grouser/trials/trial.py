@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from grouser.files.specs import Spec, quantity
 from grouser.numerics.structs import Array
+from grouser.simulation.finishing import Conditions
 from grouser.simulation.meter import Values
 from grouser.simulation.model import Model
 from grouser.simulation.running import Plan
@@ -28,6 +29,7 @@ class Trial(Spec):
     """The first line of a trial's docstring is its description."""
 
     sample_rate: Annotated[float, quantity("Hz", least=1, most=1000)] = 200.0
+    until: Conditions = ()  # these join those of the plan
 
     def fit_to(self, setup: Setup) -> Setup:
         """Take what the plan needs from the setup, and return it with the trial's own defaults, or refuse it."""
