@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from grouser.results.drawings import views_of
+from grouser.results.page import render
 from grouser.results.plots import Figure
 from grouser.simulation.model import Model
 from grouser.simulation.pose import Pose
@@ -70,11 +71,9 @@ def write_report(
     plots: Iterable[Figure],
     frames: list[dict[str, Any]],
 ) -> None:
-    import jinja2
-    from plotly.offline import get_plotlyjs
-
-    environment = jinja2.Environment(loader=jinja2.PackageLoader("grouser.results", "."), autoescape=True)
-    page = environment.get_template("report.html.j2").render(
+    page = render(
+        "report.html.j2",
+        "run",
         summary=summary,
         tables={
             "Results": list(figure_rows(figures)),
@@ -83,6 +82,5 @@ def write_report(
         },
         plots=list(plots),
         frames=frames,
-        plotly=get_plotlyjs(),
     )
     path.write_text(page, encoding="utf-8")
