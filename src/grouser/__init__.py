@@ -8,7 +8,8 @@ if TYPE_CHECKING:
     from grouser.files.errors import InputError
     from grouser.multibody.user_laws import force_law
     from grouser.scenario.run import Run, run
-    from grouser.simulation.simulation import Simulation, Snapshot, Stopped
+    from grouser.simulation.simulation import Simulation, Stopped
+    from grouser.simulation.snapshots import Snapshot
     from grouser.tire.user_models import tire_model
 
 __all__ = [
@@ -32,7 +33,7 @@ _HOMES = {
     "Run": "scenario.run",
     "run": "scenario.run",
     "Simulation": "simulation.simulation",
-    "Snapshot": "simulation.simulation",
+    "Snapshot": "simulation.snapshots",
     "Stopped": "simulation.simulation",
 }
 

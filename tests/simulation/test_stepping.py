@@ -40,7 +40,7 @@ def test_a_bad_command_is_refused_and_leaves_the_state_alone():
     ):
         with pytest.raises(grouser.InputError):
             simulation.step(0.02, **commands)
-    np.testing.assert_equal(simulation.snapshot()._tables, before._tables)
+    np.testing.assert_equal(simulation.snapshot().arrays, before.arrays)
 
 
 def test_random_full_range_commands_leave_the_track_whole():

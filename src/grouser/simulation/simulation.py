@@ -1,8 +1,7 @@
 """A vehicle that the user's own loop steps."""
 
-import hashlib
 import logging
-from dataclasses import dataclass
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +10,6 @@ from grouser.files.documents import Source
 from grouser.files.errors import InputError, Refusal, shown
 from grouser.files.specs import check_range, refuse_unknown_keys
 from grouser.files.units import to_si
-from grouser.ground.soil.ruts import SavedTiles
 from grouser.numerics.structs import Array
 from grouser.simulation.channels import vehicle_meter
 from grouser.simulation.chores import prepare
@@ -21,6 +19,7 @@ from grouser.simulation.faults import divergence, find_fault
 from grouser.simulation.model import Model
 from grouser.simulation.settings import FASTEST, LONGEST_RUN
 from grouser.simulation.setup import SETUP_KEYS, Request, keyword_overrides, read_setup
+from grouser.simulation.snapshots import Snapshot, origin_of, prefixed, restore_snapshot, take_snapshot
 from grouser.simulation.stops import Stop
 
 log = logging.getLogger("grouser")
@@ -35,18 +34,6 @@ class Stopped(RuntimeError):
     def __init__(self, stop: Stop) -> None:
         super().__init__(str(stop))
         self.status, self.time, self.part = stop.status, stop.time, stop.part
-
-
-@dataclass(frozen=True, eq=False)
-class Snapshot:
-    """All that changes in a simulation. It fits any `Simulation` that was made with the same arguments."""
-
-    _fingerprint: str
-    _tables: list[Array]
-    _asked_time: float
-    _channels: dict[str, Array]
-    _stop: Stop | None
-    _ruts: SavedTiles | None
 
 
 class Simulation:
@@ -78,10 +65,7 @@ class Simulation:
         self._meter = vehicle_meter(self._model)
         self._meter.mark_start()
         self._channels = self._meter.since(self._meter.raw(), 0.0)
-        self._tables = self._model.machine.state_tables()
-        self._fingerprint = hashlib.sha256(
-            repr((setup.document, [s.data for s in setup.driveline], start_speed)).encode()
-        ).hexdigest()
+        self._origin = origin_of(setup, speed=start_speed)
         self._asked_time = 0.0
         self._stop: Stop | None = None
         self._channels |= self._first_rates()
@@ -197,23 +181,16 @@ class Simulation:
             raise InputError("speed: this driveline has no reverse gear; give a positive speed")
 
     def snapshot(self) -> Snapshot:
-        tables = [table.slots.copy() for table in self._tables]
-        ruts = soil.ruts.snapshot() if (soil := self._model.ground.soil) else None
-        return Snapshot(self._fingerprint, tables, self._asked_time, self._channels, self._stop, ruts)
+        facts = {"asked_time": self._asked_time, "stop": self._stop and asdict(self._stop)}
+        channels = prefixed("channels/", {name: value.copy() for name, value in self._channels.items()})
+        return take_snapshot(self._model, "simulation", self._origin, facts, channels)
 
     def restore(self, snapshot: Snapshot) -> None:
         """The simulation then repeats, bit for bit, what it did after the snapshot was taken."""
-        if not isinstance(snapshot, Snapshot) or snapshot._fingerprint != self._fingerprint:
-            raise InputError("restore: give a snapshot of a simulation that was made with the same arguments")
-        for table, slots in zip(self._tables, snapshot._tables, strict=True):
-            table.slots[...] = slots
-        if self._model.ground.soil and snapshot._ruts:
-            self._model.ground.soil.ruts.restore(snapshot._ruts)
-        self._asked_time, self._channels, self._stop = (
-            snapshot._asked_time,
-            snapshot._channels,
-            snapshot._stop,
-        )
+        restore_snapshot(self._model, snapshot, "simulation", self._origin)
+        self._asked_time, stop = snapshot.facts["asked_time"], snapshot.facts["stop"]
+        self._stop = Stop(**stop) if stop else None
+        self._channels |= {name: value.copy() for name, value in snapshot.within("channels/").items()}
 
 
 def _speed(name: str, value: Any) -> float:
