@@ -19,7 +19,7 @@ from vehicles import plain, write_bump
 
 ROOT = Path(__file__).parents[2]
 SHORT = ("run", "robot", "straight", "--duration", "0.2")
-FILES = {"scenario.toml", "summary.json", "series.csv", "series.nc", "report.html"}
+FILES = {"scenario.toml", "summary.json", "series.csv", "series.nc", "curves.csv", "report.html"}
 
 
 def test_a_run_folder_holds_everything_and_repeats_the_run(cli):

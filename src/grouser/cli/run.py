@@ -28,6 +28,7 @@ def run(
         str | None, option("MU", "Of a track or tire on firm ground. 0.8 by default.")
     ] = None,
     grade: Annotated[str | None, option("GRADE", "Such as 60% or '10 deg'; uphill is positive.")] = None,
+    side_slope: Annotated[str | None, option("GRADE", "As --grade; positive raises the left side.")] = None,
     speed: Annotated[
         str | None, option("SPEED", "Such as '30 km/h', a list of pairs or a file. 0 brakes.")
     ] = None,
@@ -46,9 +47,15 @@ def run(
     steering: Annotated[str | None, option("-1..1", "By hand; positive turns left.")] = None,
     low_range: Annotated[bool, typer.Option("--low-range", help="Of a driveline that has one.")] = False,
     turning: Annotated[str | None, option("KIND", "symmetric (the default) or one-sided.")] = None,
-    height: Annotated[str | None, option("LENGTH", "For drop. 100 mm by default.")] = None,
+    height: Annotated[str | None, option("LENGTH", "For drop (100 mm) and half-round.")] = None,
     slips: Annotated[str | None, option("LIST", "For drawbar, such as 20% or [0.05, 0.2].")] = None,
     passes: Annotated[str | None, option("N", "For drawbar: passes in one rut. 2 by default.")] = None,
+    point: Annotated[str | None, option("NAME", "Of the vehicle, at which the ride is measured.")] = None,
+    lowest: Annotated[str | None, option("VALUE", "Where the search for a limit begins.")] = None,
+    highest: Annotated[str | None, option("VALUE", "Where the search for a limit ends.")] = None,
+    resolution: Annotated[str | None, option("VALUE", "To which a limit is found.")] = None,
+    threshold: Annotated[str | None, option("VALUE", "For ride (6 W) and half-round (2.5 g).")] = None,
+    slope: Annotated[str | None, option("KIND", "For grade: climb, side or both (the default).")] = None,
     tracks: Annotated[str | None, option("MODEL", "The track model: links.")] = None,
     step_scale: Annotated[str | None, option("X", "Multiply the automatic step.")] = None,
     sample_rate: Annotated[str | None, option("RATE", "Of the record. 200 Hz by default.")] = None,
@@ -64,6 +71,7 @@ def run(
     values = {
         "friction": friction,
         "grade": grade,
+        "side_slope": side_slope,
         "speed": speed,
         "coast": coast or None,
         "duration": duration,
@@ -79,6 +87,10 @@ def run(
         "height": height,
         "slips": slips,
         "passes": passes,
+        "lowest": lowest,
+        "highest": highest,
+        "resolution": resolution,
+        "threshold": threshold,
         "step_scale": step_scale,
         "sample_rate": sample_rate,
     }
@@ -87,6 +99,8 @@ def run(
         "soil": soil,
         "driveline": driveline,
         "turning": turning,
+        "point": point,
+        "slope": slope,
         "tracks": tracks,
         "out": out,
     }

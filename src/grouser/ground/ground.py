@@ -26,12 +26,16 @@ class Ground:
     friction: float
     grade: float  # rise over run along x, uphill positive
     soil: SoftGround | None = None  # firm ground without it
+    side_slope: float = 0.0  # rise over run along y, positive with the left side up
 
     @property
     def to_level(self) -> Array:
         """The rotation from the ground frame to the start frame, whose z is vertical."""
         cosine, sine = math.cos(math.atan(self.grade)), math.sin(math.atan(self.grade))
-        return np.asarray(np.array([[cosine, 0, -sine], [0, 1, 0], [sine, 0, cosine]]) @ self._tilt)
+        pitched = np.array([[cosine, 0, -sine], [0, 1, 0], [sine, 0, cosine]])
+        cosine, sine = math.cos(math.atan(self.side_slope)), math.sin(math.atan(self.side_slope))
+        rolled = np.array([[1, 0, 0], [0, cosine, -sine], [0, sine, cosine]])
+        return np.asarray(pitched @ rolled @ self._tilt)
 
     @property
     def gravity(self) -> Array:

@@ -16,17 +16,20 @@ from grouser.results.ground_plots import path_plots
 from grouser.results.plots import Figure, curves_plot, standard_plots
 from grouser.results.report import side_views, write_report
 from grouser.results.soil_plots import rut_plots
-from grouser.results.summary import Subject, summarise, vehicle_warnings
+from grouser.results.summary import Subject, plain_json, summarise, vehicle_warnings
+from grouser.results.tables import ATTEMPTS, CURVES, write_attempts, write_curves
 from grouser.scenario.rig import Rig, find_rig, read_rig
 from grouser.scenario.scenario import Scenario, read_scenario, request_for
 from grouser.simulation.channels import vehicle_meter
 from grouser.simulation.chores import prepare
 from grouser.simulation.driving import check_controls
 from grouser.simulation.finishing import check_conditions
-from grouser.simulation.model import Model
 from grouser.simulation.running import Record, run_plan
 from grouser.simulation.running_gear import Figures
-from grouser.simulation.setup import Override, keyword_overrides
+from grouser.simulation.setup import Override, Setup, keyword_overrides
+from grouser.trials.campaign import Attempt, Campaign, Findings
+from grouser.trials.histograms import load_histograms
+from grouser.trials.trial import Curves, Trial
 
 if TYPE_CHECKING:
     import xarray
@@ -43,9 +46,10 @@ class Run:
         summary: dict[str, Any],
         record: Record,
         figures: Figures,
-        model: Model | None = None,
+        findings: Findings | None = None,  # a rig has none
     ) -> None:
-        self._scenario, self._model, self._record, self._figures = scenario, model, record, figures
+        self._scenario, self._findings, self._record, self._figures = scenario, findings, record, figures
+        self._model = findings.kept.model if findings else None
         self.summary = summary
         self.folder: Path | None = None
 
@@ -75,29 +79,38 @@ class Run:
             self.series.to_netcdf(scratch / "series.nc", engine="h5netcdf")
             if self.ruts is not None:
                 self.ruts.to_netcdf(scratch / "ruts.nc", engine="h5netcdf")
+            curves, histograms = self._curves(), load_histograms(self._record.values)
+            if curves or histograms:
+                write_curves(scratch / CURVES, curves + histograms)
+            if "attempts" in summary:
+                write_attempts(scratch / ATTEMPTS, summary["attempts"])
             frames = side_views(self._model, self._record.poses) if self._model else []
             plots = [
+                *map(curves_plot, curves),
                 *self._ground_plots(),
                 *standard_plots(self._record),
                 *driveline_plots(self._record, summary.get("power_flow", [])),
+                *map(curves_plot, histograms),
             ]
             write_report(scratch / "report.html", summary, self._figures, plots, frames)
-        if self.ruts is None:
-            (folder / "ruts.nc").unlink(missing_ok=True)  # of the run that this one replaces
+            unwritten = [name for name in ("ruts.nc", CURVES, ATTEMPTS) if not (scratch / name).exists()]
+        for name in unwritten:
+            (folder / name).unlink(missing_ok=True)  # of the run that this one replaces
         self.folder = folder
         return folder
 
-    def _ground_plots(self) -> list[Figure]:
-        """The trial's own curves, the path and the ruts. A rig has none."""
-        model, values = self._model, self._record.values
-        if model is None or isinstance(self._scenario, Rig):
+    def _curves(self) -> list[Curves]:
+        if self._findings is None:
             return []
-        curves = map(curves_plot, self._scenario.trial.curves(values, model))
-        return [
-            *curves,
-            *path_plots(model.ground, values),
-            *([] if self.ruts is None else rut_plots(self.ruts)),
-        ]
+        kept = self._findings.kept
+        return self._findings.curves + kept.trial.curves(kept.record.values, kept.model)
+
+    def _ground_plots(self) -> list[Figure]:
+        """The path and the ruts. A rig has none."""
+        if self._model is None:
+            return []
+        ruts = [] if self.ruts is None else rut_plots(self.ruts)
+        return [*path_plots(self._model.ground, self._record.values), *ruts]
 
     def __repr__(self) -> str:
         summary = self.summary
@@ -117,31 +130,44 @@ def run_scenario(scenario: Scenario | Rig, progress: Progress = lambda stage, sh
         run_folder.check_destination(scenario.out)
     if isinstance(scenario, Rig):
         return _run_rig(scenario, progress)
-    setup, plan = scenario.setup, scenario.trial.plan()
-    model = scenario.trial.new_model(setup)
+    attempt = functools.partial(_run_attempt, scenario, progress)
+    if isinstance(scenario.trial, Campaign):
+        findings = scenario.trial.conduct(scenario.setup, attempt)
+    else:
+        findings = Findings(attempt(scenario.trial, scenario.setup, ""))
+    trial, model, record = findings.kept.trial, findings.kept.model, findings.kept.record
+    if model.driveline:  # only now is it known which of its parameters count
+        spec = model.driveline.driveline.spec
+        document, files = {"driveline": spec.document}, {"driveline": spec.files}
+        scenario = replace(scenario, document=scenario.document | document, files=scenario.files | files)
+    figures = findings.figures | trial.figures(record.values, model)
+    warnings = findings.warnings + findings.kept.warnings
+    warnings += [] if record.stop else trial.warnings(record.values, model)
+    warnings += vehicle_warnings(model, record)
+    summary = summarise(scenario.trial_name, Subject.of(model, record.values), record, figures, warnings)
+    if findings.attempts:
+        summary["attempts"] = list(map(plain_json, findings.attempts))
+        figures["attempt"] = findings.verdicts, ""
+    return Run(scenario, summary, record, figures, findings)
+
+
+def _run_attempt(scenario: Scenario, progress: Progress, trial: Trial, setup: Setup, name: str) -> Attempt:
+    plan, model = trial.plan(), trial.new_model(setup)
     driveline = model.driveline.driveline if model.driveline else None
     with scenario.source.blamed():
         check_controls(driveline, plan.programs)
-    if driveline:  # only now is it known which of its parameters count
-        document = scenario.document | {"driveline": driveline.spec.document}
-        scenario = replace(
-            scenario, document=document, files=scenario.files | {"driveline": driveline.spec.files}
-        )
-        if "speed" in plan.programs and not plan.is_coasting:
-            plan = replace(plan, start_speed=driveline.reachable(plan.start_speed, plan.controls))
-    meter, sample_rate = vehicle_meter(model), scenario.trial.sample_rate
-    plan = replace(plan, until=plan.until + scenario.trial.until)
+    if driveline and "speed" in plan.programs and not plan.is_coasting:
+        plan = replace(plan, start_speed=driveline.reachable(plan.start_speed, plan.controls))
+    meter = vehicle_meter(model, has_points=True)
+    plan = replace(plan, until=plan.until + trial.until)
     with scenario.source.blamed():
         check_conditions(plan.until, meter)
-    preparation = prepare(model, plan.start_speed, lambda: progress("Settling", None), plan.controls)
+    settling, running = (f"{stage} {name}".strip() for stage in ("Settling", "Running"))
+    preparation = prepare(model, plan.start_speed, lambda: progress(settling, None), plan.controls)
     record = run_plan(
-        model, meter, plan, sample_rate, preparation.stop, functools.partial(progress, "Running")
+        model, meter, plan, trial.sample_rate, preparation.stop, functools.partial(progress, running)
     )
-    figures = scenario.trial.figures(record.values, model)
-    warnings = preparation.warnings + ([] if record.stop else scenario.trial.warnings(record.values, model))
-    warnings += vehicle_warnings(model, record)
-    summary = summarise(scenario.trial_name, Subject.of(model, record.values), record, figures, warnings)
-    return Run(scenario, summary, record, figures, model)
+    return Attempt(trial, model, record, preparation.warnings)
 
 
 def _run_rig(rig: Rig, progress: Progress) -> Run:

@@ -8,13 +8,17 @@ from grouser.simulation.driving import driveline_channels
 from grouser.simulation.energy import energy_channels
 from grouser.simulation.meter import Channel, Formula, Labels, Meter, Tap
 from grouser.simulation.model import Model
+from grouser.simulation.point_channels import point_channels
 
 
-def vehicle_meter(model: Model) -> Meter:
+def vehicle_meter(model: Model, has_points: bool = False) -> Meter:
+    """The points' channels are for records: they would slow a caller who reads each step."""
     labels: Labels = {}
     channels = [*_hull_channels(model), *model.gear.channels(model.drive.ports, labels)]
     channels += [channel for part in model.equipment for channel in part.channels()]
     channels += [*_whole_vehicle_channels(model), *_tree_channels(model, labels), *energy_channels(model)]
+    if has_points:
+        channels += point_channels(model, labels)
     if model.driveline:
         channels += list(driveline_channels(model.driveline, channels))
     return Meter(channels, labels)

@@ -6,9 +6,11 @@ stays below -58 dB beyond, so the tooth frequency cannot alias; being positive, 
 
 import math
 
+import numpy as np
+
 from grouser.numerics.compiling import inline, kernel
 from grouser.numerics.lowering import part, peek, poke
-from grouser.numerics.structs import Constants, Number, Rows, State
+from grouser.numerics.structs import Array, Constants, Number, Rows, State
 
 HALF_WINDOW = 3  # samples
 
@@ -39,6 +41,13 @@ def window(offset: float) -> float:
     """`offset` is in samples."""
     cosine = math.cos(math.pi * offset / HALF_WINDOW)
     return (1.0 + cosine) * (0.34 + 0.16 * cosine) if abs(offset) < HALF_WINDOW else 0.0
+
+
+def window_gain(frequencies: Array) -> Array:
+    """Its response at frequencies that are shares of the sample rate."""
+    turns = 2 * HALF_WINDOW * frequencies
+    terms = {0: 0.42, 1: 0.25, -1: 0.25, 2: 0.04, -2: 0.04}
+    return np.asarray(sum(weight * np.sinc(turns - order) for order, weight in terms.items()) / terms[0])
 
 
 @kernel

@@ -27,9 +27,13 @@ def _read_grade(value: Any) -> float:
     return round(math.tan(angle), 14)
 
 
+Grade = Annotated[float, BeforeValidator(_read_grade)]
+
+
 class Settings(Spec):
     friction: Annotated[float, quantity("", least=0, most=5)] = 0.8
-    grade: Annotated[float, BeforeValidator(_read_grade)] = 0.0
+    grade: Grade = 0.0
+    side_slope: Grade = 0.0
     air_density: Annotated[float, quantity("kg/m3", least=0, most=2000)] = 1.225
     tracks: Literal["links"] = "links"
     step_scale: Annotated[float, quantity("", least=0.01, most=100)] = 1.0

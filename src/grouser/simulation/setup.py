@@ -103,7 +103,13 @@ class Setup:
     settings: Settings
     document: Document  # these keys of the scenario, with nothing left to look up but data files
     files: dict[str, Mapping[str, Path]]  # by key: each data file's name as written there, and its path
+    request: Request  # that it was read from
     driveline: Sequence[Source] = ()
+
+    def varied(self, changes: Mapping[str, Any]) -> "Setup":
+        """Read afresh, so on soil without ruts, with these dotted keys changed."""
+        overrides = [Override(parse_key(key), value, f"the trial's {key}") for key, value in changes.items()]
+        return read_setup(self.request.changed(overrides))
 
 
 def read_setup(request: Request) -> Setup:
@@ -116,7 +122,7 @@ def read_setup(request: Request) -> Setup:
     layout = lay_out(shape, footprint_of(vehicle))
     soils = read_soil(request)
     soil = SoftGround(soils, place_classes(soils, layout), layout.tilt) if soils.soft_soils else None
-    ground = Ground(layout.shape, settings.friction, settings.grade, soil, layout=layout)
+    ground = Ground(layout.shape, settings.friction, settings.grade, soil, settings.side_slope, layout=layout)
     ground_table, ground_files = resolved_table(shape, layout)
     document = {
         **settings.model_dump(exclude_none=True),
@@ -144,7 +150,7 @@ def read_setup(request: Request) -> Setup:
             )
         del document[key]
     files = {"vehicle": vehicle_files, "ground": ground_files, "soil": soil_files(soils)}
-    return Setup(vehicle, ground, settings, document, dict(files), driveline)
+    return Setup(vehicle, ground, settings, document, dict(files), request, driveline)
 
 
 def _driveline_sources(request: Request) -> list[Source]:

@@ -129,7 +129,7 @@ class Drawbar(Trial):
             }
 
         pull, soil = lines("pull", 1e3), model.ground.soil
-        is_plain = model.gear.has_even_pressure and not model.ground.grade
+        is_plain = model.gear.has_even_pressure and not (model.ground.grade or model.ground.side_slope)
         if is_plain and soil and len(soil.layout.soils) == 1 and max(self.slips) > 0:
             slips = np.linspace(0, max(self.slips), 120)
             closed = [estimate_pull(soil.layout.soft_soils[0], model.gear.footing, slip) for slip in slips]

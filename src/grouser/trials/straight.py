@@ -16,8 +16,9 @@ from grouser.simulation.running import Plan
 from grouser.simulation.running_gear import Figures
 from grouser.simulation.settings import FASTEST
 from grouser.simulation.setup import Setup
+from grouser.trials.comfort import Comfort, choose_point
 from grouser.trials.commanded import Commanded
-from grouser.trials.trial import RunTime, Trial
+from grouser.trials.trial import Curves, RunTime, Trial
 
 _DEFAULT_SPEED = 2.0  # m/s
 _PIVOT_THROTTLE = 0.5
@@ -44,6 +45,7 @@ class Straight(Trial, Commanded):
     coast: bool = False
     duration: RunTime | None = None
     distance: Size | None = None
+    point: str | None = None  # at which the ride is measured
     _steers_wheels: bool = False
 
     @model_validator(mode="before")
@@ -79,6 +81,7 @@ class Straight(Trial, Commanded):
         return self
 
     def fit_to(self, setup: Setup) -> Setup:
+        choose_point(setup.vehicle, self.point)
         self._steers_wheels = setup.vehicle.steering != "skid"
         return setup
 
@@ -128,7 +131,11 @@ class Straight(Trial, Commanded):
             "drive_force": (float(work / distance) if is_moving else None, "N"),
             "vertical_acceleration_rms": (float(np.sqrt(np.mean(values["acceleration_z_rms"] ** 2))), "m/s2"),
             **model.gear.peak_figures(values),
+            **Comfort.at(self.point, model.vehicle, values, self.sample_rate).figures(),
         }
+
+    def curves(self, values: Values, model: Model) -> list[Curves]:
+        return Comfort.at(self.point, model.vehicle, values, self.sample_rate).curves()
 
     def warnings(self, values: Values, model: Model) -> list[str]:
         asked = steady(

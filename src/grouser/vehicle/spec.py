@@ -3,7 +3,7 @@
 from typing import Annotated, Any, Self
 
 import numpy as np
-from pydantic import ConfigDict, Field, model_validator
+from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
 from grouser.files.errors import Refusal
 from grouser.files.specs import (
@@ -29,6 +29,7 @@ from grouser.vehicle.shapes import Shape
 
 FORMAT = 1
 MOST_BODIES = 600
+_MOST_POINTS = 50
 
 Tables = dict[Name, dict[str, Any]]
 Product = Annotated[float, quantity("kg m2")]
@@ -147,6 +148,17 @@ class PartMount(MountSpec):
     parent: str = "hull"
 
 
+class PointSpec(Spec):
+    """A list alone is a place on the hull."""
+
+    at: Point
+    body: str = "hull"
+
+
+def _point_table(value: Any) -> Any:
+    return value if isinstance(value, dict) else {"at": value}
+
+
 class SideSpec(Spec):
     """One track: the `[track]` table, with `[track.left]` or `[track.right]` laid over it."""
 
@@ -173,6 +185,9 @@ class VehicleSpec(Spec):
     track: dict[str, Any] | None = None
     wheels: dict[str, Any] | None = None
     parts: dict[Name, PartMount] = {}
+    points: Annotated[
+        dict[Name, Annotated[PointSpec, BeforeValidator(_point_table)]], Field(max_length=_MOST_POINTS)
+    ] = {}
     bodies: Tables = {}
     forces: Tables = {}
     components: dict[str, dict[str, Any]] = {}

@@ -10,6 +10,7 @@ from grouser.ground.ground import GRAVITY
 from grouser.vehicle.assembly import Assembly, Placement
 from grouser.vehicle.components import Catalogue
 from grouser.vehicle.mounting import Mounter, scale_beyond
+from grouser.vehicle.points import BodyPoint, read_points
 from grouser.vehicle.running_gear import Side, SideTables, read_sides
 from grouser.vehicle.spec import FORMAT, VehicleSpec
 from grouser.vehicle.wheel_spec import SteeringKind
@@ -27,6 +28,7 @@ class Vehicle:
     assembly: Assembly
     sides: list[Side]  # left and right track; none on wheels
     catalogue: Catalogue
+    points: dict[str, BodyPoint]
     wheelwork: Wheelwork | None = None
 
     @property
@@ -83,4 +85,6 @@ def read_vehicle(source: Source, default_name: str) -> Vehicle:
     if spec.track is not None:
         sides = read_sides([SideTables(source, spec.track, side) for side in ("left", "right")], mounter)
     assembly.add_forces(spec.forces, own)
-    return Vehicle(spec.name or default_name, spec, source, assembly, sides, catalogue, wheelwork)
+    with source.blamed():
+        points = read_points(spec, assembly, own)
+    return Vehicle(spec.name or default_name, spec, source, assembly, sides, catalogue, points, wheelwork)

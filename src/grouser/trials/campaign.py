@@ -1,0 +1,45 @@
+"""Trials that are made of several attempts, each a run of its own from a fresh start."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from grouser.simulation.model import Model
+from grouser.simulation.running import Record
+from grouser.simulation.running_gear import Figures
+from grouser.simulation.setup import Setup
+from grouser.trials.trial import Curves, Trial
+
+
+@dataclass(frozen=True, eq=False)
+class Attempt:
+    """One plan, run to its end."""
+
+    trial: Trial
+    model: Model
+    record: Record
+    warnings: list[str]  # of the chores before it
+
+
+RunAttempt = Callable[[Trial, Setup, str], Attempt]  # the text names the attempt while it runs
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    """What a run reports. All but `kept` comes before that attempt's own figures, curves and warnings."""
+
+    kept: Attempt  # its record becomes the run's
+    figures: Figures = field(default_factory=dict)
+    curves: list[Curves] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    attempts: list[dict[str, Any]] = field(default_factory=list)  # a row each, in SI, with the same keys
+    verdicts: dict[str, str] = field(default_factory=dict)  # the same table as people read it
+
+
+class Campaign(Trial):
+    """`plan` and `figures` are those of one attempt, which is usually a copy of the trial with a value set."""
+
+    @abstractmethod
+    def conduct(self, setup: Setup, run: RunAttempt) -> Findings:
+        """Give each attempt a `setup.varied(...)` of its own, so that it meets no ruts of the one before."""
