@@ -5,22 +5,20 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from grouser.driveline.controls import CONTROLS, PEDALS, set_controls
 from grouser.files.documents import Source
-from grouser.files.errors import InputError, Refusal, shown
-from grouser.files.specs import check_range, refuse_unknown_keys
-from grouser.files.units import to_si
+from grouser.files.specs import refuse_unknown_keys
 from grouser.numerics.structs import Array
 from grouser.simulation.channels import vehicle_meter
 from grouser.simulation.chores import prepare
-from grouser.simulation.driving import check_steering, read_controls, read_wheel_lock
+from grouser.simulation.commands import COMMANDS, check_direction, read_duration, read_orders, read_speed
+from grouser.simulation.driving import check_steering
 from grouser.simulation.energy import DIVERGED_RESIDUAL, relative_residual
 from grouser.simulation.faults import divergence, find_fault
 from grouser.simulation.model import Model
-from grouser.simulation.settings import FASTEST, LONGEST_RUN
 from grouser.simulation.setup import SETUP_KEYS, Request, keyword_overrides, read_setup
 from grouser.simulation.snapshots import Snapshot, origin_of, prefixed, restore_snapshot, take_snapshot
 from grouser.simulation.stops import Stop
+from grouser.simulation.yaw_hold import YawHold
 
 log = logging.getLogger("grouser")
 
@@ -50,13 +48,12 @@ class Simulation:
         )
         with request.source.blamed():
             refuse_unknown_keys(request.source.data, list(SETUP_KEYS))
-        start_speed = _speed("speed", speed)
+        start_speed = read_speed("speed", speed)
         setup = read_setup(request)
         with request.source.blamed():
             check_steering(setup.vehicle, request.source.data)
-        self._model = Model(setup.vehicle, setup.ground, setup.settings, setup.driveline)
-        self._driveline = self._model.driveline.driveline if self._model.driveline else None
-        self._check_speed(start_speed)
+        self._model = Model(setup.vehicle, setup.ground, setup.settings, setup.driveline, [YawHold])
+        check_direction(self._model, start_speed)
         preparation = prepare(self._model, start_speed)
         if preparation.stop:
             raise Stopped(preparation.stop)
@@ -96,6 +93,9 @@ class Simulation:
         *,
         speed: float | str | None = None,
         delta_v: float | str | None = None,
+        yaw_rate: float | str | None = None,
+        track_speed_left: float | str | None = None,
+        track_speed_right: float | str | None = None,
         coast: bool | None = None,
         throttle: float | str | None = None,
         clutch: float | str | None = None,
@@ -106,34 +106,23 @@ class Simulation:
     ) -> dict[str, Any]:
         """Advance, and return `channels`. A command that is left out keeps its last value.
 
+        `yaw_rate` steers by feedback until the hull turns at that rate. The two track speeds go together, in place
+        of `speed` and `delta_v`.
+
         The controls from `throttle` on need a driveline. "auto" gives one back to its driver, as `speed` does
         the throttle and the brake, and `delta_v` the steering. Wheels or a frame that steer take `steering`
         with or without a driveline.
 
         Raises `Stopped` if the vehicle derails, overturns, leaves the terrain or diverges.
         """
-        seconds = _checked("duration", duration, "s", above=0.0, most=LONGEST_RUN)
-        commands = {
-            name: _speed(name, v) for name, v in (("speed", speed), ("delta_v", delta_v)) if v is not None
-        }
-        if coast not in (None, False, True) or (coast and commands):
-            raise InputError(f"coast = {shown(coast)}: give True or False, and with True no speed or delta_v")
-        lock = self._wheel_lock(delta_v, steering)
-        steering = steering if lock is None else None
-        given = dict(zip(CONTROLS, (throttle, clutch, gear, brake, steering, low_range), strict=True))
-        controls = self._controls(
-            {name: value for name, value in given.items() if value is not None}, commands
-        )
+        seconds = read_duration(duration)
+        speeds = (speed, delta_v, yaw_rate, track_speed_left, track_speed_right)
+        controls = (throttle, clutch, gear, brake, steering, low_range)
+        model = self._model
+        orders = read_orders(model, dict(zip(COMMANDS, (*speeds, coast, *controls), strict=True)))
         if self._stop:
             raise Stopped(self._stop)
-        model = self._model
-        set_controls(model.drive.commands, controls)
-        if lock is not None:
-            model.drive.commands["wheel_lock"] = lock
-        for name, value in commands.items():
-            model.drive.commands[name] = value
-        if coast is not None or commands or "throttle" in controls:
-            model.drive.commands["is_coasting"] = bool(coast)
+        orders.give(model)
         earlier, start = self._meter.raw(), model.time
         self._asked_time += seconds
         while not self._stop and round((self._asked_time - model.time) / model.step) > 0:
@@ -158,28 +147,6 @@ class Simulation:
         row[:sampled] = earlier[:sampled]
         return self._meter.between(earlier, row, duration)
 
-    def _wheel_lock(self, delta_v: Any, steering: Any) -> float | None:
-        """`steering`, if it is for wheels or a frame and not for a driveline."""
-        vehicle = self._model.vehicle
-        try:
-            check_steering(vehicle, [key for key, v in (("delta_v", delta_v), ("steering", steering)) if v])
-        except Refusal as refusal:
-            raise InputError(f"{refusal.path[0]}: {refusal.problem}") from None
-        return None if steering is None or vehicle.steering == "skid" else read_wheel_lock(steering)
-
-    def _controls(self, given: dict[str, Any], commands: dict[str, float]) -> dict[str, float | None]:
-        controls = read_controls(self._driveline, given)
-        for command, rivals in (("speed", PEDALS), ("delta_v", ("steering",))):
-            for rival in rivals if command in commands else ():
-                if controls.setdefault(rival, None) is not None:
-                    raise InputError(f"{command} has no effect beside {rival}; give one of them")
-        self._check_speed(commands.get("speed", 0.0))
-        return controls
-
-    def _check_speed(self, speed: float) -> None:
-        if speed < 0 and self._driveline and -1 not in self._driveline.gears:
-            raise InputError("speed: this driveline has no reverse gear; give a positive speed")
-
     def snapshot(self) -> Snapshot:
         facts = {"asked_time": self._asked_time, "stop": self._stop and asdict(self._stop)}
         channels = prefixed("channels/", {name: value.copy() for name, value in self._channels.items()})
@@ -191,14 +158,3 @@ class Simulation:
         self._asked_time, stop = snapshot.facts["asked_time"], snapshot.facts["stop"]
         self._stop = Stop(**stop) if stop else None
         self._channels |= {name: value.copy() for name, value in snapshot.within("channels/").items()}
-
-
-def _speed(name: str, value: Any) -> float:
-    return _checked(name, value, "m/s", least=-FASTEST, most=FASTEST)
-
-
-def _checked(name: str, value: Any, unit: str, **bounds: float) -> float:
-    try:
-        return check_range(to_si(value.item() if hasattr(value, "item") else value, unit), unit, **bounds)
-    except Refusal as refusal:
-        raise InputError(f"{name} = {shown(value)}: {refusal.problem}") from None
