@@ -91,6 +91,8 @@ def parse_toml(text: str, name: str) -> Document:
     except RecursionError:
         raise _too_deep(name) from None
     except ValueError as error:
+        if "\xa0" in text:  # text copied from a web page has no-break spaces
+            return parse_toml(text.replace("\xa0", " "), name)
         place = re.search(r"at line (\d+)", str(error))
         line = f" in {shown(text.split(chr(10))[int(place[1]) - 1].strip())}" if place else ""
         raise InputError(

@@ -2,6 +2,8 @@
 
 DOCUMENT_BYTES = 2_000_000  # a TOML file
 TABLE_BYTES = 100_000_000  # a table of numbers
+TABLE_LINES = 2_000_000
+TABLE_LINE_CHARACTERS = 10_000
 NESTING = 16  # tables and arrays within each other, and parts of a dotted key
 QUANTITY_CHARACTERS = 80
 EXPRESSION_CHARACTERS = 500

@@ -1,7 +1,7 @@
 """One quantity against another: a constant, a list of pairs, or a two-column file."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,7 @@ from grouser.files.specs import Reading, read_number
 from grouser.files.tables import read_sheet
 from grouser.files.units import is_kind, split_quantity
 
-_ABSCISSA = re.compile(r"(distance|station|chainage|time)(?![a-z])", re.IGNORECASE)  # may come second
+_DISTANCE = re.compile(r"dist|station|chainage", re.IGNORECASE)
 _FILE_NAME = re.compile(r".*\.[A-Za-z][A-Za-z0-9]{1,4}", re.DOTALL)
 
 
@@ -61,20 +61,12 @@ def read_series(value: Any, x_units: tuple[str, ...], y_unit: str, reading: Read
 
 
 def read_series_file(path: Path, x_units: tuple[str, ...], y_unit: str) -> Series:
-    sheet = read_sheet(path)
-    if sheet.width != 2 or len(sheet.rows) < 2:
-        raise InputError(
-            f"{path}: this has {sheet.width} columns and {len(sheet.rows)} rows; give two columns "
-            f"(in {x_units[0]} and {y_unit}, unless the headings give units) and at least two rows"
-        )
-    if sheet.headings and [bool(_ABSCISSA.match(name)) for name in sheet.headings[0]] == [False, True]:
-        sheet = replace(
-            sheet, headings=[row[::-1] for row in sheet.headings], rows=[row[::-1] for row in sheet.rows]
-        )
+    sheet = read_sheet(path).pair(x_units, y_unit)
+    if len(sheet.rows) < 2:
+        raise InputError(f"{path}: this has one row of numbers; give at least two")
     heading = sheet.unit(0, *x_units)
     x_unit = next((unit for unit in x_units if heading and is_kind(heading, unit)), x_units[0])
-    name = sheet.headings[0][0].lower() if sheet.headings else ""
-    if not heading and "m" in x_units and name.startswith("dist"):
+    if not heading and "m" in x_units and any(_DISTANCE.match(row[0]) for row in sheet.headings):
         x_unit = "m"
     x = sheet.numbers(0, x_unit)
     for row in np.flatnonzero(np.diff(x) <= 0)[:1] + 1:

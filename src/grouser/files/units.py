@@ -125,11 +125,12 @@ def parse_unit(text: str) -> Unit:
                 power = float(match[2] or 1) if name is names[-1] else 1.0
                 unit = _named_unit(name)
                 power *= -1 if position else 1
-                if abs(power * math.log10(unit.factor)) > 30:
-                    raise Refusal(f"the unit {shown(text)} is out of range; use a smaller power")
-                factor *= unit.factor**power
                 for dimension, exponent in unit.dimensions:
                     powers[dimension] = powers.get(dimension, 0.0) + exponent * power
+                decades = math.log10(factor) + power * math.log10(unit.factor)
+                if abs(decades) > 60 or any(abs(exponent) > 20 for exponent in powers.values()):
+                    raise Refusal(f"the unit {shown(text)} is out of range; use a smaller power")
+                factor *= unit.factor**power
     return Unit(factor, frozenset((name, round(p, 6)) for name, p in powers.items() if round(p, 6)))
 
 

@@ -96,6 +96,8 @@ def _read_columns(sheet: Sheet) -> dict[str, Array]:
     for index in range(sheet.width if sheet.headings else 0):
         heading = " ".join(row[index] for row in sheet.headings)
         names = [name for name in units if name in heading.lower()]
+        if not names and sheet.is_remarks(index):
+            continue
         if len(names) != 1 or names[0] in columns:
             raise InputError(
                 f"{sheet.path}, heading of column {index + 1}: {shown(heading)} must name one of "

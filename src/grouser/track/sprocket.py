@@ -119,8 +119,8 @@ def _generated_pocket(
 
 
 def _read_outline(path: Path, interpolation: str, closed: bool) -> Array:
-    sheet = read_sheet(path)
-    if sheet.width != 2 or not 3 <= len(sheet.rows) <= MOST_PROFILE_POINTS:
+    sheet = read_sheet(path).pair(("m",), "m")
+    if not 3 <= len(sheet.rows) <= MOST_PROFILE_POINTS:
         raise InputError(f"{path}: give two columns, x and z in metres, and 3 to {MOST_PROFILE_POINTS} rows")
     points = np.column_stack([sheet.numbers(0, "m"), sheet.numbers(1, "m")])
     points = np.vstack([points, points[:1]]) if closed else points
