@@ -21,7 +21,7 @@ def run(
     subject: Annotated[str, typer.Argument(metavar="VEHICLE|SCENARIO|RIG", help="A library name or a file.")],
     trial: Annotated[str | None, typer.Argument(metavar="[TRIAL]", help="See 'grouser list trials'.")] = None,
     ground: Annotated[
-        str | None, option("FILE", "Terrain, a road, a profile or a .toml. Flat by default.")
+        str | None, option("FILE", "Terrain, a road, a profile, an area or a .toml. Flat by default.")
     ] = None,
     soil: Annotated[str | None, option("NAME_OR_FILE", "See 'grouser list soils'. Firm by default.")] = None,
     friction: Annotated[
@@ -39,6 +39,9 @@ def run(
         list[str] | None, option("CONDITION", "End the run at one such as 'speed > 30 km/h'. Repeatable.")
     ] = None,
     delta_v: Annotated[str | None, option("SPEED", "Right track less left; positive turns left.")] = None,
+    route: Annotated[
+        str | None, option("NAME|FILE", "For route: a name, CSV, GeoJSON, GPX or a list of points.")
+    ] = None,
     driveline: Annotated[str | None, option("NAME|FILE", "See 'grouser list drivelines'.")] = None,
     throttle: Annotated[str | None, option("0..1", "By hand; --speed is then the starting speed.")] = None,
     brake: Annotated[str | None, option("0..1", "By hand; --speed is then the starting speed.")] = None,
@@ -78,6 +81,7 @@ def run(
         "distance": distance,
         "until": until or None,
         "delta_v": delta_v,
+        "route": route if route and route.lstrip().startswith(("[", "{")) else None,
         "throttle": throttle,
         "brake": brake,
         "clutch": clutch,
@@ -97,6 +101,7 @@ def run(
     names = {
         "ground": ground,
         "soil": soil,
+        **({} if values["route"] else {"route": route}),
         "driveline": driveline,
         "turning": turning,
         "point": point,

@@ -47,6 +47,8 @@ def describe_ground(source: Source) -> Description:
         facts["obstacles"] = [
             {"kind": dict(obstacle)["kind"], **dict(obstacle)} for obstacle in spec.obstacles
         ]
+    if spec.routes:
+        facts["routes"] = list(spec.routes)
     picture = terrain.picture() if terrain else None
     try:
         with source.blamed():

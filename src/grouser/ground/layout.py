@@ -40,6 +40,8 @@ class Layout:
     level_until: float = -math.inf  # m ahead of the start, of irregularities that fade in
     warnings: tuple[str, ...] = ()
     is_flat: bool = False  # a plane with nothing on it
+    # Where the start is in the frame of obstacles and soil regions, and its yaw there. Only a route moves it.
+    shift: tuple[float, float, float] = (0.0, 0.0, 0.0)
 
     @functools.cached_property
     def tilt(self) -> Array:
@@ -58,6 +60,12 @@ class Layout:
     def heights(self, places: Array) -> Array:
         """In the start frame, at its (n, 2) places; NaN where the ground is not known."""
         return _heights(self.site, places) - self.datum
+
+    def from_unmoved(self, places: Array) -> Array:
+        """(n, 2) places of the frame of obstacles and soil regions, in the start frame."""
+        *origin, yaw = self.shift
+        cosine, sine = math.cos(yaw), math.sin(yaw)
+        return np.asarray((places - origin) @ np.array([[cosine, -sine], [sine, cosine]]))
 
     def start_keys(self) -> dict[str, Any]:
         """The keys of a ground table that repeat this start."""
@@ -106,9 +114,22 @@ def lay_out_opened(spec: ShapeSpec, terrain: Terrain | None, footprint: Footprin
     return _fitted(Layout(site, terrain=terrain, start=start, is_start_chosen=is_chosen), footprint)
 
 
+def moved(layout: Layout, origin: Array, yaw: float, footprint: Footprint) -> Layout:
+    """The same ground, with the start at `origin` of the present start frame and turned by `yaw`."""
+    if not (origin.any() or yaw):
+        return layout
+    layout = replace(layout, shift=(origin[0], origin[1], yaw), level_until=-math.inf)
+    if layout.is_flat:  # a plane looks the same from everywhere
+        return replace(layout, site=replace(layout.site.seen_from(origin, yaw), shape=layout.site.shape))
+    return _fitted(replace(layout, site=layout.site.seen_from(origin, yaw)), footprint)
+
+
 def resolved_table(source: Source, layout: Layout) -> tuple[Document, dict[str, Path]]:
     """The ground table that repeats `layout`, and those of its files that may be copied to go with it."""
     table = with_kind(source).data | layout.start_keys()
+    table = {
+        key: value for key, value in table.items() if key not in ("soil", "routes")
+    }  # scenarios hold these
     if layout.terrain is None or can_be_copied(source.files.values()):
         return table, source.files
     names = table["file"]

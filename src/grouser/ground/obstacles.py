@@ -1,5 +1,6 @@
 """Obstacles that lie across the start's heading. Where they overlap, their heights add, as in stairs."""
 
+import itertools
 import math
 from abc import abstractmethod
 from collections.abc import Sequence
@@ -8,8 +9,9 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import BeforeValidator, ValidationInfo, model_validator
 
+from grouser.files import limits
 from grouser.files.errors import Refusal
-from grouser.files.specs import Spec, one_of, quantity
+from grouser.files.specs import Spec, entries, one_of, quantity
 from grouser.numerics.structs import Array
 
 _FAR = 1e6  # m, to where the ground round the obstacles stretches
@@ -24,6 +26,22 @@ _Flat = Annotated[float, quantity("m", least=0, most=1e4)]
 class ObstacleSpec(Spec):
     at: _Distance  # from the start to the obstacle's near edge
     side: Literal["both", "left", "right"] = "both"
+    across: Annotated[tuple[_Distance, _Distance], entries("right edge", "left edge")] | None = None
+
+    @model_validator(mode="after")
+    def _check_across(self) -> Self:
+        if self.across and self.side != "both":
+            raise Refusal("across already says where it lies; remove one of the two", ("side",))
+        if self.across and not self.across[0] < self.across[1]:
+            raise Refusal(
+                "give the y of its right edge, and then the greater y of its left edge", ("across",)
+            )
+        return self
+
+    @property
+    def edges(self) -> tuple[float, float]:
+        """The least and the greatest y that it covers."""
+        return self.across or (0.0 if self.side == "left" else -_FAR, 0.0 if self.side == "right" else _FAR)
 
     @abstractmethod
     def outline(self) -> list[tuple[float, float]]:
@@ -98,17 +116,28 @@ def _read_obstacle(value: Any, info: ValidationInfo) -> Spec:
 Obstacle = Annotated[ObstacleSpec, BeforeValidator(_read_obstacle)]
 
 
+def _lanes(obstacles: Sequence[ObstacleSpec]) -> list[tuple[float, float]]:
+    edges = {-_FAR, _FAR, *(edge for obstacle in obstacles for edge in obstacle.edges)}
+    return list(itertools.pairwise(sorted(edges)))
+
+
+def check_lanes(obstacles: tuple[ObstacleSpec, ...]) -> tuple[ObstacleSpec, ...]:
+    if len(_lanes(obstacles)) > limits.OBSTACLE_LANES:
+        raise Refusal(
+            f"their side edges part the ground into over {limits.OBSTACLE_LANES} strips; line them up, or use a mesh"
+        )
+    return obstacles
+
+
 def obstacle_triangles(obstacles: Sequence[ObstacleSpec]) -> Array:
     """The plane z = 0 with the obstacles on it, as (n, 3, 3) triangles, without their vertical faces."""
     outlines = [np.round(np.add(obstacle.outline(), (obstacle.at, 0)), 9) for obstacle in obstacles]
     x = np.unique(np.concatenate([[-_FAR, _FAR], *(outline[:, 0] for outline in outlines)]))
-    is_split = any(obstacle.side != "both" for obstacle in obstacles)
-    lanes = {"right": (-_FAR, 0.0), "left": (0.0, _FAR)} if is_split else {"both": (-_FAR, _FAR)}
     triangles = []
-    for side, (right, left) in lanes.items():
+    for right, left in _lanes(obstacles):
         heights = np.zeros((2, len(x) - 1))
         for obstacle, outline in zip(obstacles, outlines, strict=True):
-            if obstacle.side in ("both", side):
+            if obstacle.edges[0] <= right < obstacle.edges[1]:
                 heights += _piece_ends(outline, x)
         corners = [(0, right), (1, right), (1, left), (0, left)]
         a, b, c, d = (

@@ -1,13 +1,13 @@
 """What every ground table may hold, whatever its kind: roughness and obstacles to lay over its surface."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from grouser.files import limits
 from grouser.files.specs import ONE_OR_MORE, Spec, whole
 from grouser.ground.contact import Shape
-from grouser.ground.obstacles import Obstacle, obstacle_triangles
+from grouser.ground.obstacles import Obstacle, check_lanes, obstacle_triangles
 from grouser.ground.shapes.facets import pack_facets
 from grouser.ground.shapes.roughness import pack_roughness
 from grouser.numerics.structs import Table
@@ -24,8 +24,14 @@ class RoughnessSpec(Spec):
 
 class ShapeSpec(Spec):
     format: Annotated[int, whole(1, FORMAT)] = FORMAT
+    description: str = ""
     roughness: RoughnessSpec | None = None
-    obstacles: Annotated[tuple[Obstacle, ...], Field(max_length=limits.OBSTACLES), ONE_OR_MORE] = ()
+    obstacles: Annotated[
+        tuple[Obstacle, ...], Field(max_length=limits.OBSTACLES), ONE_OR_MORE, AfterValidator(check_lanes)
+    ] = ()
+    # A testing area also holds these, which have readers of their own.
+    soil: Any = None
+    routes: dict[str, Any] = Field(default_factory=dict)
 
     def pack_overlays(self) -> list[Table[Shape]]:
         """Each over the plane z = 0 of the start frame."""

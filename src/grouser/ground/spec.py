@@ -9,6 +9,7 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from pydantic import model_validator
 
+from grouser.files import library
 from grouser.files.documents import Source, check_format, read_document
 from grouser.files.errors import InputError, Refusal
 from grouser.files.series import read_series_file
@@ -106,6 +107,8 @@ _read_table = one_of(
 def describe_shape(scenario: Source) -> Source:
     """The table that describes a scenario's ground, whether it stands there, in a TOML file, or is implied."""
     value = scenario.data.get("ground", "flat")
+    if isinstance(value, str) and value in library.entries("areas"):
+        return read_document(library.find("areas", value))
     if isinstance(value, str) and Path(value).suffix.lower() == ".toml":
         return read_document(scenario.file(value))
     if not isinstance(value, str | list | dict) or value == "":
@@ -138,7 +141,8 @@ def _implied_kind(source: Source) -> dict[str, str]:
     problem = "this kind of file is not known" if source.file(name).exists() else "there is no such file"
     raise source.error(
         ("file",),
-        f"{problem}; give a .toml file that describes the ground, a folder of rasters, or one of these ({known})",
+        f"{problem}; give a .toml file that describes the ground, a folder of rasters, "
+        f"a testing area ({', '.join(library.entries('areas'))}), or one of these ({known})",
     )
 
 

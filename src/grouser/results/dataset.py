@@ -26,6 +26,9 @@ def to_dataset(record: Record) -> "xarray.Dataset":
         )
         for channel in record.meter.channels
     }
+    for fixture in record.fixtures:
+        attributes = {"units": fixture.unit, "long_name": fixture.meaning}
+        variables[fixture.name] = ((str(fixture.dimension),), fixture.values, attributes)
     coordinates = {name: np.array(labels) for name, labels in record.meter.labels.items()}
     time = ("time", record.values["time"], {"units": "s", "long_name": "from the end of settling"})
     return xarray.Dataset(variables, coords={"time": time, **coordinates}, attrs={"format": FORMAT})

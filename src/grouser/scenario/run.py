@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import tomli_w
 
+from grouser.driveline.controls import PEDALS
 from grouser.results import folder as run_folder
 from grouser.results.dataset import ruts_to_dataset, to_dataset, write_csv
 from grouser.results.driveline_plots import driveline_plots
@@ -141,7 +142,7 @@ def run_scenario(scenario: Scenario | Rig, progress: Progress = lambda stage, sh
         document, files = {"driveline": spec.document}, {"driveline": spec.files}
         scenario = replace(scenario, document=scenario.document | document, files=scenario.files | files)
     figures = findings.figures | trial.figures(record.values, model)
-    warnings = findings.warnings + findings.kept.warnings
+    warnings = findings.warnings + findings.kept.warnings + trial.cautions(record.values, model)
     warnings += [] if record.stop else trial.warnings(record.values, model)
     warnings += vehicle_warnings(model, record)
     summary = summarise(scenario.trial_name, Subject.of(model, record.values), record, figures, warnings)
@@ -156,7 +157,7 @@ def _run_attempt(scenario: Scenario, progress: Progress, trial: Trial, setup: Se
     driveline = model.driveline.driveline if model.driveline else None
     with scenario.source.blamed():
         check_controls(driveline, plan.programs)
-    if driveline and "speed" in plan.programs and not plan.is_coasting:
+    if driveline and not (plan.is_coasting or plan.programs.keys() & PEDALS):
         plan = replace(plan, start_speed=driveline.reachable(plan.start_speed, plan.controls))
     meter = vehicle_meter(model, has_points=True)
     plan = replace(plan, until=plan.until + trial.until)
@@ -167,6 +168,7 @@ def _run_attempt(scenario: Scenario, progress: Progress, trial: Trial, setup: Se
     record = run_plan(
         model, meter, plan, trial.sample_rate, preparation.stop, functools.partial(progress, running)
     )
+    record.fixtures = trial.fixtures(model)
     return Attempt(trial, model, record, preparation.warnings)
 
 

@@ -59,7 +59,8 @@ def read_scenario(request: Request) -> Scenario:
             raise source.error(
                 (key,), f"this has no effect in the trial '{name}'; remove it or use {' or '.join(users)}"
             )
-    if "turning" in source.data and "delta_v" not in trial_keys:
+    turns_by_speeds = bool(trial_keys.keys() & {"delta_v", "driver"})
+    if "turning" in source.data and not turns_by_speeds:
         raise source.error(("turning",), f"this has no effect in the trial '{name}'; remove it or use steer")
     given = {key: value for key, value in source.data.items() if key in trial_keys}
     with source.blamed():
@@ -78,7 +79,7 @@ def read_scenario(request: Request) -> Scenario:
         check_steering(setup.vehicle, source.data)
         setup = trial.fit_to(setup)
     document = {"format": FORMAT, "trial": name, **trial.defaults(), **given, **setup.document}
-    if "delta_v" not in trial_keys or setup.vehicle.steering != "skid":
+    if not turns_by_speeds or setup.vehicle.steering != "skid":
         document.pop("turning", None)
     files = {**dict.fromkeys(given, source.files), **setup.files}
     return Scenario(setup, name, trial, source.file(out) if out else None, document, files, source)

@@ -50,6 +50,13 @@ class Formula(Channel):
     compute: Callable[[Values], Array] = field(kw_only=True)
 
 
+@dataclass(frozen=True, eq=False)
+class Fixture(Channel):
+    """Values along a dimension that do not change with time, such as a route's line."""
+
+    values: Array = field(kw_only=True)
+
+
 def scaled(name: str, unit: str, meaning: str, channel: str, factor: float) -> Formula:
     return Formula(name, unit, meaning, compute=lambda values: values[channel] * factor)
 

@@ -22,7 +22,7 @@ from grouser.numerics.structs import Array, Table
 from grouser.simulation.energy import DIVERGED_RESIDUAL, relative_residual
 from grouser.simulation.faults import divergence, find_fault
 from grouser.simulation.finishing import Condition, Finish
-from grouser.simulation.meter import Meter
+from grouser.simulation.meter import Fixture, Meter
 from grouser.simulation.model import Model
 from grouser.simulation.pose import Pose, capture_pose
 from grouser.simulation.recorder import Recorder
@@ -50,6 +50,8 @@ class Plan:
     drop_height: float | None = None  # m by which the running gear clears the ground at time zero
     is_over: Callable[[Model], bool] = lambda model: False  # asked between chunks
     until: tuple[Condition, ...] = ()
+    fault: Callable[[Model], Stop | None] = lambda model: None  # of the trial's own; asked between chunks
+    share_done: Callable[[Model], float] = lambda model: 0.0
 
     @property
     def controls(self) -> dict[str, float]:
@@ -68,6 +70,7 @@ class Record:
     finish: Finish | None = None  # the condition that ended it
     overrun: float = 0.0  # s that were stepped after the last sample, before that condition was seen
     warnings: list[str] = field(default_factory=list)
+    fixtures: list[Fixture] = field(default_factory=list)
 
 
 @contextlib.contextmanager
@@ -191,7 +194,9 @@ class _Runner:
     @property
     def share_done(self) -> float:
         by_distance = self._model.gauges.item("distance") / (self._plan.distance or math.inf)
-        return float(min(1.0, max(self._model.time / self._end, by_distance)))
+        return float(
+            min(1.0, max(self._model.time / self._end, by_distance, self._plan.share_done(self._model)))
+        )
 
     def run_chunk(self) -> Stop | None:
         model = self._model
@@ -206,7 +211,7 @@ class _Runner:
             self._end_at_next_sample()
         if not stop:
             self._keep_pose()
-        return stop or self._watch_headway()
+        return stop or self._plan.fault(model) or self._watch_headway()
 
     def _run(self, steps: int) -> int:
         before = self._model.clock.item("steps")

@@ -1,7 +1,7 @@
 """The part of a scenario that says what is simulated: vehicle, ground and settings."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePath
 from typing import Any
 
@@ -13,11 +13,14 @@ from grouser.files.documents import Document, Source, parse_key, read_document
 from grouser.files.errors import InputError, KeyPath, shown
 from grouser.files.specs import Reading, validate
 from grouser.ground.ground import Ground
-from grouser.ground.layout import lay_out, resolved_table
+from grouser.ground.layout import Layout, lay_out, resolved_table
+from grouser.ground.routes.placing import Route, lay_out_route, with_own_start
+from grouser.ground.routes.spec import find_route
 from grouser.ground.soil.class_maps import place_classes, soil_files
 from grouser.ground.soil.packing import SoftGround
 from grouser.ground.soil.reading import FIRM, SoilLayout, find_soil, read_layout
-from grouser.ground.spec import describe_shape
+from grouser.ground.spec import describe_shape, read_shape
+from grouser.ground.terrain.base import Footprint
 from grouser.simulation.settings import Settings
 from grouser.vehicle.footprint import footprint_of
 from grouser.vehicle.spec import VehicleSpec
@@ -50,7 +53,7 @@ class Request:
                 raise InputError(
                     f"{override.origin}: the vehicle's keys start with vehicle, as in vehicle.hull.mass"
                 )
-            if override.path[0] in _DOCUMENT_KEYS and len(override.path) > 1:
+            if override.path[0] in (*_DOCUMENT_KEYS, "route") and len(override.path) > 1:
                 nested.append(override)
             else:
                 source = source.changed(override.path, override.value, override.origin)
@@ -105,6 +108,7 @@ class Setup:
     files: dict[str, Mapping[str, Path]]  # by key: each data file's name as written there, and its path
     request: Request  # that it was read from
     driveline: Sequence[Source] = ()
+    route: Route | None = None
 
     def varied(self, changes: Mapping[str, Any]) -> "Setup":
         """Read afresh, so on soil without ruts, with these dotted keys changed."""
@@ -119,9 +123,12 @@ def read_setup(request: Request) -> Setup:
         settings = validate(Settings, given, Reading(source))
     vehicle = read_vehicle(*_vehicle_source(request))
     shape = request.finished("ground", describe_shape(source))
-    layout = lay_out(shape, footprint_of(vehicle))
-    soils = read_soil(request)
-    soil = SoftGround(soils, place_classes(soils, layout), layout.tilt) if soils.soft_soils else None
+    soils = read_soil(request, shape)
+    layout, route = _lay_out(request, shape, footprint_of(vehicle), bool(soils.polygons))
+    placed = replace(
+        soils, polygons=[(soil, layout.from_unmoved(corners)) for soil, corners in soils.polygons]
+    )
+    soil = SoftGround(placed, place_classes(soils, layout), layout.tilt) if soils.soft_soils else None
     ground = Ground(layout.shape, settings.friction, settings.grade, soil, settings.side_slope, layout=layout)
     ground_table, ground_files = resolved_table(shape, layout)
     document = {
@@ -150,7 +157,22 @@ def read_setup(request: Request) -> Setup:
             )
         del document[key]
     files = {"vehicle": vehicle_files, "ground": ground_files, "soil": soil_files(soils)}
-    return Setup(vehicle, ground, settings, document, dict(files), request, driveline)
+    if route:
+        document |= {"ground": with_own_start(ground_table, shape, route), "route": route.table}
+        files["route"] = route.source.files
+    return Setup(vehicle, ground, settings, document, dict(files), request, driveline, route)
+
+
+def _lay_out(
+    request: Request, shape: Source, footprint: Footprint, has_regions: bool
+) -> tuple[Layout, Route | None]:
+    if request.source.data.get("trial") != "route":
+        for override in (override for override in request.nested if override.path[0] == "route"):
+            raise InputError(f"{override.origin}: this has no effect unless the trial is route; remove it")
+        return lay_out(shape, footprint), None
+    read_shape(shape)  # so that its routes are known to be a table
+    described, name = find_route(request.source, shape)
+    return lay_out_route(shape, request.finished("route", described), name, footprint, has_regions)
 
 
 def _driveline_sources(request: Request) -> list[Source]:
@@ -166,8 +188,11 @@ def _driveline_sources(request: Request) -> list[Source]:
     return [base, changes] if changes.data else [base]
 
 
-def read_soil(request: Request) -> SoilLayout:
+def read_soil(request: Request, area: Source | None = None) -> SoilLayout:
+    """A scenario's soil takes the place of that of its testing area."""
     source = request.source
+    if area and "soil" in area.data and "soil" not in source.data:
+        source = replace(area, files={})
     changes = [override for override in request.nested if override.path[0] == "soil"]
     if changes and "soil" not in source.data:
         raise InputError(

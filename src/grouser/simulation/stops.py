@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Status = Literal["ok", "stuck", "derailed", "overturned", "off_terrain", "diverged", "interrupted", "failed"]
+Status = Literal[
+    "ok", "stuck", "derailed", "overturned", "off_terrain", "off_route", "diverged", "interrupted", "failed"
+]
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from grouser.files.errors import Refusal
 from grouser.files.series import Series
 from grouser.simulation.meter import Values, steady
 from grouser.simulation.model import Model
-from grouser.simulation.running_gear import Figures
+from grouser.simulation.running_gear import SIDES, Figures
 from grouser.simulation.setup import Setup
 from grouser.trials.straight import Speeds, Straight
 
@@ -80,5 +80,10 @@ class Steer(Straight):
             "no_slip_yaw_rate": (no_slip_yaw_rate, "rad/s"),
             "radius": radius(speed, yaw_rate),
             "no_slip_radius": radius(no_slip_speed, no_slip_yaw_rate),
+            **{
+                f"{name}_{side}": (steady(values[f"{name}_{side}"]), unit)
+                for name, unit in (("slip", ""), ("sprocket_torque", "N m"))
+                for side in SIDES
+            },
             **super().figures(values, model),
         }

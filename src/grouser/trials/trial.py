@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from grouser.files.specs import Spec, quantity
 from grouser.numerics.structs import Array
 from grouser.simulation.finishing import Conditions
-from grouser.simulation.meter import Values
+from grouser.simulation.meter import Fixture, Values
 from grouser.simulation.model import Model
 from grouser.simulation.running import Plan
 from grouser.simulation.running_gear import Figures
@@ -49,7 +49,15 @@ class Trial(Spec):
         """Plots that go first in the report."""
         return []
 
+    def fixtures(self, model: Model) -> list[Fixture]:
+        """They are stored with the channels."""
+        return []
+
     def warnings(self, values: Values, model: Model) -> list[str]:
+        return []
+
+    def cautions(self, values: Values, model: Model) -> list[str]:
+        """Warnings that stand even if a fault has stopped the run, which they may explain."""
         return []
 
     def defaults(self) -> dict[str, Any]:

@@ -60,7 +60,7 @@ def _placement(raster: RasterFile, layout: Layout) -> Array:
                 ("file",),
             )
         places = raster.system.converted(places, terrain.system)
-    x, y = (layout.site.from_file(terrain.on_picture(places)) if terrain else places).T
+    x, y = layout.site.from_file(terrain.on_picture(places) if terrain else places).T
     terms = np.column_stack([x, y, np.ones(len(x)), x * x, x * y, y * y])
     if np.isfinite(terms).all():
         for count in (3, 6):

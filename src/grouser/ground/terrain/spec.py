@@ -42,7 +42,7 @@ _MOST_COPIED = 2
 _FOLDER_DEPTH = 3  # DTED is filed as dted/w080/n43.dt0
 
 
-def _read_place(value: Any) -> Any:
+def read_place(value: Any) -> Any:
     """A pair of numbers, each with the unit that it was given, if any."""
     if isinstance(value, str) and (pair := _PAIR.fullmatch(value)):
         value = pair.groups()
@@ -60,7 +60,7 @@ def _read_length_unit(value: Any) -> float:
     return unit_factor(value, "m")
 
 
-def _read_system(value: Any) -> MapSystem:
+def read_system(value: Any) -> MapSystem:
     if not isinstance(value, str) or not re.fullmatch(r"local|(?i:EPSG):\d{1,6}", value):
         raise Refusal('give a code such as "EPSG:32613", or "local" for a plain grid in metres')
     return MapSystem.named(value)
@@ -71,7 +71,7 @@ _Voids = Literal["stop", "fill"]
 
 
 class TerrainSpec(ShapeSpec):
-    start: Annotated[tuple[tuple[float, str], ...], PlainValidator(_read_place)] | None = None
+    start: Annotated[tuple[tuple[float, str], ...], PlainValidator(read_place)] | None = None
     heading: Angle | None = None
 
     @abstractmethod
@@ -91,7 +91,7 @@ class RasterSpec(TerrainSpec):
     kind: Literal["raster"]
     file: Annotated[list[DataFile], Field(min_length=1, max_length=limits.RASTER_FILES), ONE_OR_MORE]
     voids: _Voids = "stop"
-    crs: Annotated[Any, PlainValidator(_read_system)] = None  # a MapSystem
+    crs: Annotated[Any, PlainValidator(read_system)] = None  # a MapSystem
     height_unit: _LengthUnit | None = None
 
     def open(self) -> Terrain:

@@ -1,0 +1,163 @@
+"""A route from GeoJSON or GPX."""
+
+import json
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from grouser.files import limits
+from grouser.files.errors import InputError, Refusal, shown
+from grouser.files.text import read_bytes, read_text
+from grouser.files.units import NUMBER
+from grouser.ground.routes.waypoints import WGS_84, Waypoints, chosen_name, read_join, read_speed
+from grouser.ground.terrain.map_frames import MapSystem
+
+_Point = tuple[Any, Any, Any]  # its coordinates, speed and join, as the file has them
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    name: Any
+    points: list[_Point]
+    is_recorded: bool = False
+
+
+def read_geojson_route(path: Path, name: str | None) -> Waypoints:
+    """Its lines and outlines, or if it has none, its points in their order."""
+    try:
+        data = json.loads(read_text(path, limits.ROUTE_BYTES))
+    except RecursionError:
+        raise InputError(f"{path}: its lists nest too deeply to be GeoJSON; export it again") from None
+    except InputError:
+        raise
+    except ValueError as error:
+        raise InputError(f"{path}: this is not valid JSON ({error}); correct it or export it again") from None
+    lines, points = [], []
+    for kind, coordinates, properties in _geometries(path, data, {}, 0):
+        speed, join = properties.get("speed"), properties.get("join")
+        if kind == "Point":
+            points.append((coordinates, speed, join))
+            continue
+        parts = [coordinates] if kind in ("LineString", "MultiPoint") else coordinates
+        if not (isinstance(parts, list) and all(isinstance(part, list) for part in parts)):
+            raise InputError(
+                f"{path}: the coordinates of a {kind} are {shown(coordinates)}; give a list of points"
+            )
+        places = [place for part in (parts[:1] if kind == "Polygon" else parts) for place in part]
+        columns = [value if isinstance(value, list) else [value] * len(places) for value in (speed, join)]
+        for key, column in zip(("speed", "join"), columns, strict=True):
+            if len(column) != len(places):
+                raise InputError(
+                    f"{path}: a {kind} of {len(places)} points has {len(column)} values of {key}; "
+                    "give one for all, or one for each"
+                )
+        lines.append(_Candidate(properties.get("name"), list(zip(places, *columns, strict=True))))
+    candidates = lines or [_Candidate(None, points)] * bool(points)
+    if not candidates:
+        raise InputError(f"{path}: it holds no LineString and no points; export the route as a line")
+    return _waypoints(path, candidates, name, _declared_system(path, data))
+
+
+def _geometries(
+    path: Path, node: Any, properties: dict[str, Any], depth: int
+) -> Iterator[tuple[str, Any, dict[str, Any]]]:
+    if depth > limits.NESTING:
+        raise InputError(f"{path}: its collections nest more than {limits.NESTING} deep; flatten them")
+    if not isinstance(node, dict):
+        return
+    if isinstance(own := node.get("properties"), dict):
+        properties = {key.lower(): value for key, value in own.items()}
+    if node.get("type") in ("Point", "MultiPoint", "LineString", "MultiLineString", "Polygon"):
+        yield node["type"], node.get("coordinates"), properties
+    for key in ("features", "geometries", "geometry"):
+        for child in node[key] if isinstance(node.get(key), list) else [node.get(key)]:
+            yield from _geometries(path, child, properties, depth + 1)
+
+
+def _declared_system(path: Path, data: dict[str, Any]) -> MapSystem:
+    """RFC 7946 allows only WGS 84, but GIS programs still write the older `crs` member."""
+    text = json.dumps(data.get("crs"))
+    if text == "null" or "CRS84" in text:
+        return MapSystem.named(WGS_84)
+    code = re.search(r"EPSG[:/][\d.]*?[:/]?(\d{1,6})\"", text, re.IGNORECASE)
+    try:
+        return MapSystem.named(f"EPSG:{code[1] if code else 0}")
+    except Refusal as refusal:
+        raise InputError(
+            f"{path}: crs = {shown(data['crs'])}: {refusal.problem}; export it in WGS 84"
+        ) from None
+
+
+def read_gpx_route(path: Path, name: str | None) -> Waypoints:
+    """Its routes and tracks, or if it has none, its waypoints in their order."""
+    from defusedxml import DefusedXmlException, ElementTree
+
+    try:
+        root = ElementTree.fromstring(read_bytes(path, limits.ROUTE_BYTES).lstrip(b" \t\r\n"))
+    except DefusedXmlException:
+        raise InputError(
+            f"{path}: it defines XML entities, which GPX has no use for; remove its DOCTYPE"
+        ) from None
+    except InputError:
+        raise
+    except (ElementTree.ParseError, ValueError, LookupError) as error:
+        raise InputError(f"{path}: this is not valid XML ({error}); correct it or export it again") from None
+
+    def points(parent: Any, tag: str) -> list[_Point]:
+        return [
+            (
+                [_decimal(point.get("lon")), _decimal(point.get("lat"))],
+                (point.findtext(".//{*}speed") or "").strip(),
+                None,
+            )
+            for point in parent.iterfind(tag)
+        ]
+
+    candidates = [
+        _Candidate((line.findtext("{*}name") or "").strip(), found, is_recorded=kind == "trk")
+        for kind, tag in (("rte", "{*}rtept"), ("trk", "{*}trkseg/{*}trkpt"))
+        for line in root.iterfind("{*}" + kind)
+        if (found := points(line, tag))
+    ]
+    if not candidates and (found := points(root, "{*}wpt")):
+        candidates = [_Candidate(None, found)]
+    if not candidates:
+        raise InputError(f"{path}: it holds no route, track or waypoints; export the route as GPX")
+    return _waypoints(path, candidates, name, MapSystem.named(WGS_84))
+
+
+def _decimal(text: str | None) -> Any:
+    return float(text) if text and re.fullmatch(NUMBER, text.strip(), re.ASCII) else text
+
+
+def _waypoints(path: Path, candidates: list[_Candidate], name: str | None, system: MapSystem) -> Waypoints:
+    """A route without a name of its own goes by its number."""
+    named: dict[str, _Candidate] = {}
+    for number, candidate in enumerate(candidates, start=1):
+        label = str(candidate.name or number)
+        named[f"{label} {number}" if label in named else label] = candidate
+    chosen = named[chosen_name(list(named), name)]
+
+    def error(index: int, problem: str) -> InputError:
+        return InputError(f"{path}, point {index + 1}: {problem}")
+
+    def is_number(value: Any) -> bool:
+        return type(value) in (int, float) and abs(value) < limits.LARGEST_NUMBER
+
+    places, speeds, joins = np.empty((len(chosen.points), 2)), np.full(len(chosen.points), math.nan), []
+    for index, (place, speed, join) in enumerate(chosen.points):
+        if not (isinstance(place, list) and len(place) >= 2 and all(map(is_number, place[:2]))):
+            raise error(
+                index, f"{shown(place)} is not a longitude and a latitude; give two numbers like -71.25"
+            )
+        try:
+            places[index], speeds[index] = place[:2], read_speed(speed)
+            joins.append(read_join(join))
+        except Refusal as refusal:
+            raise error(index, refusal.problem) from None
+    return Waypoints(places, "map", speeds, joins, error, system, chosen.is_recorded)
