@@ -71,11 +71,17 @@ def working() -> Iterator[Callable[[str, float | None], None]]:
     def progress(stage: str, share: float | None) -> None:
         bar.update(task, description=stage, total=None if share is None else 1.0, completed=share)
 
+    with noticing(progress), bar, contextlib.redirect_stdout(sys.stderr):
+        yield progress
+
+
+@contextlib.contextmanager
+def noticing(progress: Callable[[str, float | None], None]) -> Iterator[None]:
+    """Passes on what the library logs, such as that it is compiling."""
     logger, notices = logging.getLogger("grouser"), _Notices(progress)
     logger.setLevel(logging.INFO)
     logger.addHandler(notices)
     try:
-        with bar, contextlib.redirect_stdout(sys.stderr):
-            yield progress
+        yield
     finally:
         logger.removeHandler(notices)

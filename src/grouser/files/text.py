@@ -1,12 +1,35 @@
 """Reading a text file as editors and spreadsheets save it."""
 
 import codecs
+import contextlib
+from collections.abc import Iterator
+from contextvars import ContextVar
 from pathlib import Path
 
 from grouser.files.errors import InputError
 
+_noted: ContextVar[set[Path] | None] = ContextVar("noted", default=None)
+
+
+@contextlib.contextmanager
+def noting_reads() -> Iterator[set[Path]]:
+    """Collects the files that are read within this, so that a sweep can send them to its workers."""
+    paths: set[Path] = set()
+    token = _noted.set(paths)
+    try:
+        yield paths
+    finally:
+        _noted.reset(token)
+
+
+def note_read(path: Path) -> None:
+    """A reader that leaves opening a user's file to a library must call this."""
+    if (paths := _noted.get()) is not None:
+        paths.add(path.absolute())
+
 
 def read_bytes(path: Path, most_bytes: int) -> bytes:
+    note_read(path)
     try:
         if not path.is_file():
             problem = "this is not a file" if path.exists() else "there is no such file"

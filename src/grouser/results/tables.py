@@ -1,6 +1,7 @@
 """A run's small tables as CSV: its curves, and its attempts."""
 
 import csv
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,9 @@ from typing import Any
 from grouser.trials.trial import Curves
 
 CURVES, ATTEMPTS = "curves.csv", "attempts.csv"
+
+# Some spreadsheets split cells at semicolons or tabs instead of commas, and then within quotes too.
+_FORMULA_START = re.compile(r'(^|[;\t\r\n])(?=[ "]*[=+\-@])')
 
 
 def write_curves(path: Path, plots: Iterable[Curves]) -> None:
@@ -31,8 +35,12 @@ def _write(path: Path, headings: Iterable[str], rows: Iterable[Iterable[Any]]) -
         writer.writerows(map(_cell, row) for row in rows)
 
 
+def as_text(text: str) -> str:
+    """A spreadsheet would run a cell that starts like a formula, but not after an apostrophe."""
+    return _FORMULA_START.sub(r"\1'", text)
+
+
 def _cell(value: Any) -> Any:
-    """A spreadsheet must not take text for a formula."""
-    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
-        return f"'{value}"
+    if isinstance(value, str):
+        return as_text(value)
     return f"{value:.9g}" if isinstance(value, float) else value

@@ -16,7 +16,7 @@ import numpy as np
 
 from grouser.files import limits
 from grouser.files.errors import InputError, Refusal, shown
-from grouser.files.text import read_text
+from grouser.files.text import note_read, read_text
 from grouser.ground.terrain.ascii_grids import AsciiGrid, open_ascii_grid
 from grouser.ground.terrain.map_frames import MapSystem
 from grouser.ground.terrain.raster_checks import check_dted, check_dted_length, check_tiff, damaged
@@ -173,6 +173,7 @@ def _opened(path: Path, driver: str) -> Iterator[Any]:
 
     if not path.is_file():
         raise InputError(f"{path}: there is no such file; check the path")
+    note_read(path)
     try:
         with rasterio.Env(**_GDAL_OPTIONS), warnings.catch_warnings():
             warnings.simplefilter("ignore", rasterio.errors.NotGeoreferencedWarning)
