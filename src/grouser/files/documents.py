@@ -59,7 +59,7 @@ class Source:
         is_shown = value is not _ABSENT and not isinstance(value, dict)
         key = ".".join(str(part) if str(part).isprintable() else shown(part) for part in self.prefix + path)
         setting = f"{key} = {shown(value)}" if is_shown else key
-        return InputError(": ".join(filter(None, (self._place(path), setting, problem))))
+        return InputError(": ".join(filter(None, (self.place(path), setting, problem))))
 
     @contextlib.contextmanager
     def blamed(self, *path: str | int) -> Iterator[None]:
@@ -69,7 +69,7 @@ class Source:
         except Refusal as refusal:
             raise self.error(path + refusal.path, refusal.problem) from None
 
-    def _place(self, path: KeyPath) -> str:
+    def place(self, path: KeyPath) -> str:
         for key, option in reversed(list(self.options.items())):
             if _without_indices(path)[: len(_without_indices(key))] == _without_indices(key):
                 return option

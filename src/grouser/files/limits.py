@@ -27,3 +27,6 @@ POLYGON_CORNERS = 10_000
 SOIL_TEST_ROWS = 100_000  # in the table of a plate or shear test
 SOIL_TRIALS = 200  # plate trials in one fit
 SOIL_MAP_CELLS = 100_000_000
+SWEEP_CASES = 20_000
+SWEEP_KEYS = 32  # that vary in one plan
+SWEEP_WORKERS = 256  # of a local cluster

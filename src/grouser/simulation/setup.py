@@ -70,7 +70,7 @@ class Request:
 def keyword_overrides(options: Mapping[str, Any], label: str = "keyword {}") -> list[Override]:
     """From Python keywords. `set` holds dotted keys, and a keyword that is None counts as not given."""
     overrides = [
-        Override((key,), _plain(value, label.format(key)), label.format(key))
+        Override((key,), plain_value(value, label.format(key)), label.format(key))
         for key, value in options.items()
         if key != "set" and value is not None
     ]
@@ -81,19 +81,19 @@ def keyword_overrides(options: Mapping[str, Any], label: str = "keyword {}") -> 
         )
     for key, value in changes.items():
         origin = f"{label.format('set')} {shown(key)}"
-        overrides.append(Override(parse_key(str(key)), _plain(value, origin), origin))
+        overrides.append(Override(parse_key(str(key)), plain_value(value, origin), origin))
     return overrides
 
 
-def _plain(value: Any, origin: str, depth: int = 0) -> Any:
+def plain_value(value: Any, origin: str, depth: int = 0) -> Any:
     """Only what TOML can hold, so that the scenario can be written out."""
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if depth <= limits.NESTING:
         if isinstance(value, Mapping):
-            return {str(key): _plain(item, origin, depth + 1) for key, item in value.items()}
+            return {str(key): plain_value(item, origin, depth + 1) for key, item in value.items()}
         if isinstance(value, list | tuple):
-            return [_plain(item, origin, depth + 1) for item in value]
+            return [plain_value(item, origin, depth + 1) for item in value]
         if isinstance(value, PurePath | str | int | float):
             return str(value) if isinstance(value, PurePath) else value
     raise InputError(f"{origin}: {shown(value)} cannot be used; give a number, text, a list or a mapping")
