@@ -62,6 +62,7 @@ class Condition:
     text: str
     comparisons: tuple[_Comparison, ...]
     hold: float
+    is_reported: bool = True  # if it was never met; a trial may say that in its own words
 
 
 def read_condition(text: Any) -> Condition:
@@ -134,7 +135,7 @@ class Watch:
         if self.finish and not self.finish.sample:
             text = shown(self.finish.condition.text)
             return [f"The finish condition {text} held from the start; add 'and time > 1 s' to it."]
-        if self.conditions and not self.finish:
-            texts = " or ".join(shown(condition.text) for condition in self.conditions)
+        texts = " or ".join(shown(condition.text) for condition in self.conditions if condition.is_reported)
+        if texts and not self.finish:
             return [f"The run ended before {texts} held; lengthen it, or change the condition."]
         return []

@@ -1,6 +1,7 @@
 """Following a route."""
 
 import functools
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -10,7 +11,7 @@ from grouser.files.errors import Refusal
 from grouser.files.series import Series
 from grouser.ground.routes.placing import Route
 from grouser.numerics.structs import Array
-from grouser.simulation.finishing import read_conditions
+from grouser.simulation.finishing import read_condition
 from grouser.simulation.meter import Fixture, Values
 from grouser.simulation.model import Model
 from grouser.simulation.route_following import DriverSpec, Follower, longest_stable_delay
@@ -108,7 +109,7 @@ class FollowRoute(Straight):
             programs,
             duration=self.duration,
             distance=self.distance,
-            until=read_conditions("route_remaining <= 0"),
+            until=(replace(read_condition("route_remaining <= 0"), is_reported=False),),
             fault=lambda model: _follower(model).fault(),
             share_done=lambda model: _follower(model).station / _follower(model).length,
         )
