@@ -12,6 +12,7 @@ from grouser.files.units import is_kind, split_quantity, to_si
 
 FASTEST = 60.0  # m/s
 LONGEST_RUN = 36000.0  # s
+FINEST_STEP_SCALE = 0.01
 
 _STEEPEST_GRADE = 3.0
 
@@ -36,6 +37,6 @@ class Settings(Spec):
     side_slope: Grade = 0.0
     air_density: Annotated[float, quantity("kg/m3", least=0, most=2000)] = 1.225
     tracks: Literal["links"] = "links"
-    step_scale: Annotated[float, quantity("", least=0.01, most=100)] = 1.0
+    step_scale: Annotated[float, quantity("", least=FINEST_STEP_SCALE, most=100)] = 1.0
     turning: Literal["symmetric", "one-sided"] = "symmetric"
     control: SpeedControlSpec = SpeedControlSpec.model_construct()

@@ -31,6 +31,9 @@ def _check_forward(gears: Series) -> Series:
     return gears
 
 
+ForwardGears = Annotated[Gears, AfterValidator(_check_forward)]
+
+
 class Accelerate(Trial):
     """Pull away through the gears, then brake: time to speed, top speed, fuel and stopping distance."""
 
@@ -38,7 +41,7 @@ class Accelerate(Trial):
     duration: RunTime = 40.0  # until it brakes
     throttle: Share = 1.0
     brake: Share = 1.0
-    gear: Annotated[Gears, AfterValidator(_check_forward)] | None = None
+    gear: ForwardGears | None = None
     low_range: Switch | None = None
 
     def plan(self) -> Plan:

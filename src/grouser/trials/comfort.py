@@ -49,10 +49,13 @@ class Comfort:
         accelerations = {axis: _restored(values[f"point_acceleration_{axis}"][:, column]) for axis in "xyz"}
         return cls(point, accelerations, sample_rate, counted)
 
-    def peak(self) -> float:
-        """m/s2 along z, either way."""
-        shock = vibration.filtered(self.accelerations["z"], self.sample_rate, vibration.shock_filter)
-        return float(np.abs(shock[self.counted]).max())
+    def shock(self) -> Array:
+        """m/s2 along z, without the frequencies that are felt as buzz."""
+        return vibration.filtered(self.accelerations["z"], self.sample_rate, vibration.shock_filter)
+
+    def peak(self) -> float | None:
+        """Of the shock, either way."""
+        return float(np.abs(self.shock()[self.counted]).max()) if self._is_measurable else None
 
     def figures(self) -> Figures:
         if not self._is_measurable:
