@@ -17,7 +17,7 @@ from grouser.trials.search import Goal, Search, Speed, place_of, rounded, with_o
 _CRAWL = (
     0.075  # Froude number; 0.5 m/s for a vehicle 4.5 m long, at which its momentum would lift it by 13 mm
 )
-_MARGIN = 0.1  # of the vehicle's length, that it runs before the obstacle and after it
+_RUN_UP, _RUN_OUT = 0.1, 0.3  # of the vehicle's length, before the obstacle and after it
 _PATIENCE = 2.5  # times as long as it would take without slip
 
 _Size = Annotated[float, quantity("m", least=1e-3, most=100)]
@@ -45,12 +45,12 @@ class _Crossing(Search):
 
     @property
     def _near_edge(self) -> float:
-        return self._footprint.ahead + _MARGIN * self.length
+        return self._footprint.ahead + _RUN_UP * self.length
 
     @property
     def _finish(self) -> float:
         """Where the centre of gravity is when all of the vehicle is beyond the obstacle."""
-        return self._near_edge + self._span + self._footprint.behind + _MARGIN * self.length
+        return self._near_edge + self._span + self._footprint.behind + _RUN_OUT * self.length
 
     def plan(self) -> Plan:
         def is_over(model: Model) -> bool:
