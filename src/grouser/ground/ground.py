@@ -42,6 +42,11 @@ class Ground:
         """In the ground frame, m/s2."""
         return np.asarray(-GRAVITY * self.to_level[2])
 
+    @property
+    def up(self) -> Array:
+        """In the ground frame, the direction in which the shape has its heights: vertical, but for a grade."""
+        return np.asarray(self._tilt[2])
+
     def new_conditions(self) -> Table[Conditions]:
         """One for each vehicle, shared by its patches."""
         return Table(Conditions, friction=self.friction)

@@ -53,17 +53,19 @@ class ForceElement:
 class PackedElements:
     """`tree` must stand at its design pose. Joints that are driven to a position are moved to its start."""
 
-    def __init__(self, elements: Sequence[ForceElement], tree: PackedTree) -> None:
-        self.elements = elements
+    def __init__(self, elements: Sequence[ForceElement], tree: PackedTree, step: float | None = None) -> None:
+        """With a `step`, springs that stand in for rigidity are softened until it can carry them."""
+        self.elements, self._step = elements, step
         self.states = Table(ElementState, len(elements))
         self.fault = Table(ElementFault)
         self._user_laws: dict[int, UserLaw] = {}
         mobility = np.linalg.inv(tree.mass_matrix())
         rows = [self._row(index, tree, mobility) for index in range(len(elements))]
         self.steepest = [element.spec.steepest(row) for element, row in zip(elements, rows, strict=True)]
+        self.constants = Table.of(Element, rows)
         self.table = Table(
             Elements,
-            elements=Table.of(Element, rows),
+            elements=self.constants,
             states=self.states,
             motions=tree.motions,
             fault=self.fault,
@@ -102,4 +104,6 @@ class PackedElements:
         # A line at dead centre moves nothing at first; the lighter of its bodies then stands in.
         lighter = min(tree.bodies[element.body].mass, tree.bodies[element.other].mass)
         is_dead = element.points is not None and compliance * tree.bodies[0].mass < 1e-3
-        return row | element.spec.constants(lighter if is_dead else 1 / compliance)
+        inertia = lighter if is_dead else 1 / compliance
+        row |= element.spec.constants(inertia)
+        return row | element.spec.softened(row, inertia, self._step) if self._step else row

@@ -25,6 +25,16 @@ Damping = Annotated[float, quantity("N s/m", "N m s/rad", least=0)]
 # rad/s. Where friction sticks or a drive holds, a spring stands in for rigidity. By default it gives the
 # inertia that it moves this natural frequency, well above a vehicle's own, and critical damping.
 _HOLDING_FREQUENCY = 1500.0
+# What such a spring may take of a fixed step's stability: stiffness x step^2 and damping x step, over the inertia.
+_STIFFEST, _MOST_DAMPED, _MOST_DAMPED_STOP = 0.8, 0.5, 0.15
+_LEAST_BLOCKING = 2.0
+
+
+def _capped(constants: dict[str, Any], stiffness: float, damping: float) -> dict[str, Any]:
+    return {
+        "stiffness": min(constants["stiffness"], stiffness),
+        "damping": min(constants["damping"], damping),
+    }
 
 
 class ElementSpec(Spec):
@@ -50,6 +60,10 @@ class ElementSpec(Spec):
     @abstractmethod
     def constants(self, inertia: float) -> dict[str, Any]:
         """The law's fields of `Element`. `inertia` is the mass or moment of inertia that the element moves."""
+
+    def softened(self, constants: dict[str, Any], inertia: float, step: float) -> dict[str, Any]:
+        """Those constants that must change, where a spring stands in for rigidity and the step is fixed."""
+        return {}
 
     def steepest(self, constants: dict[str, Any]) -> tuple[float, float]:
         """The most stiffness and damping that the element can have, for the step bound."""
@@ -93,6 +107,9 @@ class StopSpec(ElementSpec):
         ends = {"lower": self.lower, "upper": self.upper}
         return {"law": elements.STOP, "stiffness": self.stiffness, "damping": self.damping, **ends}
 
+    def softened(self, constants: dict[str, Any], inertia: float, step: float) -> dict[str, Any]:
+        return _capped(constants, _STIFFEST * inertia / step**2, _MOST_DAMPED_STOP * inertia / step)
+
 
 class TensionerSpec(ElementSpec):
     stiffness: PositiveRate
@@ -112,10 +129,14 @@ class TensionerSpec(ElementSpec):
 
     def constants(self, inertia: float) -> dict[str, Any]:
         spring = {"stiffness": self.stiffness, "damping": self.damping, "preload": self.preload}
-        return {"law": elements.TENSIONER, "limit": self.stroke, **spring}
+        return {"law": elements.TENSIONER, "limit": self.stroke, "blocking": BLOCKING, **spring}
+
+    def softened(self, constants: dict[str, Any], inertia: float, step: float) -> dict[str, Any]:
+        blocking = _STIFFEST * inertia / step**2 / self.stiffness
+        return {"blocking": min(max(blocking, _LEAST_BLOCKING), BLOCKING)}
 
     def steepest(self, constants: dict[str, Any]) -> tuple[float, float]:
-        return BLOCKING * self.stiffness, self.damping
+        return constants["blocking"] * self.stiffness, self.damping
 
 
 def _read_force_table(value: Any, info: ValidationInfo) -> Series:
@@ -164,6 +185,11 @@ class _HoldingSpec(ElementSpec):
         stiffness = self.stiffness or inertia * _HOLDING_FREQUENCY**2
         critical = 2 * math.sqrt(stiffness * inertia)
         return {"stiffness": stiffness, "damping": critical if self.damping is None else self.damping}
+
+    def softened(self, constants: dict[str, Any], inertia: float, step: float) -> dict[str, Any]:
+        if self.stiffness or self.damping is not None:
+            return {}
+        return _capped(constants, _STIFFEST * inertia / step**2, _MOST_DAMPED * inertia / step)
 
 
 class FrictionSpec(_HoldingSpec):

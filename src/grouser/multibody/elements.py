@@ -34,6 +34,7 @@ class Element(Constants):
     lower: float
     upper: float
     limit: float  # of a friction force, a drive's effort, or a tensioner's stroke
+    blocking: float  # a tensioner's cage is this many times as stiff as its spring
     curve: Rows[Knot]
     function: int  # address of `force(travel, rate, time)`
 
@@ -114,7 +115,9 @@ def _forces(
     if law == TENSIONER:
         if state.held_force > 0.0:
             return state.held_force, 0.0, viscous
-        force, stored = tensioner_force(state.setting - travel, element.preload, stiffness, element.limit)
+        force, stored = tensioner_force(
+            state.setting - travel, element.preload, stiffness, element.limit, element.blocking
+        )
         return force, stored, viscous
     if law == TRAVEL_TABLE:
         force, stored = extended(element.curve, travel)

@@ -14,26 +14,30 @@ def stop_force(travel: float, lower: float, upper: float, stiffness: float) -> t
 
 
 @inline
-def tensioner_force(squeeze: float, preload: float, stiffness: float, stroke: float) -> tuple[float, float]:
+def tensioner_force(
+    squeeze: float, preload: float, stiffness: float, stroke: float, blocking: float = BLOCKING
+) -> tuple[float, float]:
     """A preloaded spring in a cage (Universal Mechanism manual, 18.1.1.4.2), and its energy.
 
     `squeeze` is the shortening from the length at which the force is zero. The cage is nearly rigid until the
     preload is reached, and again once the spring has gone through its `stroke`.
     """
-    rigid = BLOCKING * stiffness
+    rigid = blocking * stiffness
     spring = clamp(squeeze - preload / rigid, 0.0, stroke)
     force = rigid * (squeeze - spring) + stiffness * spring
     # The cage takes force/rigid of the squeeze, and the spring the rest.
-    energy = 0.5 * force * force / rigid + (1.0 - 1.0 / BLOCKING) * spring * (
+    energy = 0.5 * force * force / rigid + (1.0 - 1.0 / blocking) * spring * (
         preload + 0.5 * stiffness * spring
     )
     return force, energy
 
 
-def tensioner_squeeze(force: float, preload: float, stiffness: float, stroke: float) -> float:
+def tensioner_squeeze(
+    force: float, preload: float, stiffness: float, stroke: float, blocking: float = BLOCKING
+) -> float:
     """The inverse of `tensioner_force`."""
     spring = clamp((force - preload) / stiffness, 0.0, stroke)
-    return spring + (force - stiffness * spring) / (BLOCKING * stiffness)
+    return spring + (force - stiffness * spring) / (blocking * stiffness)
 
 
 @inline

@@ -2,9 +2,11 @@
 
 from collections.abc import Callable
 
+from grouser.results.band_view import band_views
 from grouser.results.side_view import SideView
 from grouser.results.track_view import track_views
 from grouser.results.wheel_view import wheel_views
+from grouser.simulation.banded import Bands
 from grouser.simulation.model import Model
 from grouser.simulation.pose import Pose
 from grouser.simulation.running_gear import RunningGear
@@ -13,6 +15,7 @@ from grouser.simulation.wheeled import Wheels
 
 _VIEWS: dict[type[RunningGear], Callable[[Model, Pose], list[SideView]]] = {
     Tracks: track_views,
+    Bands: band_views,
     Wheels: wheel_views,
 }
 

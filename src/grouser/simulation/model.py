@@ -10,13 +10,13 @@ from grouser.driveline.driveline import Chassis, RunningDriveline
 from grouser.driveline.fitting import fit_to_vehicle
 from grouser.driveline.speed_control import pack_speed_control
 from grouser.files.documents import Source
-from grouser.ground.contact import Conditions
 from grouser.ground.ground import GRAVITY, Ground
 from grouser.multibody.dynamics import advance_tree, refresh_tree
 from grouser.multibody.element_packing import PackedElements
 from grouser.multibody.elements import apply_elements
 from grouser.multibody.packing import PackedTree
 from grouser.numerics.structs import Array, Table
+from grouser.simulation.banded import Bands
 from grouser.simulation.joint_ties import tie_joints
 from grouser.simulation.meter import Channel
 from grouser.simulation.running_gear import RunningGear
@@ -31,7 +31,7 @@ from grouser.simulation.step import (
     refresh_machine,
     run_steps,
 )
-from grouser.simulation.step_bound import bound_tree
+from grouser.simulation.step_bound import bound_tree, step_within
 from grouser.simulation.tracked import Tracks
 from grouser.simulation.wheeled import Wheels
 from grouser.vehicle.footprint import footprint_of
@@ -40,7 +40,6 @@ from grouser.vehicle.vehicle import Vehicle
 
 _SAFETY = 0.9  # of the step bound
 _SHORTEST_STEP = 1e-7
-_COMMON_PERIOD = 0.01  # s; the default step divides it, so that usual control periods are whole steps
 _TICK = 1e-3  # s between refreshes, at the default step
 
 IDLE = Table(Errand, distance=math.inf)
@@ -54,10 +53,10 @@ class Equipment(Protocol):
     def channels(self) -> Iterator[Channel]: ...
 
 
-def _running_gear(
-    vehicle: Vehicle, tree: PackedTree, ground: Ground, conditions: Table[Conditions]
-) -> RunningGear:
-    return (Wheels if vehicle.wheelwork else Tracks)(vehicle, tree, ground, conditions)
+def _kind_of_gear(vehicle: Vehicle, settings: Settings) -> type[Wheels | Tracks | Bands]:
+    if vehicle.wheelwork:
+        return Wheels
+    return Bands if settings.tracks == "band" else Tracks
 
 
 class Model:
@@ -72,14 +71,20 @@ class Model:
         equipment: Sequence[Callable[["Model"], Equipment]] = (),
     ) -> None:
         self.vehicle, self.ground, self.settings = vehicle, ground, settings
-        self.tree = tree = PackedTree(vehicle.assembly.bodies)
-        self.elements = PackedElements(vehicle.assembly.elements, tree)
+        kind = _kind_of_gear(vehicle, settings)
+        fixed_step = kind.fixed_step(vehicle)
+        self.tree = tree = PackedTree(kind.bodies(vehicle))
+        self.elements = PackedElements(vehicle.assembly.elements, tree, fixed_step)
         footprint = footprint_of(vehicle)
         self._radius = 2 * math.hypot(max(footprint.ahead, footprint.behind), footprint.aside)  # m, amply
         self.conditions = ground.new_conditions()
-        self.gear = gear = _running_gear(vehicle, tree, ground, self.conditions)
+        self.gear: RunningGear = kind(vehicle, tree, ground, self.conditions)
+        gear = self.gear
         shapes = [shape for shape in vehicle.assembly.shapes if shape.spec.contact]
-        self.skids = [PackedSkid(shape, gear.skid_spacing, tree, ground, self.conditions) for shape in shapes]
+        self.skids = [
+            PackedSkid(shape, gear.skid_spacing, tree, ground, self.conditions, fixed_step)
+            for shape in shapes
+        ]
         self.mass, radii = vehicle.mass + gear.mass, gear.radii
         self.drive = pack_speed_control(
             settings.control, radii, self.mass, self.weight, settings.turning == "one-sided"
@@ -99,8 +104,8 @@ class Model:
                 (),
                 f"{self.bound.cause} would need a step of {self.bound.step:.2g} s; check stiffness and mass there",
             )
-        self.safe_step = _COMMON_PERIOD / math.ceil(
-            _COMMON_PERIOD / min(_SAFETY * self.bound.step, gear.longest_step, self.drive.longest_step)
+        self.safe_step = step_within(
+            min(_SAFETY * self.bound.step, gear.longest_step, self.drive.longest_step)
         )
         self.step = self.safe_step * settings.step_scale
         # A smaller step shortens the tick with it, so that the errors of both shrink together.

@@ -20,6 +20,7 @@ class Pose:
     time: float
     bodies: Frames
     loose: dict[str, Frames]  # the running gear's bodies that are not in the tree, by the name of their kind
+    outlines: dict[str, Array]  # by side, (points, 3) round the outside of a band
 
 
 def capture_pose(model: Model) -> Pose:
@@ -27,4 +28,4 @@ def capture_pose(model: Model) -> Pose:
         return Frames(table["position"].copy(), table["rotation"].copy())
 
     loose = {kind: frames(table) for kind, table in model.gear.loose_bodies().items()}
-    return Pose(model.time, frames(model.tree.motions), loose)
+    return Pose(model.time, frames(model.tree.motions), loose, model.gear.outlines())

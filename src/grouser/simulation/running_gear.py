@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 from grouser.driveline.ports import Commands, PackedDrive, Port
 from grouser.ground.soil.closed_forms import Footing
+from grouser.multibody.packing import RigidBody
 from grouser.numerics.structs import Array, Table
 from grouser.simulation.meter import Channel, Labels, Values
 from grouser.simulation.step_bound import Bound, Spring
 from grouser.simulation.stops import Stop
+from grouser.vehicle.vehicle import Vehicle
 
 if TYPE_CHECKING:
     from grouser.simulation.model import Model
@@ -47,6 +49,16 @@ class RunningGear(ABC):
     radii: list[float]  # m of travel for a radian of the drive's left and right port
     driven_joints: list[dict[str, Any]]  # the fields of each `DrivenJoint`
 
+    @classmethod
+    def bodies(cls, vehicle: Vehicle) -> Sequence[RigidBody]:
+        """Those of the tree that it is to be built with."""
+        return vehicle.assembly.bodies
+
+    @classmethod
+    def fixed_step(cls, vehicle: Vehicle) -> float | None:
+        """s, if stops and the like are to be softened for a step, in place of the step being shortened for them."""
+        return None
+
     @abstractmethod
     def gears(self, commands: Table[Commands]) -> list[dict[str, Any]]:
         """The fields of each `Gear`."""
@@ -61,6 +73,10 @@ class RunningGear(ABC):
 
     def loose_bodies(self) -> dict[str, Table[Any]]:
         """Those bodies, by the name of their kind. Each table has a position, a rotation and a spin."""
+        return {}
+
+    def outlines(self) -> dict[str, Array]:
+        """By side, (points, 3) in the ground frame round the outside of a track that has no bodies."""
         return {}
 
     @abstractmethod

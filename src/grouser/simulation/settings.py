@@ -36,7 +36,7 @@ class Settings(Spec):
     grade: Grade = 0.0
     side_slope: Grade = 0.0
     air_density: Annotated[float, quantity("kg/m3", least=0, most=2000)] = 1.225
-    tracks: Literal["links"] = "links"
+    tracks: Literal["links", "band"] = "links"
     step_scale: Annotated[float, quantity("", least=FINEST_STEP_SCALE, most=100)] = 1.0
     turning: Literal["symmetric", "one-sided"] = "symmetric"
     control: SpeedControlSpec = SpeedControlSpec.model_construct()

@@ -17,6 +17,7 @@ from grouser.numerics.structs import Array
 from grouser.vehicle.skids import PackedSkid
 
 _MODE_ROUNDS = 8
+_COMMON_PERIOD = 0.01  # s; the default step divides it, so that usual control periods are whole steps
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,10 @@ class Spring:
     gradient: Array  # its rate of stretch for a unit rate of each freedom
     stiffness: float
     damping: float
+
+
+def step_within(longest: float) -> float:
+    return _COMMON_PERIOD / math.ceil(_COMMON_PERIOD / longest)
 
 
 def bound_tree(

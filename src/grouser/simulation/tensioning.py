@@ -7,6 +7,7 @@ import numpy as np
 
 from grouser.multibody.element_spec import TensionerSpec
 from grouser.multibody.laws import tensioner_squeeze
+from grouser.track.band.packing import PackedBand
 from grouser.track.packing import PackedTrack
 from grouser.vehicle.layout import idler_leverage, wanted_tension
 from grouser.vehicle.running_gear import Side
@@ -21,7 +22,7 @@ _NOTABLE_TAKE_UP, _MOST_TAKE_UP = 0.01, 0.03  # of the pitch
 class Tensioning(ABC):
     """Adjusts one track between rounds of settling."""
 
-    def __init__(self, model: "Model", side: Side, track: PackedTrack) -> None:
+    def __init__(self, model: "Model", side: Side, track: PackedTrack | PackedBand) -> None:
         self.model, self.side, self.track = model, side, track
         self.wanted = wanted_tension(model.vehicle, side)
         self.tension = 0.0
@@ -29,7 +30,10 @@ class Tensioning(ABC):
 
     def measure(self, duration: float) -> None:
         """The mean tension over the round that has just ended."""
-        integral = float(self.track.joints["tension_integral"].mean())
+        track = self.track
+        integral = float(
+            (track.joints if isinstance(track, PackedTrack) else track.state)["tension_integral"].mean()
+        )
         self.tension, self._integral = (integral - self._integral) / duration, integral
 
     @property
@@ -56,14 +60,14 @@ class Tensioning(ABC):
         return self.side.tables.error(path, f"the {self.side.tables.name} track {problem}; {doubt}")
 
 
-def tensioning_for(model: "Model", side: Side, track: PackedTrack) -> Tensioning:
+def tensioning_for(model: "Model", side: Side, track: PackedTrack | PackedBand) -> Tensioning:
     return _ByPreload(model, side, track) if side.tensioner is None else _ByIdler(model, side, track)
 
 
 class _ByPreload(Tensioning):
     """Without a tensioner the joints are drawn together, which in effect trims the pitch."""
 
-    def __init__(self, model: "Model", side: Side, track: PackedTrack) -> None:
+    def __init__(self, model: "Model", side: Side, track: PackedTrack | PackedBand) -> None:
         super().__init__(model, side, track)
         joint = track.design.link.joint
         self._stiffness, self._slack = joint.stiffness[0], track.state.item("take_up")
@@ -104,7 +108,7 @@ class _ByIdler(Tensioning):
     The elongation that gives the same force in the same place then follows from the tensioner's law.
     """
 
-    def __init__(self, model: "Model", side: Side, track: PackedTrack) -> None:
+    def __init__(self, model: "Model", side: Side, track: PackedTrack | PackedBand) -> None:
         super().__init__(model, side, track)
         assert side.tensioner is not None
         self._row, self._states = side.tensioner, model.elements.states
@@ -139,8 +143,9 @@ class _ByIdler(Tensioning):
         if self.side.is_tension_set:
             return []
         spec, force = self._spec, self._states["held_force"][self._row]
+        blocking = self.model.elements.constants["blocking"][self._row]
         elongation = self._states["travel"][self._row] + tensioner_squeeze(
-            force, spec.preload, spec.stiffness, spec.stroke
+            force, spec.preload, spec.stiffness, spec.stroke, blocking
         )
         self._states["setting"][self._row], self._states["held_force"][self._row] = elongation, 0.0
         excess = (abs(elongation) - spec.adjustment) * self._leverage

@@ -1,4 +1,4 @@
-"""What is recorded of two tracks of links."""
+"""What is recorded of any two tracks, and of two tracks of links."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -11,6 +11,7 @@ from grouser.numerics.structs import Array, Table
 from grouser.simulation.meter import Channel, Formula, Labels, Tap, Values
 from grouser.simulation.running_gear import SIDES
 from grouser.simulation.soil_gauge import PackedSoilGauge
+from grouser.track.design import TrackDesign
 from grouser.track.packing import PackedTrack
 
 _AT_REST = 0.01  # m/s; below this, slip is reported as zero
@@ -47,10 +48,11 @@ def link_channels(track: PackedTrack, labels: Labels) -> Iterator[Channel]:
     )
 
 
-def side_channels(track: PackedTrack, index: int, ports: Table[Port], tree: PackedTree) -> Iterator[Channel]:
-    side = track.design.side
-    sprocket, y, state = track.design.sprocket, track.design.y, track.state
-    rate, speed, body = f"sprocket_rate_{side}", f"track_speed_{side}", track.design.wheels[0].body
+def drive_channels(
+    design: TrackDesign, index: int, ports: Table[Port], tree: PackedTree
+) -> Iterator[Channel]:
+    side, sprocket, y = design.side, design.sprocket, design.y
+    rate, speed, body = f"sprocket_rate_{side}", f"track_speed_{side}", design.wheels[0].body
 
     def slip(values: Values) -> Array:
         ground = values["speed"] - values["yaw_rate"] * y
@@ -61,15 +63,21 @@ def side_channels(track: PackedTrack, index: int, ports: Table[Port], tree: Pack
     yield Formula(
         speed, "m/s", "sprocket rate x teeth x pitch / 2 pi", compute=lambda v: v[rate] * sprocket.mean_radius
     )
+    meaning = "of the drive or brake on the sprocket, positive forward"
+    yield Tap(
+        f"sprocket_torque_{side}", "N m", meaning, view=ports["torque_integral"], kind="rate", rows=[index]
+    )
+    yield Formula(f"slip_{side}", "", "track less ground speed, over the larger of the two", compute=slip)
+
+
+def side_channels(track: PackedTrack, index: int, ports: Table[Port], tree: PackedTree) -> Iterator[Channel]:
+    side, sprocket, state = track.design.side, track.design.sprocket, track.state
+    yield from drive_channels(track.design, index, ports, tree)
     yield Formula(
         f"pin_speed_{side}",
         "m/s",
         "sprocket rate x pitch radius",
-        compute=lambda v: v[rate] * sprocket.pitch_radius,
-    )
-    meaning = "of the drive or brake on the sprocket, positive forward"
-    yield Tap(
-        f"sprocket_torque_{side}", "N m", meaning, view=ports["torque_integral"], kind="rate", rows=[index]
+        compute=lambda v: v[f"sprocket_rate_{side}"] * sprocket.pitch_radius,
     )
     yield Formula(
         f"track_tension_{side}",
@@ -77,7 +85,6 @@ def side_channels(track: PackedTrack, index: int, ports: Table[Port], tree: Pack
         "the mean over the loop's joints",
         compute=lambda v: v[f"link_tension_{side}"].mean(axis=1, dtype=float),
     )
-    yield Formula(f"slip_{side}", "", "track less ground speed, over the larger of the two", compute=slip)
     for name, unit, meaning, field in (
         ("link_tension_peak", "N", "the largest joint tension", "tension_peak"),
         ("pin_force_peak", "N", "the largest force of a tooth on a pin", "pin_force_peak"),
@@ -99,6 +106,11 @@ def soil_channels(gauges: Sequence[PackedSoilGauge]) -> Iterator[Channel]:
     for side, gauge in zip(SIDES, gauges, strict=True):
         yield Tap(f"_mean_sinkage_{side}", "m", view=gauge.reading["mean_sinkage"])
         yield Tap(f"_resistance_{side}", "N", view=gauge.reading["resistance_integral"], kind="rate")
+    yield from soil_totals("_resistance")
+
+
+def soil_totals(resistance: str) -> Iterator[Channel]:
+    """`resistance` is the name of each side's channel, without the side."""
     yield Formula(
         "mean_sinkage",
         "m",
@@ -109,21 +121,25 @@ def soil_channels(gauges: Sequence[PackedSoilGauge]) -> Iterator[Channel]:
         "compaction_resistance",
         "N",
         "the rearward part of the soil's pressure on the tracks",
-        compute=lambda v: v["_resistance_left"] + v["_resistance_right"],
+        compute=lambda v: v[f"{resistance}_left"] + v[f"{resistance}_right"],
     )
 
 
-def pair_channels(gauge: float) -> Iterator[Channel]:
+def link_pair_channels() -> Iterator[Channel]:
     yield Formula(
         "_gear_force",
         "N",
         compute=lambda v: np.add(*(v[f"link_ground_force_{s}"].sum(axis=1, dtype=float) for s in SIDES)),
     )
+
+
+def pair_channels(gauge: float, sinkage: str) -> Iterator[Channel]:
+    """`sinkage` is the name of each side's channel, without the side."""
     yield Formula(
         "sinkage",
         "m",
         "of the deepest loaded point",
-        compute=lambda v: np.maximum(*(v[f"_sinkage_{s}"] for s in SIDES)),
+        compute=lambda v: np.maximum(*(v[f"{sinkage}_{s}"] for s in SIDES)),
     )
     yield Formula(
         "no_slip_yaw_rate",

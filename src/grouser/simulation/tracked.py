@@ -1,7 +1,6 @@
 """Running gear of two tracks, link by link."""
 
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,51 +11,35 @@ from grouser.ground.ground import Ground
 from grouser.multibody.packing import PackedTree
 from grouser.numerics.structs import Array, Table
 from grouser.simulation import track_channels
-from grouser.simulation.meter import Channel, Labels, Values, last_half, steady
-from grouser.simulation.running_gear import SIDES, Energies, Figures, RunningGear
+from grouser.simulation.meter import Channel, Labels, Values
+from grouser.simulation.running_gear import SIDES, Energies, Figures
 from grouser.simulation.soil_gauge import PackedSoilGauge
 from grouser.simulation.step_bound import Bound, Spring
 from grouser.simulation.stops import Stop
-from grouser.simulation.tensioning import Tensioning, tensioning_for
 from grouser.simulation.track_bound import track_bound, wheel_springs
+from grouser.simulation.track_pair import TrackPair
 from grouser.track.packing import PackedTrack
 from grouser.track.stepping import refresh_track, step_track
-from grouser.vehicle.footing import footing_of, ground_length, ground_run
-from grouser.vehicle.layout import idler_leverage, lay_track
+from grouser.vehicle.footing import ground_length, ground_run
+from grouser.vehicle.layout import lay_track
 from grouser.vehicle.vehicle import Vehicle
 
 if TYPE_CHECKING:
     from grouser.simulation.model import Model
 
-_REFERENCE_PITCH = 0.15  # m; the chores' times scale with the root of the pitch, as a pendulum's period does
-_SKID_SPACING = 1.3  # pitches
 
-
-class Tracks(RunningGear):
+class Tracks(TrackPair[PackedTrack]):
     longest_step = 5e-4
-    hitch_frequency = 15.0
-    has_even_pressure = True
 
     def __init__(
         self, vehicle: Vehicle, tree: PackedTree, ground: Ground, conditions: Table[Conditions]
     ) -> None:
-        self._vehicle, self._tree = vehicle, tree
         routes = [lay_track(vehicle, side, tree) for side in vehicle.sides]
-        self.tracks = [
+        tracks = [
             PackedTrack(side.design, route, tree, ground, conditions)
             for side, route in zip(vehicle.sides, routes, strict=True)
         ]
-        designs = [track.design for track in self.tracks]
-        self.mass = sum(len(track.links) * track.design.link.mass for track in self.tracks)
-        self.pace = math.sqrt(designs[0].link.pitch / _REFERENCE_PITCH)
-        self.skid_spacing = _SKID_SPACING * designs[0].link.pitch
-        self.lowest_point = min(track.lowest_point() for track in self.tracks)
-        self.footing = footing_of(vehicle, vehicle.mass + self.mass)
-        self.length = self.footing.length
-        self.radii = [design.sprocket.mean_radius for design in designs]
-        self.driven_joints = [
-            {"body": design.wheels[0].body, "port": port, "share": 1.0} for port, design in enumerate(designs)
-        ]
+        super().__init__(vehicle, tree, tracks, sum(len(t.links) * t.design.link.mass for t in tracks))
         self._soil_gauges = [
             PackedSoilGauge(t, *ground_run(vehicle, t.design)) for t in self.tracks if ground.soil
         ]
@@ -69,11 +52,8 @@ class Tracks(RunningGear):
         ]
 
     def springs(self, drive: PackedDrive) -> Iterator[Spring]:
-        for track, stiffness, damping in zip(
-            self.tracks, drive.port_stiffness, drive.port_damping, strict=True
-        ):
-            gradient = self._tree.joint_gradient(track.design.wheels[0].body)
-            yield Spring(f"the {track.design.side} drive", gradient, stiffness, damping)
+        yield from self._drive_springs(drive)
+        for track in self.tracks:
             yield from wheel_springs(track.design, self._tree)
 
     def own_bounds(self) -> list[Bound]:
@@ -90,12 +70,6 @@ class Tracks(RunningGear):
         for track in self.tracks:
             track.shift(offset)
             track.probes["reach"] = 0.0
-
-    def tensionings(self, model: "Model") -> Sequence[Tensioning]:
-        return [tensioning_for(model, *pair) for pair in zip(self._vehicle.sides, self.tracks, strict=True)]
-
-    def steer(self, commands: Table[Commands], yaw_rate: float) -> None:
-        commands["delta_v"] = self._vehicle.gauge * yaw_rate
 
     def start_run(self) -> None:
         for track in self.tracks:
@@ -126,21 +100,21 @@ class Tracks(RunningGear):
             yield from track_channels.link_channels(track, labels)
             yield from track_channels.side_channels(track, index, ports, self._tree)
         yield from track_channels.soil_channels(self._soil_gauges)
-        yield from track_channels.pair_channels(self._vehicle.gauge)
+        yield from track_channels.link_pair_channels()
+        yield from track_channels.pair_channels(self._vehicle.gauge, "_sinkage")
 
     def energies(self) -> Energies:
-        def parts(*fields: str) -> list[Array]:
-            return [track.state[field] for track in self.tracks for field in fields]
-
         return Energies(
-            kinetic=parts("kinetic_energy"),
-            potential=parts("potential_energy"),
-            stored=parts("joint_stored", "ground_stored", "wheel_stored", "tooth_stored", "guard_stored"),
-            ground_loss=parts("ground_loss"),
+            kinetic=self._parts("kinetic_energy"),
+            potential=self._parts("potential_energy"),
+            stored=self._parts(
+                "joint_stored", "ground_stored", "wheel_stored", "tooth_stored", "guard_stored"
+            ),
+            ground_loss=self._parts("ground_loss"),
             losses={
-                "loss_track_joints": ("in bushings and pins", parts("joint_loss")),
-                "loss_sprocket_teeth": ("between pins and teeth", parts("tooth_loss")),
-                "loss_wheels": ("at wheels, guide teeth and guards", parts("wheel_loss", "guard_loss")),
+                "loss_track_joints": ("in bushings and pins", self._parts("joint_loss")),
+                "loss_sprocket_teeth": ("between pins and teeth", self._parts("tooth_loss")),
+                "loss_wheels": ("at wheels, guide teeth and guards", self._parts("wheel_loss", "guard_loss")),
             },
         )
 
@@ -148,16 +122,9 @@ class Tracks(RunningGear):
         skipped = f"The track skipped {self.tooth_skips} teeth; raise its tension or the tensioner's preload."
         return [skipped] if self.tooth_skips else []
 
-    def side_speeds(self, values: Values) -> tuple[Array, Array]:
-        return values["track_speed_left"], values["track_speed_right"]
-
     @property
     def depth(self) -> float:
         return float(max(0.0, *(track.probes["depth"].max() for track in self.tracks)))
-
-    def traction(self, values: Values) -> tuple[Array, Array]:
-        left, right = (values[f"sprocket_torque_{side}"] * values[f"sprocket_rate_{side}"] for side in SIDES)
-        return (values["slip_left"] + values["slip_right"]) / 2, left + right
 
     def peak_figures(self, values: Values) -> Figures:
         return {
@@ -166,36 +133,7 @@ class Tracks(RunningGear):
         }
 
     def rest_figures(self, values: Values, model: "Model") -> Figures:
-        loads = {
-            wheel.name: float(load)
-            for track, side in zip(self.tracks, SIDES, strict=True)
-            for wheel, load in zip(
-                track.design.wheels[1:], last_half(values[f"wheel_load_{side}"]).mean(0), strict=True
-            )
-        }
-        figures: Figures = {"link_chatter": (self._link_chatter(model), "rad/s")}
-        for side in self._vehicle.sides:
-            name = side.tables.name
-            figures[f"tension_{name}"] = (steady(values[f"track_tension_{name}"]), "N")
-            if side.tensioner is not None:
-                # A crank's setting is given as its idler's travel.
-                tensioner, setting = model.elements.elements[side.tensioner], model.elements.states["setting"]
-                lever = idler_leverage(side, tensioner, self._tree) if tensioner.is_angular else 1.0
-                figures[f"elongation_{name}"] = (float(setting[side.tensioner] * lever), "m")
-        return figures | {"wheel_loads": (loads, "N"), "wheel_lifts": (self._wheel_lifts(), "m")}
-
-    def _wheel_lifts(self) -> dict[str, float]:
-        """How far each sprung road wheel stands above where it is drawn, on the hull."""
-        tree = self._tree
-        places = (tree.motions["position"] - tree.motions["position"][0]) @ tree.rotation(0) + tree.bodies[
-            0
-        ].centre
-        return {
-            wheel.name: float(places[wheel.body, 2] - tree.bodies[wheel.body].centre[2])
-            for track in self.tracks
-            for wheel in track.design.wheels
-            if wheel.role == "road wheel" and tree.bodies[wheel.body].parent
-        }
+        return {"link_chatter": (self._link_chatter(model), "rad/s"), **super().rest_figures(values, model)}
 
     def design_figures(self) -> dict[str, Figures]:
         sections = {

@@ -124,6 +124,13 @@ class TeethSpec(Spec):
         return self
 
 
+class BandSpec(Spec):
+    """The running gear's internal resistance on a band, over the vehicle's weight. Links make their own."""
+
+    resistance: Annotated[float, quantity("", least=0, most=0.5)] = 0.02
+    resistance_per_speed: Annotated[float, quantity("s/m", least=0, most=0.1)] = 0.002
+
+
 class ContactSpec(Spec):
     """A stiffness that is left out is the one in `_REFERENCE_STIFFNESS`, scaled to the vehicle."""
 

@@ -20,6 +20,7 @@ from grouser.vehicle.assembly import PlacedShape
 # body may have to carry the whole vehicle, whose weight then presses it in by no more than `_DEEPEST`.
 _DEEPEST = 0.005  # of the points' spacing
 _FREQUENCY, _DAMPING_RATIO = 700.0, 0.2  # rad/s
+_MOST_IN_STEP = 0.6  # rad of that bounce, where the step is fixed
 
 
 class SkidPoint(Constants):
@@ -81,6 +82,7 @@ class PackedSkid:
         tree: PackedTree,
         ground: Ground,
         conditions: Table[Conditions],
+        step: float | None = None,
     ) -> None:
         local, area = shape.spec.contact_points(spacing)
         body = tree.bodies[shape.body]
@@ -88,6 +90,8 @@ class PackedSkid:
         share = body.mass / len(local)
         weight = GRAVITY * sum(part.mass for part in tree.bodies)
         self.stiffness = max(share * _FREQUENCY**2, weight / (_DEEPEST * spacing * len(local)))
+        if step:
+            self.stiffness = min(self.stiffness, share * (_MOST_IN_STEP / step) ** 2)
         self.damping = 2 * _DAMPING_RATIO * math.sqrt(self.stiffness * share)
         self.probes, self.state = Table(Probe, len(local), area=area), Table(SkidState)
         offsets = self.points - body.centre

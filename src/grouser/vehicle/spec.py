@@ -24,7 +24,7 @@ from grouser.files.specs import (
 from grouser.multibody.packing import JointKind
 from grouser.numerics.structs import Array
 from grouser.track.chain import MOST_LINKS
-from grouser.track.spec import ContactSpec, TeethSpec
+from grouser.track.spec import BandSpec, ContactSpec, TeethSpec
 from grouser.vehicle.shapes import Shape
 
 FORMAT = 1
@@ -173,6 +173,7 @@ class SideSpec(Spec):
     suspension: Annotated[list[SuspensionMount], ONE_OR_MORE, Field(min_length=1)]
     rollers: Annotated[list[RollerMount], ONE_OR_MORE] = []
     contact: ContactSpec = ContactSpec.model_construct()
+    band: BandSpec = BandSpec.model_construct()
     forces: Tables = {}
 
 

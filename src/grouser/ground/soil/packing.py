@@ -96,12 +96,12 @@ class SoftGround:
         return Table(Patch, law=law.address, law_data=contact, **fields)
 
     def new_wheel_contact(
-        self, width: float, stiffest: float, conditions: Table[Conditions]
+        self, width: float, stiffest: float, conditions: Table[Conditions], grouser_height: float = 0.0
     ) -> Table[SoilContact]:
-        """The soils and the ruts for a wheel, which has a law of its own and no plates."""
+        """The soils and the ruts for a wheel or a band, which has a law of its own and no plates."""
         contact = Table(
             SoilContact,
-            soils=self._pack_soils(width, 0.0, stiffest),
+            soils=self._pack_soils(width, grouser_height, stiffest),
             regions=self.regions,
             grid=self._grid(width, conditions.address),
             imprint=Table(Imprint),

@@ -1,0 +1,1 @@
+"""The band: a continuous track without links, for real time."""
