@@ -8,7 +8,7 @@ import numpy as np
 
 from grouser.files.specs import Size, Spec, quantity
 from grouser.ground.ground import Ground
-from grouser.ground.routes.placing import Route
+from grouser.ground.routes.line import Line
 from grouser.numerics.curves import Knot, pack_curve
 from grouser.numerics.structs import Array, Number, Table
 from grouser.simulation.meter import Channel, Formula, Tap
@@ -58,7 +58,7 @@ class Follower:
     """Equipment that steers. `speeds` are rows of station and speed; `is_evenly` changes them evenly in time."""
 
     def __init__(
-        self, model: Model, route: Route, spec: DriverSpec, speeds: Array | None, is_evenly: bool
+        self, model: Model, line: Line, spec: DriverSpec, speeds: Array | None = None, is_evenly: bool = False
     ) -> None:
         self._model, self._sight = model, Table(Sight)
         footprint = footprint_of(model.vehicle)
@@ -67,10 +67,10 @@ class Follower:
         self.preview_time = spec.preview_time or _PREVIEW_TIME + _PREVIEW_FOR_DELAY * max(
             spec.delay - _DELAY, 0
         )
-        self.length = float(route.line.stations[-1])
-        self.places = _as_recorded(route.line.places, model.ground)
+        self.length = float(line.stations[-1])
+        self.places = _as_recorded(line.places, model.ground)
         self._mark = (0.0, 0.0, 0.0)  # time, station and distance driven, when it last made headway
-        stations, places = _with_run_out(route.line.stations, self.places, route.line.is_closed)
+        stations, places = _with_run_out(line.stations, self.places, line.is_closed)
         fields = {
             "least_preview": self._size / 2,
             **self._steering(),

@@ -41,7 +41,7 @@ class HalfRound(SpeedSearch):
         return Goal("speed_limit", "speed", "m/s", "peak acceleration", "m/s2", self.threshold)
 
     def usual(self, setup: Setup) -> dict[str, Any]:
-        height = rounded(_USUAL_HEIGHT * min(1.0, self.length / _USUAL_LENGTH))
+        height = rounded(_USUAL_HEIGHT * min(1.0, self._size / _USUAL_LENGTH))
         return super().usual(setup) | {"height": height, "threshold": self.threshold}
 
     @property

@@ -1,5 +1,6 @@
 """The speed at which a rough road makes the driver absorb too much power."""
 
+from functools import partial
 from typing import Annotated, Any
 
 import numpy as np
@@ -7,17 +8,21 @@ import numpy as np
 from grouser.files.errors import Refusal
 from grouser.files.series import Series
 from grouser.files.specs import quantity
+from grouser.ground.routes.line import Line
+from grouser.ground.terrain.roads import RoadTerrain
 from grouser.simulation.meter import Values
 from grouser.simulation.model import Model
+from grouser.simulation.route_following import DriverSpec, Follower
 from grouser.simulation.running import Plan
 from grouser.simulation.running_gear import Figures
 from grouser.simulation.settings import LONGEST_RUN
 from grouser.simulation.setup import Setup
+from grouser.simulation.stops import Stop
 from grouser.trials.search import Goal
 from grouser.trials.speed_search import SpeedSearch
 
 _SURVEYED = 2000.0  # m; a road that is still rough there counts as endless
-_SPACING = 0.1  # m
+_SPACING, _ROAD_PIECE = 0.1, 1.0  # m
 _LEVEL = 1e-4  # slope
 _ENDLESS_LENGTHS, _LONGEST_ENDLESS = 70, 300.0  # of the vehicle, and m: how much of such a road is driven
 _LEAST_LENGTHS = 3
@@ -29,6 +34,7 @@ class Ride(SpeedSearch):
 
     threshold: Annotated[float, quantity("W", above=0)] = 6.0
     distance: Annotated[float, quantity("m", above=0, most=10_000)] | None = None
+    _line: Line
     _begins_at: float  # m from the start
 
     @property
@@ -37,6 +43,7 @@ class Ride(SpeedSearch):
 
     def usual(self, setup: Setup) -> dict[str, Any]:
         """Level ground before and after the road would thin the mean power out, so it is not measured."""
+        self._line = _way(setup, _SURVEYED + (self.distance or 0.0) + 10 * self.length)
         self._begins_at, end, is_endless = self._rough_stretch(setup)
         length, least = round(end - self._begins_at, 6), _LEAST_LENGTHS * self.length
         if length < least:
@@ -48,20 +55,32 @@ class Ride(SpeedSearch):
         if self.distance and not least <= self.distance <= length:
             most = "" if is_endless else f", and at most the road's {length:g} m"
             raise Refusal(f"give at least {least:.3g} m{most}", ("distance",))
-        distance = min(round(_ENDLESS_LENGTHS * self.length), _LONGEST_ENDLESS) if is_endless else length
+        distance = min(round(_ENDLESS_LENGTHS * self._size), _LONGEST_ENDLESS) if is_endless else length
         return super().usual(setup) | {"distance": distance, "threshold": self.threshold}
 
     def _rough_stretch(self, setup: Setup) -> tuple[float, float, bool]:
         """Where the ground under the running gear is first and last uneven, and whether it goes on so."""
-        x = np.arange(0.0, _SURVEYED + (self.distance or 0.0), _SPACING)
-        sides = setup.vehicle.gauge * np.array([-0.5, 0.5])
-        heights = np.array([setup.ground.heights(np.column_stack([x, np.full(len(x), y)])) for y in sides])
+        stations = np.arange(0.0, self._line.stations[-1], _SPACING)
+        places = np.interp(stations, self._line.stations, self._line.places)
+        left = 0.5j * setup.vehicle.gauge * np.exp(1j * np.angle(np.gradient(places)))
+        lanes = places + left, places - left
+        heights = np.array([setup.ground.heights(np.column_stack([lane.real, lane.imag])) for lane in lanes])
         is_known = np.logical_and.accumulate(np.isfinite(heights).all(axis=0))
-        rough = x[1:][(np.abs(np.diff(heights)).max(axis=0) > _LEVEL * _SPACING) & is_known[1:]]
+        rough = stations[1:][(np.abs(np.diff(heights)).max(axis=0) > _LEVEL * _SPACING) & is_known[1:]]
         if not len(rough):
             return 0.0, 0.0, False
-        last_safe = x[is_known][-1] - self._footprint.ahead - self.length
-        return round(float(rough[0]), 6), float(min(rough[-1], last_safe)), bool(rough[-1] > 0.95 * x[-1])
+        last_safe = stations[is_known][-1] - self._footprint.ahead - self.length
+        return round(float(rough[0]), 6), float(min(rough[-1], last_safe)), bool(rough[-1] > _SURVEYED)
+
+    def new_model(self, setup: Setup) -> Model:
+        """The preview driver keeps it on the road, from which the bumps would turn it."""
+        driver = partial(Follower, line=self._line, spec=DriverSpec.model_construct())
+        if setup.vehicle.steering != "none":
+            model = Model(setup.vehicle, setup.ground, setup.settings, setup.driveline, [driver])
+            driveline = model.driveline if setup.vehicle.steering == "skid" else None
+            if driveline is None or "steering" in driveline.driveline.controls:
+                return model
+        return super().new_model(setup)
 
     @property
     def _finish(self) -> float:
@@ -70,7 +89,7 @@ class Ride(SpeedSearch):
     def plan(self) -> Plan:
         duration = min(_PATIENCE * self._finish / self._value, LONGEST_RUN)
         programs = self.programs(Series.constant(self._value))
-        return Plan(self._value, programs, duration=duration, distance=self._finish)
+        return Plan(self._value, programs, duration=duration, distance=self._finish, fault=_lost_way)
 
     def _counted(self, values: Values) -> slice:
         return slice(int(np.searchsorted(values["distance"], self._begins_at)), None)
@@ -87,3 +106,20 @@ class Ride(SpeedSearch):
     def figures(self, values: Values, model: Model) -> Figures:
         stretch = {"measured_from": (self._begins_at, "m"), "measured_to": (self._finish, "m")}
         return stretch | super().figures(values, model)
+
+
+def _way(setup: Setup, length: float) -> Line:
+    """Straight ahead, or along a road that the vehicle starts along."""
+    layout, places = setup.ground.layout, np.array([0j, length])
+    if layout and isinstance(layout.terrain, RoadTerrain) and layout.start and not layout.start.heading:
+        u, v = layout.start.place
+        end = min(layout.terrain.extent()[1, 0], u + length)
+        along = np.linspace(u, end, 2 + int((end - u) / _ROAD_PIECE))
+        x, y = layout.site.from_file(np.column_stack([along, np.full(len(along), v)])).T
+        places = x + 1j * y
+    return Line(places, np.array([0, len(places) - 1]), 0.0)
+
+
+def _lost_way(model: Model) -> Stop | None:
+    driver = next((part for part in model.equipment if isinstance(part, Follower)), None)
+    return driver.fault() if driver else None

@@ -85,7 +85,7 @@ class FollowRoute(Straight):
             creep = min(_CREEP, speeds[moving, 1].min())
             speeds = np.column_stack([speeds[:, 0], np.where(moving, speeds[:, 1], creep)])
         follower = functools.partial(
-            Follower, route=self._route, spec=self.driver, speeds=speeds, is_evenly=self._takes_own_speeds
+            Follower, line=self._route.line, spec=self.driver, speeds=speeds, is_evenly=self._takes_own_speeds
         )
         model = Model(setup.vehicle, setup.ground, setup.settings, setup.driveline, [follower])
         if (

@@ -27,7 +27,13 @@ from grouser.vehicle.footprint import footprint_of
 
 TOO_SLOW = "too slow"  # a cause of failure that bounds the search, but is no limit of the kind sought
 
-_MISHAPS = ("stuck", "derailed", "overturned")  # any other early end says nothing about the vehicle
+_MISHAPS = (
+    "stuck",
+    "derailed",
+    "overturned",
+    "off_route",
+)  # any other early end says nothing about the vehicle
+_RIG_SCALE = 4  # a single wheel stands for a vehicle that is so many diameters long
 _EVEN_RUNGS = 6
 _MOST_VALUES = 100_000
 
@@ -78,6 +84,7 @@ class Search(Campaign):
     low_range: Switch | None = None
     _chosen: dict[str, Any]  # the keys whose defaults depend on the setup, as given or else as derived
     _footprint: Footprint
+    _size: float  # m, the length that defaults scale with
     _value: float
 
     @property
@@ -108,6 +115,8 @@ class Search(Campaign):
         if self.until:
             raise Refusal("each attempt ends when it has passed or failed; remove this", ("until",))
         self._footprint = footprint_of(setup.vehicle)
+        wheelwork = setup.vehicle.wheelwork
+        self._size = self.length * (_RIG_SCALE if wheelwork and len(wheelwork.wheels) == 1 else 1)
         usual = self.usual(setup)
         given = {key: value for key in usual if (value := getattr(self, key)) is not None}
         self._chosen = usual | given
@@ -147,7 +156,7 @@ class Search(Campaign):
         return self._footprint.ahead + self._footprint.behind
 
     def scaled_speed(self, froude_number: float) -> float:
-        return min(rounded(froude_number * math.sqrt(GRAVITY * self.length)), FASTEST)
+        return min(rounded(froude_number * math.sqrt(GRAVITY * self._size)), FASTEST)
 
 
 def with_obstacle(setup: Setup, **obstacle: Any) -> dict[str, Any]:
