@@ -19,6 +19,7 @@ from grouser.ground.routes.spec import find_route
 from grouser.ground.soil.class_maps import place_classes, soil_files
 from grouser.ground.soil.packing import SoftGround
 from grouser.ground.soil.reading import FIRM, SoilLayout, find_soil, read_layout
+from grouser.ground.soil.regions import ClassGrid
 from grouser.ground.spec import describe_shape, read_shape
 from grouser.ground.terrain.base import Footprint
 from grouser.simulation.settings import Settings
@@ -116,26 +117,57 @@ class Setup:
         return read_setup(self.request.changed(overrides))
 
 
-def read_setup(request: Request) -> Setup:
+@dataclass(frozen=True, eq=False)
+class GroundSetup:
+    """The part of a setup that vehicles can share."""
+
+    layout: Layout
+    soils: SoilLayout
+    classes: ClassGrid | None
+    route: Route | None
+    document: Document
+    files: dict[str, Mapping[str, Path]]
+
+
+def read_settings(request: Request) -> Settings:
     source = request.source
     given = {key: source.data[key] for key in Settings.model_fields if key in source.data}
     with source.blamed():
-        settings = validate(Settings, given, Reading(source))
-    vehicle = read_vehicle(*_vehicle_source(request))
+        return validate(Settings, given, Reading(source))
+
+
+def read_ground(request: Request, footprint: Footprint) -> GroundSetup:
+    source = request.source
     shape = request.finished("ground", describe_shape(source))
     soils = read_soil(request, shape)
-    layout, route = _lay_out(request, shape, footprint_of(vehicle), bool(soils.polygons))
+    layout, route = _lay_out(request, shape, footprint, bool(soils.polygons))
     placed = replace(
         soils, polygons=[(soil, layout.from_unmoved(corners)) for soil, corners in soils.polygons]
     )
-    soil = SoftGround(placed, place_classes(soils, layout), layout.tilt) if soils.soft_soils else None
-    ground = Ground(layout.shape, settings.friction, settings.grade, soil, settings.side_slope, layout=layout)
+    classes = place_classes(soils, layout) if soils.soft_soils else None
+    if "friction" in source.data and not soils.has_firm_ground:
+        raise source.error(("friction",), "soil grips by its own strength, so this has no effect; remove it")
     ground_table, ground_files = resolved_table(shape, layout)
+    document = {"ground": ground_table, "soil": soils.resolved()}
+    files: dict[str, Mapping[str, Path]] = {"ground": ground_files, "soil": soil_files(soils)}
+    if route:
+        document |= {"ground": with_own_start(ground_table, shape, route), "route": route.table}
+        files["route"] = route.source.files
+    return GroundSetup(layout, placed, classes, route, document, files)
+
+
+def read_setup(request: Request) -> Setup:
+    source, settings = request.source, read_settings(request)
+    given = {key: source.data[key] for key in Settings.model_fields if key in source.data}
+    vehicle = read_vehicle(*_vehicle_source(request))
+    land = read_ground(request, footprint_of(vehicle))
+    layout, soils = land.layout, land.soils
+    soil = SoftGround(soils, land.classes, layout.tilt) if soils.soft_soils else None
+    ground = Ground(layout.shape, settings.friction, settings.grade, soil, settings.side_slope, layout=layout)
     document = {
         **settings.model_dump(exclude_none=True),
         **given,
-        "ground": ground_table,
-        "soil": soils.resolved(),
+        **land.document,
         "vehicle": vehicle.self_contained(),
     }
     if not vehicle.sides:
@@ -143,10 +175,6 @@ def read_setup(request: Request) -> Setup:
             raise source.error(("tracks",), "this has no effect on a wheeled vehicle; remove it")
         del document["tracks"]
     if not soils.has_firm_ground:
-        if "friction" in given:
-            raise source.error(
-                ("friction",), "soil grips by its own strength, so this has no effect; remove it"
-            )
         del document["friction"]
     vehicle_files = {name: path for part in vehicle.sources() for name, path in part.files.items()}
     driveline = _driveline_sources(request)
@@ -156,11 +184,8 @@ def read_setup(request: Request) -> Setup:
                 (key,), "this sets sprocket speed control, which a driveline replaces; remove it"
             )
         del document[key]
-    files = {"vehicle": vehicle_files, "ground": ground_files, "soil": soil_files(soils)}
-    if route:
-        document |= {"ground": with_own_start(ground_table, shape, route), "route": route.table}
-        files["route"] = route.source.files
-    return Setup(vehicle, ground, settings, document, dict(files), request, driveline, route)
+    files = {"vehicle": vehicle_files, **land.files}
+    return Setup(vehicle, ground, settings, document, files, request, driveline, land.route)
 
 
 def _lay_out(

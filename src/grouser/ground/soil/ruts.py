@@ -56,6 +56,9 @@ class TileStore:
         if len(self) + len(other) > len(self._places):
             self.load(self.view(), len(self) + len(other))
         move_tiles(other.table, self.table)
+        if other.dropped.item("value"):
+            log.warning("Some ruts were made too fast to be kept; use a larger soil.cell.")
+            other.dropped["value"] = 0
 
 
 class Ruts:
@@ -81,6 +84,9 @@ class Ruts:
             period=self._period,
         )
 
+    def writer_of(self, grid: Table[RutGrid]) -> TileStore:
+        return next(writer for writer in self._writers if writer.table.address == grid.item("own"))
+
     def repeat_after(self, length: float) -> None:
         """Join the ground into a ring: ruts at x are met again at x + length."""
         self._period["value"] = round(length / self.cell)
@@ -90,9 +96,6 @@ class Ruts:
         for writer in self._writers:
             if len(writer):
                 self.shared.take(writer)
-                if writer.dropped.item("value"):
-                    log.warning("Some ruts were made too fast to be kept; use a larger soil.cell.")
-                    writer.dropped["value"] = 0
 
     def snapshot(self) -> SavedTiles:
         self.merge()
