@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from grouser.simulation.simulation import Simulation, Stopped
     from grouser.simulation.snapshots import Snapshot
     from grouser.tire.user_models import tire_model
+    from grouser.trials.user_trials import trial
 
 __all__ = [
     "InputError",
@@ -22,6 +23,7 @@ __all__ = [
     "reduce_shafts",
     "run",
     "tire_model",
+    "trial",
 ]
 
 # Loaded on first use, so that the command line starts without Numba.
@@ -30,6 +32,7 @@ _HOMES = {
     "force_law": "multibody.user_laws",
     "reduce_shafts": "driveline.shaft_reduction",
     "tire_model": "tire.user_models",
+    "trial": "trials.user_trials",
     "Run": "scenario.run",
     "run": "scenario.run",
     "Simulation": "simulation.simulation",

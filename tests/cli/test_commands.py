@@ -19,7 +19,7 @@ from vehicles import plain, write_bump
 
 ROOT = Path(__file__).parents[2]
 SHORT = ("run", "robot", "straight", "--duration", "0.2")
-FILES = {"scenario.toml", "summary.json", "series.csv", "series.nc", "curves.csv", "report.html"}
+FILES = {"scenario.toml", "summary.json", "series.csv", "series.nc", "state.npz", "curves.csv", "report.html"}
 
 
 def test_a_run_folder_holds_everything_and_repeats_the_run(cli):
@@ -77,7 +77,7 @@ def test_divergence_exits_with_3_and_still_writes_the_folder(cli):
     outcome = cli(*SHORT, "--step-scale", "5", "--out", "run", "--json")
     assert (outcome.status, outcome.json["status"]) == (3, "diverged")
     assert re.search(r"diverged at [\d.]+ s: \w+ link \d+", outcome.err)
-    assert {path.name for path in Path("run").iterdir()} == FILES
+    assert {path.name for path in Path("run").iterdir()} == FILES - {"state.npz"}
 
 
 def test_an_exception_in_a_force_law_stops_the_run_and_is_shown(cli):

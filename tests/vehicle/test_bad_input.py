@@ -81,7 +81,15 @@ def test_a_fault_in_a_vehicle_file_is_named_at_its_line(cli, old, new, parts):
         (["carrier", "straight", "--set", "vehicle.hull.mas=1"], ["--set vehicle.hull.mas", "'mass'"]),
         (["carrier", "straight", "--set", "hull.mass=1"], ["vehicle.hull.mass"]),
         (["carrier", "straight", "--set", "fiction=1"], ["did you mean 'friction'"]),
-        (["carrier", "straight", "--set", "vehicle.track.idler.elongation=0.01"], ["tension", "no effect"]),
+        (
+            [
+                "carrier",
+                "straight",
+                "--set=vehicle.track.idler.elongation=0.01",
+                "--set=vehicle.track.tension=9e3",
+            ],
+            ["tension", "no effect"],
+        ),
         (["carrier", "straight", "--set", "vehicle.track.tension=500"], ["cannot be brought to 500 N"]),
     ],
 )

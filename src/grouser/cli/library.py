@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from grouser.cli import printing
-from grouser.cli.options import Json
+from grouser.cli.options import Json, Plugins, load_plugins
 from grouser.files import library
 from grouser.files.documents import read_document
 from grouser.files.errors import InputError, Refusal, shown, suggest
@@ -15,11 +15,16 @@ _KINDS = (*library.KINDS, "trials")
 
 
 def list_entries(
-    kind: Annotated[str, typer.Argument(metavar="KIND", help=", ".join(_KINDS))], as_json: Json = False
+    kind: Annotated[str, typer.Argument(metavar="KIND", help=", ".join(_KINDS))],
+    plugins: Plugins = None,
+    as_json: Json = False,
 ) -> None:
     """List what the library holds."""
     if kind not in _KINDS:
         raise InputError(f"{shown(kind)} is not a kind of entry; {suggest(kind, _KINDS)}")
+    if plugins and kind != "trials":
+        raise InputError(f"--plugin: this has no effect on a list of {kind}; remove it")
+    load_plugins(plugins)
     entries: list[dict[str, Any]] = []
     if kind == "trials":
         from grouser.trials.registry import TRIALS

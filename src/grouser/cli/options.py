@@ -23,7 +23,9 @@ Changes = Annotated[
 Plugins = Annotated[
     list[Path] | None,
     typer.Option(
-        "--plugin", metavar="FILE", help="Run this Python file first, for its force laws and tire models."
+        "--plugin",
+        metavar="FILE",
+        help="Run this Python file first, for its trials, force laws and tire models.",
     ),
 ]
 

@@ -22,20 +22,23 @@ from grouser.results.tables import ATTEMPTS, CURVES, write_attempts, write_curve
 from grouser.scenario.rig import Rig, find_rig, read_rig
 from grouser.scenario.scenario import Scenario, read_scenario, request_for
 from grouser.simulation.channels import vehicle_meter
-from grouser.simulation.chores import prepare
 from grouser.simulation.driving import check_controls
 from grouser.simulation.finishing import check_conditions
-from grouser.simulation.running import Record, run_plan
+from grouser.simulation.running import Record
 from grouser.simulation.running_gear import Figures
+from grouser.simulation.saved_state import STATE_FILE, final_state, start_from
 from grouser.simulation.setup import Override, Setup, keyword_overrides
 from grouser.trials.campaign import Attempt, Campaign, Findings
 from grouser.trials.histograms import load_histograms
 from grouser.trials.trial import Curves, Trial
+from grouser.trials.user_trials import register
 
 if TYPE_CHECKING:
     import xarray
 
 Progress = Callable[[str, float | None], None]  # the stage, and the share of it that is done if that is known
+
+_RESUMABLE = ("ok", "stuck", "off_route", "interrupted")  # statuses after which a vehicle can go on
 
 
 class Run:
@@ -80,6 +83,11 @@ class Run:
             self.series.to_netcdf(scratch / "series.nc", engine="h5netcdf")
             if self.ruts is not None:
                 self.ruts.to_netcdf(scratch / "ruts.nc", engine="h5netcdf")
+            if self._findings and summary["status"] in _RESUMABLE:
+                kept = self._findings.kept
+                final_state(kept.trial.final_model(kept.model), kept.setup, kept.record.meter).save(
+                    scratch / STATE_FILE
+                )
             curves, histograms = self._curves(), load_histograms(self._record.values)
             if curves or histograms:
                 write_curves(scratch / CURVES, curves + histograms)
@@ -94,7 +102,9 @@ class Run:
                 *map(curves_plot, histograms),
             ]
             write_report(scratch / "report.html", summary, self._figures, plots, frames)
-            unwritten = [name for name in ("ruts.nc", CURVES, ATTEMPTS) if not (scratch / name).exists()]
+            unwritten = [
+                name for name in ("ruts.nc", STATE_FILE, CURVES, ATTEMPTS) if not (scratch / name).exists()
+            ]
         for name in unwritten:
             (folder / name).unlink(missing_ok=True)  # of the run that this one replaces
         self.folder = folder
@@ -153,7 +163,8 @@ def run_scenario(scenario: Scenario | Rig, progress: Progress = lambda stage, sh
 
 
 def _run_attempt(scenario: Scenario, progress: Progress, trial: Trial, setup: Setup, name: str) -> Attempt:
-    plan, model = trial.plan(), trial.new_model(setup)
+    with scenario.source.blamed():
+        plan, model = trial.plan(), trial.new_model(setup)
     driveline = model.driveline.driveline if model.driveline else None
     with scenario.source.blamed():
         check_controls(driveline, plan.programs)
@@ -164,12 +175,15 @@ def _run_attempt(scenario: Scenario, progress: Progress, trial: Trial, setup: Se
     with scenario.source.blamed():
         check_conditions(plan.until, meter)
     settling, running = (f"{stage} {name}".strip() for stage in ("Settling", "Running"))
-    preparation = prepare(model, plan.start_speed, lambda: progress(settling, None), plan.controls)
-    record = run_plan(
-        model, meter, plan, trial.sample_rate, preparation.stop, functools.partial(progress, running)
-    )
+    on_round = functools.partial(progress, settling, None)
+    with scenario.source.blamed():
+        if state := trial.start_from:
+            preparation = start_from(state, model, setup, meter, plan.start_speed, plan.controls, on_round)
+        else:
+            preparation = trial.prepare(model, plan, on_round)
+    record = trial.record(model, meter, plan, preparation.stop, functools.partial(progress, running))
     record.fixtures = trial.fixtures(model)
-    return Attempt(trial, model, record, preparation.warnings)
+    return Attempt(trial, setup, model, record, preparation.warnings)
 
 
 def _run_rig(rig: Rig, progress: Progress) -> Run:
@@ -186,13 +200,17 @@ def figures_of(finished: Run) -> Figures:
     return finished._figures
 
 
-def run(subject: str | Path | dict[str, Any], trial: str | None = None, **options: Any) -> Run:
+def run(
+    subject: str | Path | dict[str, Any], trial: str | Callable[..., Any] | None = None, **options: Any
+) -> Run:
     """Run a trial on a vehicle, or with no `trial`, run a scenario's file or a rig.
+
+    `trial` is a name, or a function as `grouser.trial` takes it.
 
     The keywords are the scenario's top-level keys; `set` takes a mapping of dotted keys. A run folder is
     written only if `out` is given. Ctrl-C, or the failure of a user's force law, is raised once it has been.
     """
-    scenario = read_run(subject, trial, keyword_overrides(options))
+    scenario = read_run(subject, register(trial) if callable(trial) else trial, keyword_overrides(options))
     finished = run_scenario(scenario)
     if scenario.out:
         finished.save(scenario.out)

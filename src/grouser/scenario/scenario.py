@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from grouser.files.documents import Document, Source, check_format, parse_key, read_document
-from grouser.files.errors import KeyPath, suggest
+from grouser.files.errors import InputError, KeyPath, suggest
 from grouser.files.specs import Reading, refuse_unknown_keys, validate
 from grouser.simulation.driving import check_steering
 from grouser.simulation.setup import SETUP_KEYS, Override, Request, Setup, read_setup
 from grouser.trials.registry import TRIALS
+from grouser.trials.straight import Straight
 from grouser.trials.trial import Trial
 
 FORMAT = 1
@@ -51,8 +52,10 @@ def read_scenario(request: Request) -> Scenario:
     name = source.data.get("trial")
     if not isinstance(name, str) or name not in TRIALS:
         problem = "this is missing" if name is None else "there is no such trial"
-        raise source.error(("trial",), f"{problem}; {suggest(str(name or ''), TRIALS)}")
-    trial_keys = TRIALS[name].model_fields
+        own = "" if name is None else " (name the file of a trial of your own with --plugin)"
+        raise source.error(("trial",), f"{problem}{own}; {suggest(str(name or ''), TRIALS)}")
+    trial_keys, unused = TRIALS[name].model_fields, TRIALS[name].unused
+    _refuse_unused(request, name)
     for key in source.data:
         users = [other for other, spec in TRIALS.items() if key in spec.model_fields]
         if users and key not in trial_keys:
@@ -66,6 +69,14 @@ def read_scenario(request: Request) -> Scenario:
     with source.blamed():
         refuse_unknown_keys(source.data, [*_OWN_KEYS, *SETUP_KEYS, *trial_keys])
         trial = validate(TRIALS[name], given, Reading(source))
+        if (
+            isinstance(trial, Straight)
+            and trial.start_from
+            and trial.start_from.speed
+            and "speed" not in given
+        ):
+            given["speed"] = trial.start_from.speed
+            trial = validate(TRIALS[name], given, Reading(source))
     out = source.data.get("out")
     if out is not None and not (isinstance(out, str) and out and out.isprintable()):
         raise source.error(("out",), "give the name of a folder")
@@ -81,8 +92,19 @@ def read_scenario(request: Request) -> Scenario:
     document = {"format": FORMAT, "trial": name, **trial.defaults(), **given, **setup.document}
     if not turns_by_speeds or setup.vehicle.steering != "skid":
         document.pop("turning", None)
+    document = {key: value for key, value in document.items() if key not in unused}
     files = {**dict.fromkeys(given, source.files), **setup.files}
     return Scenario(setup, name, trial, source.file(out) if out else None, document, files, source)
+
+
+def _refuse_unused(request: Request, name: str) -> None:
+    problem = f"this has no effect in the trial '{name}'; remove it"
+    for key in TRIALS[name].unused:
+        if key in request.source.data:
+            raise request.source.error((key,), problem)
+        for override in request.nested:
+            if override.path[0] == key:
+                raise InputError(f"{override.origin}: {problem}")
 
 
 def _own_overrides(source: Source) -> Iterator[Override]:

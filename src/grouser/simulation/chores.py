@@ -52,16 +52,18 @@ def prepare(
     speed: float = 0.0,
     on_round: Callable[[], None] = lambda: None,
     controls: Mapping[str, float] = {},
+    keeps_tension: bool = False,
 ) -> Preparation:
     """Leaves the vehicle over the origin at time zero, at `speed` or on its brakes.
 
-    `controls` are those of a driveline that are given by hand, at their first values.
+    `controls` are those of a driveline that are given by hand, at their first values. With `keeps_tension`
+    the tensioners and preloads stay as they are.
     """
     preparation, chores = Preparation(), _Chores(model, on_round)
     # A step that the user has enlarged may fail, which should happen on the record.
     model.clock["step"] = min(model.step, model.safe_step)
     try:
-        preparation.warnings += chores.settle()
+        preparation.warnings += chores.settle(keeps_tension)
         if model.ground.gravity[:2].any():
             preparation.warnings += chores.tilt(wait=not speed)
         if speed:
@@ -82,6 +84,16 @@ def prepare(
     return preparation
 
 
+def resume(
+    model: Model, speed: float, torques: Array, controls: Mapping[str, float], to_origin: bool
+) -> None:
+    """In place of `prepare`, for a vehicle that is already running at `speed`, driven by these torques."""
+    chores = _Chores(model, lambda: None)
+    if model.driveline:
+        chores.hand_over(speed, controls, torques, 0.0)
+    chores.start_run(to_origin)
+
+
 class _Chores:
     def __init__(self, model: Model, on_round: Callable[[], None]) -> None:
         self._model, self._on_round = model, on_round
@@ -90,10 +102,10 @@ class _Chores:
         self.relief = model.ground.layout.relief if model.ground.layout else 0.0  # m
         self._pace = model.gear.pace
 
-    def settle(self) -> list[str]:
+    def settle(self, keeps_tension: bool) -> list[str]:
         """Without friction, so that the tension can even out under the road wheels."""
         model = self._model
-        tensionings = model.gear.tensionings(model)
+        tensionings = () if keeps_tension else model.gear.tensionings(model)
         model.conditions["friction"], model.conditions["is_settling"] = 0.0, 1
         self._surroundings["calm"] = _CALM / self._pace
 
@@ -201,18 +213,23 @@ class _Chores:
 
     def engage(self, speed: float, controls: Mapping[str, float]) -> None:
         """The driveline takes over from speed control. On the move its driver then has time to find the throttle."""
+        torques = np.mean(self._torques, axis=0) if speed else self._model.drive.ports["torque"].copy()
+        self.hand_over(speed, controls, torques, 0.0 if self._would_veer else _RUN_IN_DWELL)
+
+    def hand_over(
+        self, speed: float, controls: Mapping[str, float], torques: Array, lead_time: float
+    ) -> None:
         model, commands = self._model, self._model.drive.commands
         assert model.driveline is not None
         set_controls(commands, {name: controls[name] for name in ("gear", "low_range") if name in controls})
-        torques = np.mean(self._torques, axis=0) if speed else model.drive.ports["torque"].copy()
-        dwell = model.driveline.engage(speed, torques, 0.0 if self._would_veer else _RUN_IN_DWELL)
+        dwell = model.driveline.engage(speed, torques, lead_time)
         for _ in range(round(dwell / _ROUND)):
             self._advance(_ROUND)
         set_controls(commands, controls)
         if controls.keys() & PEDALS:
             commands["speed"] = 0.0  # nobody follows it any more
 
-    def start_run(self) -> None:
+    def start_run(self, to_origin: bool = True) -> None:
         model = self._model
         if model.driveline:
             model.driveline.network.start_record()
@@ -222,7 +239,10 @@ class _Chores:
         model.clock["step"], model.clock["is_running"] = model.step, 1
         model.gauges["distance"] = model.conditions["fade_rate"] = 0.0
         model.gear.start_run()
-        model.shift(np.array([*-model.tree.motions["position"][0, :2], 0.0]))
+        if to_origin:
+            model.shift(np.array([*-model.tree.motions["position"][0, :2], 0.0]))
+        else:
+            model.refresh()
 
     def _ramp(self, duration: float, each: float) -> Iterator[float]:
         """Shares that rise smoothly to 1. A round is run after each."""

@@ -9,7 +9,7 @@ from grouser.simulation.meter import LOSS_PREFIX, Channel, Formula, Tap, Values
 from grouser.simulation.model import Model
 
 DIVERGED_RESIDUAL = 0.5  # a run whose relative residual passes this has diverged
-WORK = ("drive_work", "actuator_work", "steering_work")
+WORK = ("drive_work", "actuator_work", "steering_work", "stand_work", "tensioning_work")
 
 
 def energy_channels(model: Model) -> Iterator[Channel]:

@@ -81,6 +81,7 @@ class Meter:
         self._columns = [slice(end - size, end) for size, end in zip(sizes, np.cumsum(sizes), strict=True)]
         self._from_start = np.repeat([tap.from_start for tap in self._taps], sizes)[: self.counts["sampled"]]
         self._start = np.zeros(self.counts["sampled"])
+        self._kept_zeros: Mapping[str, float] = {}
 
     def raw(self) -> Array:
         """Every tap's field as it stands."""
@@ -90,7 +91,20 @@ class Meter:
 
     def mark_start(self) -> None:
         self._start = self.raw()[: len(self._start)] * self._from_start
+        for name, zero in self._kept_zeros.items():
+            self._start[self._column_of(name)] = zero
         self.clear_peaks()
+
+    def zero_of(self, name: str) -> float:
+        """What a scalar tap is counted from."""
+        return float(self._start[self._column_of(name)])
+
+    def keep_zeros(self, zeros: Mapping[str, float]) -> None:
+        """Count these taps on from where an earlier run did, and not from the start."""
+        self._kept_zeros = zeros
+
+    def _column_of(self, name: str) -> int:
+        return int(self._columns[[tap.name for tap in self._taps].index(name)].start)
 
     def clear_peaks(self) -> None:
         for tap in self._taps:

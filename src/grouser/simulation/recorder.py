@@ -44,6 +44,7 @@ class Recorder:
             state=self._state,
         )
         self.code = take_reading.address
+        self.peaks: Array | None = None  # set to an array, it gathers the largest value of each peak tap
         # Positions and energies need double precision. The rates, which are most of the record, do not.
         self._spools: list[tuple[IO[bytes], Any]] = [
             (tempfile.TemporaryFile(), dtype)  # noqa: SIM115 (closed by `finish`)
@@ -55,7 +56,11 @@ class Recorder:
         most = max(1, round(_LOOK_INTERVAL / step)) if self.watch.conditions else steps
         while steps > 0 and not self.watch.finish:
             asked = min(most, steps)
+            first = self._nearest_sample()
             steps = steps - asked if run(asked) == asked else 0
+            if self.peaks is not None and len(self.peaks):
+                places = np.arange(first, self._nearest_sample() + 1) % len(self._rows)
+                self.peaks = np.maximum(self.peaks, self._rows[places, -len(self.peaks) :].max(axis=0))
             self.drain()
 
     def drain(self) -> None:
@@ -76,6 +81,9 @@ class Recorder:
                 )  # a rig has no rates
                 blocks.append(stored.reshape(self.count, len(stored) // self.count))
         return {"time": np.arange(self.count) / self.sample_rate, **self.meter.values(*blocks)}
+
+    def _nearest_sample(self) -> int:
+        return math.floor(float(self._state.item("time")) * self.sample_rate + 0.5)
 
     def _store(self, end: int) -> None:
         places = np.arange(self.count, end) % len(self._rows)

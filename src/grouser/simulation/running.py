@@ -107,9 +107,13 @@ def run_plan(
     """`stop` is a fault that came before time zero; the record then has its first sample only."""
     if plan.drop_height is not None and not stop:
         model.shift(np.array([0.0, 0.0, plan.drop_height + model.gear.depth]))
+    return record_run(*start_plan(model, meter, plan, sample_rate), stop, progress)
+
+
+def start_plan(model: Model, meter: Meter, plan: Plan, sample_rate: float) -> tuple["_Runner", Recorder]:
     meter.mark_start()
     recorder = Recorder(meter, sample_rate, max(LONGEST_CHUNK, model.step) + 1 / sample_rate, plan.until)
-    return record_run(_Runner(model, meter, plan, recorder), recorder, stop, progress)
+    return _Runner(model, meter, plan, recorder), recorder
 
 
 class Runner(Protocol):
@@ -198,9 +202,9 @@ class _Runner:
             min(1.0, max(self._model.time / self._end, by_distance, self._plan.share_done(self._model)))
         )
 
-    def run_chunk(self) -> Stop | None:
+    def run_chunk(self, most_steps: int = _CHUNK_STEPS) -> Stop | None:
         model = self._model
-        longest = max(1, min(_CHUNK_STEPS, int(LONGEST_CHUNK / model.step)))
+        longest = max(1, min(most_steps, int(LONGEST_CHUNK / model.step)))
         self._recorder.follow(self._run, min(longest, self._steps_left()), model.step)
         stop = find_fault(model)
         # An unstable step may throw the track or only make it chatter. Either way it makes energy.

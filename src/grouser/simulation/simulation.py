@@ -14,9 +14,17 @@ from grouser.simulation.commands import COMMANDS, check_direction, read_duration
 from grouser.simulation.driving import check_steering
 from grouser.simulation.energy import DIVERGED_RESIDUAL, relative_residual
 from grouser.simulation.faults import divergence, find_fault
+from grouser.simulation.meter import Meter
 from grouser.simulation.model import Model
 from grouser.simulation.setup import SETUP_KEYS, Request, keyword_overrides, read_setup
-from grouser.simulation.snapshots import Snapshot, origin_of, prefixed, restore_snapshot, take_snapshot
+from grouser.simulation.snapshots import (
+    Origin,
+    Snapshot,
+    origin_of,
+    prefixed,
+    restore_snapshot,
+    take_snapshot,
+)
 from grouser.simulation.stops import Stop
 from grouser.simulation.yaw_hold import YawHold
 
@@ -52,17 +60,19 @@ class Simulation:
         setup = read_setup(request)
         with request.source.blamed():
             check_steering(setup.vehicle, request.source.data)
-        self._model = Model(setup.vehicle, setup.ground, setup.settings, setup.driveline, [YawHold])
-        check_direction(self._model, start_speed)
-        preparation = prepare(self._model, start_speed)
+        model = Model(setup.vehicle, setup.ground, setup.settings, setup.driveline, [YawHold])
+        check_direction(model, start_speed)
+        preparation = prepare(model, start_speed)
         if preparation.stop:
             raise Stopped(preparation.stop)
         for warning in preparation.warnings:
             log.warning(warning)
-        self._meter = vehicle_meter(self._model)
+        self._begin(model, vehicle_meter(model), origin_of(setup, speed=start_speed))
+
+    def _begin(self, model: Model, meter: Meter, origin: Origin) -> None:
+        self._model, self._meter, self._origin = model, meter, origin
         self._meter.mark_start()
         self._channels = self._meter.since(self._meter.raw(), 0.0)
-        self._origin = origin_of(setup, speed=start_speed)
         self._asked_time = 0.0
         self._stop: Stop | None = None
         self._channels |= self._first_rates()
@@ -126,24 +136,31 @@ class Simulation:
         earlier, start = self._meter.raw(), model.time
         self._asked_time += seconds
         while not self._stop and round((self._asked_time - model.time) / model.step) > 0:
-            model.advance(min(self._asked_time - model.time, _LONGEST_CHUNK))
-            self._stop = find_fault(model)
+            self._stop = self._run_chunk(min(self._asked_time - model.time, _LONGEST_CHUNK))
         if model.time > start:
             model.refresh()
-            self._channels = self._meter.since(earlier, model.time - start)
-            self._meter.clear_peaks()
+            self._channels = self._meter.between(earlier, self._read_meter(), model.time - start)
         if not self._stop and not relative_residual(self._channels, model.weight) < DIVERGED_RESIDUAL:
             self._stop = divergence(model, "chatters, and the energy no longer balances")
         if self._stop:
             raise Stopped(self._stop)
         return self.channels
 
+    def _run_chunk(self, seconds: float) -> Stop | None:
+        self._model.advance(seconds)
+        return find_fault(self._model)
+
+    def _read_meter(self) -> Array:
+        row = self._meter.raw()
+        self._meter.clear_peaks()
+        return row
+
     def _first_rates(self) -> dict[str, Array]:
         """Forces and rates are means over time, so those at time zero come from a moment that is then undone."""
         start, earlier, sampled = self.snapshot(), self._meter.raw(), self._meter.counts["sampled"]
         self._model.advance(_FIRST_MOMENT)
         row, duration = self._meter.raw(), self._model.time
-        self.restore(start)
+        Simulation.restore(self, start)  # a subclass may forbid it to users
         row[:sampled] = earlier[:sampled]
         return self._meter.between(earlier, row, duration)
 

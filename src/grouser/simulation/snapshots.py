@@ -85,15 +85,15 @@ def origin_of(setup: Setup, **more: Any) -> Origin:
         document["driveline"] = [source.data for source in setup.driveline]
     for key, files in setup.files.items():
         document[f"the files of the {key}"] = {name: _hash(path.read_bytes()) for name, path in files.items()}
-    return dict(_flattened("", document | more))
+    return dict(flattened("", document | more))
 
 
-def _flattened(key: str, value: Any) -> Iterator[tuple[str, str]]:
+def flattened(key: str, value: Any) -> Iterator[tuple[str, str]]:
     if isinstance(value, list) and value and all(isinstance(item, dict) for item in value):
         value = dict(enumerate(value, 1))
     if isinstance(value, Mapping):
         for name, item in value.items():
-            yield from _flattened(f"{key}.{name}" if key else name, item)
+            yield from flattened(f"{key}.{name}" if key else name, item)
     else:
         text = json.dumps(value, default=str)
         yield key, text if len(text) <= _LONGEST_VALUE else _hash(text.encode())

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, ClassVar
 
 from grouser.simulation.model import Model
 from grouser.simulation.running import Record
@@ -17,6 +17,7 @@ class Attempt:
     """One plan, run to its end."""
 
     trial: Trial
+    setup: Setup
     model: Model
     record: Record
     warnings: list[str]  # of the chores before it
@@ -39,6 +40,8 @@ class Findings:
 
 class Campaign(Trial):
     """`plan` and `figures` are those of one attempt, which is usually a copy of the trial with a value set."""
+
+    unused: ClassVar[tuple[str, ...]] = ("start_from",)
 
     @abstractmethod
     def conduct(self, setup: Setup, run: RunAttempt) -> Findings:

@@ -1,20 +1,42 @@
 """What all trials have in common. A trial's fields are top-level keys of a scenario."""
 
+import os
 from abc import abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
-from grouser.files.specs import Spec, quantity
+from pydantic import Field, PlainValidator, ValidationInfo
+
+from grouser.files.errors import Refusal
+from grouser.files.specs import Reading, Spec, quantity
 from grouser.numerics.structs import Array
+from grouser.simulation.chores import Preparation, prepare
 from grouser.simulation.finishing import Conditions
-from grouser.simulation.meter import Fixture, Values
+from grouser.simulation.meter import Fixture, Meter, Values
 from grouser.simulation.model import Model
-from grouser.simulation.running import Plan
+from grouser.simulation.running import Plan, Record, run_plan
 from grouser.simulation.running_gear import Figures
+from grouser.simulation.saved_state import STATE_FILE, SavedState
 from grouser.simulation.settings import LONGEST_RUN
 from grouser.simulation.setup import Setup
+from grouser.simulation.stops import Stop
 
 RunTime = Annotated[float, quantity("s", least=0.01, most=LONGEST_RUN)]
+
+
+def _read_state(value: Any, info: ValidationInfo) -> SavedState:
+    if not (isinstance(value, str) and value and value.isprintable()):
+        raise Refusal(f"give a run folder, or its {STATE_FILE}")
+    reading: Reading = info.context  # type: ignore[assignment]
+    path = reading.source.file(value)
+    if os.path.isdir(path):  # noqa: PTH112 (this form never raises)
+        path = reading.source.files[value] = path / STATE_FILE
+        if not path.exists():
+            raise Refusal(
+                f"this has no {STATE_FILE}; give the folder of a vehicle's run that ended without a fault"
+            )
+    return SavedState.load(path)
 
 
 @dataclass(frozen=True)
@@ -28,8 +50,11 @@ class Curves:
 class Trial(Spec):
     """The first line of a trial's docstring is its description."""
 
+    unused: ClassVar[tuple[str, ...]] = ()  # keys of the setup, or of this class, that have no effect in it
+
     sample_rate: Annotated[float, quantity("Hz", least=1, most=1000)] = 200.0
     until: Conditions = ()  # these join those of the plan
+    start_from: Annotated[SavedState, PlainValidator(_read_state)] | None = Field(default=None, exclude=True)
 
     def fit_to(self, setup: Setup) -> Setup:
         """Take what the plan needs from the setup, and return it with the trial's own defaults, or refuse it."""
@@ -40,6 +65,19 @@ class Trial(Spec):
 
     @abstractmethod
     def plan(self) -> Plan: ...
+
+    def prepare(self, model: Model, plan: Plan, on_round: Callable[[], None]) -> Preparation:
+        """The chores before time zero, unless a saved state takes their place."""
+        return prepare(model, plan.start_speed, on_round, plan.controls)
+
+    def record(
+        self, model: Model, meter: Meter, plan: Plan, stop: Stop | None, progress: Callable[[float], None]
+    ) -> Record:
+        return run_plan(model, meter, plan, self.sample_rate, stop, progress)
+
+    def final_model(self, model: Model) -> Model:
+        """The one whose state is saved."""
+        return model
 
     @abstractmethod
     def figures(self, values: Values, model: Model) -> Figures:

@@ -13,6 +13,7 @@ from grouser.vehicle.mounting import Mounter, scale_beyond
 from grouser.vehicle.points import BodyPoint, read_points
 from grouser.vehicle.running_gear import Side, SideTables, read_sides
 from grouser.vehicle.spec import FORMAT, VehicleSpec
+from grouser.vehicle.tension_settings import with_setting_options
 from grouser.vehicle.wheel_spec import SteeringKind
 from grouser.vehicle.wheels import Wheelwork, read_wheels, with_tire_options
 
@@ -66,7 +67,7 @@ def read_vehicle(source: Source, default_name: str) -> Vehicle:
         return source.error(path, problem)
 
     check_format(source, FORMAT)
-    source = with_tire_options(source)
+    source = with_setting_options(with_tire_options(source))
     spec = read_spec(VehicleSpec, source)
     own = Placement("", Reading(source), error)
     assembly, catalogue = Assembly(spec.hull, own), Catalogue(source)

@@ -1,0 +1,47 @@
+"""What the trials on a locked hull have in common."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Annotated, Any, ClassVar
+
+from grouser.files.specs import Stiffness, quantity
+from grouser.simulation.hull_lock import Duty, HullLock
+from grouser.simulation.model import Model
+from grouser.simulation.setup import Setup
+from grouser.trials.trial import Trial
+
+
+class Held(Trial):
+    lock_stiffness: Stiffness | None = None
+    lock_damping_ratio: Annotated[float, quantity("", above=0, most=10)] = 1.0
+
+    def duty(self) -> Duty:
+        return Duty()
+
+    def lock(self) -> partial[HullLock]:
+        return partial(
+            HullLock, stiffness=self.lock_stiffness, damping_ratio=self.lock_damping_ratio, duty=self.duty()
+        )
+
+    def new_model(self, setup: Setup) -> Model:
+        return Model(setup.vehicle, setup.ground, setup.settings, equipment=[self.lock()])
+
+    def defaults(self) -> dict[str, Any]:
+        return {key: value for key, value in self if isinstance(value, int | float)}
+
+
+class Frictionless(Held):
+    """On a firm, level floor without friction."""
+
+    unused: ClassVar[tuple[str, ...]] = (
+        "ground",
+        "soil",
+        "friction",
+        "grade",
+        "side_slope",
+        "driveline",
+        "air_density",
+    )
+
+    def fit_to(self, setup: Setup) -> Setup:
+        return replace(setup, ground=replace(setup.ground, friction=0.0))
