@@ -7,7 +7,7 @@ is that of the arc through the point ahead (pure pursuit), with which the loop i
 
 import math
 
-from grouser.driveline.ports import Commands
+from grouser.driveline.ports import Commands, Port
 from grouser.multibody.tree import Motion
 from grouser.numerics.compiling import inline, kernel
 from grouser.numerics.curves import Knot, held, knot_before
@@ -17,6 +17,8 @@ from grouser.numerics.vectors import clamp, dot
 from grouser.simulation.step import Clock, Gauges
 
 MEMORY_PERIOD = 0.005  # s between the sightings that it remembers over its delay
+_FEELING_TIME = 0.05  # s
+_CRAWL = 0.3  # m/s, below which the rate of turn says little of the curvature
 _MOST_TRIM = 0.15  # of the preview distance
 _TIGHTEST = 1.0  # the speed difference, over twice the speed, at which the inner track stands
 
@@ -31,6 +33,9 @@ class Sight(State):
     worst: float  # m, the largest size of that so far
     offset: float  # m, of the route to the left of the point ahead
     trim: float  # m, learnt from the deviation and added to the offset
+    heading: float  # rad, of the vehicle as a whole
+    yaw_rate: float  # rad/s, as it is felt
+    delta_v: float  # m/s, that it wants
     asked: float  # m that it has been told to go
 
 
@@ -49,6 +54,13 @@ class PreviewDriver(Constants):
     delay: float  # s
     gain: float  # 1/s; 0 for pure pursuit
     trim_rate: float  # 1/s
+    yaw_feedback: float  # of the curvature that is still lacking, which it asks for on top
+    urging: (
+        float  # likewise for the speed difference, so that a steering lever crosses its free travel at once
+    )
+    ports: Rows[Port]
+    left_radius: float  # m
+    right_radius: float
     eye: (
         float  # m ahead of the hull's centre of gravity: the point that does not slip sideways in a slow turn
     )
@@ -85,12 +97,14 @@ def refresh_preview_driver(driver: PreviewDriver, horizon: float) -> None:
         commands.speed = math.sqrt(wanted) if driver.are_speeds_squared else wanted
     sight.asked += commands.speed * elapsed
 
+    _feel(driver, elapsed)
     limit = _MOST_TRIM * preview
     learning = driver.trim_rate * elapsed * speed * driver.preview_time / preview
     sight.trim = clamp(sight.trim - learning * clamp(sight.deviation, -limit, limit), -limit, limit)
     steering = _delayed(driver, _steering(driver, place, speed, preview), time)
     if driver.turning_gauge:
-        commands.delta_v = steering
+        reached = driver.ports[1].rate * driver.right_radius - driver.ports[0].rate * driver.left_radius
+        sight.delta_v, commands.delta_v = steering, steering + driver.urging * (steering - reached)
     else:
         commands.wheel_lock = steering
 
@@ -113,20 +127,30 @@ def _locate(driver: PreviewDriver, place: Vec, preview: float) -> None:
 
 
 @inline
+def _feel(driver: PreviewDriver, elapsed: float) -> None:
+    sight, heading = driver.sight, driver.gauges.yaw
+    if driver.frame_joint:
+        heading += driver.frame_share * driver.motions[driver.frame_joint].travel
+    if elapsed > 0.0:
+        sight.yaw_rate += (heading - sight.heading - sight.yaw_rate * elapsed) / (_FEELING_TIME + elapsed)
+    sight.heading = heading
+
+
+@inline
 def _steering(driver: PreviewDriver, place: Vec, speed: float, preview: float) -> float:
     """The speed difference, or the lock."""
     sight, yaw = driver.sight, driver.gauges.yaw
     station = sight.station + driver.eye + preview
     east = held(driver.x, station)[0] - place.x - driver.eye * math.cos(yaw)
     north = held(driver.y, station)[0] - place.y - driver.eye * math.sin(yaw)
-    if driver.frame_joint:
-        yaw += driver.frame_share * driver.motions[driver.frame_joint].travel
+    yaw = sight.heading
     reach = max(math.hypot(east, north), 0.1 * preview)
     sight.offset = north * math.cos(yaw) - east * math.sin(yaw)
     if east * math.cos(yaw) + north * math.sin(yaw) < 0.0:  # behind it: turn round
         sight.offset = math.copysign(reach, sight.offset)
     offset = sight.offset + sight.trim
     curvature = 2.0 * offset / reach**2
+    curvature += driver.yaw_feedback * (curvature - sight.yaw_rate / max(speed, _CRAWL))
     if not driver.turning_gauge:
         return held(driver.locks, curvature)[0]
     pace = driver.commands.speed or speed

@@ -27,6 +27,9 @@ _PREVIEW_TIME = 1.0  # s, at the usual delay
 _DELAY = 0.1  # s
 _PREVIEW_FOR_DELAY = 3.0  # s more of preview for each second more of delay
 _TRIM = 0.15  # over the preview time
+_YAW_FEEDBACK = 0.5  # with 1, the skidding tracks of the sample carrier start to hunt
+_URGING = 8.0  # without it, levers cross their free travel so late that a vehicle weaves at speed
+_ARTICULATED = 1.5  # times the preview, for a frame that must swing both of its halves round
 _LEEWAY = 2.0  # lengths of the vehicle
 _RUN_OUT = 1000.0  # m of line beyond the route's end, for the driver to look at
 _WATCHED = 5.0  # s over which it must make headway along the route ...
@@ -63,10 +66,8 @@ class Follower:
         self._model, self._sight = model, Table(Sight)
         footprint = footprint_of(model.vehicle)
         self._size = max(footprint.ahead + footprint.behind, 2 * footprint.aside)
-        self.leeway = spec.leeway or _LEEWAY * self._size
-        self.preview_time = spec.preview_time or _PREVIEW_TIME + _PREVIEW_FOR_DELAY * max(
-            spec.delay - _DELAY, 0
-        )
+        usual = _PREVIEW_TIME * (_ARTICULATED if model.vehicle.steering == "articulated" else 1.0)
+        self.preview_time = spec.preview_time or usual + _PREVIEW_FOR_DELAY * max(spec.delay - _DELAY, 0)
         self.length = float(line.stations[-1])
         self.places = _as_recorded(line.places, model.ground)
         self._mark = (0.0, 0.0, 0.0)  # time, station and distance driven, when it last made headway
@@ -76,6 +77,7 @@ class Follower:
             **self._steering(),
             **({"least_preview": spec.least_preview} if spec.least_preview else {}),
         }
+        self.leeway = spec.leeway or _LEEWAY * self._size
         table = Table(
             PreviewDriver,
             clock=model.clock,
@@ -89,6 +91,11 @@ class Follower:
             are_speeds_squared=is_evenly,
             preview_time=self.preview_time,
             delay=spec.delay,
+            yaw_feedback=_YAW_FEEDBACK,
+            urging=_URGING if model.driveline else 0.0,
+            ports=model.drive.ports,
+            left_radius=model.gear.radii[0],
+            right_radius=model.gear.radii[1],
             gain=spec.gain or 0.0,
             trim_rate=_TRIM / self.preview_time if spec.trim is None else spec.trim,
             memory=Table(Number, math.ceil(spec.delay / MEMORY_PERIOD) + 3),
@@ -120,7 +127,7 @@ class Follower:
         yield Tap("preview_offset", "m", "of the route, to the left of the point ahead", view=sight["offset"])
         yield Tap("speed_command", "m/s", "that the driver asks for", view=commands["speed"])
         if self._model.vehicle.steering == "skid":
-            yield Tap("delta_v_command", "m/s", "that the driver asks for", view=commands["delta_v"])
+            yield Tap("delta_v_command", "m/s", "that the driver asks for", view=sight["delta_v"])
 
     def fault(self) -> Stop | None:
         model, station = self._model, self.station
@@ -158,7 +165,9 @@ class Follower:
         return fields | {
             "eye": eye - model.tree.bodies[0].centre[0],
             "locks": pack_curve(np.column_stack([curvatures, locks])),
-            "least_preview": self._size,
+            "least_preview": max(
+                self._size * (_ARTICULATED if work.frame_joint else 1.0), 1 / curvatures[-1]
+            ),
         }
 
 
