@@ -19,7 +19,16 @@ from vehicles import plain, write_bump
 
 ROOT = Path(__file__).parents[2]
 SHORT = ("run", "robot", "straight", "--duration", "0.2")
-FILES = {"scenario.toml", "summary.json", "series.csv", "series.nc", "state.npz", "curves.csv", "report.html"}
+FILES = {
+    "report.json",
+    "scenario.toml",
+    "summary.json",
+    "series.csv",
+    "series.nc",
+    "state.npz",
+    "curves.csv",
+    "report.html",
+}
 
 
 def test_a_run_folder_holds_everything_and_repeats_the_run(cli):
@@ -173,6 +182,7 @@ def test_the_report_draws_offline_and_keeps_a_name_as_text(cli):
         page.on("pageerror", lambda error: troubles.append(error))
         page.on("requestfailed", lambda request: troubles.append(request.url))
         page.goto(Path("run/report.html").absolute().as_uri())
+        page.wait_for_selector("body[data-drawn]", timeout=180_000)
         assert page.title() == f"{name}: straight"
         assert page.locator("img").count() == 0
         assert page.locator(".plot .scatterlayer path").count() > 20

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from grouser.cli import check, ground, library, run, soil
+from grouser.cli import check, ground, library, report, run, soil
 from grouser.cli.printing import BAD_INPUT, complain
 from grouser.files.errors import InputError
 
@@ -17,6 +17,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command("run")(run.run)
+app.command("report")(report.report)
 app.command("check")(check.check)
 app.command("ground")(ground.ground)
 app.command("estimate")(soil.estimate)

@@ -1,5 +1,6 @@
 """`grouser run`."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -76,6 +77,7 @@ def run(
     changes: Changes = None,
     plugins: Plugins = None,
     out: Annotated[str | None, option("DIR", "The run folder. A new one under runs/ by default.")] = None,
+    replay: Annotated[bool, typer.Option("--replay", help="Also write replay.html, in 3D.")] = False,
     as_json: Json = False,
 ) -> None:
     """Run a trial on a vehicle, or run a scenario or a bench rig.
@@ -88,6 +90,7 @@ def run(
         "side_slope": side_slope,
         "speed": speed,
         "coast": coast or None,
+        "replay": replay or None,
         "duration": duration,
         "distance": distance,
         "until": until or None,
@@ -144,6 +147,8 @@ def run(
         printing.complain(f"Report: {finished.folder}/report.html")
     else:
         _print_run(finished)
+    if (replay_page := Path(finished.folder or "", "replay.html")).exists():
+        (printing.complain if as_json else printing.say)(f"Replay: {replay_page}")
     if summary["status"] in _EXIT_STATUSES:
         stop = summary["stop"]
         printing.complain(f"error: {summary['status']} at {stop['time']:.3f} s: {stop['reason']}")

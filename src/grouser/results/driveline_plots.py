@@ -2,29 +2,34 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from grouser.driveline.packing import CONTROL, HEAT, MEANINGS
-from grouser.results.plots import Figure, time_plot
-from grouser.simulation.running import Record
+from grouser.results.plots import Figure, time_plot, unit_of
 from grouser.simulation.tumbling import DEVIATION, SPIN
+
+if TYPE_CHECKING:
+    import xarray
 
 _SHOWN_AS = {"rad/s": ("rpm", math.pi / 30), "J": ("kJ", 1e3), "W": ("kW", 1e3)}
 _LEAST_FLOW = 0.002  # of the largest; thinner ones would only clutter
 
 
-def driveline_plots(record: Record, flows: Sequence[Mapping[str, Any]]) -> Iterator[Figure]:
+def driveline_plots(
+    series: "xarray.Dataset", flows: Sequence[Mapping[str, Any]], most: int
+) -> Iterator[Figure]:
     if flows:
         yield _power_flow(flows)
     groups: dict[tuple[str, str], list[str]] = {}
-    for channel in record.meter.channels:
-        if channel.meaning in (*MEANINGS.values(), SPIN, DEVIATION) and record.values[channel.name].any():
-            groups.setdefault((channel.meaning, channel.unit), []).append(channel.name)
-    if "gear" in record.values:
+    for name, channel in series.data_vars.items():
+        meaning = channel.attrs.get("long_name", "")
+        if meaning in (*MEANINGS.values(), SPIN, DEVIATION) and channel.values.any():
+            groups.setdefault((meaning, unit_of(channel)), []).append(str(name))
+    if "gear" in series:
         groups.setdefault((CONTROL, ""), []).append("gear")
     for (meaning, unit), names in groups.items():
         title = meaning.replace("each shaft", "each slider") if unit in ("m/s", "N") else meaning
-        plot = time_plot(record, title.capitalize(), *_SHOWN_AS.get(unit, (unit, 1.0)), names)
+        plot = time_plot(series, title.capitalize(), *_SHOWN_AS.get(unit, (unit, 1.0)), names, most)
         plot["layout"]["showlegend"] = True  # even one trace needs its name
         yield plot
 

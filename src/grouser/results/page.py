@@ -56,7 +56,7 @@ def write_page(
 
 
 def packed(values: Array) -> dict[str, Any]:
-    """An array as `unpack` in unpack.js reads it.
+    """An array as `unpack` in common.js reads it.
 
     The first bytes of all numbers come first, then the second bytes and so on, each as its difference from the
     one before. So what changes slowly along the last axis deflates well.

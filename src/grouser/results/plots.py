@@ -2,18 +2,20 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from grouser.numerics.structs import Array
 from grouser.simulation.meter import LOSS_PREFIX
-from grouser.simulation.running import Record
 from grouser.trials.trial import Curves
+
+if TYPE_CHECKING:
+    import xarray
 
 Figure = dict[str, Any]
 
-_MOST_POINTS = 3000  # in a trace; a longer one keeps the extremes of each stretch
+MOST_POINTS = 2000  # in a trace; a longer one keeps the extremes of each stretch
 _MOST_MARKERS = 50
 
 # Title, the unit shown, what one of it is in SI, and the channels. A channel that a run lacks is passed over.
@@ -50,21 +52,25 @@ _AGAINST_TIME: list[tuple[str, str, float, tuple[str, ...]]] = [
 ]
 
 
-def standard_plots(record: Record) -> Iterator[Figure]:
-    passed_over = ("track_", "sprocket_") if "rim_speed_left" in record.values else ()  # stand-ins, on wheels
+def standard_plots(series: "xarray.Dataset", most: int) -> Iterator[Figure]:
+    """With at most `most` points in a trace."""
+    recorded = list(map(str, series.data_vars))
+    passed_over = ("track_", "sprocket_") if "rim_speed_left" in series else ()  # stand-ins, on wheels
     for title, unit, size, channels in _AGAINST_TIME:
-        names = [name for name in channels if not name.startswith(passed_over)]
-        if any(name in record.values for name in names):
-            yield time_plot(record, title, unit, size, names)
-    if parts := [name for name in record.values if name.startswith("acceleration_of_")]:
-        yield time_plot(record, "Vertical acceleration of parts", "m/s²", 1, parts)
-    losses = [name for name, value in record.values.items() if name.startswith(LOSS_PREFIX) and value[-1]]
-    yield time_plot(record, "Work and losses", "kJ", 1e3, ("drive_work", *losses, "energy_imbalance"))
-    if "x" in record.values:
-        stride = max(1, len(record.values["x"]) // _MOST_POINTS)
-        path = figure(
-            "Path", "x [m]", "y [m]", [trace("hull", *(record.values[axis][::stride] for axis in "xy"))]
-        )
+        if names := [name for name in channels if name in series and not name.startswith(passed_over)]:
+            yield time_plot(series, title, unit, size, names, most)
+    if parts := [name for name in recorded if name.startswith("acceleration_of_")]:
+        yield time_plot(series, "Vertical acceleration of parts", "m/s²", 1, parts, most)
+    losses = [name for name in recorded if name.startswith(LOSS_PREFIX) and series[name].values[-1]]
+    yield time_plot(series, "Work and losses", "kJ", 1e3, ("drive_work", *losses, "energy_imbalance"), most)
+    if "x" in series and "y" in series:
+        traces = []
+        for name, prefix in (("hull", ""), ("route", "route_")):
+            if f"{prefix}x" in series:
+                x, y = (series[prefix + axis].values for axis in "xy")
+                kept = np.unique(np.linspace(0, len(x) - 1, most).astype(int))
+                traces.append(trace(name, x[kept], y[kept]))
+        path = figure("Path", "x [m]", "y [m]", traces)
         path["layout"]["yaxis"]["scaleanchor"] = "x"
         yield path
 
@@ -77,16 +83,22 @@ def curves_plot(curves: Curves) -> Figure:
     return figure(curves.title, curves.x_title, curves.y_title, traces)
 
 
-def time_plot(record: Record, title: str, unit: str, size: float, names: Sequence[str]) -> Figure:
-    dimensions = {channel.name: channel.dimension for channel in record.meter.channels}
-    traces = []
-    for name in filter(dimensions.__contains__, names):
-        dimension, values = dimensions[name], record.values[name]
-        labels = record.meter.labels[dimension] if dimension else [name]
-        for label, column in zip(labels, values.reshape(len(values), -1).T, strict=True):
-            kept = _extremes(column)
-            traces.append(trace(str(label), record.values["time"][kept], column[kept] / size))
+def time_plot(
+    series: "xarray.Dataset", title: str, unit: str, size: float, names: Sequence[str], most: int
+) -> Figure:
+    time, traces = series["time"].values, []
+    for name in filter(series.__contains__, names):
+        channel = series[name]
+        labels = channel[channel.dims[1]].values if channel.ndim > 1 else [name]
+        for label, column in zip(labels, channel.values.reshape(len(time), -1).T, strict=True):
+            kept = _extremes(column, most)
+            traces.append(trace(str(label), time[kept], column[kept] / size))
     return figure(title, "time [s]", unit, traces)
+
+
+def unit_of(channel: "xarray.DataArray") -> str:
+    unit = str(channel.attrs.get("units", ""))
+    return "" if unit == "1" else unit
 
 
 def trace(name: str, x: Array, y: Array) -> dict[str, Any]:
@@ -107,8 +119,8 @@ def figure(title: str, x_title: str, y_title: str, traces: list[dict[str, Any]])
     return {"title": title, "data": traces, "layout": layout}
 
 
-def _extremes(values: Array) -> Array:
-    stretch = math.ceil(2 * len(values) / _MOST_POINTS)
+def _extremes(values: Array, most: int) -> Array:
+    stretch = math.ceil(2 * len(values) / most)
     if stretch <= 2:
         return np.arange(len(values))
     blocks = values[: len(values) // stretch * stretch].reshape(-1, stretch)

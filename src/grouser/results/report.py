@@ -1,16 +1,24 @@
 """`report.html`: one page that opens offline."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from pathlib import Path
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
+from grouser.results import answer
 from grouser.results.drawings import views_of
+from grouser.results.driveline_plots import driveline_plots
+from grouser.results.explorer import explorer_data
 from grouser.results.page import render
-from grouser.results.plots import Figure
+from grouser.results.plots import MOST_POINTS, Figure, standard_plots
+from grouser.results.soil_plots import rut_plots
+from grouser.results.stored import RunData
+from grouser.simulation.meter import Values
 from grouser.simulation.model import Model
 from grouser.simulation.pose import Pose
 from grouser.simulation.running_gear import Figures
 
+_MOST_DRAWN = 1_200_000  # characters in all side views
 _PREFIXED = {"N": "kN", "N m": "kN m", "W": "kW", "J": "kJ", "Pa": "kPa"}
 _LISTED = {"N": ("kN", 1e3), "m": ("mm", 1e-3)}  # for rows of figures, which share one unit
 
@@ -44,6 +52,7 @@ def run_rows(summary: Mapping[str, Any]) -> list[tuple[str, str]]:
         *([("start", summary["ground"]["start_text"])] if "ground" in summary else []),
         ("mass", amount(summary["mass"], "kg")),
         ("simulated time", amount(simulated, "s")),
+        *([("ended by", summary["finish"]["condition"])] if "finish" in summary else []),
         ("CPU time", f"{cpu:.3g} s{pace}"),
         ("step", amount(summary["step"] * 1e6, "µs")),
         ("energy residual", "none" if residual is None else f"{100 * residual:.2g} %"),
@@ -52,35 +61,66 @@ def run_rows(summary: Mapping[str, Any]) -> list[tuple[str, str]]:
     return rows if summary["mass"] else rows[1:]  # a rig has no mass
 
 
-def side_views(model: Model, poses: Iterable[Pose]) -> list[dict[str, Any]]:
-    frames = []
-    for pose in poses:
-        views = views_of(model, pose)
+def side_views(model: Model, poses: Sequence[Pose], values: Values) -> list[dict[str, Any]]:
+    def drawn(pose: Pose) -> dict[str, Any]:
+        nearest = np.abs(values["time"] - pose.time).argmin()
+        sample = {name: value[nearest] for name, value in values.items()}
         sides = [
-            {"layers": view.layers(), "whole": view.whole(), "close_up": view.close_up(), "title": view.title}
-            for view in views
+            {
+                "title": view.title,
+                "layers": view.layers(),
+                "whole": view.whole(),
+                "close_up": view.close_up(),
+                "forces": view.forces(sample),
+            }
+            for view in views_of(model, pose)
         ]
-        frames.append({"time": round(pose.time, 3), "sides": sides})
-    return frames
+        return {"time": round(pose.time, 3), "sides": sides}
+
+    if not poses:
+        return []
+    last = drawn(poses[-1])
+    stride = 1 + len(poses) * sum(len(side["layers"]) for side in last["sides"]) // _MOST_DRAWN
+    return [*map(drawn, poses[:-1:stride]), last]
 
 
-def write_report(
-    path: Path,
-    summary: Mapping[str, Any],
-    figures: Figures,
-    plots: Iterable[Figure],
-    frames: list[dict[str, Any]],
-) -> None:
-    page = render(
-        "report.html.j2",
-        "run",
-        summary=summary,
-        tables={
-            "Results": list(figure_rows(figures)),
-            "Run": run_rows(summary),
-            "Energy": list(figure_rows({name: (value, "J") for name, value in summary["energy"].items()})),
-        },
-        plots=list(plots),
-        frames=frames,
-    )
-    path.write_text(page, encoding="utf-8")
+def plots_of(run: RunData, most: int = MOST_POINTS) -> list[Figure]:
+    """With at most `most` points in a trace against time."""
+    own = run.exhibits["plots"] if run.exhibits else []
+    return [
+        *(plot for plot in own if not plot.get("is_last")),
+        *([] if run.ruts is None else rut_plots(run.ruts)),
+        *standard_plots(run.series, most),
+        *driveline_plots(run.series, run.summary.get("power_flow", []), most),
+        *(plot for plot in own if plot.get("is_last")),
+    ]
+
+
+def report_page(run: RunData, has_replay: bool = False) -> str:
+    return render("report.html.j2", "run", has_replay=has_replay, **_contents(run, 1.0))
+
+
+def notebook_page(run: RunData) -> str:
+    """A fragment. It holds fewer samples than the report, since the notebook stores it."""
+    contents = _contents(run, 0.25)
+    page = render("report.html.j2", "run", is_embedded=True, **contents)
+    return render("notebook.html.j2", "run", page=page, **contents)
+
+
+def _contents(run: RunData, share: float) -> dict[str, Any]:
+    summary, figures = run.summary, run.figures
+    return {
+        "title": f"{summary['vehicle']}: {summary['trial']}",
+        "summary": summary,
+        "conditions": answer.conditions(run.scenario),
+        "tiles": list(figure_rows({name: f for name, f in figures.items() if answer.is_single(f[0])})),
+        "tables": list(answer.figure_tables(figures)),
+        "verdicts": run.exhibits["verdicts"] if run.exhibits else {},
+        "energy": answer.energy_rows(summary["energy"]),
+        "run_rows": run_rows(summary),
+        "side_views": run.exhibits["side_views"] if run.exhibits else [],
+        "is_earlier": run.exhibits is None and summary["trial"] != "rig",
+        "channels": [{"label": "", "channels": explorer_data(run.series, share)}],
+        "plots": plots_of(run, int(share * MOST_POINTS)),
+        "amount": amount,
+    }

@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from grouser.numerics.structs import Array
+from grouser.simulation.meter import Values
 from grouser.simulation.model import Model
 from grouser.simulation.pose import Frames, Pose
 
@@ -66,6 +67,10 @@ class SideView(ABC):
         body, reach = self._focus()
         centre, reach = self._paper(self._pose.bodies.positions[body]), 1000 * reach
         return " ".join(f"{value:.1f}" for value in (*(centre - reach), 2 * reach, 2 * reach))
+
+    def forces(self, sample: Values) -> list[list[float]]:
+        """The x and y on paper, and the size in N, of each force that the close-up marks."""
+        return []
 
     @abstractmethod
     def _focus(self) -> tuple[int, float]:

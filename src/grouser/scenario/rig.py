@@ -152,7 +152,7 @@ def _driveline_part(source: Source) -> list[Source]:
 
 def _run_keys(source: Source, driveline: Driveline) -> Document:
     for key in source.data:
-        if key not in _OWN_KEYS and key in (*SETUP_KEYS, "distance", "coast"):
+        if key not in _OWN_KEYS and key in (*SETUP_KEYS, "distance", "coast", "replay"):
             raise source.error((key,), "this has no effect on a rig; remove it")
     with source.blamed():
         refuse_unknown_keys(source.data, [*_OWN_KEYS, *NETWORK_KEYS])

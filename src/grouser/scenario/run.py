@@ -12,11 +12,10 @@ import tomli_w
 from grouser.driveline.controls import PEDALS
 from grouser.results import folder as run_folder
 from grouser.results.dataset import ruts_to_dataset, to_dataset, write_csv
-from grouser.results.driveline_plots import driveline_plots
 from grouser.results.ground_plots import path_plots
-from grouser.results.plots import Figure, curves_plot, standard_plots
-from grouser.results.report import side_views, write_report
-from grouser.results.soil_plots import rut_plots
+from grouser.results.plots import curves_plot
+from grouser.results.report import notebook_page, report_page, side_views
+from grouser.results.stored import EXHIBITS, FORMAT, KEPT_REPORT, REPLAY, RunData
 from grouser.results.summary import Subject, plain_json, summarise, vehicle_warnings
 from grouser.results.tables import ATTEMPTS, CURVES, write_attempts, write_curves
 from grouser.scenario.rig import Rig, find_rig, read_rig
@@ -35,6 +34,8 @@ from grouser.trials.user_trials import register
 
 if TYPE_CHECKING:
     import xarray
+
+    from grouser.results.replay.scene import Scene
 
 Progress = Callable[[str, float | None], None]  # the stage, and the share of it that is done if that is known
 
@@ -93,18 +94,15 @@ class Run:
                 write_curves(scratch / CURVES, curves + histograms)
             if "attempts" in summary:
                 write_attempts(scratch / ATTEMPTS, summary["attempts"])
-            frames = side_views(self._model, self._record.poses) if self._model else []
-            plots = [
-                *map(curves_plot, curves),
-                *self._ground_plots(),
-                *standard_plots(self._record),
-                *driveline_plots(self._record, summary.get("power_flow", [])),
-                *map(curves_plot, histograms),
-            ]
-            write_report(scratch / "report.html", summary, self._figures, plots, frames)
-            unwritten = [
-                name for name in ("ruts.nc", STATE_FILE, CURVES, ATTEMPTS) if not (scratch / name).exists()
-            ]
+            data = self._data(document, curves, histograms)
+            (scratch / EXHIBITS).write_text(json.dumps(data.exhibits), encoding="utf-8")
+            (scratch / "report.html").write_text(report_page(data, bool(self._record.film)), encoding="utf-8")
+            if self._record.film:
+                from grouser.results.replay.page import replay_page
+
+                (scratch / REPLAY).write_text(replay_page(scene_of(self), summary), encoding="utf-8")
+            optional = ("ruts.nc", STATE_FILE, CURVES, ATTEMPTS, REPLAY, KEPT_REPORT)
+            unwritten = [name for name in optional if not (scratch / name).exists()]
         for name in unwritten:
             (folder / name).unlink(missing_ok=True)  # of the run that this one replaces
         self.folder = folder
@@ -116,12 +114,24 @@ class Run:
         kept = self._findings.kept
         return self._findings.curves + kept.trial.curves(kept.record.values, kept.model)
 
-    def _ground_plots(self) -> list[Figure]:
-        """The path and the ruts. A rig has none."""
-        if self._model is None:
-            return []
-        ruts = [] if self.ruts is None else rut_plots(self.ruts)
-        return [*path_plots(self._model.ground, self._record.values), *ruts]
+    def _data(self, document: dict[str, Any], curves: list[Curves], histograms: list[Curves]) -> RunData:
+        model, record = self._model, self._record
+        exhibits = {
+            "format": FORMAT,
+            "units": {name: unit for name, (_, unit) in self._figures.items()},
+            "verdicts": self._findings.verdicts if self._findings else {},
+            "plots": [
+                *map(curves_plot, curves),
+                *(path_plots(model.ground, record.values) if model else []),
+                *(curves_plot(histogram) | {"is_last": True} for histogram in histograms),
+            ],
+            "side_views": side_views(model, record.poses, record.values) if model else [],
+        }
+        return RunData(self.summary, document, self.series, self.ruts, exhibits)
+
+    def _repr_html_(self) -> str:
+        histograms = load_histograms(self._record.values)
+        return notebook_page(self._data(self._scenario.document, self._curves(), histograms))
 
     def __repr__(self) -> str:
         summary = self.summary
@@ -171,7 +181,7 @@ def _run_attempt(scenario: Scenario, progress: Progress, trial: Trial, setup: Se
     if driveline and not (plan.is_coasting or plan.programs.keys() & PEDALS):
         plan = replace(plan, start_speed=driveline.reachable(plan.start_speed, plan.controls))
     meter = vehicle_meter(model, has_points=True)
-    plan = replace(plan, until=plan.until + trial.until)
+    plan = replace(plan, until=plan.until + trial.until, is_filmed=scenario.is_filmed)
     with scenario.source.blamed():
         check_conditions(plan.until, meter)
     settling, running = (f"{stage} {name}".strip() for stage in ("Settling", "Running"))
@@ -193,6 +203,14 @@ def _run_rig(rig: Rig, progress: Progress) -> Run:
     subject = Subject(rig.name, None, bench.step, bench.energy_scale, driveline=bench.driveline)
     warnings = [] if record.stop else rig.run.warnings(figures)
     return Run(rig, summarise("rig", subject, record, figures, warnings), record, figures)
+
+
+def scene_of(finished: Run) -> "Scene":
+    """Of a run that was filmed."""
+    from grouser.results.replay.scene import Scene
+
+    assert finished._model and finished._record.film
+    return Scene(finished._model, finished._record.film, finished._record.values, finished.series)
 
 
 def figures_of(finished: Run) -> Figures:

@@ -15,7 +15,7 @@ from grouser.trials.straight import Straight
 from grouser.trials.trial import Trial
 
 FORMAT = 1
-_OWN_KEYS = ("format", "trial", "set", "out")
+_OWN_KEYS = ("format", "trial", "set", "out", "replay")
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +27,7 @@ class Scenario:
     document: Document  # with nothing left to look up but data files
     files: dict[str, Mapping[str, Path]]  # by key: each data file's name as written there, and its path
     source: Source
+    is_filmed: bool = False  # for a replay
 
 
 def request_for(subject: str | Path | Document, trial: str | None, overrides: list[Override]) -> Request:
@@ -80,6 +81,8 @@ def read_scenario(request: Request) -> Scenario:
     out = source.data.get("out")
     if out is not None and not (isinstance(out, str) and out and out.isprintable()):
         raise source.error(("out",), "give the name of a folder")
+    if not isinstance(is_filmed := source.data.get("replay", False), bool):
+        raise source.error(("replay",), "give true or false")
 
     setup = read_setup(request)
     if name == "accelerate" and not setup.driveline:
@@ -94,7 +97,7 @@ def read_scenario(request: Request) -> Scenario:
         document.pop("turning", None)
     document = {key: value for key, value in document.items() if key not in unused}
     files = {**dict.fromkeys(given, source.files), **setup.files}
-    return Scenario(setup, name, trial, source.file(out) if out else None, document, files, source)
+    return Scenario(setup, name, trial, source.file(out) if out else None, document, files, source, is_filmed)
 
 
 def _refuse_unused(request: Request, name: str) -> None:

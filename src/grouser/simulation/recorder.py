@@ -8,6 +8,7 @@ from typing import IO, Any
 import numpy as np
 
 from grouser.numerics.structs import Array, Number, Table
+from grouser.simulation.film import Camera
 from grouser.simulation.finishing import Condition, Watch
 from grouser.simulation.meter import Meter
 from grouser.simulation.sampling import HALF_WINDOW, Address, Sampler, SamplerState, take_reading
@@ -43,7 +44,8 @@ class Recorder:
             weights=self._weights,
             state=self._state,
         )
-        self.code = take_reading.address
+        self.observer = {"observe": take_reading.address, "observer": self.table}  # fields of an `Errand`
+        self.camera: Camera | None = None
         self.peaks: Array | None = None  # set to an array, it gathers the largest value of each peak tap
         # Positions and energies need double precision. The rates, which are most of the record, do not.
         self._spools: list[tuple[IO[bytes], Any]] = [

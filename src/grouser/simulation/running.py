@@ -21,6 +21,7 @@ from grouser.numerics.curves import pack_curve
 from grouser.numerics.structs import Array, Table
 from grouser.simulation.energy import DIVERGED_RESIDUAL, relative_residual
 from grouser.simulation.faults import divergence, find_fault
+from grouser.simulation.film import Camera, Film
 from grouser.simulation.finishing import Condition, Finish
 from grouser.simulation.meter import Fixture, Meter
 from grouser.simulation.model import Model
@@ -52,6 +53,7 @@ class Plan:
     until: tuple[Condition, ...] = ()
     fault: Callable[[Model], Stop | None] = lambda model: None  # of the trial's own; asked between chunks
     share_done: Callable[[Model], float] = lambda model: 0.0
+    is_filmed: bool = False
 
     @property
     def controls(self) -> dict[str, float]:
@@ -71,6 +73,7 @@ class Record:
     overrun: float = 0.0  # s that were stepped after the last sample, before that condition was seen
     warnings: list[str] = field(default_factory=list)
     fixtures: list[Fixture] = field(default_factory=list)
+    film: Film | None = None
 
 
 @contextlib.contextmanager
@@ -113,6 +116,9 @@ def run_plan(
 def start_plan(model: Model, meter: Meter, plan: Plan, sample_rate: float) -> tuple["_Runner", Recorder]:
     meter.mark_start()
     recorder = Recorder(meter, sample_rate, max(LONGEST_CHUNK, model.step) + 1 / sample_rate, plan.until)
+    if plan.is_filmed:
+        recorder.camera = Camera(model, recorder.observer)
+        recorder.observer = recorder.camera.observer
     return _Runner(model, meter, plan, recorder), recorder
 
 
@@ -154,6 +160,8 @@ def record_run(
         if finish := recorder.watch.finish:
             record.values = {name: value[: finish.sample + 1] for name, value in values.items()}
             record.finish, record.overrun = finish, runner.time - float(record.values["time"][-1])
+    if recorder.camera:
+        record.film = recorder.camera.develop(runner.time - record.overrun)
     return record
 
 
@@ -166,8 +174,7 @@ def new_errand(commands: Table[Commands], plan: Plan, recorder: Recorder, distan
         }
         for name, series in plan.programs.items()
     ]
-    observer = {"observe": recorder.code, "observer": recorder.table}
-    return Table(Errand, programs=Table.of(Program, programs), distance=distance, **observer)
+    return Table(Errand, programs=Table.of(Program, programs), distance=distance, **recorder.observer)
 
 
 class _Runner:

@@ -12,3 +12,5 @@ async function unpack({type, data}) {
     for (let i = 0, byte = 0; i < count; i++) bytes[i * size + plane] = byte = (byte + changes[plane * count + i]) & 255;
   return new Numbers(bytes.buffer);
 }
+
+const newtons = force => Math.abs(force) >= 999.5 ? `${+(force / 1000).toPrecision(3)} kN` : `${+force.toPrecision(3)} N`;

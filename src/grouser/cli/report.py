@@ -1,0 +1,67 @@
+"""`grouser report`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from grouser.cli import printing
+from grouser.cli.options import Json, Plugins, load_plugins, option
+from grouser.files.errors import InputError
+
+
+def report(
+    folders: Annotated[
+        list[Path], typer.Argument(metavar="DIR...", help="Folders that 'grouser run' wrote.")
+    ],
+    out: Annotated[
+        Path | None, option("FILE", "By default DIR/report.html, or comparison.html for several runs.")
+    ] = None,
+    replay: Annotated[bool, typer.Option("--replay", help="Also write DIR/replay.html, in 3D.")] = False,
+    animation: Annotated[
+        Path | None, option("FILE.gif", "Also write three seconds of the run as a GIF.")
+    ] = None,
+    start: Annotated[
+        str | None, option("TIME", "Of the animation. By default it shows the run's end.")
+    ] = None,
+    plugins: Plugins = None,
+    as_json: Json = False,
+) -> None:
+    """Rebuild a run's report from its folder, or compare several runs.
+
+    A replay or an animation runs the folder's scenario again.
+    """
+    is_filmed = replay or animation is not None
+    if is_filmed and len(folders) > 1:
+        raise InputError("--replay and --animation show one run; give one folder")
+    if start is not None and animation is None:
+        raise InputError("--start: this has no effect without --animation; remove it")
+    if plugins and not is_filmed:
+        raise InputError("--plugin: this has no effect without --replay or --animation; remove it")
+
+    written: dict[str, Any] = {}
+    with printing.working() as progress:
+        from grouser.results.stored import read_run_folder
+        from grouser.scenario import reporting
+
+        if len(folders) > 1:
+            written = reporting.compare(folders, out or Path("comparison.html"))
+        else:
+            folder, data = folders[0], read_run_folder(folders[0])
+            if is_filmed:
+                moment = reporting.check_animation(animation, start, data) if animation else 0.0
+                load_plugins(plugins)
+                scene, written["warnings"] = reporting.film_again(folder, data, progress)
+                if replay:
+                    written["replay"] = str(reporting.write_replay(folder, data, scene, written["warnings"]))
+                if animation:
+                    reporting.write_animation(animation, scene, moment, progress)
+                    written["animation"] = str(animation)
+            written["report"] = str(reporting.rebuild_report(folder, data, out))
+    if as_json:
+        printing.print_json(written)
+        return
+    for warning in written.get("warnings", ()):
+        printing.say(f"Warning: {warning}")
+    for kind in filter(written.__contains__, ("report", "replay", "animation")):
+        printing.say(f"{kind.capitalize()}: {written[kind]}")

@@ -1,0 +1,61 @@
+"""The data behind the plot of any channel against any other."""
+
+import math
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from grouser.numerics.structs import Array
+from grouser.results.page import packed
+from grouser.results.plots import unit_of
+
+if TYPE_CHECKING:
+    import xarray
+
+# A page holds this many numbers of the narrow channels, and as many of the wide ones, such as those of each link.
+_MOST_VALUES = 1_300_000
+_WIDEST_NARROW = 12  # columns
+_LEVELS = 2**13  # at least, over a column's range
+
+
+def explorer_data(series: "xarray.Dataset", share: float = 1.0) -> dict[str, Any]:
+    """`share` is the part of the page that this run may fill."""
+    channels = {"time": series["time"]} | {
+        str(name): channel
+        for name, channel in series.data_vars.items()
+        if channel.dims[:1] == ("time",) and channel.ndim <= 2 and channel.size
+    }
+    count = series.sizes["time"]
+    is_wide = {name: channel.size > _WIDEST_NARROW * count for name, channel in channels.items()}
+    narrow, wide = (
+        sum(channel.size for name, channel in channels.items() if is_wide[name] == kind)
+        / (share * _MOST_VALUES)
+        for kind in (False, True)
+    )
+    stride = math.ceil(narrow)
+    strides = {
+        False: stride,
+        True: stride * max(1, math.ceil(wide / stride)),
+    }  # so that their samples pair up
+    return {
+        name: {
+            "unit": unit_of(channel),
+            "meaning": str(channel.attrs.get("long_name", "")),
+            "labels": [str(label) for label in channel[channel.dims[1]].values] if channel.ndim > 1 else None,
+            "stride": strides[is_wide[name]],
+            "values": packed(_thinned(name, channel.values.reshape(count, -1), strides[is_wide[name]]).T),
+        }
+        for name, channel in channels.items()
+    }
+
+
+def _thinned(name: str, columns: Array, stride: int) -> Array:
+    if name == "time":
+        return columns[::stride]
+    kept = np.arange(0, len(columns), stride)  # no peak may fall between these
+    columns = np.maximum.reduceat(columns, kept) if "_peak" in name else columns[kept]
+    with np.errstate(all="ignore"):
+        # Rounding to a power of two leaves zero bits, which deflate. A diverged end must not set that step.
+        low, high = np.percentile(np.nan_to_num(columns), (1, 99), axis=0)
+        step = 2.0 ** np.floor(np.log2(np.maximum(high - low, 1e-30) / _LEVELS))
+        return np.asarray(np.round(columns / step) * step, np.float32)

@@ -1,0 +1,1 @@
+"""A filmed run in three dimensions: the replay page and the animation."""

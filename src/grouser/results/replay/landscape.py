@@ -1,0 +1,107 @@
+"""The ground round a run as square tiles of heights: fine under the vehicle, and coarser away from it."""
+
+import logging
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from grouser.files.errors import InputError
+from grouser.ground.ground import Ground
+from grouser.ground.soil.survey import RutMap
+from grouser.numerics.structs import Array
+
+log = logging.getLogger("grouser.ground")
+
+_CELLS = 32  # along a tile's side
+_MOST_TILES = 1500
+_MOST_POSTS = 1_000_000
+_CELLS_IN_REACH = 64  # on firm ground; on soil, a cell is that of the ruts
+_SURROUNDINGS = 24  # reaches beyond the path
+_FLAT = 1e-4  # cells by which a tile may leave a plane and be drawn as one
+_SPAN = 1 << 31
+
+
+@dataclass(frozen=True, eq=False)
+class Tile:
+    corner: Array  # its least x and y
+    size: float
+    heights: Array  # [y, x], of the original surface; NaN where that is not known
+    depths: Array  # of the ruts at the run's end
+    times: Array  # at which the running gear first came to each post
+
+
+def lay_tiles(ground: Ground, path: Array, reach: float, ruts: RutMap | None, steps: Array) -> list[Tile]:
+    """In the start frame without the grade.
+
+    The vehicle stays within `reach` of the (n, 2) `path`. `steps` are the x, y and time of its points on the ground.
+    """
+    size, near = _CELLS * (ruts.cell if ruts else reach / _CELLS_IN_REACH), cKDTree(path)
+    pressed = _Pressed(ruts, steps) if ruts and len(ruts.x) and len(steps) else None
+    while True:
+        squares = _squares(near, reach, size)
+        if len(squares) <= _MOST_TILES:
+            tiles = _tiles(ground, squares, pressed)
+            if sum(tile.heights.size for tile in tiles) <= _MOST_POSTS:
+                return tiles
+        size *= 2
+
+
+def _squares(path: cKDTree, reach: float, finest: float) -> Array:
+    """The x, y and size of each, from quartering those that are near the path."""
+    low, high = path.mins - _SURROUNDINGS * reach, path.maxes + _SURROUNDINGS * reach
+    size = finest * 2 ** max(0, math.ceil(math.log2((high - low).max() / finest)))
+    quarters = np.array([[0, 0], [1, 0], [0, 1], [1, 1]])
+    corners, squares = (np.floor(low / size) + quarters) * size, []
+    while len(corners):
+        gaps = path.query(corners + size / 2, p=math.inf)[0] - size / 2
+        is_split = (gaps < reach / 2 + size / 4) & (size > 1.5 * finest)
+        squares.append(np.insert(corners[~is_split & (gaps < _SURROUNDINGS * reach)], 2, size, axis=1))
+        size /= 2
+        corners = (corners[is_split, None] + size * quarters).reshape(-1, 2)
+    return np.vstack(squares)
+
+
+def _tiles(ground: Ground, squares: Array, pressed: "_Pressed | None") -> list[Tile]:
+    shares = np.linspace(0, 1, _CELLS + 1)
+    grid, shape = np.stack(np.meshgrid(shares, shares), axis=-1).reshape(-1, 2), (_CELLS + 1, _CELLS + 1)
+    tiles, failure = [], None
+    for square in squares:
+        corner, size = square[:2], float(square[2])
+        places = corner + size * grid
+        try:
+            heights = ground.heights(places).reshape(shape)
+        except InputError as error:  # this is wider than what the run has read
+            failure = error
+            continue
+        depths, times = (pressed.at(places) if pressed else np.zeros((2, len(places)))).reshape(2, *shape)
+        plane = heights[0, 0] + grid @ (heights[0, -1] - heights[0, 0], heights[-1, 0] - heights[0, 0])
+        is_flat = np.abs(heights.ravel() - plane).max() < _FLAT * size / _CELLS and not depths.any()
+        kept = (slice(None, None, _CELLS if is_flat else 1),) * 2
+        if np.isfinite(heights).any():
+            tiles.append(Tile(corner, size, heights[kept], depths[kept], times[kept]))
+    if failure:
+        log.warning("The replay leaves out some of the ground: %s", failure)
+    return tiles
+
+
+class _Pressed:
+    def __init__(self, ruts: RutMap, steps: Array) -> None:
+        self._cell, nodes = ruts.cell, np.column_stack([ruts.x, ruts.y])
+        steps = steps[np.argsort(steps[:, 2], kind="stable")]
+        firsts = steps[np.unique(self._keys(steps[:, :2]), return_index=True)[1]]
+        # Each node takes the earliest of the steps round it, since a later pass may lie nearer than the first.
+        gaps, nearest = cKDTree(firsts[:, :2]).query(nodes, k=list(range(1, min(6, len(firsts)) + 1)))
+        times = np.where(gaps <= gaps[:, :1] + ruts.cell, firsts[nearest, 2], np.inf).min(axis=1)
+        self._sorted, order = np.unique(self._keys(nodes), return_index=True)
+        self._values = np.array([ruts.depth, times])[:, order]
+
+    def at(self, places: Array) -> Array:
+        """The depth and the time at the node nearest to each place."""
+        keys = self._keys(places)
+        found = np.minimum(np.searchsorted(self._sorted, keys), len(self._sorted) - 1)
+        return np.asarray(self._values[:, found] * (self._sorted[found] == keys))
+
+    def _keys(self, places: Array) -> Array:
+        return np.asarray(np.round(places / self._cell).astype(np.int64) @ (1, _SPAN))

@@ -1,0 +1,247 @@
+"""All that is drawn of a filmed run. Its frame is the start frame without the grade, in which the ground is known."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+from scipy.integrate import cumulative_trapezoid
+from scipy.ndimage import gaussian_filter1d
+
+from grouser.numerics.structs import Array
+from grouser.results.replay import meshes
+from grouser.results.replay.band import band_pieces
+from grouser.results.replay.landscape import Tile, lay_tiles
+from grouser.results.replay.meshes import Mesh
+from grouser.simulation.film import Film
+from grouser.simulation.meter import Values
+from grouser.simulation.model import Model
+from grouser.track.design import TrackDesign
+
+if TYPE_CHECKING:
+    import xarray
+
+# From no load to the highest, evenly spaced.
+LOAD_COLOURS = ((44, 66, 140), (38, 130, 200), (60, 196, 176), (240, 222, 70), (246, 138, 38), (208, 34, 40))
+SUN = (0.35, -0.45, 0.82)  # towards it
+_FIRM, _SOIL = (186, 192, 186), (214, 190, 146)
+_PATH: meshes.Colour = (250, 250, 250, 0)
+_ROUTE: meshes.Colour = (30, 110, 220, 0)
+_HIGHEST_SHOWN = 99.8  # percentile of the loads, so that one blow does not leave all else blue
+_STEADYING = 0.6  # s over which the camera smooths the hull's heave and yaw
+_MOST_RIBBON_POINTS = 4000
+_ON_GROUND = 0.95  # the least cosine between a link's z and the hull's
+_ACROSS = np.linspace(-0.4, 0.4, 3)  # widths
+
+
+@dataclass(frozen=True, eq=False)
+class Colouring:
+    name: str
+    bodies: list[int]
+    loads: Array  # (time, body), N
+
+    @property
+    def highest(self) -> float:
+        """Rounded up to two digits."""
+        loaded = self.loads[self.loads > 0]
+        load = float(np.percentile(loaded, _HIGHEST_SHOWN)) if len(loaded) else 1.0
+        unit = 2 * 10.0 ** (math.floor(math.log10(load / 2)) - 1)
+        return math.ceil(load / unit) * unit
+
+
+@dataclass(frozen=True, eq=False)
+class CloseUp:
+    """A sprocket and what runs over it. Outlines and offsets are (x, z) in their bodies' axes."""
+
+    side: str
+    sprocket: int
+    reach: float
+    teeth: Array
+    outlines: list[tuple[list[int], Array]]  # bodies, and the outline of each
+    pin_bodies: list[int]  # in their order round the loop
+    pin_offsets: Array
+    pin_radius: float
+    pin_forces: Array  # (time, pin), N
+
+
+class Scene:
+    """A point `p` of body i is at `positions[frame, i] + p @ axes[frame, i]`. Body 0 is the hull."""
+
+    def __init__(self, model: Model, film: Film, values: Values, series: "xarray.Dataset") -> None:
+        self._model, self._film, self._values = model, film, values
+        ground, self.times = model.ground, film.times
+        cosine, sine = math.cos(math.atan(ground.grade)), math.sin(math.atan(ground.grade))
+        self.to_level = np.array([[cosine, 0, -sine], [0, 1, 0], [sine, 0, cosine]])
+        turn = ground.to_level.T @ self.to_level
+        self.positions, self.axes = film.positions @ turn, film.axes @ turn
+        self.parts: list[tuple[Mesh, list[int]]] = list(self._hull_parts())
+        self.close_ups: list[CloseUp] = []
+        self._loads: dict[str, list[tuple[list[int], Array]]] = {}
+        self._steps: list[Array] = []
+        for side in model.vehicle.sides:
+            self._add_track(side.design)
+        if model.vehicle.wheelwork:
+            self._add_tires()
+        self.colourings = [
+            Colouring(
+                name, [body for bodies, _ in parts for body in bodies], np.hstack([v for _, v in parts])
+            )
+            for name, parts in sorted(self._loads.items(), key=lambda item: "wheel" in item[0])
+        ]
+        self.speeds = self._at_frames("speed")[:, 0]
+        self.reach, self.focus, self.headings = self._follow()
+
+        path = self.positions[:, 0, :2]
+        self.ground_colour = _SOIL if ground.soil else _FIRM
+        self.grid = 10.0 ** round(math.log10(self.reach / 2))  # m between the lines on the ground
+        ruts = ground.soil.survey() if ground.soil else None
+        self.tiles: list[Tile] = lay_tiles(
+            ground, _evenly(path, self.reach / 2), self.reach, ruts, np.vstack(self._steps)
+        )
+        self.rut_depth = max(float(np.percentile(ruts.depth, 95)), 1e-3) if ruts and len(ruts.x) else 1.0
+        self.ribbons = self._ribbon(path, 0.006, _PATH)
+        self.has_route = "route_x" in series
+        if self.has_route:
+            self.ribbons += self._ribbon(
+                self._on_ground(series["route_x"].values, series["route_y"].values), 0.016, _ROUTE
+            )
+
+    def _at_frames(self, channel: str) -> Array:
+        time, values = self._values["time"], self._values[channel]
+        place = np.interp(self.times, time, np.arange(len(time)))
+        before, columns = place.astype(int), values.reshape(len(values), -1)
+        after, share = np.minimum(before + 1, len(time) - 1), (place - before)[:, None]
+        return np.asarray(
+            np.nan_to_num(columns[before] * (1 - share) + columns[after] * share, posinf=0, neginf=0)
+        )
+
+    def _colour(self, name: str, bodies: list[int], channel: str) -> None:
+        if channel in self._values:
+            loads = np.broadcast_to(self._at_frames(channel), (len(self.times), len(bodies)))
+            self._loads.setdefault(name, []).append((bodies, loads))
+
+    def _hull_parts(self) -> Iterator[tuple[Mesh, list[int]]]:
+        vehicle, bodies = self._model.vehicle, self._model.tree.bodies
+        shaped = {shape.body for shape in vehicle.assembly.shapes}
+        for index, shape in enumerate(vehicle.assembly.shapes):
+            mesh = meshes.shape_mesh(shape, meshes.FITTING if index else meshes.HULL)
+            yield mesh.moved(-bodies[shape.body].centre), [shape.body]
+        if 0 not in shaped:  # an even box of the hull's inertia, kept between the wheels
+            moments = np.diag(bodies[0].inertia) / bodies[0].mass
+            x, y, z = np.sqrt(np.maximum(6 * (moments.sum() - 2 * moments), 0.1 * moments.min()))
+            yield meshes.extruded(meshes.rectangle(x, z), min(y, 0.75 * vehicle.gauge), meshes.HULL), [0]
+        for body in bodies[1:]:
+            parent = bodies[body.parent]
+            if body.parent and np.any(body.anchor != parent.anchor):
+                ends = parent.anchor - parent.centre, body.anchor - parent.centre
+                yield meshes.bar(*ends, 0.02 * vehicle.gauge), [body.parent]
+
+    def _add_track(self, design: TrackDesign) -> None:
+        side, link, (sprocket, *wheels) = design.side, design.link, design.wheels
+        self.parts.append((meshes.sprocket_mesh(design), [sprocket.body]))
+        self.parts += [(meshes.wheel_mesh(wheel.radius, wheel.width), [wheel.body]) for wheel in wheels]
+        self._colour("wheel load", [wheel.body for wheel in wheels], f"wheel_load_{side}")
+        if links := self._film.loose.get(f"{side} link"):
+            connectors = self._film.loose[f"{side} connector"]
+            self.parts += [(meshes.link_mesh(link), links), (meshes.connector_mesh(link), connectors)]
+            self._colour("link tension", links, f"link_tension_{side}")
+            self._colour("ground force on a link", links, f"link_ground_force_{side}")
+            self.close_ups.append(self._close_up(design, links, connectors))
+        else:
+            links = self._add_band(design)
+            self._colour("track tension", links, f"track_tension_{side}")
+        frames, low = np.nonzero(
+            np.einsum("flk,fk->fl", self.axes[:, links, 2], self.axes[:, 0, 2]) > _ON_GROUND
+        )
+        self._add_steps(frames, np.array(links)[low], link.width)
+
+    def _add_band(self, design: TrackDesign) -> list[int]:
+        origin, hull = self.positions[:, :1], self.axes[:, 0]
+        centres = (self.positions[:, [wheel.body for wheel in design.wheels]] - origin) @ hull.mT
+        travel = cumulative_trapezoid(
+            self._at_frames(f"track_speed_{design.side}")[:, 0], self.times, initial=0
+        )
+        positions, axes = band_pieces(design, centres, travel)
+        pieces = list(range(self.positions.shape[1], self.positions.shape[1] + positions.shape[1]))
+        self.positions = np.hstack([self.positions, origin + positions @ hull])
+        self.axes = np.hstack([self.axes, axes @ hull[:, None]])
+        self.parts.append((meshes.band_mesh(design.link), pieces))
+        return pieces
+
+    def _add_tires(self) -> None:
+        assert self._model.vehicle.wheelwork
+        tires, frames = (
+            [wheel.tire for wheel in self._model.vehicle.wheelwork.wheels],
+            np.arange(len(self.times)),
+        )
+        for tire in tires:
+            self.parts.append((meshes.tire_mesh(tire.spec.radius, tire.spec.width), [tire.body]))
+            self._add_steps(frames, np.full(len(frames), tire.body), tire.spec.width)
+        self._colour("wheel load", [tire.body for tire in tires], "wheel_load")
+
+    def _add_steps(self, frames: Array, bodies: Array, width: float) -> None:
+        places, across = self.positions[frames, bodies, :2], self.axes[frames, bodies, 1, :2]
+        self._steps += [
+            np.column_stack([places + share * width * across, self.times[frames]]) for share in _ACROSS
+        ]
+
+    def _close_up(self, design: TrackDesign, links: list[int], connectors: list[int]) -> CloseUp:
+        link, sprocket = design.link, design.sprocket
+        offsets = [(link.chords[0] / 2, link.shoe.pin_height), (link.pin_spacing / 2, 0.0)][
+            : len(link.chords)
+        ]
+        return CloseUp(
+            design.side,
+            design.wheels[0].body,
+            sprocket.pitch_radius + link.pitch,
+            sprocket.outline(range(sprocket.teeth)),
+            [(links, meshes.shoe_outline(link)), (connectors, meshes.connector_outline(link))],
+            np.reshape(links + connectors, (-1, len(links))).T.ravel().tolist(),
+            np.tile(offsets, (len(links), 1)),
+            link.shoe.pin_radius,
+            self._at_frames(f"pin_force_{design.side}"),
+        )
+
+    def triangles(self, frame: int) -> Array:
+        """Those of all `parts`, each part body by body."""
+        placed = [
+            mesh.triangles.reshape(-1, 3) @ self.axes[frame, bodies] + self.positions[frame, bodies, None]
+            for mesh, bodies in self.parts
+        ]
+        return np.vstack([corners.reshape(-1, 3, 3) for corners in placed])
+
+    def _follow(self) -> tuple[float, Array, Array]:
+        """The radius that holds the vehicle, and at each time the point to look at and the heading."""
+        hull, axes = self.positions[:, 0], self.axes[:, 0]
+        corners = (self.triangles(0).reshape(-1, 3) - hull[0]) @ axes[0].T
+        middle = (corners.min(axis=0) + corners.max(axis=0)) / 2
+        focus, ahead = hull + middle @ axes, axes[:, 0] @ self.to_level.T
+        width = _STEADYING * (len(self.times) - 1) / max(self.times[-1], _STEADYING) + 1e-6
+        focus[:, 2] = gaussian_filter1d(focus[:, 2], width, mode="nearest")
+        headings = gaussian_filter1d(np.unwrap(np.arctan2(ahead[:, 1], ahead[:, 0])), width, mode="nearest")
+        return float(np.linalg.norm(corners - middle, axis=1).max()), focus, headings
+
+    def _on_ground(self, x: Array, y: Array) -> Array:
+        """From places as results give them. On a grade, the ground's height shifts them."""
+        (cosine, _, sine), places = self.to_level[2, ::-1], np.column_stack([x, y])
+        places[:, 0] = x / cosine
+        places[:, 0] += np.nan_to_num(self._model.ground.heights(places)) * sine / cosine
+        return places
+
+    def _ribbon(self, line: Array, half_width: float, colour: meshes.Colour) -> Mesh:
+        """On the ground; `half_width` is in reaches. The wider lies lower."""
+        line = _evenly(line, self.reach / 20)
+        along = np.gradient(line, axis=0)
+        left = along[:, ::-1] * (-1, 1) / np.maximum(np.linalg.norm(along, axis=1, keepdims=True), 1e-12)
+        edges = [line + side * half_width * self.reach * left for side in (1, -1)]
+        lift = (0.008 - half_width / 4) * self.reach
+        near, far = (np.column_stack([edge, self._model.ground.heights(edge) + lift]) for edge in edges)
+        triangles = meshes.strip(near, far, colour).triangles
+        return Mesh.plain(triangles[np.isfinite(triangles).all(axis=(1, 2))], colour)
+
+
+def _evenly(line: Array, spacing: float) -> Array:
+    lengths = np.cumsum(np.linalg.norm(np.diff(line, axis=0, prepend=line[:1]), axis=1))
+    places = np.linspace(0, lengths[-1], min(_MOST_RIBBON_POINTS, 2 + int(lengths[-1] / spacing)))
+    return np.column_stack([np.interp(places, lengths, axis) for axis in line.T])

@@ -1,0 +1,40 @@
+// The sprocket from the side, with the nose to the right. Each bar's length is the size of the force on its pin.
+function drawSprocket(canvas, closeUp, poses, forceOn, colourOf) {
+  const pen = canvas.getContext("2d"), size = canvas.width, scale = size / 2 / closeUp.reach / 1.1;
+  const turned = (body, point) => {
+    const axis = Array.from(poses.subarray(12 * body + 4, 12 * body + 7)), w = poses[12 * body + 7];
+    const twice = cross(axis, cross(axis, point).map((value, k) => value + w * point[k]));
+    return point.map((value, k) => value + 2 * twice[k]);
+  };
+  const ahead = turned(0, [1, 0, 0]), up = turned(0, [0, 0, 1]);
+  const onPaper = (body, [x, z]) => {
+    const place = turned(body, [x, 0, z]).map((value, k) => value + poses[12 * body + k] - poses[12 * closeUp.sprocket + k]);
+    return [scale * dot(place, ahead), -scale * dot(place, up)];
+  };
+  const paint = (fill, trace) => { pen.beginPath(); trace(); pen.closePath(); pen.fillStyle = fill; pen.fill(); pen.stroke(); };
+  const outline = (body, points, fill) => paint(fill, () => points.forEach(point => pen.lineTo(...onPaper(body, point))));
+
+  pen.setTransform(1, 0, 0, 1, size / 2, size / 2);
+  pen.clearRect(-size, -size, 2 * size, 2 * size);
+  Object.assign(pen, {lineWidth: 1.5, strokeStyle: "#3e4c59", font: "600 24px system-ui, sans-serif", textAlign: "center", textBaseline: "middle"});
+  outline(closeUp.sprocket, closeUp.teeth, "#f2d9a4");
+  for (const [bodies, points] of closeUp.outlines)
+    for (const body of bodies) if (Math.hypot(...onPaper(body, [0, 0])) < size) outline(body, points, colourOf(body));
+  const pins = closeUp.pin_bodies.map((body, pin) => [...onPaper(body, closeUp.pin_offsets[pin]), forceOn(pin)]);
+  for (const [x, y] of pins) paint("#e9edf1", () => pen.arc(x, y, scale * closeUp.pin_radius, 0, 2 * Math.PI));
+  const loaded = pins.filter(pin => pin[2] > 0.002 * closeUp.largest), labels = [];
+  for (const [x, y, force] of loaded.sort((a, b) => b[2] - a[2])) {
+    const radius = Math.hypot(x, y), at = distance => [x * distance / radius, y * distance / radius];
+    Object.assign(pen, {lineWidth: 13, strokeStyle: "#c0392b", lineCap: "round"});
+    pen.beginPath();
+    pen.moveTo(x, y);
+    pen.lineTo(...at(radius + Math.min(1.5 * force / closeUp.usual, 1.5) * 0.11 * size));
+    pen.stroke();
+    const label = at(radius - 0.125 * size);
+    if (labels.some(other => Math.abs(other[0] - label[0]) < 84 && Math.abs(other[1] - label[1]) < 24)) continue;
+    labels.push(label);
+    pen.fillStyle = "#1f2933";
+    pen.fillText(newtons(force), ...label);
+  }
+  canvas.dataset.forces = loaded.map(pin => Math.round(pin[2])).join(" ");
+}

@@ -1,0 +1,47 @@
+"""Headless Chromium with no network."""
+
+import contextlib
+import io
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+from playwright.sync_api import sync_playwright
+
+needs_chromium = pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
+_PATIENCE = 180_000  # ms; only a failure waits this long
+
+
+@contextlib.contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(
+            executable_path=shutil.which("chromium"), args=["--enable-unsafe-swiftshader"]
+        )
+
+
+@contextlib.contextmanager
+def opened(browser, path, width=1000, height=600):
+    """The page once it has drawn. It fails on any error in its console, and on any request for the network."""
+    viewport = {"width": width, "height": height}
+    with browser.new_context(offline=True, viewport=viewport, reduced_motion="reduce") as context:
+        context.set_default_timeout(_PATIENCE)
+        page, troubles = context.new_page(), []
+        page.on("pageerror", lambda error: troubles.append(error.stack))
+        page.on("console", lambda message: message.type == "error" and troubles.append(message.text))
+        page.on("request", lambda request: request.url.startswith("http") and troubles.append(request.url))
+        page.goto(Path(path).absolute().as_uri())
+        drawn = page.frames[-1].locator("body[data-drawn]")
+        for _ in range(_PATIENCE // 100):
+            if troubles or drawn.count():
+                break
+            page.wait_for_timeout(100)
+        assert (troubles, drawn.count()) == ([], 1)
+        yield page
+        assert troubles == []
+
+
+def pixels(page):
+    return np.asarray(Image.open(io.BytesIO(page.screenshot())).convert("RGB"), dtype=int)
