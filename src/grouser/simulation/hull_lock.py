@@ -104,8 +104,8 @@ class Duty:
 class HullLock:
     def __init__(self, model: Model, stiffness: float | None, damping_ratio: float, duty: Duty) -> None:
         hull = model.tree.bodies[0]
-        stiffness = stiffness or hull.mass * model.gear.hitch_frequency**2
         most = hull.mass * (_MOST_RATE_TIMES_STEP / (model.safe_step * max(1.0, 2 * damping_ratio))) ** 2
+        stiffness = stiffness or min(most, hull.mass * model.gear.hitch_frequency**2)
         if stiffness > most:
             raise Refusal(
                 f"at this vehicle's step and this damping ratio the lock has at most {most:.3g} N/m; soften it",

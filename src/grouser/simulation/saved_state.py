@@ -30,6 +30,7 @@ from grouser.simulation.snapshots import (
     save_ruts,
 )
 from grouser.simulation.yaw_hold import YawHold
+from grouser.track.band.tables import BandState
 from grouser.track.chain import Link
 
 STATE_FILE = "state.npz"
@@ -44,7 +45,7 @@ _VECTORS = {
     Link: ("position", "rotation", "velocity", "spin", "momentum"),
     Probe: ("grip", "dissipative_force"),
 }
-_RATES = {Motion: ("rate", "velocity", "spin"), Link: ("velocity", "spin", "momentum")}
+_RATES = {Motion: ("rate", "velocity", "spin"), Link: ("velocity", "spin", "momentum"), BandState: ("speed",)}
 
 
 @dataclass(frozen=True, eq=False)

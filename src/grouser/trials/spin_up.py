@@ -59,7 +59,7 @@ class SpinUp(Held):
             figures[f"speed_{side}"] = (self._at_speed(values, speed), "m/s")
             if f"pin_speed_{side}" in values:
                 figures[f"pin_speed_{side}"] = (self._at_speed(values, values[f"pin_speed_{side}"]), "m/s")
-            if f"track_tension_{side}" in values:
+            if model.vehicle.sides:
                 figures[f"tension_{side}"] = (self._at_speed(values, values[f"track_tension_{side}"]), "N")
         holding = np.sign(self.speed) * values["lock_force_x"]
         return figures | {"resistance": (self._at_speed(values, holding), "N")}

@@ -21,7 +21,9 @@ from grouser.simulation.running_gear import SIDES, Figures
 from grouser.simulation.settings import LONGEST_RUN
 from grouser.simulation.setup import Setup
 from grouser.simulation.tension_ramp import Adjuster, TensionGauge, TensionRamp
-from grouser.simulation.tracked import Tracks
+from grouser.simulation.track_pair import TrackPair
+from grouser.track.band.packing import PackedBand
+from grouser.track.packing import PackedTrack
 from grouser.trials.held import Frictionless
 from grouser.trials.tension_search import Changes, Found, changed_vehicle, find_settings
 from grouser.trials.trial import Curves
@@ -236,31 +238,29 @@ class Preload(_Ramped):
     ramp_rate: Annotated[float, quantity("N/s", above=0)] | None = None
 
     def fit_to(self, setup: Setup) -> Setup:
-        if setup.settings.tracks != "links":
-            raise Refusal("a band has no joints to preload; use links, or the trial tension", ("tracks",))
         if len({side.tensioner is None for side in setup.vehicle.sides}) > 1:
             raise Refusal("this trial needs a tensioner in both tracks or in neither", ("trial",))
         return super().fit_to(setup)
 
     def _adjusters(self, model: Model) -> list[Adjuster]:
-        assert isinstance(model.gear, Tracks)
+        assert isinstance(model.gear, TrackPair)
         self._probed("link", "preload", 0.0)
         adjusters = []
         for track in model.gear.tracks:
             link = track.design.link
-            stiffness, joints = link.joint.stiffness[0], len(link.chords)
-            limit = _MOST_TAKE_UP * link.pitch / joints * stiffness
-            impulses = track.joints["tension_integral"]
-            adjusters.append(Adjuster(track.state["take_up"], 1 / stiffness, limit, impulses, joints))
+            stiffness = link.joint.stiffness[0]
+            limit = _MOST_TAKE_UP * link.pitch / len(link.chords) * stiffness
+            impulses = (track.joints if isinstance(track, PackedTrack) else track.state)["tension_integral"]
+            repeats = _joint_count(track) // len(impulses)
+            adjusters.append(Adjuster(track.state["take_up"], 1 / stiffness, limit, impulses, repeats))
         return adjusters
 
     def _usual_rate(self, model: Model) -> float:
         """It shortens the loop as fast as the rod would."""
-        assert isinstance(model.gear, Tracks)
+        assert isinstance(model.gear, TrackPair)
         track = model.gear.tracks[0]
-        return float(
-            2 * _ROD_SPEED * track.design.link.pitch * track.design.link.joint.stiffness[0] / len(track.pins)
-        )
+        link = track.design.link
+        return float(2 * _ROD_SPEED * link.pitch * link.joint.stiffness[0] / _joint_count(track))
 
     def _fix(self, model: Model) -> Changes:
         """Rods stay where the chores have put them. Left free, they would undo the preload in a new run."""
@@ -270,6 +270,12 @@ class Preload(_Ramped):
             f"vehicle.track.{side}.idler.elongation": f"{rod.setting:.7g} m"
             for side, rod in zip(SIDES, self._rods(model), strict=True)
         }
+
+
+def _joint_count(track: PackedTrack | PackedBand) -> int:
+    """A band counts those of the track that it stands for."""
+    links = len(track.links) if isinstance(track, PackedTrack) else track.band.link_count
+    return links * len(track.design.link.chords)
 
 
 def _as_in_a_new_run(vehicle: Vehicle) -> Vehicle:
