@@ -1,10 +1,14 @@
 """The trials, by name."""
 
 from grouser.trials.accelerate import Accelerate
+from grouser.trials.crossing import Gap, Step
 from grouser.trials.drawbar import Drawbar
 from grouser.trials.drop import Drop
 from grouser.trials.equilibrium import Equilibrium
+from grouser.trials.grade import Grade
+from grouser.trials.half_round import HalfRound
 from grouser.trials.harmonic_load import HarmonicLoad
+from grouser.trials.ride import Ride
 from grouser.trials.route import FollowRoute
 from grouser.trials.spin_up import SpinUp
 from grouser.trials.steer import Steer
@@ -24,4 +28,9 @@ TRIALS: dict[str, type[Trial]] = {
     "accelerate": Accelerate,
     "drawbar": Drawbar,
     "drop": Drop,
+    "grade": Grade,
+    "step": Step,
+    "gap": Gap,
+    "half-round": HalfRound,
+    "ride": Ride,
 }

@@ -3,7 +3,7 @@
 import math
 from abc import abstractmethod
 from dataclasses import dataclass, replace
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
 
@@ -77,6 +77,8 @@ def place_of(model: Model) -> tuple[float, float, float]:
 class Search(Campaign):
     """Its attempts are copies of itself with `_value` set. Defaults scale with the vehicle's length."""
 
+    unused: ClassVar[tuple[str, ...]] = (*Campaign.unused, "until")
+
     lowest: float | None = None
     highest: float | None = None
     resolution: float | None = None
@@ -112,8 +114,6 @@ class Search(Campaign):
         return np.linspace(lowest, highest, _EVEN_RUNGS + 1).tolist(), lowest
 
     def fit_to(self, setup: Setup) -> Setup:
-        if self.until:
-            raise Refusal("each attempt ends when it has passed or failed; remove this", ("until",))
         self._footprint = footprint_of(setup.vehicle)
         wheelwork = setup.vehicle.wheelwork
         self._size = self.length * (_RIG_SCALE if wheelwork and len(wheelwork.wheels) == 1 else 1)
