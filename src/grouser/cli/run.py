@@ -1,5 +1,6 @@
 """`grouser run`."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,7 +10,9 @@ from grouser.cli import printing
 from grouser.cli.options import Changes, Json, Plugins, load_plugins, option, overrides_from
 
 if TYPE_CHECKING:
+    from grouser.scenario.rig import Rig
     from grouser.scenario.run import Run
+    from grouser.scenario.scenario import Scenario
 
 _EXIT_STATUSES = {
     "diverged": printing.DIVERGED,
@@ -132,11 +135,21 @@ def run(
         "tracks": tracks,
         "out": out,
     }
+
+    def read() -> "Scenario | Rig":
+        from grouser.scenario.run import read_run
+
+        return read_run(subject, trial, overrides_from(values, names, changes))
+
+    run_and_print(read, plugins, as_json)
+
+
+def run_and_print(read: Callable[[], "Scenario | Rig"], plugins: list[Path] | None, as_json: bool) -> None:
     with printing.working() as progress:
-        from grouser.scenario.run import read_run, run_scenario
+        from grouser.scenario.run import run_scenario
 
         load_plugins(plugins)
-        scenario = read_run(subject, trial, overrides_from(values, names, changes))
+        scenario = read()
         finished = run_scenario(scenario, progress)
         progress("Writing", None)
         finished.save(scenario.out)
