@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from grouser.scenario.run import Run, run
     from grouser.simulation.simulation import Simulation, Stopped
     from grouser.simulation.snapshots import Snapshot
+    from grouser.simulation.world.world import World
     from grouser.tire.user_models import tire_model
     from grouser.trials.user_trials import trial
 
@@ -19,6 +20,7 @@ __all__ = [
     "Simulation",
     "Snapshot",
     "Stopped",
+    "World",
     "force_law",
     "reduce_shafts",
     "run",
@@ -38,6 +40,7 @@ _HOMES = {
     "Simulation": "simulation.simulation",
     "Snapshot": "simulation.snapshots",
     "Stopped": "simulation.simulation",
+    "World": "simulation.world.world",
 }
 
 

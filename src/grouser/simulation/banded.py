@@ -115,6 +115,11 @@ class Bands(TrackPair[PackedBand]):
         for band in self.tracks:
             band.state["is_moved"] = 1
 
+    def leave_ground(self) -> None:
+        for band in self.tracks:
+            edges = band.posts["side_edge"].copy()  # all else starts from zero
+            band.posts.slots[...], band.posts["side_edge"] = 0.0, edges
+
     def start_run(self) -> None:
         """Bands count nothing."""
 

@@ -21,7 +21,7 @@ from grouser.simulation.stops import Stop
 # Times are for a vehicle of usual size, and scale with the pace of its running gear.
 _ROUND = 0.05  # s
 _RAMP = 0.5  # s, over which gravity, tension or tilt comes on
-_CALM = 14.0  # 1/s; about critical for a hull on its suspension
+CALM = 14.0  # 1/s; about critical for a hull on its suspension
 _LONGEST_SETTLING = 30.0  # s
 _LONGEST_BEDDING = 5.0  # s for soil to take up shear, once it has memory
 _STILL = 1e-4  # m/s, root mean square by mass
@@ -107,7 +107,7 @@ class _Chores:
         model = self._model
         tensionings = () if keeps_tension else model.gear.tensionings(model)
         model.conditions["friction"], model.conditions["is_settling"] = 0.0, 1
-        self._surroundings["calm"] = _CALM / self._pace
+        self._surroundings["calm"] = CALM / self._pace
 
         def measure() -> None:
             for tensioning in tensionings:

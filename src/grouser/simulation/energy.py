@@ -58,10 +58,16 @@ def total_loss(values: Values) -> Array:
     return np.asarray(sum(value for name, value in values.items() if name.startswith(LOSS_PREFIX)))
 
 
+def relative_residuals(values: Mapping[str, Array], weight: float) -> Array:
+    """Each imbalance, over the largest of the drive's work, the losses and the weight times a metre."""
+    scale = np.maximum(np.maximum(np.abs(values["drive_work"]), total_loss(values)), weight * 1.0)
+    with np.errstate(invalid="ignore"):  # a diverged state gives NaN
+        return np.asarray(np.abs(values["energy_imbalance"]) / scale)
+
+
 def relative_residual(values: Mapping[str, Array], weight: float) -> float:
-    """The last imbalance, over the largest of the drive's work, the losses and the weight times a metre."""
-    scale = max(abs(values["drive_work"][-1]), total_loss(values)[-1], weight * 1.0)
-    return float(abs(values["energy_imbalance"][-1]) / scale)
+    """The last of them."""
+    return float(relative_residuals(values, weight)[-1])
 
 
 def total_channels(

@@ -79,7 +79,7 @@ class Meter:
             for kind in TAP_KINDS
         }
         self._columns = [slice(end - size, end) for size, end in zip(sizes, np.cumsum(sizes), strict=True)]
-        self._from_start = np.repeat([tap.from_start for tap in self._taps], sizes)[: self.counts["sampled"]]
+        self.from_start = np.repeat([tap.from_start for tap in self._taps], sizes)[: self.counts["sampled"]]
         self._start = np.zeros(self.counts["sampled"])
         self._kept_zeros: Mapping[str, float] = {}
 
@@ -90,7 +90,7 @@ class Meter:
         )
 
     def mark_start(self) -> None:
-        self._start = self.raw()[: len(self._start)] * self._from_start
+        self._start = self.raw()[: len(self._start)] * self.from_start
         for name, zero in self._kept_zeros.items():
             self._start[self._column_of(name)] = zero
         self.clear_peaks()

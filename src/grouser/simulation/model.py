@@ -155,14 +155,17 @@ class Model:
             skid.probes["reach"] = 0.0
         self.refresh()
 
+    def reach(self, speed: float, duration: float) -> float:
+        """m round the hull, all that the vehicle could touch in that time, even if it fell."""
+        return self._radius + (speed + 2 * GRAVITY * duration) * duration
+
     def _load_ground(self, duration: float) -> None:
-        """All that the vehicle could reach in that time, even if it fell."""
         if self.ground.layout and self.ground.layout.terrain:
             hull = self.tree.motions
             speed = float(np.linalg.norm(hull["velocity"][0]))
             place = np.zeros((1, 3)) if self.conditions.item("is_levelled") else hull["position"][:1]
             if np.isfinite(place).all() and speed < 2 * FASTEST:
-                self.ground.load_near(place, self._radius + (speed + 2 * GRAVITY * duration) * duration)
+                self.ground.load_near(place, self.reach(speed, duration))
 
     def _wire(self) -> Table[Machine]:
         gears = [

@@ -83,6 +83,9 @@ class RunningGear(ABC):
     def shift(self, offset: Array) -> None:
         """The tree has been moved by hand: follow it, and ask the ground afresh."""
 
+    def leave_ground(self) -> None:  # noqa: B027
+        """It has been lifted out of its soil, to come down elsewhere: drop any soil that it would still carry."""
+
     def tensionings(self, model: "Model") -> Sequence["Tensioning"]:
         return ()
 

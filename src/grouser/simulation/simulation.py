@@ -30,8 +30,8 @@ from grouser.simulation.yaw_hold import YawHold
 
 log = logging.getLogger("grouser")
 
-_FIRST_MOMENT = 0.01  # s
-_LONGEST_CHUNK = 0.25  # s, so that Ctrl-C is heard
+FIRST_MOMENT = 0.01  # s
+LONGEST_CHUNK = 0.25  # s, so that Ctrl-C is heard
 
 
 class Stopped(RuntimeError):
@@ -136,7 +136,7 @@ class Simulation:
         earlier, start = self._meter.raw(), model.time
         self._asked_time += seconds
         while not self._stop and round((self._asked_time - model.time) / model.step) > 0:
-            self._stop = self._run_chunk(min(self._asked_time - model.time, _LONGEST_CHUNK))
+            self._stop = self._run_chunk(min(self._asked_time - model.time, LONGEST_CHUNK))
         if model.time > start:
             model.refresh()
             self._channels = self._meter.between(earlier, self._read_meter(), model.time - start)
@@ -158,7 +158,7 @@ class Simulation:
     def _first_rates(self) -> dict[str, Array]:
         """Forces and rates are means over time, so those at time zero come from a moment that is then undone."""
         start, earlier, sampled = self.snapshot(), self._meter.raw(), self._meter.counts["sampled"]
-        self._model.advance(_FIRST_MOMENT)
+        self._model.advance(FIRST_MOMENT)
         row, duration = self._meter.raw(), self._model.time
         Simulation.restore(self, start)  # a subclass may forbid it to users
         row[:sampled] = earlier[:sampled]

@@ -21,7 +21,7 @@ from grouser.numerics.records import named_state_tables, record_type, set_record
 from grouser.numerics.structs import Array, Table
 from grouser.simulation.model import Model
 from grouser.simulation.settings import Settings
-from grouser.simulation.setup import Setup
+from grouser.simulation.setup import GroundSetup, Setup
 
 log = logging.getLogger("grouser")
 
@@ -75,14 +75,15 @@ def prefixed(prefix: str, arrays: Mapping[str, Array]) -> dict[str, Array]:
 
 
 def origin_of(setup: Setup, **more: Any) -> Origin:
+    driveline = {"driveline": [source.data for source in setup.driveline]} if setup.driveline else {}
+    return origin_from(setup, setup.settings, **driveline, **more)
+
+
+def origin_from(setup: Setup | GroundSetup, settings: Settings, **more: Any) -> Origin:
     """Settings at their defaults are left out, so that a release that adds one still takes older snapshots."""
     defaults = Settings().model_dump(exclude_none=True)
     document = {key: value for key, value in setup.document.items() if key not in Settings.model_fields}
-    document |= {
-        k: v for k, v in setup.settings.model_dump(exclude_defaults=True).items() if v != defaults.get(k)
-    }
-    if setup.driveline:
-        document["driveline"] = [source.data for source in setup.driveline]
+    document |= {k: v for k, v in settings.model_dump(exclude_defaults=True).items() if v != defaults.get(k)}
     for key, files in setup.files.items():
         document[f"the files of the {key}"] = {name: _hash(path.read_bytes()) for name, path in files.items()}
     return dict(flattened("", document | more))

@@ -1,0 +1,1 @@
+"""Many vehicles on one ground."""

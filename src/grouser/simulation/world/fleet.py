@@ -1,0 +1,201 @@
+"""All vehicles of one kind in a world: a row of state for each, and a model for each thread that steps them."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from grouser.numerics.records import record_type
+from grouser.numerics.structs import Array, Number, Table
+from grouser.simulation.energy import DIVERGED_RESIDUAL, relative_residuals
+from grouser.simulation.faults import divergence
+from grouser.simulation.model import Model
+from grouser.simulation.setup import Setup
+from grouser.simulation.snapshots import origin_of
+from grouser.simulation.stops import Stop
+from grouser.simulation.world.land import Land
+from grouser.simulation.world.placing import Spot, set_down
+from grouser.simulation.world.stepping import Job
+from grouser.simulation.world.template import Start, Template
+from grouser.simulation.world.workplace import Workplace
+from grouser.simulation.yaw_hold import YawHold
+from grouser.vehicle.footprint import footprint_of
+
+Faults = dict[int, Stop | BaseException]  # by vehicle
+
+
+class Fleet:
+    """Rows are in the order of the vehicles' numbers. Tables and views of `model` name what is wanted of them."""
+
+    def __init__(self, setup: Setup, arguments: dict[str, Any], land: Land) -> None:
+        self.arguments, self.origin = arguments, origin_of(setup)
+        self._setup, self._land = setup, land
+        self.template = Template(setup, land)
+        self.model, self._layout = self.template.model, self.template.workplace
+        self.samples = footprint_of(setup.vehicle).samples()
+        self._workplaces: list[Workplace] = []
+        self._busy: list[Workplace] = []
+        self._columns: dict[tuple[int, str], Array] = {}
+        meter = self._layout.meter
+        self._taps = self._layout.columns(meter.addresses)
+        self._starts, self._earlier = (
+            self.columns(t, "value") for t in (self._layout.start, self._layout.earlier)
+        )
+        self._from_start = meter.from_start.copy()
+        # Places are the world's, not counted from each vehicle's start.
+        self._from_start[
+            np.isin(self._taps[: len(self._starts)], self.columns(self.model.gauges, "position"))
+        ] = 0
+        self._memory = Table(Number, 0)
+        self.rows = np.zeros((0, self._layout.width))
+        self.resize(0)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def resize(self, count: int) -> None:
+        """The first rows stay as they are."""
+        width, room = self._layout.width, len(self._memory) // self._layout.width
+        if not room // 4 <= count <= room or not room:
+            room = max(count + count // 4, 1)
+            self._memory, self._jobs = Table(Number, room * width), Table(Job, room)
+            self._memory["value"][: self.rows[:count].size] = self.rows[:count].ravel()
+            for workplace in self._workplaces:
+                workplace.serve(self._memory, self._jobs)
+        self.rows = self._memory["value"][: count * width].reshape(count, width)
+
+    def remove(self, rows: Array) -> None:
+        kept = np.delete(np.arange(len(self)), rows)
+        for row in np.flatnonzero(kept != np.arange(len(kept))):
+            self.rows[row] = self.rows[kept[row]]
+        self.resize(len(kept))
+
+    def columns(self, table: Table[Any], name: str) -> Array:
+        """Of a field, in the shape of the table's view of it."""
+        if (table.address, name) not in self._columns:
+            self._columns[table.address, name] = self._layout.columns_of(table[name])
+        return self._columns[table.address, name]
+
+    def field(self, table: Table[Any], name: str) -> Array:
+        """A view of a number in a table's first row, with an entry for each vehicle."""
+        return self.rows[:, self.columns(table, name)[0]].view(table[name].dtype)
+
+    def berth(self, name: str) -> Array:
+        return self.field(self._layout.berth, name)
+
+    @property
+    def times(self) -> Array:
+        return np.asarray(self.field(self.model.clock, "steps") * self.model.step)
+
+    def workplace(self, index: int = 0) -> Workplace:
+        """On the world's ground."""
+        setup, land = self._setup, self._land
+        if self._workplaces and self._workplaces[0].model.ground is not land.ground:
+            self._workplaces = []
+        while len(self._workplaces) <= index:
+            model = Model(setup.vehicle, land.ground, setup.settings, setup.driveline, [YawHold])
+            workplace = Workplace(model, land.shares_ruts)
+            assert workplace.width == self._layout.width
+            workplace.serve(self._memory, self._jobs)
+            self._workplaces.append(workplace)
+        return self._workplaces[index]
+
+    def aboard(self, row: int) -> Model:
+        """A model with this vehicle in it, until the fleet is next used."""
+        self.workplace().load(int(row))
+        return self.workplace().model
+
+    def set_down(self, row: int, vehicle: int, start: Start, spot: Spot, time: float) -> None:
+        workplace = self.workplace()
+        self.rows[row] = start.row
+        self.give_ruts(row, vehicle)
+        workplace.load(int(row))
+        set_down(workplace, spot, start.clearance)
+        workplace.berth["vehicle"], workplace.berth["began"] = vehicle, time
+        workplace.store(int(row))
+
+    def give_ruts(self, row: int, vehicle: int) -> None:
+        self.rows[row, -1:].view(np.int64)[0] = self._land.fresh_ruts(vehicle)
+
+    def mark_start(self, rows: Array) -> None:
+        sampled = self.rows[np.ix_(rows, self._taps[: len(self._starts)])]
+        self.rows[np.ix_(rows, self._starts)] = sampled * self._from_start
+
+    def plan(
+        self, rows: Array, steps: Array | int, opens: bool, closes: bool, threads: int, faults: Faults
+    ) -> list[Callable[[], None]]:
+        """Work that threads may do at the same time. Call `merge_ruts` once all of it is done."""
+        count, jobs = len(rows), self._jobs
+        jobs["row"][:count], jobs["steps"][:count] = rows, steps
+        jobs["opens"][:count], jobs["closes"][:count] = opens, closes
+        parts = min(threads, count)
+        self._busy = [self.workplace(part) for part in range(parts)]
+        return [
+            partial(
+                busy.work, part * count // parts, (part + 1) * count // parts, self._land.own_ruts, faults
+            )
+            for part, busy in enumerate(self._busy)
+        ]
+
+    def merge_ruts(self) -> None:
+        """In the order of the vehicles, as the jobs were shared out."""
+        for workplace in self._busy if self._land.shares_ruts else ():
+            if (soil := self._land.ground.soil) and len(workplace.outbox):
+                soil.ruts.shared.take(workplace.outbox)
+
+    def channels(self, rows: Array) -> dict[str, Array]:
+        """The meter takes the vehicles for its samples."""
+        readings, count = self.rows[np.ix_(rows, self._taps)], len(self._starts)
+        sampled, others = readings[:, :count] - self.rows[np.ix_(rows, self._starts)], readings[:, count:]
+        rates, windows = others[:, : len(self._earlier)], (self.times - self.berth("opened"))[rows, None]
+        with np.errstate(all="ignore"):  # a diverged vehicle is named elsewhere
+            rates[...] = (rates - self.rows[np.ix_(rows, self._earlier)]) / np.where(windows, windows, np.inf)
+        return {"time": self.times[rows], **self._layout.meter.values(sampled, others)}
+
+    def find_chatter(self) -> Faults:
+        """A step that is too long may make energy without ever blowing up."""
+        rows = np.flatnonzero(self.berth("is_stopped") == 0)
+        if not len(rows):
+            return {}
+        is_sound = relative_residuals(self.channels(rows), self.model.weight) < DIVERGED_RESIDUAL
+        symptom = "chatters, and the energy no longer balances"
+        return {int(self.berth("vehicle")[r]): divergence(self.aboard(r), symptom) for r in rows[~is_sound]}
+
+    @property
+    def tables(self) -> dict[str, Table[Any]]:
+        return self._layout.tables
+
+    def save(self) -> tuple[dict[str, Array], dict[str, Array]]:
+        """Each table as records by vehicle and row, and what the meter has noted."""
+        records = {
+            name: self.rows.take(self._slots(table), axis=1).view(record_type(table.struct))[..., 0]
+            for name, table in self.tables.items()
+        }
+        return records, {"start": self.rows[:, self._starts], "earlier": self.rows[:, self._earlier]}
+
+    def restore(self, records: dict[str, Array], noted: dict[str, Array]) -> None:
+        self.resize(len(records["berth"]))
+        is_alike = {
+            n: n in records and records[n].dtype == record_type(t.struct) for n, t in self.tables.items()
+        }
+        if not all(is_alike.values()):
+            self.rows[:] = self.template.start(0.0).row
+        for name, saved in records.items():
+            if is_alike[name]:
+                self.rows[:, self._slots(self.tables[name])] = saved[..., None].view(float)
+            for part in () if is_alike[name] else saved.dtype.names or ():
+                self.rows[:, self.columns(self.tables[name], part)] = saved[part].view(float)
+        if (noted["start"].shape[1], noted["earlier"].shape[1]) == (len(self._starts), len(self._earlier)):
+            self.rows[:, self._starts], self.rows[:, self._earlier] = noted["start"], noted["earlier"]
+        else:  # a release with other channels saved it, so energies count from here
+            self.mark_start(np.arange(len(self)))
+            rates = self._taps[len(self._starts) :][: len(self._earlier)]
+            self.rows[:, self._earlier], self.berth("opened")[:] = self.rows[:, rates], self.times
+        for row, vehicle in enumerate(self.berth("vehicle").tolist()):
+            self.give_ruts(row, vehicle)
+
+    def _slots(self, table: Table[Any]) -> Array:
+        if (table.address, "") not in self._columns:
+            self._columns[table.address, ""] = self._layout.columns_of(table.slots)
+        return self._columns[table.address, ""]

@@ -1,0 +1,81 @@
+"""What a world tells of its vehicles, as arrays with an entry for each."""
+
+import numpy as np
+
+from grouser.driveline.controls import CONTROLS
+from grouser.numerics.structs import Array
+from grouser.simulation.world.fleet import Fleet
+from grouser.simulation.world.land import Land
+from grouser.simulation.yaw_hold import turn_of
+
+Readings = dict[str, Array]
+
+_HALF_TURN = np.array([1.0, -1.0, -1.0])  # about x, which leads from z up to z down
+_AHEAD = 10.0  # m, to the place by which a heading is measured
+
+
+def state_of(fleet: Fleet, rows: Array) -> Readings:
+    model = fleet.model
+    hull, gauges = model.tree.motions, model.gauges
+    parts = [fleet.columns(hull, name)[0].ravel() for name in ("position", "velocity", "spin", "rotation")]
+    parts += [fleet.columns(model.tree.root, "orientation")[0], fleet.columns(model.drive.ports, "rate")]
+    parts += [fleet.columns(gauges, name) for name in ("roll", "pitch", "yaw")]
+    numbers = fleet.rows[np.ix_(rows, np.concatenate(parts))]
+    ends = np.cumsum([len(part) for part in parts])
+    position, velocity, spin, axes, orientation, rates, roll, pitch, yaw = np.hsplit(numbers, ends[:-1])
+    axes = axes.reshape(-1, 3, 3)
+    return {
+        "position": position,
+        "orientation": orientation,
+        "roll": roll[:, 0],
+        "pitch": pitch[:, 0],
+        "yaw": yaw[:, 0],
+        "velocity": velocity,
+        "hull_velocity": np.einsum("nij,nj->ni", axes, velocity),
+        "hull_spin": np.einsum("nij,nj->ni", axes, spin),
+        "track_speeds": rates * model.gear.radii,
+        "is_stopped": fleet.berth("is_stopped")[rows] != 0,
+    }
+
+
+def z_down(state: Readings) -> Readings:
+    """With the world's axes and the hull's both turned over about x."""
+    turned = {
+        name: state[name] * _HALF_TURN for name in ("position", "velocity", "hull_velocity", "hull_spin")
+    }
+    orientation = state["orientation"] * np.append(1.0, _HALF_TURN)
+    return state | turned | {"orientation": orientation, "pitch": -state["pitch"], "yaw": -state["yaw"]}
+
+
+def on_earth(state: Readings, land: Land) -> Readings:
+    places, yaw = state["position"][:, :2], state["yaw"]
+    here = land.to_degrees(places)
+    ahead = land.to_degrees(places + _AHEAD * np.column_stack([np.cos(yaw), np.sin(yaw)]))
+    return {
+        "latitude": here[:, 1],
+        "longitude": here[:, 0],
+        "height": state["position"][:, 2] + land.layout.datum,
+        "heading": land.bearings(here, ahead),
+        "pitch": -state["pitch"],
+        "roll": state["roll"],
+    }
+
+
+def commands_of(fleet: Fleet, rows: Array) -> Readings:
+    """NaN stands for what is not in force."""
+    commands, turn = fleet.model.drive.commands, turn_of(fleet.model)
+
+    def field(name: str) -> Array:
+        return np.asarray(fleet.field(commands, name)[rows])
+
+    by_hand = {n: np.where(field("by_hand") & mark, field(n), np.nan) for n, (mark, _, _) in CONTROLS.items()}
+    if fleet.model.vehicle.steering != "skid":
+        by_hand["steering"] = field("wheel_lock")
+    is_free = np.isnan(by_hand["throttle"]) & np.isnan(by_hand["brake"]) & (field("is_coasting") == 0)
+    return {
+        "speed": np.where(is_free, field("speed"), np.nan),
+        "delta_v": np.where(np.isnan(by_hand["steering"]), field("delta_v"), np.nan),
+        "yaw_rate": np.where(fleet.field(turn, "is_held"), fleet.field(turn, "rate"), np.nan)[rows],
+        "coast": field("is_coasting") != 0,
+        **by_hand,
+    }

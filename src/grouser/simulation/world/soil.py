@@ -1,0 +1,34 @@
+"""The soft ground of a world."""
+
+import numpy as np
+
+from grouser.ground.contact import Conditions
+from grouser.ground.soil.packing import SoftGround
+from grouser.ground.soil.reading import SoilLayout
+from grouser.ground.soil.regions import ClassGrid
+from grouser.ground.soil.survey import depths_at
+from grouser.ground.soil.tiles import RutGrid
+from grouser.numerics.structs import Array, Table
+
+_WIDTH = 5  # cells, of the track under which soil is taken to have sprung back when its depth is asked for
+_STIFFEST = 1e12  # Pa/m, so that nothing limits that
+
+
+class WorldSoil(SoftGround):
+    """It is level. With a `cell`, its ruts are there before any vehicle is."""
+
+    def __init__(self, soils: SoilLayout, classes: ClassGrid | None, cell: float = 0.0) -> None:
+        super().__init__(soils, classes, np.eye(3))
+        self._given_cell = cell
+        if cell:
+            self._onlooker = Table(Conditions)
+            self._contact = self.new_wheel_contact(_WIDTH * cell, _STIFFEST, self._onlooker)
+
+    def grid_of(self, conditions: Table[Conditions]) -> Table[RutGrid]:
+        return self._grids[conditions.address]
+
+    def depths_at(self, places: Array) -> Array:
+        return depths_at(places, self.regions, self._contact, self.grid_of(self._onlooker))
+
+    def _cell(self, width: float) -> float:
+        return self._given_cell or super()._cell(width)

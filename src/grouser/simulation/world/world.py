@@ -1,0 +1,375 @@
+"""Many vehicles on one ground, stepped by the user's own loop."""
+
+import json
+import math
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, NoReturn
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from grouser.files.errors import InputError, shown, suggest
+from grouser.numerics.structs import Array
+from grouser.simulation.commands import COMMANDS, Each, read_duration, read_orders, read_speed
+from grouser.simulation.driving import check_steering
+from grouser.simulation.pose import capture_pose
+from grouser.simulation.setup import Override, plain_value, read_setup
+from grouser.simulation.simulation import LONGEST_CHUNK, Stopped
+from grouser.simulation.snapshots import Snapshot, origin_of
+from grouser.simulation.world import arguments, readings
+from grouser.simulation.world.arguments import FARTHEST, MOST_VEHICLES
+from grouser.simulation.world.crew import Crew, Task, usable_cores
+from grouser.simulation.world.fleet import Fleet
+from grouser.simulation.world.land import Land
+from grouser.simulation.world.placing import Spot, find_spot
+from grouser.simulation.world.readings import Readings
+from grouser.simulation.world.saving import restore_world, save_world
+
+Vehicles = int | ArrayLike | None  # one number, several, or None for all
+Coordinates = ArrayLike | str
+
+_MOST_THREADS = 256
+_AUDIT_INTERVAL = 0.5  # s between looks at the energy balance
+
+
+@dataclass(frozen=True, eq=False)
+class _Group:
+    """Those of some chosen vehicles that are of one kind."""
+
+    fleet: Fleet
+    rows: Array
+    places: Array  # among the chosen
+
+
+class World:
+    """Vehicles of any kind on one ground. They meet each other's ruts, but they do not collide.
+
+    It takes `ground`, `soil`, `friction`, `air_density` and `set` as `grouser.run` does. `threads` is all cores by
+    default, and changes no result. `origin` is the latitude and longitude of a ground that has none of its own; x is
+    then east. Without `shared_ruts`, each vehicle has the ground to itself.
+
+    Wherever `vehicles` is asked for, give a number from `add`, a list of them, or nothing for all. A value is then
+    one for all of these, or an array with one for each. Bad input raises `InputError`, and changes nothing.
+    """
+
+    def __init__(
+        self,
+        *,
+        threads: int | None = None,
+        origin: tuple[float, float] | None = None,
+        shared_ruts: bool = True,
+        **options: Any,
+    ) -> None:
+        threads = (
+            usable_cores() if threads is None else arguments.read_count("threads", threads, _MOST_THREADS)
+        )
+        if not isinstance(shared_ruts, bool):
+            raise InputError(f"shared_ruts = {shown(shared_ruts)}: give True or False")
+        request = arguments.new_request("grouser.World", options, arguments.WORLD_KEYS)
+        self._land = Land(request, arguments.read_origin(origin), shared_ruts)
+        self._crew = Crew(self._land, threads)
+        self._fleets: list[Fleet] = []
+        self._kinds: dict[str, Fleet] = {}  # by the arguments of `add`
+        self._time, self._next_vehicle = 0.0, 0
+        self._take_roll()
+
+    def __len__(self) -> int:
+        return len(self._vehicles)
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a World cannot be copied or pickled; restore its snapshot() in another one")
+
+    @property
+    def time(self) -> float:
+        """Seconds, the sum of all steps. Each vehicle is within half an inner step of it."""
+        return self._time
+
+    @property
+    def vehicles(self) -> Array:
+        """Their numbers, in rising order. No number is given out twice."""
+        return self._vehicles.copy()
+
+    @property
+    def stopped(self) -> dict[int, Stopped]:
+        """By vehicle, why it has stopped. It stays as it is until it is placed anew, removed or restored."""
+        return {vehicle: Stopped(stop) for vehicle, stop in sorted(self._crew.stops.items())}
+
+    def add(
+        self,
+        vehicle: str | Path | dict[str, Any],
+        x: Coordinates = 0.0,
+        y: Coordinates = 0.0,
+        yaw: Coordinates = 0.0,
+        *,
+        speed: float | str = 0.0,
+        **options: Any,
+    ) -> Any:
+        """Set a vehicle down, and return its number; or with arrays, one at each place, and return their numbers.
+
+        `options` are those of `Simulation` that concern a vehicle, such as `tracks` and `driveline`. A kind is built
+        once, and settled once for each `speed`.
+        """
+        poses, start_speed = arguments.read_poses(x, y, yaw), read_speed("speed", speed)
+        count = poses.size // 3
+        if len(self) + count > MOST_VEHICLES:
+            raise InputError(f"a world holds at most {MOST_VEHICLES} vehicles; add fewer")
+        fleet = self._fleet_for({"vehicle": vehicle, **options})
+        spots = self._find_spots(fleet, poses.reshape(-1, 3), start_speed)
+        vehicles, first = self._next_vehicle + np.arange(count), len(fleet)
+        if fleet.model.ground.soil and count:
+            self._land.fit_cell(fleet.model.ground.soil.ruts.cell)
+        fleet.resize(first + count)
+        try:
+            self._set_down(fleet, first + np.arange(count), vehicles, spots, start_speed)
+        except BaseException:
+            fleet.resize(first)
+            self._forget(vehicles)
+            raise
+        self._next_vehicle += count
+        self._take_roll()
+        return vehicles if poses.ndim > 1 else int(vehicles[0])
+
+    def place(
+        self,
+        vehicles: Vehicles = None,
+        x: Coordinates = 0.0,
+        y: Coordinates = 0.0,
+        yaw: Coordinates = 0.0,
+        *,
+        speed: float | str = 0.0,
+    ) -> None:
+        """Start vehicles anew, as `add` would. Their commands, time and energies start again too."""
+        groups, count = self._choose(vehicles)
+        poses, start_speed = arguments.read_poses(x, y, yaw), read_speed("speed", speed)
+        if poses.ndim > 1:
+            arguments.one_each("each of x, y and yaw", poses[:, 0], count)
+        poses = np.broadcast_to(poses, (count, 3))
+        spots = [self._find_spots(group.fleet, poses[group.places], start_speed) for group in groups]
+        for group, found in zip(groups, spots, strict=True):
+            self._set_down(
+                group.fleet, group.rows, group.fleet.berth("vehicle")[group.rows], found, start_speed
+            )
+
+    def remove(self, vehicles: int | ArrayLike) -> None:
+        """Shared ruts stay."""
+        if vehicles is None:
+            raise InputError("remove: say which vehicles; world.vehicles is all of them")
+        for group in self._choose(vehicles)[0]:
+            self._forget(group.fleet.berth("vehicle")[group.rows])
+            group.fleet.remove(group.rows)
+        self._take_roll()
+
+    def command(self, vehicles: Vehicles = None, **commands: Any) -> None:
+        """The commands of `Simulation.step`. Each keeps its value until it is given again."""
+        for name in commands.keys() - COMMANDS:
+            raise InputError(f"{name}: there is no such command; {suggest(name, COMMANDS)}")
+        groups, count = self._choose(vehicles)
+        arrays = {n: arguments.one_each(n, v, count) for n, v in commands.items() if arguments.is_many(v)}
+        if "coast" in arrays:
+            raise InputError("coast: give one True or False, and name the vehicles that it is for")
+        orders = []
+        for group in groups:
+            try:
+                own = {name: Each(values[group.places]) for name, values in arrays.items()}
+                orders.append(read_orders(group.fleet.model, commands | own))
+            except InputError as error:
+                raise InputError(f"{error}{self._culprit(group, commands, arrays)}") from None
+        for group, order in zip(groups, orders, strict=True):
+            order.give(group.fleet.model, group.fleet.field, group.rows)
+
+    def step(self, duration: float | str, **commands: Any) -> dict[int, Stopped]:
+        """Give `commands` to all vehicles, and advance. Returns those that have stopped in this step, and why."""
+        seconds = read_duration(duration)
+        if commands:
+            self.command(**commands)
+        start, chunks, stopped = self._time, math.ceil(seconds / LONGEST_CHUNK), set(self._crew.stops)
+        for chunk in range(1, chunks + 1):
+            before, self._time = self._time, start + (seconds if chunk == chunks else chunk * LONGEST_CHUNK)
+            tasks = [task for fleet in self._fleets if len(fleet) and len((task := self._due(fleet)).rows)]
+            self._crew.run(tasks, opens=chunk == 1, closes=chunk == chunks)
+            if self._time // _AUDIT_INTERVAL != before // _AUDIT_INTERVAL:
+                for fleet in self._fleets:
+                    self._crew.halt(fleet, fleet.find_chatter())
+        return {v: Stopped(self._crew.stops[v]) for v in sorted(self._crew.stops.keys() - stopped)}
+
+    def state(self, vehicles: Vehicles = None, frame: Literal["z-up", "z-down"] = "z-up") -> dict[str, Any]:
+        """The hulls' poses and velocities at this moment."""
+        if frame not in ("z-up", "z-down"):
+            raise InputError(f"frame = {shown(frame)}: choose from z-up, z-down")
+        return self._read(vehicles, readings.state_of, readings.z_down if frame == "z-down" else None)
+
+    def geodetic(self, vehicles: Vehicles = None) -> dict[str, Any]:
+        """The poses as `latitude` and `longitude` in degrees, `height`, and `heading`, `pitch` and `roll` in rad."""
+        return self._read(vehicles, readings.state_of, lambda state: readings.on_earth(state, self._land))
+
+    def channels(self, vehicles: Vehicles = None) -> dict[str, Any]:
+        """Those that all these vehicles have. Forces and rates are means over the last step."""
+        return self._read(vehicles, Fleet.channels)
+
+    def commands(self, vehicles: Vehicles = None) -> dict[str, Any]:
+        """Those in force. One that is not, such as a control that the driver works, is NaN."""
+        return self._read(vehicles, readings.commands_of)
+
+    def bodies(self, vehicle: int) -> dict[str, Any]:
+        """`name`, `position` and `rotation` matrix of each body of one vehicle, and the outlines of its `bands`."""
+        if vehicle is None or arguments.is_many(vehicle):
+            raise InputError(f"vehicle = {shown(vehicle)}: give the number of one vehicle")
+        (group,), _ = self._choose(vehicle)
+        model = group.fleet.aboard(group.rows[0])
+        pose, names = capture_pose(model), [body.name for body in model.tree.bodies]
+        names += [
+            f"{kind} {n + 1}" for kind, loose in pose.loose.items() for n in range(len(loose.positions))
+        ]
+        frames = [pose.bodies, *pose.loose.values()]
+        return {
+            "name": names,
+            "position": np.vstack([each.positions for each in frames]),
+            "rotation": np.vstack([each.axes for each in frames]).transpose(0, 2, 1),
+            "bands": pose.outlines,
+        }
+
+    def ground(self, x: Coordinates, y: Coordinates) -> dict[str, Any]:
+        """`height` and `normal` of the surface without ruts, `soil` and `rut_depth`, in the shape of x and y."""
+        xs, ys = arguments.coordinates(x=(x, "m", FARTHEST), y=(y, "m", FARTHEST))
+        found = self._land.survey(np.column_stack([xs.ravel(), ys.ravel()]))
+        return {name: _unpacked(value.reshape(xs.shape + value.shape[1:])) for name, value in found.items()}
+
+    def locate(self, latitude: ArrayLike, longitude: ArrayLike) -> tuple[Any, Any]:
+        """x and y of places that are given in degrees."""
+        latitudes, longitudes = arguments.read_degrees(latitude, longitude)
+        x, y = self._land.from_degrees(np.column_stack([longitudes.ravel(), latitudes.ravel()])).T
+        return _unpacked(x.reshape(latitudes.shape)), _unpacked(y.reshape(latitudes.shape))
+
+    def clear_ruts(self) -> None:
+        """Frees their memory. Vehicles keep the soil that they stand on."""
+        self._land.clear_ruts()
+
+    def snapshot(self) -> Snapshot:
+        """All vehicles and ruts. It fits any world that was made with the same ground, at any number of threads."""
+        facts = {"time": self._time, "next_vehicle": self._next_vehicle}
+        return save_world(self._land, self._fleets, self._crew.stops, **facts)
+
+    def restore(self, snapshot: Snapshot) -> None:
+        """The world then has the snapshot's vehicles, and repeats bit for bit what it did after it was taken."""
+        self._crew.stops = restore_world(snapshot, self._land, self._fleets, self._fleet_for)
+        self._time, self._next_vehicle = snapshot.facts["time"], snapshot.facts["next_vehicle"]
+        self._take_roll()
+
+    def _fleet_for(self, options: Mapping[str, Any]) -> Fleet:
+        given = {
+            key: plain_value(value, f"keyword {key}") for key, value in options.items() if value is not None
+        }
+        files = [value for value in given.values() if isinstance(value, str) and os.path.isfile(value)]  # noqa: PTH113
+        key = json.dumps([given, [(os.path.abspath(f), os.stat(f).st_mtime_ns) for f in files]])  # noqa: PTH100, PTH116
+        if key not in self._kinds:
+            request = arguments.new_request("World.add", given, arguments.VEHICLE_KEYS)
+            air = Override(("air_density",), self._land.settings.air_density, "the world's air_density")
+            setup = read_setup(request.changed([air]))
+            with request.source.blamed():
+                check_steering(setup.vehicle, request.source.data)
+            origin = origin_of(setup)
+            if not any(fleet.origin == origin for fleet in self._fleets):
+                self._fleets.append(Fleet(setup, given, self._land))
+            self._kinds[key] = next(fleet for fleet in self._fleets if fleet.origin == origin)
+        return self._kinds[key]
+
+    def _find_spots(self, fleet: Fleet, poses: Array, speed: float) -> list[Spot]:
+        """All that can refuse a start."""
+        work = fleet.model.vehicle.wheelwork
+        if work and work.spec.guided and poses[:, 2].any():
+            raise InputError("yaw: a guide holds this vehicle along x; give 0")
+        spots = [find_spot(self._land, fleet.samples, *pose) for pose in poses.tolist()]
+        fleet.template.start(speed)
+        return spots
+
+    def _set_down(self, fleet: Fleet, rows: Array, vehicles: Array, spots: list[Spot], speed: float) -> None:
+        start = fleet.template.start(speed)
+        for row, vehicle, spot in zip(rows.tolist(), vehicles.tolist(), spots, strict=True):
+            fleet.set_down(row, vehicle, start, spot, self._time)
+            self._crew.stops.pop(vehicle, None)
+        lifted = np.sort(rows[[not spot.is_plain for spot in spots]])
+        try:
+            if len(lifted) and not speed:
+                self._crew.settle(fleet, lifted)
+        finally:
+            fleet.mark_start(rows)
+
+    def _forget(self, vehicles: Array) -> None:
+        for vehicle in vehicles.tolist():
+            self._crew.stops.pop(vehicle, None)
+            self._land.own_ruts.pop(vehicle, None)
+
+    def _due(self, fleet: Fleet) -> Task:
+        steps = np.rint((self._time - fleet.berth("began") - fleet.times) / fleet.model.step)
+        rows = np.flatnonzero((steps > 0) & (fleet.berth("is_stopped") == 0))
+        return Task(fleet, rows, steps[rows])
+
+    def _take_roll(self) -> None:
+        numbers = [fleet.berth("vehicle") for fleet in self._fleets]
+        self._vehicles = np.sort(np.concatenate([np.zeros(0, np.int64), *numbers]))
+        self._all = self._groups(self._vehicles)
+
+    def _groups(self, vehicles: Array) -> list[_Group]:
+        groups = []
+        for fleet in filter(len, self._fleets):
+            numbers = fleet.berth("vehicle")
+            rows = np.minimum(np.searchsorted(numbers, vehicles), len(fleet) - 1)
+            if len(places := np.flatnonzero(numbers[rows] == vehicles)):
+                groups.append(_Group(fleet, rows[places], places))
+        return groups
+
+    def _choose(self, vehicles: Vehicles) -> tuple[list[_Group], int]:
+        if vehicles is None:
+            return self._all, len(self)
+        numbers = np.atleast_1d(arguments.as_numbers("vehicles", vehicles))
+        if numbers.ndim > 1 or np.asarray(vehicles).dtype == bool:
+            raise InputError(
+                f"vehicles = {shown(vehicles)}: give their numbers; for a mask, world.vehicles[mask]"
+            )
+        groups = self._groups(numbers)
+        if sum(len(group.rows) for group in groups) < len(numbers):
+            unknown = numbers[~np.isin(numbers, self._vehicles)][0]
+            raise InputError(
+                f"there is no vehicle {unknown:g} in this world; give a number that add has returned"
+            )
+        if len(numbers) > 1 and len(np.unique(numbers)) < len(numbers):
+            raise InputError(f"vehicles = {shown(vehicles)}: name each vehicle once")
+        return groups, len(numbers)
+
+    def _culprit(self, group: _Group, commands: dict[str, Any], arrays: dict[str, Array]) -> str:
+        """The first vehicle of the group whose own commands are refused."""
+        for row, place in zip(group.rows, group.places, strict=True):
+            try:
+                read_orders(group.fleet.model, commands | {name: v[place] for name, v in arrays.items()})
+            except InputError:
+                return f" (vehicle {group.fleet.berth('vehicle')[row]})"
+        return ""
+
+    def _read(
+        self,
+        vehicles: Vehicles,
+        read: Callable[[Fleet, Array], Readings],
+        convert: Callable[[Readings], Readings] | None = None,
+    ) -> dict[str, Any]:
+        groups = self._choose(vehicles)[0]
+        if not groups:
+            return {}
+        parts = [read(group.fleet, group.rows) for group in groups]
+        values = parts[0]
+        if len(parts) > 1:
+            order = np.argsort(np.concatenate([group.places for group in groups]))
+            values = {
+                name: np.concatenate([part[name] for part in parts])[order]
+                for name, first in parts[0].items()
+                if all(name in part and part[name].shape[1:] == first.shape[1:] for part in parts)
+            }
+        values = convert(values) if convert else values
+        is_one = vehicles is not None and not arguments.is_many(vehicles)
+        return {name: _unpacked(value[0]) for name, value in values.items()} if is_one else values
+
+
+def _unpacked(value: Array) -> Any:
+    return value if value.ndim else value.item()

@@ -1,0 +1,98 @@
+"""The Gymnasium environments."""
+
+import gc
+import tracemalloc
+import warnings
+
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import check_env
+
+import grouser
+import grouser.gym
+
+NAME = "Grouser/FollowRoute-v0"
+
+
+@pytest.fixture(scope="module")
+def env():
+    return gymnasium.make(NAME)
+
+
+def pursue(observation):
+    return np.stack([np.full_like(observation[..., 0], 0.8), 4 * observation[..., 3]], axis=-1)
+
+
+def test_check_env_passes_without_a_warning(env):
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        check_env(env.unwrapped)
+
+
+def test_steering_for_the_route_arrives_and_driving_straight_does_not(env):
+    outcomes = []
+    for policy in (pursue, lambda observation: np.array([1.0, 0.0])):
+        observation, total, ended, truncated = env.reset(seed=3)[0], 0.0, False, False
+        while not (ended or truncated):
+            observation, reward, ended, truncated, info = env.step(policy(observation))
+            total += reward
+        outcomes.append((info["is_success"], total))
+        # The offset is the distance to the nearest point of the route, which has one every 0.3 m.
+        place = env.unwrapped.world.state(0)["position"][:2]
+        assert abs(info["offset"]) == pytest.approx(
+            np.linalg.norm(env.unwrapped.route - place, axis=1).min(), abs=0.4
+        )
+    assert [arrived for arrived, _ in outcomes] == [True, False]
+    assert 200 < outcomes[0][1] < 251  # 120 m at 0.5 m for a reward of 1, and 10 for arriving
+
+
+def test_each_of_a_vector_is_the_single_environment_with_its_seed(env):
+    vector = gymnasium.make_vec(NAME, 3, threads=2, max_episode_steps=12)
+    assert isinstance(vector.unwrapped, grouser.gym.FollowRouteVector)
+    actions = np.random.default_rng(0).uniform(-0.2, 1, (20, 3, 2))
+    first = vector.reset(seed=40)[0]
+    steps = [vector.step(action) for action in actions]
+    assert first in vector.observation_space and steps[11][3].all() and not steps[12][3].any()
+    np.testing.assert_equal(env.reset(seed=42)[0], first[2])
+    for index, (observations, rewards, *_) in enumerate(steps):
+        alone = (env.reset()[0], 0.0) if index == 12 else env.step(actions[index, 2])[:2]
+        np.testing.assert_equal((observations[2], rewards[2]), alone)
+    before = steps[-1][0]
+    after = vector.reset(options={"reset_mask": np.array([False, True, False])})[0]
+    assert (before == after).all(axis=1).tolist() == [True, False, True]
+
+
+def test_a_bad_action_or_option_is_refused(env):
+    env.reset(seed=1)
+    env.step(np.ones(2))
+    before = env.unwrapped.world.snapshot().arrays
+    for action in ([np.nan, 0], [0, np.inf], [1], "left"):
+        with pytest.raises(grouser.InputError, match="action"):
+            env.step(action)
+    np.testing.assert_equal(env.unwrapped.world.snapshot().arrays, before)
+    with pytest.raises(grouser.InputError, match="did you mean 'top_speed'"):
+        gymnasium.make(NAME, topspeed=3)
+
+
+def test_a_wheeled_vehicle_steers_its_wheels():
+    env = gymnasium.make(NAME, vehicle="loader", soil="firm", ground="flat", set={"vehicle.hull.mass": "9 t"})
+    env.reset(seed=0)
+    for _ in range(15):
+        observation = env.step(np.array([0.4, 1.0]))[0]
+    assert observation[8] > 0.1
+
+
+def test_a_thousand_resets_leave_memory_flat():
+    env, sizes = gymnasium.make(NAME, ground="flat"), []
+    tracemalloc.start()
+    try:
+        for resets in (50, 1000):
+            for _ in range(resets):
+                env.reset()
+                env.step(np.ones(2))
+            gc.collect()
+            sizes.append(tracemalloc.get_traced_memory()[0])
+    finally:
+        tracemalloc.stop()
+    assert sizes[1] - sizes[0] < 50_000  # bytes; the ruts of one episode take three times as much
