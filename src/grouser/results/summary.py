@@ -18,6 +18,13 @@ from grouser.simulation.stops import Stop
 from grouser.vehicle.footprint import footprint_of
 
 FORMAT = 1
+SUMMARY_UNITS = {
+    "mass": "kg",
+    "energy": "J",
+    **dict.fromkeys(("step", "simulated_time", "mean.time", "finish.time"), "s"),
+    **dict.fromkeys(("energy_residual", "tooth_skips"), ""),
+    **dict.fromkeys(("ground.start_height", "ground.distance_on_filled_voids"), "m"),
+}
 _PATH_POINTS = 5000
 _NOTABLE_RESIDUAL = 0.05
 _NOTABLE_STEP_SCALE = 1.1

@@ -16,14 +16,16 @@ from grouser.results.ground_plots import path_plots
 from grouser.results.plots import curves_plot
 from grouser.results.report import notebook_page, report_page, side_views
 from grouser.results.stored import EXHIBITS, FORMAT, KEPT_REPORT, REPLAY, RunData
-from grouser.results.summary import Subject, plain_json, summarise, vehicle_warnings
+from grouser.results.summary import SUMMARY_UNITS, Subject, plain_json, summarise, vehicle_warnings
 from grouser.results.tables import ATTEMPTS, CURVES, write_attempts, write_curves
 from grouser.scenario.rig import Rig, find_rig, read_rig
 from grouser.scenario.scenario import Scenario, read_scenario, request_for
 from grouser.simulation.channels import vehicle_meter
 from grouser.simulation.driving import check_controls
 from grouser.simulation.finishing import check_conditions
-from grouser.simulation.running import Record
+from grouser.simulation.meter import Meter
+from grouser.simulation.model import Model
+from grouser.simulation.running import Plan, Record
 from grouser.simulation.running_gear import Figures
 from grouser.simulation.saved_state import STATE_FILE, final_state, start_from
 from grouser.simulation.setup import Override, Setup, keyword_overrides
@@ -157,10 +159,7 @@ def run_scenario(scenario: Scenario | Rig, progress: Progress = lambda stage, sh
     else:
         findings = Findings(attempt(scenario.trial, scenario.setup, ""))
     trial, model, record = findings.kept.trial, findings.kept.model, findings.kept.record
-    if model.driveline:  # only now is it known which of its parameters count
-        spec = model.driveline.driveline.spec
-        document, files = {"driveline": spec.document}, {"driveline": spec.files}
-        scenario = replace(scenario, document=scenario.document | document, files=scenario.files | files)
+    scenario = _with_driveline(scenario, model)
     figures = findings.figures | trial.figures(record.values, model)
     warnings = findings.warnings + findings.kept.warnings + trial.cautions(record.values, model)
     warnings += [] if record.stop else trial.warnings(record.values, model)
@@ -172,7 +171,24 @@ def run_scenario(scenario: Scenario | Rig, progress: Progress = lambda stage, sh
     return Run(scenario, summary, record, figures, findings)
 
 
-def _run_attempt(scenario: Scenario, progress: Progress, trial: Trial, setup: Setup, name: str) -> Attempt:
+def resolved(scenario: Scenario | Rig) -> Scenario | Rig:
+    """Builds the model without running it, so that all is checked and the document is complete."""
+    if isinstance(scenario, Rig):
+        scenario.new_bench()
+        return scenario
+    return _with_driveline(scenario, _build(scenario, scenario.trial, scenario.setup)[1])
+
+
+def _with_driveline(scenario: Scenario, model: Model) -> Scenario:
+    """Only the model knows which of a driveline's parameters count."""
+    if not model.driveline:
+        return scenario
+    spec = model.driveline.driveline.spec
+    document, files = {"driveline": spec.document}, {"driveline": spec.files}
+    return replace(scenario, document=scenario.document | document, files=scenario.files | files)
+
+
+def _build(scenario: Scenario, trial: Trial, setup: Setup) -> tuple[Plan, Model, Meter]:
     with scenario.source.blamed():
         plan, model = trial.plan(), trial.new_model(setup)
     driveline = model.driveline.driveline if model.driveline else None
@@ -184,6 +200,11 @@ def _run_attempt(scenario: Scenario, progress: Progress, trial: Trial, setup: Se
     plan = replace(plan, until=plan.until + trial.until, is_filmed=scenario.is_filmed)
     with scenario.source.blamed():
         check_conditions(plan.until, meter)
+    return plan, model, meter
+
+
+def _run_attempt(scenario: Scenario, progress: Progress, trial: Trial, setup: Setup, name: str) -> Attempt:
+    plan, model, meter = _build(scenario, trial, setup)
     settling, running = (f"{stage} {name}".strip() for stage in ("Settling", "Running"))
     on_round = functools.partial(progress, settling, None)
     with scenario.source.blamed():
@@ -211,6 +232,16 @@ def scene_of(finished: Run) -> "Scene":
 
     assert finished._model and finished._record.film
     return Scene(finished._model, finished._record.film, finished._record.values, finished.series)
+
+
+def units_of(finished: Run) -> dict[str, str]:
+    """Of the summary's figures, by dotted key. A table's unit holds for all that is in it."""
+    channels = [channel for channel in finished._record.meter.channels if not channel.dimension]
+    return {
+        **SUMMARY_UNITS,
+        **{f"result.{name}": unit for name, (_, unit) in finished._figures.items()},
+        **{f"mean.{channel.name}": channel.unit for channel in channels},
+    }
 
 
 def figures_of(finished: Run) -> Figures:

@@ -44,6 +44,10 @@ def request_for(subject: str | Path | Document, trial: str | None, overrides: li
         raise source.error(
             (), f"give a scenario's file, a rig, or a vehicle and then a trial: {', '.join(TRIALS)}"
         )
+    return request_of(source, overrides)
+
+
+def request_of(source: Source, overrides: list[Override]) -> Request:
     check_format(source, FORMAT)
     return Request(source).changed([*_own_overrides(source), *overrides])
 
