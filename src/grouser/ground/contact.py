@@ -91,12 +91,36 @@ def plane_depth(probe: Probe) -> float:
 
 
 @inline
-def renew_plane(patch: Patch, probe: Probe, margin: float) -> None:
-    """Ask the shape again, unless its last answer holds for `margin` around the probe."""
+def _is_stale(probe: Probe, margin: float) -> bool:
     moved = probe.position - probe.anchor
     spare = probe.reach - margin
-    if spare <= 0.0 or dot(moved, moved) > spare * spare:
+    return (spare <= 0.0) | (dot(moved, moved) > spare * spare)
+
+
+@inline
+def renew_plane(patch: Patch, probe: Probe, margin: float) -> None:
+    """Ask the shape again, unless its last answer holds for `margin` around the probe."""
+    if _is_stale(probe, margin):
         _ask_shape(patch, probe)
+
+
+@inline
+def renew_planes(patch: Patch, probes: Rows[Probe]) -> None:
+    """Mostly all answers still hold, which the first loop finds quickly: it vectorises."""
+    stale = 0
+    for probe in probes:
+        stale += _is_stale(probe, 0.0)
+    if stale:
+        for probe in probes:
+            renew_plane(patch, probe, 0.0)
+
+
+@inline
+def is_clear(probe: Probe, centre: Vec, radius: float) -> bool:
+    """Whether the probe's last answer shows that this sphere is off the ground."""
+    offset, spare = centre - probe.anchor, probe.reach - radius
+    height = dot(probe.normal, offset) - probe.anchor_depth
+    return height > radius and spare > 0.0 and dot(offset, offset) < spare * spare
 
 
 @inline

@@ -8,7 +8,7 @@ along its own axes the matrix depends on the joints alone, so it is renewed less
 from grouser.multibody.tree import ROOT_FREEDOMS, Body, Freedom, Motion, Tree
 from grouser.numerics.compiling import inline, kernel, routine
 from grouser.numerics.values import Mat, Vec
-from grouser.numerics.vectors import ZERO, compose, cross, dot, into, rotation_about, rotation_of, turned
+from grouser.numerics.vectors import ZERO, compose, cross, dot, into, rotated, rotation_of, turned
 
 
 @kernel
@@ -59,7 +59,7 @@ def _place_body(body: Body, motion: Motion, parent: Motion, freedom: Freedom, or
         bias += cross(spin, joint_velocity) * 2.0
         freedom.shift = axis
     else:
-        rotation = compose(rotation, rotation_about(body.axis, motion.travel))
+        rotation = rotated(rotation, body.axis, motion.travel)
         spin_bias += cross(spin, joint_velocity)
         spin += joint_velocity
         freedom.turn = axis

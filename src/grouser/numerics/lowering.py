@@ -234,7 +234,27 @@ def _poke(context: Any, address: Any, value: Any) -> Any:
     return types.void(types.int64, types.float64), generate
 
 
+def _choose(context: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.select(*arguments)
+
+    return types.float64(types.boolean, types.float64, types.float64), generate
+
+
+def _tally(context: Any, total: Any, term: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.fadd(*arguments, flags=["reassoc"])
+
+    return types.float64(types.float64, types.float64), generate
+
+
 if typing.TYPE_CHECKING:
+
+    def tally(total: float, term: float) -> float:
+        """Their sum. A loop that adds up its terms so may take them in another order, and can vectorise."""
+
+    def choose(condition: bool, if_true: float, if_false: float) -> float:
+        """Works out both values. An `if` that reads a field in one branch only keeps a loop from vectorising."""
 
     def part(rows: Rows[S], first: int, count: int) -> Rows[S]:
         """`count` rows from `first` on."""
@@ -252,6 +272,8 @@ if typing.TYPE_CHECKING:
         """Set the float at `address`."""
 
 else:
+    choose = intrinsic(_choose)
+    tally = intrinsic(_tally)
     poke = intrinsic(_poke)
     part = intrinsic(_part)
     call = _caller(types.void)

@@ -22,6 +22,7 @@ from grouser.numerics.values import Mat, Quat, Vec
 Array = NDArray[Any]
 
 SLOT_BYTES = 8
+LANES = 4  # rows that a vectorised loop takes at once; each row that is left over costs as much again
 _CACHE_LINE = 64  # bytes
 _SHAPES: dict[Any, tuple[int, ...]] = {Vec: (3,), Quat: (4,), Mat: (3, 3)}
 

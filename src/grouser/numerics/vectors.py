@@ -8,10 +8,19 @@ from typing import Any
 from numba.extending import overload
 
 from grouser.numerics.compiling import JIT_OPTIONS, inline
+from grouser.numerics.lowering import tally
 from grouser.numerics.values import Mat, Quat, Vec
 
 ZERO = Vec(0.0, 0.0, 0.0)
 TINY = 1e-30  # keeps a division by a vanishing length finite, without a branch
+
+_QUARTER_TURN = (
+    1.5707963267341256,
+    6.077100506506192e-11,
+)  # rad, in two parts; multiples of the first are exact
+_SINE = tuple((-1) ** k / math.factorial(2 * k + 1) for k in range(8))
+_COSINE = tuple((-1) ** k / math.factorial(2 * k) for k in range(8))
+_LAST_OF_COSINE = 1 / math.factorial(16)
 
 
 def _compile_operator(symbol: Callable[..., Any], owner: type, method: Callable[..., Any]) -> None:
@@ -57,6 +66,12 @@ def times(a: Vec, b: Vec) -> Vec:
 
 
 @inline
+def tallied(total: Vec, term: Vec) -> Vec:
+    """See `tally`. For kernels only."""
+    return Vec(tally(total.x, term.x), tally(total.y, term.y), tally(total.z, term.z))
+
+
+@inline
 def norm(a: Vec) -> float:
     return math.sqrt(dot(a, a))
 
@@ -95,10 +110,42 @@ def rotation_of(q: Quat) -> Mat:
 
 
 @inline
+def sine_and_cosine(angle: float) -> tuple[float, float]:
+    """Without a call, from the Taylor series of what is left after whole quarter turns. Good to rounding."""
+    quarters = math.floor(angle * (2.0 / math.pi) + 0.5)
+    x = angle - quarters * _QUARTER_TURN[0] - quarters * _QUARTER_TURN[1]
+    x2 = x * x
+    sine, cosine = x * _series(_SINE, x2), _series(_COSINE, x2) + _LAST_OF_COSINE * (x2 * x2) ** 4
+    if quarters & 1:
+        sine, cosine = cosine, -sine
+    return (-sine, -cosine) if quarters & 2 else (sine, cosine)
+
+
+@inline
+def _series(c: tuple[float, ...], x: float) -> float:
+    """Eight terms, paired so that they do not wait for each other (Estrin's scheme)."""
+    x2 = x * x
+    return (
+        (c[0] + c[1] * x) + (c[2] + c[3] * x) * x2 + ((c[4] + c[5] * x) + (c[6] + c[7] * x) * x2) * (x2 * x2)
+    )
+
+
+@inline
+def rotated(rotation: Mat, axis: Vec, angle: float) -> Mat:
+    """`rotation` followed by a turn about one of its own directions, which for most joints is y."""
+    if abs(axis.y) == 1.0:
+        sine, cosine = sine_and_cosine(axis.y * angle)
+        return Mat(
+            rotation.x * cosine - rotation.z * sine, rotation.y, rotation.x * sine + rotation.z * cosine
+        )
+    return compose(rotation, rotation_about(axis, angle))
+
+
+@inline
 def rotation_about(axis: Vec, angle: float) -> Mat:
     """Rodrigues' formula, for a unit axis."""
-    cosine = math.cos(angle)
-    s = axis * math.sin(angle)
+    sine, cosine = sine_and_cosine(angle)
+    s = axis * sine
     c = axis * (1.0 - cosine)
     return Mat(
         c * axis.x + Vec(cosine, s.z, -s.y),

@@ -12,7 +12,7 @@ from grouser.numerics.structs import Constants, Rows, State
 from grouser.numerics.values import Mat, Quat, Vec
 
 MOST_LINKS = 1024
-_CAPACITY = MOST_LINKS + 8
+_CAPACITY = MOST_LINKS + 8  # the spare rows let loops run on to a whole number of lanes
 
 
 class Link(State, capacity=_CAPACITY):
@@ -117,6 +117,7 @@ class Cell(Constants):
 
     first: int
     end: int
+    is_clear: int  # 1 if the whole square is outside the teeth
 
 
 class Bead(Constants):
@@ -147,9 +148,11 @@ class Teeth(Constants):
     friction: float
 
 
-class WheelPair(State):
+class WheelGroup(State):
+    """`LANES` consecutive rows of links, of which the first is near the wheel. They may run past the last link."""
+
     wheel: int
-    link: int
+    first: int
 
 
 class PinPair(State):
@@ -166,13 +169,13 @@ class Run(State):
     count: int
 
 
-class PadPoint(Constants):
+class PadPoint(Constants, capacity=8):
     offset: Vec
 
 
 class TrackState(State):
     take_up: float  # m by which each joint is drawn together, as a preload
-    wheel_pair_count: int
+    wheel_group_count: int
     pin_pair_count: int
     run_count: int
     # J. Sums over the track, renewed at each refresh, except for those that the contacts keep themselves.
@@ -230,7 +233,7 @@ class Track(Constants):
     footprints: Rows[Footprint]
     motions: Rows[Motion]
     surroundings: Surroundings
-    wheel_pairs: Rows[WheelPair]
+    wheel_groups: Rows[WheelGroup]
     pin_pairs: Rows[PinPair]
     runs: Rows[Run]
     state: TrackState

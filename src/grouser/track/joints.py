@@ -3,7 +3,7 @@
 from grouser.multibody.laws import sticking_friction
 from grouser.numerics.compiling import inline, routine
 from grouser.numerics.lowering import part
-from grouser.numerics.structs import Rows
+from grouser.numerics.structs import LANES, Rows
 from grouser.numerics.values import Vec
 from grouser.numerics.vectors import cross, dot, into, rotation_of, times, turned
 from grouser.track.chain import Joint, Link, Piece, Track, front_pin
@@ -12,13 +12,18 @@ from grouser.track.chain import Joint, Link, Piece, Track, front_pin
 @routine
 def join_links(track: Track, step: float) -> None:
     """Set every body's loads to those of its joints. Contacts then add to them."""
-    links, connectors, last = track.links, track.connectors, len(track.links) - 1
+    links, connectors = track.links, track.connectors
+    rows = (len(links) + LANES - 1) // LANES * LANES
     behind, piece, joints = links, track.link, track.joints
     if len(connectors):
-        _join(track, links, track.link, connectors, track.connector, joints, step)
+        _join(track, links, track.link, part(connectors, 0, rows), track.connector, joints, step)
         behind, piece, joints = connectors, track.connector, track.connector_joints
-    _join(track, behind, piece, part(links, 1, last), track.link, joints, step)
-    _join(track, part(behind, last, 1), piece, part(links, 0, 1), track.link, part(joints, last, 1), step)
+    # A copy of the first link, in the spare row after the last, closes the loop.
+    first, copy = links[0], links[len(links)]
+    copy.position, copy.rotation = first.position, first.rotation
+    copy.velocity, copy.spin = first.velocity, first.spin
+    _join(track, behind, piece, part(links, 1, rows), track.link, joints, step)
+    first.rear_force, first.rear_moment = copy.rear_force, copy.rear_moment
 
 
 @inline

@@ -8,7 +8,7 @@ import numpy as np
 from grouser.ground.contact import Conditions, Probe
 from grouser.ground.ground import Ground
 from grouser.multibody.packing import PackedTree
-from grouser.numerics.structs import Array, Table
+from grouser.numerics.structs import LANES, Array, Table
 from grouser.track import chain
 from grouser.track.design import TrackDesign
 from grouser.track.routing import Route
@@ -69,7 +69,7 @@ class PackedTrack:
             footprints=self.footprints,
             motions=tree.motions,
             surroundings=tree.surroundings,
-            wheel_pairs=Table(chain.WheelPair, count * len(design.wheels)),
+            wheel_groups=Table(chain.WheelGroup, math.ceil(count / LANES) * len(design.wheels)),
             pin_pairs=Table(chain.PinPair, count * stride),
             runs=Table(chain.Run, count),
             state=self.state,
@@ -137,7 +137,7 @@ def _grid_constants(sprocket: Sprocket, outline: Array) -> dict[str, Any]:
     low, high = within.min() - 2 * sprocket.pin_size, within.max() + reach + 2 * side
     xs, zs = np.arange(_GRID_COLUMNS) * side - half_width, np.arange(low, high, side)
     all_angles, all_radii = np.arctan2(*outline.T), np.hypot(*outline.T)
-    first, end = [], []
+    first, end, is_clear = [], [], []
     for z in zs:
         centres = np.column_stack([xs, np.full(len(xs), z)]) + side / 2
         distances = distances_to_pieces(centres, outline)
@@ -147,7 +147,10 @@ def _grid_constants(sprocket: Sprocket, outline: Array) -> dict[str, Any]:
         is_near = distances <= limit[:, None]
         first.append(is_near.argmax(axis=1))
         end.append((is_near.shape[1] - is_near[:, ::-1].argmax(axis=1)) * is_near.any(axis=1))
-    cells = Table(chain.Cell, len(xs) * len(zs), first=np.concatenate(first), end=np.concatenate(end))
+        is_clear.append(~is_inside & (distances.min(axis=1) > side))
+    cells = Table(
+        chain.Cell, len(xs) * len(zs), first=np.ravel(first), end=np.ravel(end), is_clear=np.ravel(is_clear)
+    )
     return {
         "cells": cells,
         "columns": len(xs),

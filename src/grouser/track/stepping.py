@@ -4,7 +4,7 @@ import math
 
 from grouser.multibody.tree import Motion
 from grouser.numerics.compiling import inline, kernel, routine
-from grouser.numerics.structs import Rows
+from grouser.numerics.structs import LANES, Rows
 from grouser.numerics.vectors import across, dot, into, norm
 from grouser.track.chain import Joint, Link, Piece, Track, Wheel, front_pin
 from grouser.track.ground_contact import find_ground_runs, tread_ground
@@ -15,7 +15,8 @@ from grouser.track.wheel_contact import press_guard, roll_wheels
 _RUNAWAY_SPEED = 1000.0  # m/s; a link that is faster has diverged
 _SLACK = 0.02  # of the pitch: what a part may move between refreshes beyond what its speed foretells
 _FASTEST_CLOSING = 60.0  # m/s, of a link on a wheel
-_GROUP = 8  # links
+_LEAP = 4  # links that are passed over after one that is far from a wheel
+_LONGEST_STRIDE = 1.1  # pitches from one link's centre to the next
 _LONGEST_UNSEATED = 0.5  # s that a track may ride over the teeth before it counts as thrown
 
 
@@ -43,7 +44,7 @@ def refresh_track(track: Track, horizon: float) -> None:
         track.surroundings.has_fault = 1
         return
     find_ground_runs(track, horizon, _SLACK * track.pitch)
-    _find_wheel_pairs(track, horizon)
+    _find_wheel_groups(track, horizon)
     state.pin_pair_count = 0
     _find_pin_pairs(track, track.links, track.link, 0, horizon)
     _find_pin_pairs(track, track.connectors, track.connector, 1, horizon)
@@ -75,28 +76,28 @@ def _audit(track: Track, links: Rows[Link], joints: Rows[Joint], piece: Piece) -
 
 
 @routine
-def _find_wheel_pairs(track: Track, horizon: float) -> None:
+def _find_wheel_groups(track: Track, horizon: float) -> None:
     count = 0
     link_radius = math.hypot(0.5 * track.pitch, max(track.wheel_path, track.guide.height))
     for row in range(len(track.wheels)):
         wheel = track.wheels[row]
         motion = track.motions[wheel.body]
-        near = math.hypot(wheel.radius + link_radius + _FASTEST_CLOSING * horizon, wheel.half_width)
-        # Links are a pitch apart, so the middle one of a group tells whether any of them is near.
-        group_near = near + 0.55 * _GROUP * track.pitch
-        for first in range(0, len(track.links), _GROUP):
-            end = min(first + _GROUP, len(track.links))
-            to_group = track.links[(first + end) >> 1].position - motion.position
-            if dot(to_group, to_group) < group_near * group_near:
-                for index in range(first, end):
-                    link = track.links[index]
-                    to_link = link.position - motion.position
-                    if dot(to_link, to_link) < near * near and _may_meet(
-                        track, wheel, motion, link, link_radius, horizon
-                    ):
-                        track.wheel_pairs[count].wheel, track.wheel_pairs[count].link = row, index
-                        count += 1
-    track.state.wheel_pair_count = count
+        along_slot = wheel.radius + link_radius + _FASTEST_CLOSING * horizon
+        near = math.sqrt(along_slot * along_slot + wheel.half_width * wheel.half_width)
+        far, index = near + _LEAP * _LONGEST_STRIDE * track.pitch, 0
+        while index < len(track.links):
+            link = track.links[index]
+            to_link = link.position - motion.position
+            squared = dot(to_link, to_link)
+            if squared > far * far:
+                index += 1 + _LEAP
+            elif squared < near * near and _may_meet(track, wheel, motion, link, link_radius, horizon):
+                track.wheel_groups[count].wheel, track.wheel_groups[count].first = row, index
+                count += 1
+                index += LANES
+            else:
+                index += 1
+    track.state.wheel_group_count = count
 
 
 @inline

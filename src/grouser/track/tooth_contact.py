@@ -23,11 +23,14 @@ def circle_on_profile(teeth: Teeth, x: float, z: float, radius: float) -> tuple[
     energy = push_x = push_z = 0.0
     nearest, nearest_x, nearest_z, is_inside = math.inf, 0.0, 0.0, False
     is_past_last, last_height = False, 0.0
+    furthest_corner = radius * radius if cell.is_clear else math.inf  # m2
     for index in range(cell.first, cell.end):
         segment = teeth.segments[index]
         to_x, to_z = x - segment.x, z - segment.z
-        along = to_x * segment.along_x + to_z * segment.along_z
         height = to_z * segment.along_x - to_x * segment.along_z
+        if height >= radius and cell.is_clear:  # so neither the piece nor its corners are within reach
+            continue
+        along = to_x * segment.along_x + to_z * segment.along_z
         is_before, is_past = along <= 0.0, along >= segment.length
         if not (is_before or is_past):
             if 0.0 <= height < radius:
@@ -38,19 +41,21 @@ def circle_on_profile(teeth: Teeth, x: float, z: float, radius: float) -> tuple[
             if abs(height) < nearest:
                 nearest, is_inside = abs(height), height < 0.0
                 nearest_x, nearest_z = -segment.along_z, segment.along_x
-        if is_before == is_past_last and index > cell.first:
-            distance = math.sqrt(to_x * to_x + to_z * to_z) + TINY
+        squared = to_x * to_x + to_z * to_z
+        if is_before == is_past_last and index > cell.first and squared < furthest_corner:
+            distance = math.sqrt(squared) + TINY
+            away_x, away_z = to_x * (1.0 / distance), to_z * (1.0 / distance)
             is_behind = height + last_height < 0.0
             if distance < radius and not is_behind:
                 depth = (radius - distance) * (1.0 if is_before else -1.0)
                 energy += 0.5 * depth * (radius - distance)
-                push_x += depth * to_x / distance
-                push_z += depth * to_z / distance
+                push_x += depth * away_x
+                push_z += depth * away_z
             if is_before and distance < nearest:
                 nearest, is_inside = distance, is_behind
-                nearest_x, nearest_z = -to_x / distance, -to_z / distance
+                nearest_x, nearest_z = -away_x, -away_z
         is_past_last, last_height = is_past, height
-    if is_inside:  # the centre itself has passed the surface: out by the shortest way
+    if is_inside and not cell.is_clear:  # the centre itself has passed the surface: out by the shortest way
         depth = radius + nearest
         return 0.5 * depth * depth, depth * nearest_x, depth * nearest_z
     return energy, push_x, push_z
@@ -88,7 +93,7 @@ def mesh_teeth(track: Track, step: float) -> None:
 
         dissipative = ZERO
         if fourth_powers > 0.0:
-            energy = math.sqrt(math.sqrt(fourth_powers))
+            energy = deepest if len(teeth.beads) == 1 else math.sqrt(math.sqrt(fourth_powers))
             scale = teeth.stiffness * energy / fourth_powers
             elastic = norm(thrust) * scale
             normal: Vec = thrust * (scale / (elastic + TINY))

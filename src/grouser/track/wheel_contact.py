@@ -4,9 +4,11 @@ import math
 
 from grouser.multibody.tree import Motion, push, velocity_at
 from grouser.numerics.compiling import inline, routine
+from grouser.numerics.lowering import choose, part, tally
+from grouser.numerics.structs import LANES
 from grouser.numerics.values import Vec
-from grouser.numerics.vectors import TINY, ZERO, across, cross, dot, norm, shortened
-from grouser.track.chain import Guide, Link, Track, Wheel
+from grouser.numerics.vectors import TINY, ZERO, across, clamp, cross, dot, norm, shortened, tallied
+from grouser.track.chain import Guide, Link, Track, Wheel, WheelGroup
 
 
 @inline
@@ -21,12 +23,13 @@ def overlap(depth: float, centre: float, radius: float, length: float) -> tuple[
     start = max(-half_chord, -0.5 * length - centre)
     end = max(start, min(half_chord, 0.5 * length - centre))
     curve = 0.5 / radius
-    start2, end2 = start * start, end * end
-    span, cubes = end - start, (end2 * end - start2 * start) * (1.0 / 3.0)
-    fifths = (end2 * end2 * end - start2 * start2 * start) * 0.2
-    area = depth * span - curve * cubes
-    moment = (end2 - start2) * (0.5 * depth - 0.25 * curve * (end2 + start2))
-    energy = 0.5 * (depth * depth * span + curve * (curve * fifths - 2.0 * depth * cubes))
+    # Each result has the factor `span`, so it is exactly zero for a link that the wheel does not touch.
+    span, squares, product = end - start, end * end + start * start, end * start
+    mean_square = (squares + product) * (1.0 / 3.0)
+    mean_fourth = (squares * (squares + product) - product * product) * 0.2
+    area = span * (depth - curve * mean_square)
+    moment = span * (end + start) * (0.5 * depth - 0.25 * curve * squares)
+    energy = 0.5 * span * (depth * depth + curve * (curve * mean_fourth - 2.0 * depth * mean_square))
     return area, moment, energy, span / (2.0 * half_chord + TINY)
 
 
@@ -34,13 +37,8 @@ def overlap(depth: float, centre: float, radius: float, length: float) -> tuple[
 def roll_wheels(track: Track, step: float) -> None:
     state = track.state
     state.wheel_stored = 0.0
-    for index in range(state.wheel_pair_count):
-        pair = track.wheel_pairs[index]
-        wheel, link = track.wheels[pair.wheel], track.links[pair.link]
-        motion = track.motions[wheel.body]
-        track.wheel_states[pair.wheel].force += _carry(track, wheel, motion, link, step)
-        if _guide(track, track.guide, wheel, motion, link, step) > wheel.half_width:
-            state.derailed_link, state.derailed_wheel = pair.link + 1, pair.wheel
+    for group in part(track.wheel_groups, 0, state.wheel_group_count):
+        _roll_wheel(track, group, step)
     for wheel_state in track.wheel_states:
         load = norm(wheel_state.force)
         wheel_state.load_integral += load * step
@@ -49,18 +47,46 @@ def roll_wheels(track: Track, step: float) -> None:
 
 
 @inline
-def _carry(track: Track, wheel: Wheel, motion: Motion, link: Link, step: float) -> Vec:
-    """Returns the force on the wheel.
+def _roll_wheel(track: Track, group: WheelGroup, step: float) -> None:
+    """The loop vectorises: it has no branches, and both laws give zero for a link that is out of reach."""
+    wheel, links, state = track.wheels[group.wheel], part(track.links, group.first, LANES), track.state
+    motion = track.motions[wheel.body]
+    carried, guided, twisted, stored, power, derailed = ZERO, ZERO, ZERO, 0.0, 0.0, -1
+    for index in range(LANES):
+        link, is_link = links[index], group.first + index < len(track.links)
+        to_wheel = motion.position - link.position
+        load, load_torque, load_energy, load_power = _carry(track, wheel, motion, link, is_link)
+        side, side_torque, side_energy, side_power, offset = _guide(track.guide, wheel, motion, link, is_link)
+        force = side - load
+        torque = side_torque - load_torque
+        link.force += force
+        link.moment += torque - cross(to_wheel, load)
+        carried, guided = tallied(carried, load), tallied(guided, side)
+        twisted = tallied(twisted, torque - cross(to_wheel, side))
+        stored, power = tally(stored, load_energy + side_energy), tally(power, load_power + side_power)
+        derailed = index if offset > wheel.half_width else derailed
+    motion.force += carried - guided
+    motion.moment -= twisted
+    track.wheel_states[group.wheel].force += carried
+    state.wheel_stored += stored
+    state.wheel_loss += power * step
+    if derailed >= 0:
+        state.derailed_link, state.derailed_wheel = group.first + derailed + 1, group.wheel
+
+
+@inline
+def _carry(
+    track: Track, wheel: Wheel, motion: Motion, link: Link, is_link: bool
+) -> tuple[Vec, Vec, float, float]:
+    """The force on the wheel and its moment about the axle, the stored energy, and the power lost.
 
     Beside the normal force acts a small force along the link, the moment over the radius, so that the whole
     passes through the axle. It cancels between links in a line; without it a kinked track would make energy.
     """
     axes, to_wheel = link.rotation, motion.position - link.position
     height, centre = dot(to_wheel, axes.z) - track.wheel_path, dot(to_wheel, axes.x)
-    depth = wheel.radius - height
-    beyond = max(abs(centre) - 0.5 * track.pitch, 0.0)
-    if 2.0 * wheel.radius * depth <= beyond * beyond or height <= 0.0 or wheel.area_stiffness == 0.0:
-        return ZERO
+    can_carry = is_link & (height > 0.0) & (wheel.area_stiffness > 0.0)
+    depth = choose(can_carry, max(0.0, wheel.radius - height), 0.0)
     area, moment, energy, share = overlap(depth, centre, wheel.radius, track.pitch)
     elastic = wheel.area_stiffness * area
     axle_velocity = motion.velocity - link.velocity - cross(link.spin, to_wheel)
@@ -70,16 +96,9 @@ def _carry(track: Track, wheel: Wheel, motion: Motion, link: Link, step: float) 
     to_contact = axes.x * (moment / (area + TINY)) - axes.z * height
     sliding = across(axle_velocity + cross(motion.spin - link.spin, to_contact), axes.z)
     friction = shortened(sliding * (-wheel.creep_damping * share), track.wheel_friction * load)
-    force = axes.z * load - axes.x * (wheel.area_stiffness * moment / wheel.radius) + friction
-    torque = cross(to_contact, friction)
-    motion.force += force
-    motion.moment += torque
-    link.force -= force
-    link.moment -= cross(to_wheel, force) + torque
-
-    track.state.wheel_stored += wheel.area_stiffness * energy
-    track.state.wheel_loss -= ((load - elastic) * rising + dot(friction, sliding)) * step
-    return force
+    force = axes.z * load - axes.x * (moment * (wheel.area_stiffness / wheel.radius)) + friction
+    power = (elastic - load) * rising - dot(friction, sliding)
+    return force, cross(to_contact, friction), wheel.area_stiffness * energy, power
 
 
 @inline
@@ -94,36 +113,30 @@ def guide_forces(
 
 
 @inline
-def _guide(track: Track, guide: Guide, wheel: Wheel, motion: Motion, link: Link, step: float) -> float:
-    """Returns how far the link is off the wheel's plane, if its tooth is within the rim.
+def _guide(
+    guide: Guide, wheel: Wheel, motion: Motion, link: Link, is_link: bool
+) -> tuple[Vec, Vec, float, float, float]:
+    """The force and moment on the link, the stored energy, the power lost, and how far it is off the wheel's plane.
 
-    The forces come in over the first part of the tooth, as on a taper. A taper also pushes the tooth out of
-    the slot; that force pays for the energy that the side spring gains as it comes in.
+    All are zero unless its tooth is within the rim. The forces come in over the first part of the tooth, as on a
+    taper. A taper also pushes the tooth out of the slot; that force pays for the energy that the side spring gains.
     """
     axle, up = motion.rotation.y, link.rotation.z
     to_link = link.position - motion.position
     outward = across(to_link + up * guide.height, axle)
-    if dot(outward, outward) >= wheel.radius * wheel.radius:
-        return 0.0
-    distance = norm(outward)
-    engaged = min(1.0, (wheel.radius - distance) / guide.ramp)
+    distance, per_ramp = norm(outward), 1.0 / guide.ramp
+    engaged = choose(is_link, clamp((wheel.radius - distance) * per_ramp, 0.0, 1.0), 0.0)
     offset, roll, roll_axis = dot(to_link, axle), dot(up, axle), cross(up, axle)
-    offset_rate = dot(link.velocity - velocity_at(motion, link.position), axle)
+    offset_rate = dot(link.velocity - motion.velocity, axle) - dot(to_link, cross(axle, motion.spin))
     roll_rate = dot(link.spin - motion.spin, roll_axis)
     side_force, roll_moment = guide_forces(offset, offset_rate, roll, roll_rate, guide)
     energy = 0.5 * (guide.stiffness * offset * offset + guide.roll_stiffness * roll * roll)
-    wedge = outward * (energy / (guide.ramp * distance)) if engaged < 1.0 else ZERO
+    is_on_taper = (engaged > 0.0) & (engaged < 1.0)
+    wedge = outward * choose(is_on_taper, energy * per_ramp / distance, 0.0)
     force = axle * (engaged * side_force) + wedge
     torque = roll_axis * (engaged * roll_moment) + cross(up * guide.height, wedge)
-    link.force += force
-    link.moment += torque
-    motion.force -= force
-    motion.moment -= cross(to_link, force) + torque
-
     power = guide.damping * offset_rate * offset_rate + guide.roll_damping * roll_rate * roll_rate
-    track.state.wheel_stored += engaged * energy
-    track.state.wheel_loss += engaged * power * step
-    return abs(offset)
+    return force, torque, engaged * energy, engaged * power, choose(engaged > 0.0, abs(offset), 0.0)
 
 
 @routine

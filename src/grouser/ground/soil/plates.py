@@ -2,7 +2,7 @@
 
 import math
 
-from grouser.ground.contact import Patch, plane_depth, renew_plane
+from grouser.ground.contact import Patch, plane_depth, renew_planes
 from grouser.ground.soil.spots import (
     READ_SPACING,
     as_contact,
@@ -17,6 +17,7 @@ from grouser.ground.soil.spots import (
 from grouser.ground.soil.tables import QUARTERS, Plate, SoilContact
 from grouser.ground.soil.tiles import level_direction, read_rut, write_rut
 from grouser.numerics.compiling import inline, kernel, routine
+from grouser.numerics.lowering import part
 from grouser.numerics.values import Vec
 from grouser.numerics.vectors import ZERO, clamp, cross, dot, norm
 
@@ -30,9 +31,15 @@ _LEAST_DRIFT = 0.1  # sideways over lengthwise sliding, below which a link stays
 def press_soil_with_plates(patch: Patch, first: int, count: int, step: float) -> None:
     """`first` and `count` must span whole plates."""
     contact = as_contact(patch.law_data)
-    size = contact.outline.probes
+    size, probes = contact.outline.probes, part(patch.probes, first, count)
+    renew_planes(patch, probes)
+    for probe in probes:
+        probe.depth = plane_depth(probe)
     for index in range(first // size, (first + count) // size):
-        _tend_plate(patch, contact, contact.plates[index], index * size)
+        if size == QUARTERS:  # with a count that the compiler knows, the loops vectorise
+            _tend_plate(patch, contact, contact.plates[index], index * size, QUARTERS)
+        else:
+            _tend_plate(patch, contact, contact.plates[index], index * size, size)
     load_plates(patch, contact, first // size, (first + count) // size, step)
 
 
@@ -45,14 +52,12 @@ def write_standing_ruts(contact: SoilContact) -> None:
 
 
 @inline
-def _tend_plate(patch: Patch, contact: SoilContact, plate: Plate, first: int) -> None:
+def _tend_plate(patch: Patch, contact: SoilContact, plate: Plate, first: int, size: int) -> None:
     """All that is rare or has branches."""
     outline, probes = contact.outline, patch.probes
     deepest = -math.inf
-    for index in range(first, first + outline.probes):
-        renew_plane(patch, probes[index], 0.0)
-        probes[index].depth = plane_depth(probes[index])
-        deepest = max(deepest, probes[index].depth)
+    for probe in part(probes, first, size):
+        deepest = max(deepest, probe.depth)
     corner = probes[first + outline.rear_right].position
     along = probes[first + outline.front_right].position - corner
     side = probes[first + outline.rear_left].position - corner
@@ -70,10 +75,11 @@ def _tend_plate(patch: Patch, contact: SoilContact, plate: Plate, first: int) ->
         _follow_plate(patch, contact, plate, first, centre, side)
 
     forgets = patch.conditions.is_settling != 0 or not plate.is_in_soil
-    for index in range(first, first + outline.probes):
-        spot = contact.spots[index]
+    soil, spots = contact.soils[plate.soil], part(contact.spots, first, size)
+    for spot in spots:
         spot.along, spot.side, spot.facing = along, side, facing
-        ready_spot(contact.soils[plate.soil], probes[index], spot, forgets)
+    for index in range(size):
+        ready_spot(soil, probes[first + index], spots[index], forgets)
 
 
 @inline
@@ -95,8 +101,8 @@ def _follow_plate(
         if is_long or abs(dot(sweep, side)) > outline.half_width:
             _write_behind(contact, plate, first)
     pressure = 0.0
-    for index in range(first, first + QUARTERS):
-        pressure += contact.spots[index].pressure
+    for spot in part(contact.spots, first, QUARTERS):
+        pressure += spot.pressure
     if pressure > 0.0:
         if not plate.has_borne:
             plate.first_borne_at, plate.has_borne = centre, 1

@@ -1,4 +1,4 @@
-"""The soil's forces on probes, in one loop without branches, so that it vectorises."""
+"""The soil's forces on probes, in loops without branches, so that they vectorise."""
 
 import math
 
@@ -15,7 +15,8 @@ from grouser.ground.soil.laws import (
 )
 from grouser.ground.soil.tables import SoilContact, Spot
 from grouser.numerics.compiling import inline, kernel
-from grouser.numerics.lowering import part
+from grouser.numerics.lowering import choose, part
+from grouser.numerics.values import Vec
 from grouser.numerics.vectors import TINY, clamp, cross, dot
 
 _DAMPER_SHARE = 0.1  # of the firm-ground damper; more would show as resistance at speed
@@ -29,21 +30,28 @@ _WORK_HELD, _LETTING_GO = 2.0, 0.1
 def load_spots(patch: Patch, contact: SoilContact, soil: Soil, first: int, count: int, step: float) -> None:
     """Pressure acts along each plate's normal, so compaction resistance arises on the plates that slope."""
     probes, spots = part(patch.probes, first, count), part(contact.spots, first, count)
-    is_settling = patch.conditions.is_settling != 0
+    settling = float(patch.conditions.is_settling)
     for index in range(count):
         probe, spot = probes[index], spots[index]
-        # While a vehicle settles no shear holds it, so any slope of the pressure would push it along.
-        up = probe.normal if is_settling else cross(spot.along, spot.side)
-        pressure, stored, edge = _press(patch, soil, probe, spot, -dot(probe.velocity, up))
-        along, sideways, slid_along, slid_sideways = _shear(patch, soil, probe, spot, pressure, edge, step)
-        _move_on(soil, probe, spot, slid_along, slid_sideways)
-
-        force = up * (pressure * spot.area) - spot.along * along - spot.side * sideways
-        # The velocity is that of the step between this force and the last one, hence their mean.
-        probe.loss -= 0.5 * step * dot(force + probe.force, probe.velocity) + stored - probe.stored
+        stored = _press(patch, soil, probe, spot, -dot(probe.velocity, _up(probe, spot, settling)))
+        probe.loss -= stored - probe.stored
         probe.stored = stored
+    for index in range(count):
+        probe, spot = probes[index], spots[index]
+        along, sideways, slid_along, slid_sideways = _shear(patch, soil, probe, spot, step)
+        _move_on(soil, probe, spot, slid_along, slid_sideways)
+        pressing = _up(probe, spot, settling) * (spot.pressure * spot.area)
+        force = pressing - spot.along * along - spot.side * sideways
+        # The velocity is that of the step between this force and the last one, hence their mean.
+        probe.loss -= 0.5 * step * dot(force + probe.force, probe.velocity)
         probe.force = force
         probe.load = dot(force, probe.normal)
+
+
+@inline
+def _up(probe: Probe, spot: Spot, settling: float) -> Vec:
+    """While a vehicle settles no shear holds it, so any slope of the pressure would push it along."""
+    return probe.normal * settling + cross(spot.along, spot.side) * (1.0 - settling)
 
 
 @inline
@@ -55,8 +63,8 @@ def _bekker_pressure(soil: Soil, spot: Spot, sinkage: float) -> float:
 
 
 @inline
-def _press(patch: Patch, soil: Soil, probe: Probe, spot: Spot, rate: float) -> tuple[float, float, float]:
-    """The pressure, the elastic energy, and the N for each m of an edge that advances into the soil ahead."""
+def _press(patch: Patch, soil: Soil, probe: Probe, spot: Spot, rate: float) -> float:
+    """Sets the spot's pressure and edge force, and returns its elastic energy."""
     sinkage = probe.depth - spot.dug
     pressed = max(sinkage, spot.pressed)
     peak = _bekker_pressure(soil, spot, pressed)
@@ -65,21 +73,23 @@ def _press(patch: Patch, soil: Soil, probe: Probe, spot: Spot, rate: float) -> t
     damped = clamp(elastic + _DAMPER_SHARE * patch.damping * rate, 0.0, peak if elastic > 0.0 else 0.0)
     spot.pressed = pressed
     spot.pressure = damped * spot.facing
-    spot.has_borne = 1.0 if spot.pressure > 0.0 else spot.has_borne
+    spot.has_borne = choose(spot.pressure > 0.0, 1.0, spot.has_borne)
     spot.deepest = max(spot.deepest, pressed * spot.has_borne)
 
     # An edge must compact the soil ahead down to the plate's level, and push the wall of it along.
     share = max(sinkage, 0.0) / (pressed + TINY)
     compaction = max(0.0, compaction_work(soil, pressed, peak) * share * share - spot.ahead_work)
     edge = compaction + wall_resistance(soil, max(0.0, probe.depth - spot.ahead_surface))
-    return spot.pressure, 0.5 * spot.area * spot.facing * elastic * elastic / slope, edge * spot.facing
+    spot.edge = edge * spot.facing
+    return 0.5 * spot.area * spot.facing * elastic * elastic / slope
 
 
 @inline
 def _shear(
-    patch: Patch, soil: Soil, probe: Probe, spot: Spot, pressure: float, edge: float, step: float
+    patch: Patch, soil: Soil, probe: Probe, spot: Spot, step: float
 ) -> tuple[float, float, float, float]:
     """The forces against sliding, along and sideways, and how far the soil gave way in each direction."""
+    pressure, edge = spot.pressure, spot.edge
     strength = (shear_strength(soil, pressure) + pressure * patch.conditions.added_friction) * spot.area
     strength_along, strength_sideways = strength + edge * spot.end_edge, strength + edge * spot.side_edge
     # Neither the spring nor the damper may be stiffer than those of firm ground.
@@ -120,15 +130,15 @@ def _affordable(spot: Spot, work: float, energy: float) -> float:
     under a heavy one than it was given. So it lets go if, in springing back, it runs out of the work that it holds.
     """
     spot.shear_work = clamp(spot.shear_work + work, 0.0, max(spot.shear_work, _WORK_HELD * energy))
-    return math.sqrt(min(1.0, spot.shear_work / (_LETTING_GO * energy + TINY))) if work < 0.0 else 1.0
+    return choose(work < 0.0, math.sqrt(min(1.0, spot.shear_work / (_LETTING_GO * energy + TINY))), 1.0)
 
 
 @inline
 def _move_on(soil: Soil, probe: Probe, spot: Spot, along: float, sideways: float) -> None:
     """Sliding brings the soil from beyond the leading edge under the plate, and digs."""
     renewed = min(1.0, along * spot.renewal_along + sideways * spot.renewal_sideways)
-    digging = (
-        soil.slip_sinkage * math.sqrt(along * along + sideways * sideways) if spot.pressure > 0.0 else 0.0
+    digging = choose(
+        spot.pressure > 0.0, soil.slip_sinkage * math.sqrt(along * along + sideways * sideways), 0.0
     )
     spot.pressed += renewed * (max(probe.depth - spot.dug, spot.ahead_pressed) - spot.pressed)
     spot.dug += renewed * (spot.ahead_dug - spot.dug) + digging

@@ -57,6 +57,7 @@ class Spot(State, capacity=MOST_PROBES):
     facing: float  # 1 if the plate faces the ground, 0 if it faces away
     has_borne: float  # 1 once it has carried load, 0 before
     pressure: float  # Pa
+    edge: float  # N for each m of an edge that advances into the soil ahead
     pressed: float  # m, the deepest sinkage of the soil under it
     dug: float  # m, by which slip has lowered the surface that sinkage counts from
     deepest: float  # m, the largest `pressed` since its rut was last written
