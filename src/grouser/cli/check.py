@@ -8,6 +8,7 @@ import typer
 from grouser.cli import printing
 from grouser.cli.options import Changes, Json, Plugins, load_plugins, option, overrides_from
 from grouser.files.errors import InputError
+from grouser.files.writing import remedy, replace_text
 
 
 def check(
@@ -69,6 +70,6 @@ def _write_drawing(path: Path, svg: str | None) -> None:
     if svg is None:
         raise InputError(f"--drawing {path}: there is nothing to draw; give a vehicle that settles")
     try:
-        path.write_text(svg, encoding="utf-8")
+        replace_text(path, svg)
     except OSError as error:
-        raise InputError(f"--drawing {path}: {error.strerror}; give another place") from None
+        raise InputError(f"--drawing {path}: {remedy(error, 'give another place')}") from None

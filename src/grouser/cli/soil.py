@@ -8,6 +8,7 @@ import typer
 from grouser.cli import printing
 from grouser.cli.options import Changes, Json, Plugins, load_plugins, option, overrides_from
 from grouser.files.errors import InputError
+from grouser.files.writing import remedy, write_new
 
 if TYPE_CHECKING:
     from grouser.scenario.soil_studies import Study
@@ -65,11 +66,9 @@ def fit(
     fitted = fit_soil(plate, shear)
     if out:
         try:
-            out.parent.mkdir(parents=True, exist_ok=True)
-            with out.open("x", encoding="utf-8") as file:
-                file.write(fitted.text)
+            write_new(out, fitted.text.encode())
         except OSError as error:
-            raise InputError(f"{out}: {error.strerror}; give the name of a new file") from None
+            raise InputError(f"{out}: {remedy(error, 'give the name of a new file')}") from None
     _present(fitted.study, plot, as_json)
     if out:
         (printing.complain if as_json else printing.say)(f"Soil: {out}")

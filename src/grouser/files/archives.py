@@ -13,12 +13,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from tokenize import TokenError
 from typing import Any
-from uuid import uuid4
 
 import numpy as np
 from numpy.typing import NDArray
 
 from grouser.files.errors import InputError, shown
+from grouser.files.writing import remedy, replacing
 
 MOST_BYTES = 8_000_000_000  # unpacked
 _MOST_HEADER_BYTES = 100_000_000
@@ -38,22 +38,17 @@ def write_archive(path: Path, what: str, version: int, header: Mapping[str, Any]
         raise InputError(f"{path}: a {what} may hold at most {MOST_BYTES / 1e9:g} GB; keep it in memory")
     head = {"grouser": what, "format": version, **header}
     text = json.dumps(head | {"checksum": _checksum(head, arrays)}, indent=1)
-    draft = path.parent / f".{uuid4().hex}.part"
     try:
-        with draft.open("xb") as file:
-            with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-                archive.writestr(_HEADER, text)
-                for name, array in arrays.items():
-                    with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-                        np.lib.format.write_array(member, np.asarray(array, order="C"), allow_pickle=False)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
+        with (
+            replacing(path) as file,
+            zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+        ):
+            archive.writestr(_HEADER, text)
+            for name, array in arrays.items():
+                with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                    np.lib.format.write_array(member, np.asarray(array, order="C"), allow_pickle=False)
     except OSError as error:
-        raise InputError(f"{path}: {error.strerror}; check the folder and its permissions") from None
-    finally:
-        if os.path.lexists(draft):
-            draft.unlink()
+        raise InputError(f"{path}: {remedy(error, 'check the folder and its permissions')}") from None
 
 
 def read_archive(path: Path, what: str, newest: int) -> tuple[dict[str, Any], Arrays]:

@@ -4,6 +4,7 @@ import contextlib
 import hashlib
 import itertools
 import json
+import os
 import shutil
 import tempfile
 import time
@@ -12,8 +13,12 @@ from pathlib import Path
 from typing import Any
 
 from grouser.files.errors import InputError
+from grouser.files.writing import remedy
+from grouser.simulation.running import interruptions
 
 INPUTS = "inputs"
+_SUMMARY, _SCRATCH = "summary.json", ".writing-"
+_ABANDONED = 3600.0  # s after which a scratch folder is a killed run's
 _LARGEST_COPIED_INPUT = 20_000_000  # bytes; a larger file is referred to where it lies
 
 
@@ -50,15 +55,37 @@ def staged(folder: Path) -> Iterator[Path]:
     check_destination(folder)
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".writing-", dir=folder) as scratch:
+        _remove_abandoned(folder)
+        with tempfile.TemporaryDirectory(prefix=_SCRATCH, dir=folder) as scratch:
             yield Path(scratch)
-            written = sorted(Path(scratch).rglob("*"), key=lambda path: path.name != "summary.json")
-            for path in filter(Path.is_file, written):
-                target = folder / path.relative_to(scratch)
-                target.parent.mkdir(exist_ok=True)
-                path.replace(target)
+            _move_in(Path(scratch), folder)
     except OSError as error:
         raise _cannot_write(folder, error) from None
+
+
+def _move_in(scratch: Path, folder: Path) -> None:
+    """The summary goes first and comes last, so that files of two runs never pass for one run."""
+    written = sorted(filter(Path.is_file, scratch.rglob("*")), key=lambda path: path == scratch / _SUMMARY)
+    targets = [folder / path.relative_to(scratch) for path in written]
+    for path, target in zip(written, targets, strict=True):
+        target.parent.mkdir(exist_ok=True)
+        if target.exists():  # a network disk may only now find that it is full
+            with path.open("r+b") as file:
+                os.fsync(file.fileno())
+    with interruptions() as interrupted:
+        if scratch / _SUMMARY in written:
+            (folder / _SUMMARY).unlink(missing_ok=True)
+        for path, target in zip(written, targets, strict=True):
+            path.replace(target)
+    if interrupted.is_set():
+        raise KeyboardInterrupt
+
+
+def _remove_abandoned(folder: Path) -> None:
+    for scratch in folder.glob(f"{_SCRATCH}*"):
+        with contextlib.suppress(OSError):
+            if time.time() - scratch.stat().st_mtime > _ABANDONED:
+                shutil.rmtree(scratch)
 
 
 def with_inputs_copied(data: Any, files: Mapping[str, Path], scratch: Path) -> Any:
@@ -80,14 +107,16 @@ def with_inputs_copied(data: Any, files: Mapping[str, Path], scratch: Path) -> A
 
 
 def _is_run_folder(folder: Path) -> bool:
-    if all(path.name.startswith(".writing-") for path in folder.iterdir()):
-        return True  # all that a killed run has left
+    if all(path.name.startswith(_SCRATCH) for path in folder.iterdir()) or any(
+        folder.glob(f"{_SCRATCH}*/{_SUMMARY}")
+    ):
+        return True  # what a killed run has left
     try:
-        summary = json.loads((folder / "summary.json").read_bytes())
+        summary = json.loads((folder / _SUMMARY).read_bytes())
     except (OSError, ValueError, RecursionError):
         return False
     return isinstance(summary, dict) and {"grouser", "status"} <= summary.keys()
 
 
 def _cannot_write(folder: Path, error: OSError) -> InputError:
-    return InputError(f"{folder}: this cannot be written ({error.strerror or error}); give another folder")
+    return InputError(f"{folder}: this cannot be written: {remedy(error, 'give another folder')}")

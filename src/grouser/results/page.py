@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from grouser.files.errors import InputError
+from grouser.files.writing import remedy, replace_text
 from grouser.numerics.structs import Array
 from grouser.results.plots import Figure
 
@@ -37,9 +38,9 @@ def save_page(path: Path, subject: str, page: str) -> None:
         if path.exists() and not is_page_of(path, subject):
             raise InputError(f"{path}: this exists and is not a page of a {subject}; give a new file")
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(page, encoding="utf-8")
+        replace_text(path, page)
     except OSError as error:
-        raise InputError(f"{path}: {error.strerror}; give another place") from None
+        raise InputError(f"{path}: {remedy(error, 'give another place')}") from None
 
 
 def write_page(

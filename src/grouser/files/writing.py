@@ -1,0 +1,52 @@
+"""Writing a file whole or not at all, so that a full disk or a kill spoils nothing that was there."""
+
+import contextlib
+import errno
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import BinaryIO
+from uuid import uuid4
+
+_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+@contextlib.contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """A draft that takes the place of `path` once it is on the disk."""
+    path = Path(os.path.realpath(path))  # a link keeps pointing at the file
+    draft = path.parent / f".{uuid4().hex}.part"
+    try:
+        with draft.open("xb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        with contextlib.suppress(OSError):
+            draft.unlink()
+
+
+def replace_text(path: Path, text: str) -> None:
+    with replacing(path) as file:
+        file.write(text.encode())
+
+
+def write_new(path: Path, content: bytes) -> None:
+    """Raises `FileExistsError` rather than replace anything, and leaves no stump that would block a retry."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    file = path.open("xb")
+    try:
+        with file:
+            file.write(content)
+    except BaseException:
+        path.unlink()
+        raise
+
+
+def remedy(error: OSError, otherwise: str) -> str:
+    """Why a write failed, and what to do."""
+    is_full = error.errno in _FULL
+    return (
+        f"{error.strerror or error}; {'free some space, or write to another disk' if is_full else otherwise}"
+    )
