@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from grouser.simulation.simulation import Simulation, Stopped
     from grouser.simulation.snapshots import Snapshot
     from grouser.simulation.world.world import World
+    from grouser.sweeps.sweep import Sweep, sweep
     from grouser.tire.user_models import tire_model
     from grouser.trials.user_trials import trial
 
@@ -20,10 +21,12 @@ __all__ = [
     "Simulation",
     "Snapshot",
     "Stopped",
+    "Sweep",
     "World",
     "force_law",
     "reduce_shafts",
     "run",
+    "sweep",
     "tire_model",
     "trial",
 ]
@@ -37,6 +40,8 @@ _HOMES = {
     "trial": "trials.user_trials",
     "Run": "scenario.run",
     "run": "scenario.run",
+    "Sweep": "sweeps.sweep",
+    "sweep": "sweeps.sweep",
     "Simulation": "simulation.simulation",
     "Snapshot": "simulation.snapshots",
     "Stopped": "simulation.simulation",

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from grouser.cli import check, ground, library, report, run, soil
+from grouser.cli import check, ground, library, report, run, soil, sweep
 from grouser.cli.printing import BAD_INPUT, complain
 from grouser.files.errors import InputError
 
@@ -18,6 +18,7 @@ app = typer.Typer(
 )
 app.command("run")(run.run)
 app.command("report")(report.report)
+app.command("sweep")(sweep.sweep)
 app.command("check")(check.check)
 app.command("ground")(ground.ground)
 app.command("estimate")(soil.estimate)

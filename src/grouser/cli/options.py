@@ -1,7 +1,5 @@
 """Options that several commands share, and turning them into changes to a scenario."""
 
-import runpy
-import traceback
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -9,6 +7,7 @@ import typer
 
 from grouser.files.documents import parse_key, parse_toml
 from grouser.files.errors import InputError, shown
+from grouser.scenario.plugins import load_plugins as load_plugins
 
 if TYPE_CHECKING:
     from grouser.simulation.setup import Override
@@ -50,20 +49,6 @@ def overrides_from(
             raise InputError(f"--set {shown(change)}: write dotted.key=value, as in vehicle.hull.mass='9 t'")
         overrides.append(Override(parse_key(key.strip()), _value(text.strip()), f"--set {key.strip()}"))
     return overrides
-
-
-def load_plugins(paths: list[Path] | None) -> None:
-    for path in paths or ():
-        if not path.is_file():
-            raise InputError(f"--plugin {path}: there is no such file; check the path")
-        try:
-            runpy.run_path(str(path))
-        except Exception as error:
-            trace = error.__traceback__
-            while trace and trace.tb_frame.f_code.co_filename != str(path):
-                trace = trace.tb_next
-            shown_trace = "".join(traceback.format_exception(type(error), error, trace)).rstrip()
-            raise InputError(f"--plugin {path}: it failed to load:\n{shown_trace}") from None
 
 
 def _value(text: str) -> Any:

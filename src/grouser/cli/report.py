@@ -12,7 +12,7 @@ from grouser.files.errors import InputError
 
 def report(
     folders: Annotated[
-        list[Path], typer.Argument(metavar="DIR...", help="Folders that 'grouser run' wrote.")
+        list[Path], typer.Argument(metavar="DIR...", help="Folders of runs, or that of a sweep.")
     ],
     out: Annotated[
         Path | None, option("FILE", "By default DIR/report.html, or comparison.html for several runs.")
@@ -27,7 +27,7 @@ def report(
     plugins: Plugins = None,
     as_json: Json = False,
 ) -> None:
-    """Rebuild a run's report from its folder, or compare several runs.
+    """Rebuild a run's or a sweep's report from its folder, or compare several runs.
 
     A replay or an animation runs the folder's scenario again.
     """
@@ -43,8 +43,18 @@ def report(
     with printing.working() as progress:
         from grouser.results.stored import read_run_folder
         from grouser.scenario import reporting
+        from grouser.sweeps.store import is_sweep_folder
 
-        if len(folders) > 1:
+        if sweeps := list(filter(is_sweep_folder, folders)):
+            from grouser.sweeps.results import rebuild_report
+
+            if is_filmed or len(folders) > 1:
+                raise InputError(
+                    f"{sweeps[0]}: this is a sweep's folder, and only runs are compared or replayed; give it alone, "
+                    "or make a run of a case with 'grouser sweep PLAN --case N'"
+                )
+            written["report"] = str(rebuild_report(sweeps[0], out))
+        elif len(folders) > 1:
             written = reporting.compare(folders, out or Path("comparison.html"))
         else:
             folder, data = folders[0], read_run_folder(folders[0])

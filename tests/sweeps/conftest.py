@@ -1,0 +1,80 @@
+"""A real Dask scheduler and its workers, each a process of its own on loopback."""
+
+import json
+import subprocess
+import sys
+import time
+
+import pytest
+
+# The workers share a disk with the tests, so they are barred from the files that must be sent to them.
+_BARRED = """
+import sys
+
+def bar(event, arguments):
+    if event == "open" and "home-only" in str(arguments[0]):
+        raise PermissionError(13, "this file is on another machine")
+
+sys.addaudithook(bar)
+"""
+
+
+def wait_for(condition, seconds=180):
+    end = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < end, "it never happened"
+        time.sleep(0.05)
+    return value
+
+
+class Cluster:
+    wait_for = staticmethod(wait_for)
+
+    def __init__(self, folder):
+        self._folder, self._processes, self.workers = folder, [], {}
+        (folder / "barred.py").write_text(_BARRED)
+
+    def start(self):
+        file = self._folder / "scheduler.json"
+        self._start("scheduler", "--port", "0", "--scheduler-file", file)
+        text = wait_for(
+            lambda: file.exists() and file.read_text().rstrip().endswith("}") and file.read_text()
+        )
+        self.address = json.loads(text)["address"]
+
+    def add_worker(self, threads=1):
+        options = (
+            "--no-nanny",
+            "--nthreads",
+            threads,
+            "--memory-limit",
+            0,
+            "--local-directory",
+            self._folder,
+        )
+        worker = self._start("worker", self.address, *options, "--preload", self._folder / "barred.py")
+        self.workers[worker.pid] = worker
+
+    def stop(self):
+        for process in self._processes:
+            process.kill()
+            process.wait()
+
+    def _start(self, kind, *options):
+        loopback = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
+        command = [sys.executable, "-m", f"distributed.cli.dask_{kind}", *map(str, options), *loopback]
+        with (self._folder / "log.txt").open("a") as log:
+            self._processes.append(subprocess.Popen(command, cwd=self._folder, stdout=log, stderr=log))
+        return self._processes[-1]
+
+
+@pytest.fixture(scope="session")
+def cluster(tmp_path_factory):
+    cluster = Cluster(tmp_path_factory.mktemp("cluster"))
+    try:
+        cluster.start()
+        cluster.add_worker(threads=2)
+        cluster.add_worker(threads=2)
+        yield cluster
+    finally:
+        cluster.stop()

@@ -1,0 +1,119 @@
+"""The table and the report, from stored cases whose figures are made up so that each can be told apart."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+import xarray
+from plans import QUICK, rows, write_plan
+from playwright.sync_api import sync_playwright
+
+from grouser.sweeps.plan import read_plan
+from grouser.sweeps.results import write_results
+from grouser.sweeps.store import Store, without_summary
+
+SCRIPT = '</script><script>document.title="run"</script><a href="x">y</a>'
+NAMES = ["=1+1", SCRIPT, "a;@SUM(1)\n-2"]
+needs_chromium = pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
+
+
+def made_up(folder, stopped=(), **tables):
+    """Each case's force is its number."""
+    plan = read_plan({"scenario": QUICK, **tables})
+    store = Store(folder, SCRIPT, SCRIPT, plan.axes, {})
+    store.begin()
+    for case in store.cases:
+        summary = {"vehicle": SCRIPT, "warnings": [SCRIPT], "result": {"force": case}, "mean": {"z": -case}}
+        outcome = {"status": "ok", "reason": "", "summary": summary, "units": {"result": "N"}}
+        store.put(
+            case, plan.values(case), without_summary("diverged", SCRIPT) if case in stopped else outcome
+        )
+    return write_results(store)
+
+
+@pytest.fixture(scope="module")
+def opened():
+    with sync_playwright() as playwright:
+        page = (
+            playwright.chromium.launch(executable_path=shutil.which("chromium"))
+            .new_context(offline=True)
+            .new_page()
+        )
+        troubles = []
+        page.on("pageerror", troubles.append)
+        page.on("console", lambda message: message.type == "error" and troubles.append(message.text))
+        page.on("request", lambda request: request.url.startswith("http") and troubles.append(request.url))
+
+        def open_report(folder):
+            page.goto((folder / "report.html").as_uri(), timeout=120_000)
+            return page
+
+        yield open_report
+        assert troubles == []
+
+
+def drawn(page):
+    page.wait_for_selector("body[data-figures]", timeout=120_000)
+    return page.evaluate("[...document.querySelectorAll('.plot')].map(plot => plot.data)")
+
+
+def test_a_name_like_a_formula_stays_text_in_the_csv(cluster, cli):
+    plan = write_plan(Path("plan.toml"), vary={"vehicle.name": NAMES[:2]})
+    assert cli("sweep", plan, "--scheduler", cluster.address, "--out", "out").status == 0
+    assert [(row["vehicle.name"], row["vehicle"]) for row in rows("out")] == [("'=1+1",) * 2, (SCRIPT,) * 2]
+    with xarray.open_dataset("out/cases.nc") as cases:
+        assert list(cases["vehicle"].values) == NAMES[:2]
+
+
+def test_no_part_of_a_cell_can_start_a_formula_and_numbers_keep_their_sign(tmp_path):
+    made_up(tmp_path, vary={"=key": NAMES})
+    assert (rows(tmp_path)[2]["'=key"], rows(tmp_path)[2]["mean.z"]) == ("a;'@SUM(1)\n'-2", "-3")
+
+
+def test_the_dataset_unstacks_into_the_grid(tmp_path):
+    cases = made_up(tmp_path, stopped=[2], vary={"speed": ["36 km/h", "72 km/h"], "vehicle": ["a", "b", "c"]})
+    grid = cases.set_index(case=["speed", "vehicle"]).unstack()["result.force"]
+    np.testing.assert_array_equal(grid.values, [[1, np.nan, 3], [4, 5, 6]])
+    assert (list(grid.speed.values), grid.units) == (pytest.approx([10, 20]), "N")
+    assert list(rows(tmp_path)[1].values())[:5] == ["2", "10", "b", "diverged", ""]
+
+
+def test_report_rebuilds_a_sweeps_table_and_page(cli, tmp_path):
+    made_up(tmp_path, vary={"speed": [1, 2, 3]})
+    for name in ("report.html", "cases/00002.json"):
+        (tmp_path / name).unlink()
+    assert Path(cli("report", tmp_path, "--json").json["report"]).samefile(tmp_path / "report.html")
+    assert [row["status"] for row in rows(tmp_path)] == ["ok", "pending", "ok"]
+
+
+@needs_chromium
+def test_curves_and_heat_maps_show_each_case_in_its_place_and_names_as_text(opened, tmp_path):
+    made_up(tmp_path, stopped=[3], vary={"speed": [3, 1, 2], "friction": [0.5, 0.8], "name": NAMES[:2]})
+    page = opened(tmp_path)
+    curves, heat = drawn(page)
+    assert [(line["x"], line["y"]) for line in curves[:2]] == [
+        ([1, 2, 3], [5, 9, 1]),
+        ([1, 2, 3], [7, 11, None]),
+    ]
+    assert heat[0]["z"] == [[5, 9, 1], [7, 11, None]]
+    assert (heat[1]["x"], heat[1]["y"]) == ([2], [1])  # the cross on the case that diverged
+    page.select_option("select[name='at name =']", index=1)
+    assert drawn(page)[1][0]["z"] == [[6, 10, 2], [8, 12, 4]]
+    page.select_option("select[name=across]", "name")
+    page.select_option("select[name=add]", "mean: z")
+    assert drawn(page)[1][0]["z"] == [[-5, -9, -1], [-6, -10, -2]]
+    assert page.locator(".legendtext").all_text_contents()[:2] == ["=1+1", SCRIPT[:39] + "…"]
+    assert page.title() == SCRIPT
+    assert page.locator("main a[href]").count() == 0
+    assert f"Case 3: diverged: {SCRIPT}" in page.locator(".note").all_text_contents()
+
+
+@needs_chromium
+def test_the_samples_of_a_hypercube_are_drawn_where_they_lie(opened, tmp_path):
+    cases = made_up(tmp_path, hypercube={"samples": 9, "between": {"speed": [1, 2], "friction": [0, 1]}})
+    samples = drawn(opened(tmp_path))[1][0]
+    by_speed = cases.sortby("speed")
+    assert samples["x"] == pytest.approx(by_speed.speed.values)
+    assert samples["y"] == pytest.approx(by_speed.friction.values)
+    assert samples["marker"]["color"] == list(by_speed.case.values)
