@@ -1,13 +1,12 @@
 """The table and the report, from stored cases whose figures are made up so that each can be told apart."""
 
-import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
 import xarray
+from browser import chromium, needs_chromium, opened
 from plans import QUICK, rows, write_plan
-from playwright.sync_api import sync_playwright
 
 from grouser.sweeps.plan import read_plan
 from grouser.sweeps.results import write_results
@@ -15,7 +14,6 @@ from grouser.sweeps.store import Store, without_summary
 
 SCRIPT = '</script><script>document.title="run"</script><a href="x">y</a>'
 NAMES = ["=1+1", SCRIPT, "a;@SUM(1)\n-2"]
-needs_chromium = pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
 
 
 def made_up(folder, stopped=(), **tables):
@@ -33,28 +31,13 @@ def made_up(folder, stopped=(), **tables):
 
 
 @pytest.fixture(scope="module")
-def opened():
-    with sync_playwright() as playwright:
-        page = (
-            playwright.chromium.launch(executable_path=shutil.which("chromium"))
-            .new_context(offline=True)
-            .new_page()
-        )
-        troubles = []
-        page.on("pageerror", troubles.append)
-        page.on("console", lambda message: message.type == "error" and troubles.append(message.text))
-        page.on("request", lambda request: request.url.startswith("http") and troubles.append(request.url))
-
-        def open_report(folder):
-            page.goto((folder / "report.html").as_uri(), timeout=120_000)
-            return page
-
-        yield open_report
-        assert troubles == []
+def browser():
+    with chromium() as launched:
+        yield launched
 
 
 def drawn(page):
-    page.wait_for_selector("body[data-figures]", timeout=120_000)
+    page.wait_for_selector("body[data-figures]")
     return page.evaluate("[...document.querySelectorAll('.plot')].map(plot => plot.data)")
 
 
@@ -88,31 +71,32 @@ def test_report_rebuilds_a_sweeps_table_and_page(cli, tmp_path):
 
 
 @needs_chromium
-def test_curves_and_heat_maps_show_each_case_in_its_place_and_names_as_text(opened, tmp_path):
+def test_curves_and_heat_maps_show_each_case_in_its_place_and_names_as_text(browser, tmp_path):
     made_up(tmp_path, stopped=[3], vary={"speed": [3, 1, 2], "friction": [0.5, 0.8], "name": NAMES[:2]})
-    page = opened(tmp_path)
-    curves, heat = drawn(page)
-    assert [(line["x"], line["y"]) for line in curves[:2]] == [
-        ([1, 2, 3], [5, 9, 1]),
-        ([1, 2, 3], [7, 11, None]),
-    ]
-    assert heat[0]["z"] == [[5, 9, 1], [7, 11, None]]
-    assert (heat[1]["x"], heat[1]["y"]) == ([2], [1])  # the cross on the case that diverged
-    page.select_option("select[name='at name =']", index=1)
-    assert drawn(page)[1][0]["z"] == [[6, 10, 2], [8, 12, 4]]
-    page.select_option("select[name=across]", "name")
-    page.select_option("select[name=add]", "mean: z")
-    assert drawn(page)[1][0]["z"] == [[-5, -9, -1], [-6, -10, -2]]
-    assert page.locator(".legendtext").all_text_contents()[:2] == ["=1+1", SCRIPT[:39] + "…"]
-    assert page.title() == SCRIPT
-    assert page.locator("main a[href]").count() == 0
-    assert f"Case 3: diverged: {SCRIPT}" in page.locator(".note").all_text_contents()
+    with opened(browser, tmp_path / "report.html") as page:
+        curves, heat = drawn(page)
+        assert [(line["x"], line["y"]) for line in curves[:2]] == [
+            ([1, 2, 3], [5, 9, 1]),
+            ([1, 2, 3], [7, 11, None]),
+        ]
+        assert heat[0]["z"] == [[5, 9, 1], [7, 11, None]]
+        assert (heat[1]["x"], heat[1]["y"]) == ([2], [1])  # the cross on the case that diverged
+        page.select_option("select[name='at name =']", index=1)
+        assert drawn(page)[1][0]["z"] == [[6, 10, 2], [8, 12, 4]]
+        page.select_option("select[name=across]", "name")
+        page.select_option("select[name=add]", "mean: z")
+        assert drawn(page)[1][0]["z"] == [[-5, -9, -1], [-6, -10, -2]]
+        assert page.locator(".legendtext").all_text_contents()[:2] == ["=1+1", SCRIPT[:39] + "…"]
+        assert page.title() == SCRIPT
+        assert page.locator("main a[href]").count() == 0
+        assert f"Case 3: diverged: {SCRIPT}" in page.locator(".note").all_text_contents()
 
 
 @needs_chromium
-def test_the_samples_of_a_hypercube_are_drawn_where_they_lie(opened, tmp_path):
+def test_the_samples_of_a_hypercube_are_drawn_where_they_lie(browser, tmp_path):
     cases = made_up(tmp_path, hypercube={"samples": 9, "between": {"speed": [1, 2], "friction": [0, 1]}})
-    samples = drawn(opened(tmp_path))[1][0]
+    with opened(browser, tmp_path / "report.html") as page:
+        samples = drawn(page)[1][0]
     by_speed = cases.sortby("speed")
     assert samples["x"] == pytest.approx(by_speed.speed.values)
     assert samples["y"] == pytest.approx(by_speed.friction.values)

@@ -13,7 +13,10 @@ from grouser.files.writing import remedy, replace_text
 
 def check(
     subject: Annotated[
-        str, typer.Argument(metavar="FILE_OR_NAME", help="A vehicle, scenario, component, driveline or rig.")
+        str,
+        typer.Argument(
+            metavar="FILE_OR_NAME", help="A vehicle, scenario, plan, component, driveline or rig."
+        ),
     ],
     driveline: Annotated[str | None, option("NAME|FILE", "Fit this driveline, and print its gears.")] = None,
     changes: Changes = None,
@@ -26,13 +29,19 @@ def check(
     """Validate a file, and print what follows from it."""
     if drawing and drawing.suffix.lower() != ".svg":
         raise InputError(f"--drawing {drawing}: give a file name that ends in .svg")
-    with printing.working():
+    with printing.working() as progress:
         from grouser.results.report import amount, figure_rows
         from grouser.results.summary import plain_json
         from grouser.scenario import checking
+        from grouser.sweeps.checking import check_plan, is_plan
 
         load_plugins(plugins)
-        findings = checking.check(subject, overrides_from({}, {"driveline": driveline}, changes))
+        overrides = overrides_from({}, {"driveline": driveline}, changes)
+        findings = (
+            check_plan(subject, overrides, progress)
+            if is_plan(subject)
+            else checking.check(subject, overrides)
+        )
     if drawing:
         _write_drawing(drawing, findings.drawing)
     if as_json:
