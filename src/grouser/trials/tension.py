@@ -132,31 +132,37 @@ class _Ramped(Frictionless):
             self._setup, lines, self._wanted, self._changes, self._ramp.adjusters
         )
         figures: Figures = {}
-        for index, side in enumerate(SIDES):
-            figures[f"wanted_tension_{side}"] = (float(self._wanted[index]), "N")
-            figures[f"{self.setting}_{side}"] = (found.settings[index] if found else None, self.unit)
-            figures[f"tension_{side}"] = (found.tensions[index] if found else None, "N")
-            figures[f"tension_range_{side}"] = ([float(pick(lines[index][1])) for pick in (min, max)], "N")
-        return figures | {"set": (self._changes(found.settings) if found else None, "")}
+        points = self._points()
+        for side, wanted, (_, tensions) in zip(SIDES, self._wanted.tolist(), lines, strict=True):
+            setting, tension = points.get(side, (None, None))
+            figures[f"wanted_tension_{side}"] = (wanted, "N")
+            figures[f"{self.setting}_{side}"] = (setting, self.unit)
+            figures[f"tension_{side}"] = (tension, "N")
+            figures[f"tension_range_{side}"] = ([float(tensions.min()), float(tensions.max())], "N")
+        return figures | {"set": (self._changes(found.settings) if found and all(found.is_on_curve) else None, "")}
 
     def curves(self, values: Values, model: Model) -> list[Curves]:
         unit, size = self.shown_unit
         lines = {side: (x / size, y / 1e3) for side, (x, y) in self._lines(values).items()}
-        for side, x, y in zip(SIDES, *self._found[:2], strict=True) if self._found else ():
+        for side, (x, y) in self._points().items():
             lines[f"{side}, in a new run"] = (np.array([x / size]), np.array([y / 1e3]))
         return [Curves(f"Mean track tension against {self.setting}", f"{self.setting} [{unit}]", "kN", lines)]
 
     def warnings(self, values: Values, model: Model) -> list[str]:
-        if not self._found:
-            ends = self.ramp_from is not None or self.ramp_to is not None or self.until
-            remedy = "widen the ramp" if ends else "add or remove a link, or ask for another tension"
-            return [f"No {self.setting} on the ramp gives both tracks the wanted tension; {remedy}."]
-        miss = np.abs(self._found.tensions / self._wanted - 1).max()
-        if miss > _NOTABLE_MISS:
-            return [
-                f"In a new run the best {self.setting} that was found misses the wanted tension by {miss:.0%}."
-            ]
-        return []
+        has_ends = self.ramp_from is not None or self.ramp_to is not None or self.until
+        remedy = "widen the ramp" if has_ends else "add or remove a link, or ask for another tension"
+        points, warnings = self._points(), []
+        for side, wanted in zip(SIDES, self._wanted, strict=True):
+            if side not in points:
+                warnings.append(f"No {self.setting} was found that gives the {side} track {wanted:.5g} N; {remedy}.")
+            elif (miss := abs(points[side][1] / wanted - 1)) > _NOTABLE_MISS:
+                warnings.append(f"In a new run the best {self.setting} misses the {side} tension by {miss:.0%}.")
+        return warnings
+
+    def _points(self) -> dict[str, tuple[float, float]]:
+        """By side, the setting that was found and the tension that it gives."""
+        rows = zip(SIDES, *self._found[:3], strict=True) if self._found else ()
+        return {side: (setting, tension) for side, setting, tension, is_on_curve in rows if is_on_curve}
 
     def final_model(self, model: Model) -> Model:
         return self._found.model if self._found else model

@@ -32,6 +32,7 @@ _SLOPE_SPAN = 0.2  # of the wanted tension, each way
 class Found(NamedTuple):
     settings: list[float]  # left and right
     tensions: list[float]  # N, that a new run has with them
+    is_on_curve: list[bool]  # a track whose curve misses its wanted tension was set to the nearest end
     model: Model  # of that run
 
 
@@ -50,8 +51,9 @@ def find_settings(
     changes: Callable[[Sequence[float]], Changes],
     adjusters: Sequence[Adjuster],
 ) -> Found | None:
-    """None if a curve does not reach its wanted tension, or the vehicle cannot stand with that setting."""
-    if not all(line[1].min() < aim < line[1].max() for line, aim in zip(lines, wanted, strict=True)):
+    """None if neither curve reaches its wanted tension, or the vehicle cannot stand with those settings."""
+    is_on_curve = [bool(y.min() < aim < y.max()) for (_, y), aim in zip(lines, wanted, strict=True)]
+    if not any(is_on_curve):
         return None
     settings, slopes = np.array([_crossing(*pair) for pair in zip(lines, wanted, strict=True)]).T
     limits = np.array([adjuster.limit for adjuster in adjusters]) * (1 - 1e-6)
@@ -66,11 +68,11 @@ def find_settings(
         gauge = TensionGauge(model)
         model.advance(_STANDING_TIME)
         tensions = gauge.read(model.time)
-        if (miss := np.abs(tensions / wanted - 1).max()) < least_miss:
-            best, least_miss = Found(settings.tolist(), tensions.tolist(), model), miss
+        if (miss := np.abs(tensions / wanted - 1)[is_on_curve].max()) < least_miss:
+            best, least_miss = Found(settings.tolist(), tensions.tolist(), is_on_curve, model), miss
         if not miss > _TOLERANCE:
             break
-        settings = settings + (wanted - tensions) / slopes
+        settings = settings + is_on_curve * (wanted - tensions) / slopes
     return best
 
 
