@@ -6,7 +6,7 @@ under the start rises out of that plane at the end, and travels with the vehicle
 
 import math
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -17,6 +17,7 @@ from grouser.numerics.structs import Array
 from grouser.simulation.faults import find_fault
 from grouser.simulation.model import Model
 from grouser.simulation.stops import Stop
+from grouser.simulation.tensioning import Tensioning
 
 # Times are for a vehicle of usual size, and scale with the pace of its running gear.
 _ROUND = 0.05  # s
@@ -56,14 +57,14 @@ def prepare(
 ) -> Preparation:
     """Leaves the vehicle over the origin at time zero, at `speed` or on its brakes.
 
-    `controls` are those of a driveline that are given by hand, at their first values. With `keeps_tension`
-    the tensioners and preloads stay as they are.
+    `controls` are those of a driveline that are given by hand, at their first values. `keeps_tension` is for a
+    vehicle that has been settled before: its tensioners and preloads stay as they are.
     """
     preparation, chores = Preparation(), _Chores(model, on_round)
     # A step that the user has enlarged may fail, which should happen on the record.
     model.clock["step"] = min(model.step, model.safe_step)
     try:
-        preparation.warnings += chores.settle(keeps_tension)
+        preparation.warnings += chores.bed_in(is_shaken=True) if keeps_tension else chores.settle()
         if model.ground.gravity[:2].any():
             preparation.warnings += chores.tilt(wait=not speed)
         if speed:
@@ -102,10 +103,10 @@ class _Chores:
         self.relief = model.ground.layout.relief if model.ground.layout else 0.0  # m
         self._pace = model.gear.pace
 
-    def settle(self, keeps_tension: bool) -> list[str]:
+    def settle(self) -> list[str]:
         """Without friction, so that the tension can even out under the road wheels."""
         model = self._model
-        tensionings = () if keeps_tension else model.gear.tensionings(model)
+        tensionings = model.gear.tensionings(model)
         model.conditions["friction"], model.conditions["is_settling"] = 0.0, 1
         self._surroundings["calm"] = CALM / self._pace
 
@@ -132,6 +133,12 @@ class _Chores:
             reached = " and ".join(f"{tensioning.tension:.4g}" for tensioning in tensionings)
             aside = f"; its tensions were {reached} N" if tensionings else ""
             warnings.append(f"The vehicle had not come to rest when the run began{aside}.")
+        return warnings + self.bed_in(tensionings)
+
+    def bed_in(self, tensionings: Sequence[Tensioning] = (), is_shaken: bool = False) -> list[str]:
+        """With friction, and with the tensioners fixed."""
+        model = self._model
+        self._surroundings["calm"], self._surroundings["gravity"] = CALM / self._pace, (0.0, 0.0, -GRAVITY)
         # Enough friction to stand on any grade. If the real ground offers less, sliding starts at time zero.
         slope = math.hypot(*model.ground.gravity[:2]) / abs(model.ground.gravity[2])
         least, ample = 1.1 * slope + 0.05, 1.5 * slope + 0.3
@@ -139,9 +146,9 @@ class _Chores:
         model.conditions["is_settling"] = 0
         if model.ground.soil and slope and model.ground.soil.least_grip(model.gear.footing) <= least:
             model.conditions["added_friction"] = ample
-        warnings += [warning for tensioning in tensionings for warning in tensioning.finish()]
-        for _ in range(round(_LONGEST_BEDDING / _ROUND) if model.ground.soil else 1):
-            self._advance(duration)
+        warnings = [warning for tensioning in tensionings for warning in tensioning.finish()]
+        for _ in range(round(_LONGEST_BEDDING / _ROUND) if model.ground.soil or is_shaken else 1):
+            self._advance(_ROUND * self._pace)
             if self._is_still():
                 break
         return warnings

@@ -10,6 +10,7 @@ from grouser.numerics.lowering import peek, poke
 from grouser.numerics.structs import Array, Constants, Rows, State, Table
 from grouser.numerics.vectors import clamp
 from grouser.simulation.channels import vehicle_meter
+from grouser.simulation.chores import CALM
 from grouser.simulation.faults import find_fault
 from grouser.simulation.meter import Channel, Tap, scaled
 from grouser.simulation.model import Model
@@ -22,7 +23,6 @@ from grouser.simulation.stops import Stop
 _HASTE = 4.0  # times the ramp's rate
 _ROUND = 0.05  # s
 _REST = 1.5  # s
-_CALM = 14.0  # 1/s
 
 
 @dataclass(frozen=True)
@@ -136,7 +136,7 @@ class TensionRamp:
         """After the chores, and off the record: go briskly to the goals, or until the tension is that low."""
         model, pace = self._model, self._model.gear.pace
         gauge, stop, rested = TensionGauge(model), None, 0.0
-        model.clock["is_running"], model.tree.surroundings["calm"] = 0, _CALM / pace
+        model.clock["is_running"], model.tree.surroundings["calm"] = 0, CALM / pace
         model.clock["step"] = min(model.step, model.safe_step)
         self.head_for(goals, _HASTE * rate)
         while rested < _REST and not stop:

@@ -139,7 +139,9 @@ class _Ramped(Frictionless):
             figures[f"{self.setting}_{side}"] = (setting, self.unit)
             figures[f"tension_{side}"] = (tension, "N")
             figures[f"tension_range_{side}"] = ([float(tensions.min()), float(tensions.max())], "N")
-        return figures | {"set": (self._changes(found.settings) if found and all(found.is_on_curve) else None, "")}
+        return figures | {
+            "set": (self._changes(found.settings) if found and all(found.is_on_curve) else None, "")
+        }
 
     def curves(self, values: Values, model: Model) -> list[Curves]:
         unit, size = self.shown_unit
@@ -154,9 +156,13 @@ class _Ramped(Frictionless):
         points, warnings = self._points(), []
         for side, wanted in zip(SIDES, self._wanted, strict=True):
             if side not in points:
-                warnings.append(f"No {self.setting} was found that gives the {side} track {wanted:.5g} N; {remedy}.")
+                warnings.append(
+                    f"No {self.setting} was found that gives the {side} track {wanted:.5g} N; {remedy}."
+                )
             elif (miss := abs(points[side][1] / wanted - 1)) > _NOTABLE_MISS:
-                warnings.append(f"In a new run the best {self.setting} misses the {side} tension by {miss:.0%}.")
+                warnings.append(
+                    f"In a new run the best {self.setting} misses the {side} tension by {miss:.0%}."
+                )
         return warnings
 
     def _points(self) -> dict[str, tuple[float, float]]:
