@@ -1,6 +1,8 @@
 """A world's vehicles move as a lone simulation does, wherever they stand, and meet each other's ruts."""
 
 import math
+import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -172,3 +174,21 @@ def test_the_error_of_a_force_law_is_raised_once_the_others_have_stepped():
     with pytest.raises(grouser.InputError, match="ZeroDivisionError"):
         world.step(0.1)
     assert world.stopped[0].part == "force law" and world.channels(1)["time"] == pytest.approx(0.1)
+
+
+def test_no_vehicles_are_read_as_empty_arrays(world):
+    nothing = world.add("loader", x=[])
+    assert world.step(0.02, speed=[]) == {} and world.ground([], [])["normal"].shape == (0, 3)
+    empty = world.state(nothing, "z-down")
+    world.add("loader", x=[0])
+    assert {name: (value.shape[1:], value.dtype) for name, value in world.state().items()} == {
+        name: (value.shape[1:], value.dtype) for name, value in empty.items()
+    }
+    assert len(empty["position"]) == 0
+
+
+def test_the_manuals_examples_run():
+    for page in ("world.md", "learning.md"):
+        text = (Path(__file__).parents[2] / "docs" / page).read_text()
+        (example,) = re.findall(r"```python\n(.*?)```", text, re.DOTALL)
+        exec(re.sub(r"range\(\d+\)", "range(3)", example), {})

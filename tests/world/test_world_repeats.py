@@ -94,6 +94,7 @@ REFUSALS = [
     (lambda w: w.place([0, 7], x=[1, np.nan]), "x = nan"),
     (lambda w: w.place([0, 7], x=[1, 2, 3]), "one for each"),
     (lambda w: w.add("robot", x=[1, 2], y=[1, 2, 3]), "as many of each"),
+    (lambda w: w.add("robot", x=np.zeros(100_000)), "holds 8 GB"),
     (lambda w: w.add("robot", soil="clay"), "give this to the world"),
     (lambda w: w.add("robot", set={"soil.n": 1}), "give this to the world"),
     (lambda w: w.add("robot", trax="band"), "did you mean 'tracks'"),
@@ -154,7 +155,7 @@ def test_a_thousand_resets_leave_memory_flat():
 
 
 def test_ten_minutes_of_random_commands_stay_finite():
-    """One vehicle a kind would take as long in all; benchmarks/world_endurance.py runs links and tires too."""
+    """On bands, which are quick; benchmarks/world_endurance.py runs links, tires and a driveline too."""
     world, generator = grouser.World(**GROUND, threads=1), np.random.default_rng(0)
     world.add("carrier", tracks="band")
     while world.time < 600:

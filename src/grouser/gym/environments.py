@@ -14,11 +14,11 @@ from gymnasium.vector.utils import batch_space
 from grouser.files.errors import InputError, shown
 from grouser.gym.course import LARGEST_OBSERVATION, OBSERVATIONS, Course, read_actions
 from grouser.numerics.structs import Array
-from grouser.simulation.world.arguments import MOST_VEHICLES, read_count
+from grouser.simulation.world.arguments import read_count
 
 EPISODE_STEPS = 600
 
-_MOST_STEPS = 1_000_000_000
+_MOST_ENVIRONMENTS, _MOST_STEPS = 100_000, 1_000_000_000
 
 
 class FollowRoute(gymnasium.Env[Array, Array], EzPickle):
@@ -69,7 +69,7 @@ class FollowRouteVector(VectorEnv[Array, Array, Array]):
     ) -> None:
         _check_render_mode(render_mode)
         self.metadata = {"render_modes": [], "autoreset_mode": AutoresetMode.NEXT_STEP}
-        self.num_envs = read_count("num_envs", num_envs, MOST_VEHICLES)
+        self.num_envs = read_count("num_envs", num_envs, _MOST_ENVIRONMENTS)
         self._most_steps = read_count("max_episode_steps", max_episode_steps, _MOST_STEPS)
         self._course = Course(self.num_envs, threads, **options)
         self.world = self._course.world

@@ -12,7 +12,6 @@ from grouser.numerics.structs import Array
 from grouser.simulation.commands import read_number
 from grouser.simulation.setup import SETUP_KEYS, Request, keyword_overrides
 
-MOST_VEHICLES = 100_000
 FARTHEST = 1e6  # m from the origin
 WORLD_KEYS = ("ground", "soil", "friction", "air_density")
 _SLOPES = ("grade", "side_slope")

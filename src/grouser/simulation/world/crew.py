@@ -122,10 +122,7 @@ class Crew:
         places, radius = [], 0.0
         for task in tasks:
             fleet, motions = task.fleet, task.fleet.model.tree.motions
-            place, velocity = (
-                fleet.rows[np.ix_(task.rows, fleet.columns(motions, name)[0])]
-                for name in ("position", "velocity")
-            )
+            place, velocity = (fleet.field(motions, name)[task.rows] for name in ("position", "velocity"))
             speed = min(float(np.linalg.norm(velocity, axis=1).max()), 2 * FASTEST)
             radius = max(radius, fleet.model.reach(speed, float(np.max(task.steps)) * fleet.model.step))
             places.append(place)

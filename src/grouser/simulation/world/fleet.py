@@ -64,6 +64,7 @@ class Fleet:
             for workplace in self._workplaces:
                 workplace.serve(self._memory, self._jobs)
         self.rows = self._memory["value"][: count * width].reshape(count, width)
+        self._fields: dict[tuple[int, str], Array] = {}
 
     def remove(self, rows: Array) -> None:
         kept = np.delete(np.arange(len(self)), rows)
@@ -78,8 +79,12 @@ class Fleet:
         return self._columns[table.address, name]
 
     def field(self, table: Table[Any], name: str) -> Array:
-        """A view of a number in a table's first row, with an entry for each vehicle."""
-        return self.rows[:, self.columns(table, name)[0]].view(table[name].dtype)
+        """A view of a field in a table's first row, with an entry for each vehicle. The table has no capacity."""
+        if (table.address, name) not in self._fields:
+            columns = self.columns(table, name)[0]
+            block = self.rows[:, columns.min() : columns.max() + 1].reshape(len(self), *columns.shape)
+            self._fields[table.address, name] = block.view(table[name].dtype)
+        return self._fields[table.address, name]
 
     def berth(self, name: str) -> Array:
         return self.field(self._layout.berth, name)

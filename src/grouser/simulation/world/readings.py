@@ -1,9 +1,11 @@
 """What a world tells of its vehicles, as arrays with an entry for each."""
 
+from typing import Any
+
 import numpy as np
 
 from grouser.driveline.controls import CONTROLS
-from grouser.numerics.structs import Array
+from grouser.numerics.structs import Array, Table
 from grouser.simulation.world.fleet import Fleet
 from grouser.simulation.world.land import Land
 from grouser.simulation.yaw_hold import turn_of
@@ -17,25 +19,36 @@ _AHEAD = 10.0  # m, to the place by which a heading is measured
 def state_of(fleet: Fleet, rows: Array) -> Readings:
     model = fleet.model
     hull, gauges = model.tree.motions, model.gauges
-    parts = [fleet.columns(hull, name)[0].ravel() for name in ("position", "velocity", "spin", "rotation")]
-    parts += [fleet.columns(model.tree.root, "orientation")[0], fleet.columns(model.drive.ports, "rate")]
-    parts += [fleet.columns(gauges, name) for name in ("roll", "pitch", "yaw")]
-    numbers = fleet.rows[np.ix_(rows, np.concatenate(parts))]
-    ends = np.cumsum([len(part) for part in parts])
-    position, velocity, spin, axes, orientation, rates, roll, pitch, yaw = np.hsplit(numbers, ends[:-1])
-    axes = axes.reshape(-1, 3, 3)
+    fields: list[tuple[Table[Any], str]] = [
+        *((hull, name) for name in ("position", "velocity", "spin", "rotation")),
+        (model.tree.root, "orientation"),
+        *((gauges, name) for name in ("roll", "pitch", "yaw")),
+    ]
+    position, velocity, spin, axes, orientation, roll, pitch, yaw = (fleet.field(*f)[rows] for f in fields)
+    rates = fleet.rows[rows[:, None], fleet.columns(model.drive.ports, "rate")]
     return {
         "position": position,
         "orientation": orientation,
-        "roll": roll[:, 0],
-        "pitch": pitch[:, 0],
-        "yaw": yaw[:, 0],
+        "roll": roll,
+        "pitch": pitch,
+        "yaw": yaw,
         "velocity": velocity,
         "hull_velocity": np.einsum("nij,nj->ni", axes, velocity),
         "hull_spin": np.einsum("nij,nj->ni", axes, spin),
         "track_speeds": rates * model.gear.radii,
         "is_stopped": fleet.berth("is_stopped")[rows] != 0,
     }
+
+
+def no_state() -> Readings:
+    """That of no vehicles."""
+    vectors = dict.fromkeys(("position", "velocity", "hull_velocity", "hull_spin"), np.zeros((0, 3)))
+    others = {
+        "orientation": np.zeros((0, 4)),
+        "track_speeds": np.zeros((0, 2)),
+        "is_stopped": np.zeros(0, bool),
+    }
+    return vectors | others | dict.fromkeys(("roll", "pitch", "yaw"), np.zeros(0))
 
 
 def z_down(state: Readings) -> Readings:

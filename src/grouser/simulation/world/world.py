@@ -11,6 +11,7 @@ from typing import Any, Literal, NoReturn
 import numpy as np
 from numpy.typing import ArrayLike
 
+from grouser.files.archives import MOST_BYTES
 from grouser.files.errors import InputError, shown, suggest
 from grouser.numerics.structs import Array
 from grouser.simulation.commands import COMMANDS, Each, read_duration, read_orders, read_speed
@@ -20,7 +21,7 @@ from grouser.simulation.setup import Override, plain_value, read_setup
 from grouser.simulation.simulation import LONGEST_CHUNK, Stopped
 from grouser.simulation.snapshots import Snapshot, origin_of
 from grouser.simulation.world import arguments, readings
-from grouser.simulation.world.arguments import FARTHEST, MOST_VEHICLES
+from grouser.simulation.world.arguments import FARTHEST
 from grouser.simulation.world.crew import Crew, Task, usable_cores
 from grouser.simulation.world.fleet import Fleet
 from grouser.simulation.world.land import Land
@@ -114,9 +115,15 @@ class World:
         """
         poses, start_speed = arguments.read_poses(x, y, yaw), read_speed("speed", speed)
         count = poses.size // 3
-        if len(self) + count > MOST_VEHICLES:
-            raise InputError(f"a world holds at most {MOST_VEHICLES} vehicles; add fewer")
         fleet = self._fleet_for({"vehicle": vehicle, **options})
+        size = (
+            sum(each.rows.nbytes for each in self._fleets) + count * fleet.rows.shape[1] * fleet.rows.itemsize
+        )
+        if size > MOST_BYTES:
+            raise InputError(
+                f"{count} more would bring the vehicles to {size / 1e9:.3g} GB, and a world holds "
+                f"{MOST_BYTES / 1e9:g} GB; add fewer"
+            )
         spots = self._find_spots(fleet, poses.reshape(-1, 3), start_speed)
         vehicles, first = self._next_vehicle + np.arange(count), len(fleet)
         if fleet.model.ground.soil and count:
@@ -355,9 +362,8 @@ class World:
         convert: Callable[[Readings], Readings] | None = None,
     ) -> dict[str, Any]:
         groups = self._choose(vehicles)[0]
-        if not groups:
-            return {}
         parts = [read(group.fleet, group.rows) for group in groups]
+        parts = parts or [readings.no_state() if read is readings.state_of else {}]
         values = parts[0]
         if len(parts) > 1:
             order = np.argsort(np.concatenate([group.places for group in groups]))
