@@ -191,4 +191,4 @@ def test_the_manuals_examples_run():
     for page in ("world.md", "learning.md"):
         text = (Path(__file__).parents[2] / "docs" / page).read_text()
         (example,) = re.findall(r"```python\n(.*?)```", text, re.DOTALL)
-        exec(re.sub(r"range\(\d+\)", "range(3)", example), {})
+        exec(re.sub(r"in range\(\d+\)", "in range(3)", example), {})
