@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from grouser.sweeps.sweep import Sweep, sweep
     from grouser.tire.user_models import tire_model
     from grouser.trials.user_trials import trial
+    from grouser.trials.vibration import ride_measures
 
 __all__ = [
     "InputError",
@@ -25,6 +26,7 @@ __all__ = [
     "World",
     "force_law",
     "reduce_shafts",
+    "ride_measures",
     "run",
     "sweep",
     "tire_model",
@@ -39,6 +41,7 @@ _HOMES = {
     "tire_model": "tire.user_models",
     "trial": "trials.user_trials",
     "Run": "scenario.run",
+    "ride_measures": "trials.vibration",
     "run": "scenario.run",
     "Sweep": "sweeps.sweep",
     "sweep": "sweeps.sweep",

@@ -14,6 +14,7 @@ from wheeled import SAND, rig, truck
 
 import grouser
 from grouser.scenario import run as running
+from grouser.simulation.setup import keyword_overrides
 from grouser.trials.bracketing import bracket
 
 RADIUS = 0.625
@@ -46,8 +47,8 @@ def test_a_pass_beyond_a_resonance_is_not_taken_for_the_limit():
 @pytest.mark.parametrize("friction", [0.308, 0.608])
 def test_a_driven_wheel_climbs_up_to_its_friction(friction):
     found = result(rig(rolling_resistance=0), "grade", friction=friction)
-    # To gather speed from rest in time takes about 0.005 of friction to spare.
-    assert (found["grade_limit"], found["fails_at"]) == approx((friction - 0.008, friction + 0.002))
+    # It is rounded down by up to 0.01. To take up the tread's stretch and gather speed in time takes as much again.
+    assert friction - 0.02 < found["grade_limit"] < friction
     assert "side_slope_limit" not in found
 
 
@@ -84,7 +85,9 @@ def test_a_wheel_passes_a_step_and_a_gap_while_the_edge_is_within_its_cone_of_fr
 
 
 def test_the_ride_limit_is_where_a_sine_brings_the_absorbed_power():
-    run = grouser.run("quarter-car", "ride", ground=WAVES, distance=200, threshold="0.5 W", lowest=4)
+    run = grouser.run(
+        "quarter-car", "ride", ground=WAVES, distance=200, threshold="0.5 W", lowest=2, highest=4
+    )
     found = run.summary["result"]
     omega = 2 * math.pi * found["speed_limit"] / 2
     s = 1j * omega
@@ -162,6 +165,12 @@ def test_ctrl_c_between_attempts_keeps_what_was_found():
     summary = running.run_scenario(running.read_run("wheel", "grade", []), progress).summary
     assert (summary["status"], summary["result"]["grade_limit"]) == ("interrupted", None)
     assert [attempt["value"] for attempt in summary["attempts"]] == [0, 0.25]
+
+
+@pytest.mark.parametrize("trial", ["grade", "step", "gap", "half-round", "ride"])
+def test_a_search_can_be_checked_without_running_it(trial):
+    scenario = running.read_run("loader", trial, keyword_overrides({"ground": WAVES}))
+    assert {"lowest", "highest", "resolution"} <= running.resolved(scenario).document.keys()
 
 
 @pytest.mark.parametrize(

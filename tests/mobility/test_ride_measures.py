@@ -52,7 +52,9 @@ def test_saw_tooth_bursts(cycles):
     rate = 2000
     time = np.arange(60 * rate) / rate
     turns = (time if cycles is None else (time - 1) % 10) * 100 / (2 * math.pi)
-    signal = (2 * ((turns + 0.5) % 1) - 1) * (turns < (cycles or math.inf))
+    height = (2 * ((turns + 0.5) % 1) - 1) * (turns < (cycles or math.inf))
+    # Each sample is the mean over its interval, so that the jumps do not alias.
+    signal = np.diff(height**2 / 4) * rate * 2 * math.pi / 100
     limited = np.sqrt(np.mean(vibration.filtered(signal, rate, vibration.band_limit) ** 2))
     weighted = [grouser.ride_measures(signal, rate, axis)["weighted_rms"] for axis in "zx"]
     assert [limited, *weighted] == approx(BURSTS[cycles], rel=0.02)  # the standard allows 10%

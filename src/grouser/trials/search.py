@@ -131,6 +131,7 @@ class Search(Campaign):
                 least, most = text((highest - lowest) / _MOST_VALUES), text(highest - lowest)
                 raise Refusal(f"for this range, give from {least} to {most}", ("resolution",))
             self._chosen["resolution"] = rounded((highest - lowest) / 50)
+        self._value = lowest  # so that the trial itself has a plan, by which its input is checked
         return setup
 
     def defaults(self) -> dict[str, Any]:
