@@ -205,8 +205,8 @@ def test_check_and_list(cli):
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
-        ("robot straight --throttle 1", "--throttle: throttle = 1: this needs a driveline"),
-        ("robot accelerate", "needs a driveline"),
+        ("robot straight --set clutch=1", "clutch = 1: this needs a driveline"),
+        ("robot accelerate --gear 2", "there is no gear 2; choose from R, N, 1"),
         ("robot straight --driveline maibach", "did you mean 'maybach'"),
         ("robot straight --driveline maybach --gear 7", "choose from R, N, 1, 2, 3, 4, 5"),
         ("robot straight --driveline maybach --gear D", "give a gear"),

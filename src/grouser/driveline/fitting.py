@@ -14,11 +14,15 @@ _SPECIFIC_POWER, _AT_GAUGE = 14.0, 2.16
 _OF_A_BENCH = ("vehicle_mass", "sprocket_radius", "gauge")
 
 
+def usual_power(mass: float, gauge: float) -> float:
+    return _SPECIFIC_POWER * mass * math.sqrt(gauge / _AT_GAUGE)
+
+
 def fit_to_vehicle(sources: Sequence[Source], chassis: Chassis, power: float | None) -> Driveline:
     given = {
         "vehicle_mass": chassis.mass,
         "vehicle_weight": chassis.mass * _GRAVITY,
-        "vehicle_power": power or _SPECIFIC_POWER * chassis.mass * math.sqrt(chassis.gauge / _AT_GAUGE),
+        "vehicle_power": power or usual_power(chassis.mass, chassis.gauge),
         "sprocket_radius": sum(chassis.radii) / 2,
         "gauge": chassis.gauge,
     }

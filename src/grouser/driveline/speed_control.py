@@ -2,21 +2,35 @@
 
 The proportional law and the two ways of steering are those of the Universal Mechanism manual (18.2.2.1).
 An integral term removes the steady error. Speeds are taken on the mean radius, teeth x pitch / 2 pi.
+With the throttle or the brake worked by hand, those give the sprockets' common torque, and only the difference of
+their speeds is still held.
 """
 
+import math
 from collections.abc import Sequence
 from typing import Annotated
 
-from grouser.driveline.ports import Commands, Drive, DriveEnergy, PackedDrive, Port
+from grouser.driveline.ports import (
+    BRAKE,
+    GEAR,
+    STEERING,
+    THROTTLE,
+    Commands,
+    Drive,
+    DriveEnergy,
+    PackedDrive,
+    Port,
+)
 from grouser.files.specs import Spec, quantity
 from grouser.numerics.compiling import inline, kernel
 from grouser.numerics.structs import Constants, Rows, State, Table
-from grouser.numerics.vectors import clamp
+from grouser.numerics.vectors import TINY, clamp
 
 _BANDWIDTH = 10.0  # 1/s, at which the default gain closes a speed error of the whole vehicle
 _INTEGRAL_TIME = 0.4  # s; with that bandwidth the loop is critically damped
 _STEERING_SHARE = 0.25  # of the brake's stiffness, with which the difference of the speeds is held
 _BRAKE_GIVE = 0.02  # rad that the brake's shaft winds up under the full torque
+_FULL_STEERING = 0.5  # the difference of the speeds at full steering, over sqrt(g x gauge)
 
 
 class SpeedControlSpec(Spec):
@@ -32,16 +46,21 @@ class Motor(Constants):
     steering_gain: float  # N m per m, on this side's error less the mean of both
     brake_gain: float  # N m per m
     max_torque: float  # N m
+    full_throttle: float  # N m; this also limits the mean of the sides' torques, but not steering or brakes
+    power: float  # W, which limits what a throttle gives
 
 
 class MotorState(State):
     integral: float  # N m
+    brake_grip: float  # N m, in the spring that makes the foot brake stick
+    braking: float  # N m, of that brake at the step before
 
 
 class SpeedControl(Constants):
     motors: Rows[Motor]
     states: Rows[MotorState]
     is_one_sided: int
+    full_steering: float  # m/s between the sides
 
 
 @inline
@@ -57,20 +76,33 @@ def side_speeds(speed: float, delta_v: float, is_one_sided: int) -> tuple[float,
 @kernel
 def control_sprockets(drive: Drive, control: SpeedControl, step: float) -> None:
     commands, energy = drive.commands, drive.energy
-    left, right = side_speeds(commands.speed, commands.delta_v, control.is_one_sided)
+    delta_v = commands.steering * control.full_steering if commands.by_hand & STEERING else commands.delta_v
+    if commands.by_hand & (THROTTLE | BRAKE) and not commands.is_coasting:
+        _follow_pedals(drive, control, delta_v, step)
+        return
+    left, right = side_speeds(commands.speed, delta_v, control.is_one_sided)
     is_braked = left == 0.0 and right == 0.0
     mean_error = 0.0
     for side in range(len(drive.ports)):
         error = (left if side == 0 else right) - drive.ports[side].rate * control.motors[side].radius
         mean_error += error / len(drive.ports)
+    first = control.motors[0]
+    excess = 0.0
+    if first.full_throttle < first.max_torque and not is_braked:
+        mean = first.gain * mean_error
+        for state in control.states:
+            mean += state.integral / len(drive.ports)
+        excess = mean - clamp(mean, -first.full_throttle, first.full_throttle)
     for side in range(len(drive.ports)):
         port, motor, state = drive.ports[side], control.motors[side], control.states[side]
         error = (left if side == 0 else right) - port.rate * motor.radius
         # Even the gentlest turn must overcome the whole skid moment, so the difference is held more stiffly.
         winding = motor.integral_gain * error + motor.steering_gain * (error - mean_error)
+        if excess * mean_error > 0.0:
+            winding -= motor.integral_gain * mean_error
         # The brake is the same law with a far stiffer integral: a spring that slips at the torque limit.
         integral = state.integral + (motor.brake_gain * error if is_braked else winding) * step
-        wanted = motor.gain * error + integral
+        wanted = motor.gain * error + integral - excess
         torque = clamp(wanted, -motor.max_torque, motor.max_torque)
         if commands.is_coasting:
             torque = state.integral = 0.0
@@ -83,16 +115,49 @@ def control_sprockets(drive: Drive, control: SpeedControl, step: float) -> None:
         else:
             energy.work += work
         port.torque = torque
+        state.brake_grip = state.braking = 0.0
+
+
+@inline
+def _follow_pedals(drive: Drive, control: SpeedControl, delta_v: float, step: float) -> None:
+    commands, share = drive.commands, 1.0 / len(drive.ports)
+    direction = clamp(commands.gear, -1.0, 1.0) if commands.by_hand & GEAR else 1.0
+    speed = integral = 0.0
+    for side in range(len(drive.ports)):
+        speed += share * drive.ports[side].rate * control.motors[side].radius
+        integral += share * control.states[side].integral
+    for side in range(len(drive.ports)):
+        port, motor, state = drive.ports[side], control.motors[side], control.states[side]
+        most = motor.power * motor.radius / (max(direction * speed, 0.0) + TINY)
+        driving = direction * min(commands.throttle * motor.full_throttle, most)
+        error = speed + (side - 0.5 * (len(drive.ports) - 1)) * delta_v - port.rate * motor.radius
+        winding = (motor.integral_gain + motor.steering_gain) * error * step
+        state.integral = clamp(state.integral - integral + winding, -motor.max_torque, motor.max_torque)
+        driving += clamp(motor.gain * error + state.integral, -motor.max_torque, motor.max_torque)
+        limit = commands.brake * motor.max_torque
+        state.brake_grip = clamp(state.brake_grip - motor.brake_gain * speed * step, -limit, limit)
+        braking = clamp(state.brake_grip - motor.gain * speed, -limit, limit)
+        drive.energy.work += 0.5 * (port.torque - state.braking + driving) * port.rate * step
+        drive.energy.loss -= 0.5 * (state.braking + braking) * port.rate * step
+        port.torque, state.braking = driving + braking, braking
 
 
 def pack_speed_control(
-    spec: SpeedControlSpec, radii: Sequence[float], mass: float, weight: float, is_one_sided: bool
+    spec: SpeedControlSpec,
+    radii: Sequence[float],
+    mass: float,
+    weight: float,
+    is_one_sided: bool,
+    *,
+    gauge: float = 0.0,
+    power: float = math.inf,
+    total_torque: float | None = None,
 ) -> PackedDrive:
     """By default a sprocket can pull with half the vehicle's weight: all that a friction of 1 would carry."""
     motors = []
     for radius in radii:
         gain = spec.gain or _BANDWIDTH * mass / len(radii) * radius
-        max_torque = spec.max_torque or weight / len(radii) * radius
+        max_torque = spec.max_torque or max(weight / len(radii) * radius, (total_torque or 0.0) / len(radii))
         integral_gain = gain / spec.integral_time
         brake_gain = max(integral_gain, max_torque / (_BRAKE_GIVE * radius))
         motors.append(
@@ -103,10 +168,20 @@ def pack_speed_control(
                 "steering_gain": _STEERING_SHARE * (brake_gain - integral_gain),
                 "brake_gain": brake_gain,
                 "max_torque": max_torque,
+                "full_throttle": total_torque / len(radii)
+                if total_torque and not spec.max_torque
+                else max_torque,
+                "power": power / len(radii),
             }
         )
     states = Table(MotorState, len(radii))
-    control = Table(SpeedControl, motors=Table.of(Motor, motors), states=states, is_one_sided=is_one_sided)
+    control = Table(
+        SpeedControl,
+        motors=Table.of(Motor, motors),
+        states=states,
+        is_one_sided=is_one_sided,
+        full_steering=_FULL_STEERING * math.sqrt(weight / mass * gauge),
+    )
     ports, commands, energy = Table(Port, len(radii)), Table(Commands), Table(DriveEnergy)
     return PackedDrive(
         Table(

@@ -12,6 +12,7 @@ from typing import Any
 from grouser.files import limits
 from grouser.files.errors import InputError, KeyPath, Refusal, shown
 from grouser.files.text import read_text
+from grouser.files.xml import is_xml
 
 Document = dict[str, Any]
 
@@ -78,6 +79,8 @@ class Source:
 
 
 def read_document(path: Path) -> Source:
+    if is_xml(path):
+        raise InputError(f"{path}: XML is read only as a vehicle or as a soil; after a vehicle, give a trial")
     text = read_text(path, limits.DOCUMENT_BYTES)
     return Source(str(path), parse_toml(text, str(path)), path.parent, text)
 

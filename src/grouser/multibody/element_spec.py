@@ -28,6 +28,8 @@ _HOLDING_FREQUENCY = 1500.0
 # What such a spring may take of a fixed step's stability: stiffness x step^2 and damping x step, over the inertia.
 _STIFFEST, _MOST_DAMPED, _MOST_DAMPED_STOP = 0.8, 0.5, 0.15
 _LEAST_BLOCKING = 2.0
+_CURVED_LENGTHS = 3.0  # a bumper goes straight on from this many times its length
+_LOSS_RATE = 60.0  # 1/s; the damper in which a drive's loss fades out would stop its joint at this rate
 
 
 def _capped(constants: dict[str, Any], stiffness: float, damping: float) -> dict[str, Any]:
@@ -109,6 +111,41 @@ class StopSpec(ElementSpec):
 
     def softened(self, constants: dict[str, Any], inertia: float, step: float) -> dict[str, Any]:
         return _capped(constants, _STIFFEST * inertia / step**2, _MOST_DAMPED_STOP * inertia / step)
+
+
+class BumperSpec(ElementSpec):
+    """A stop that begins `length` before `upper`, with the force stiffness x overrun^2 / length."""
+
+    upper: Travel
+    length: Span
+    stiffness: PositiveRate
+
+    def constants(self, inertia: float) -> dict[str, Any]:
+        curve = {"stiffness": self.stiffness / self.length, "limit": _CURVED_LENGTHS * self.length}
+        return {"law": elements.BUMPER, "upper": self.upper - self.length, **curve}
+
+    def softened(self, constants: dict[str, Any], inertia: float, step: float) -> dict[str, Any]:
+        return {
+            "limit": min(constants["limit"], _STIFFEST * inertia / step**2 / (2 * constants["stiffness"]))
+        }
+
+    def steepest(self, constants: dict[str, Any]) -> tuple[float, float]:
+        return 2 * constants["stiffness"] * constants["limit"], 0.0
+
+
+class EfficiencySpec(ElementSpec):
+    """Friction that takes a share of the drive's effort on a joint. It fades out at the lowest speeds."""
+
+    efficiency: Annotated[float, quantity("", above=0, most=1)]
+
+    @model_validator(mode="after")
+    def _check_joint(self) -> Self:
+        if not self.joint or self.follows:
+            raise Refusal("this law acts on one driven joint; give only joint")
+        return self
+
+    def constants(self, inertia: float) -> dict[str, Any]:
+        return {"law": elements.EFFICIENCY, "limit": 1 - self.efficiency, "damping": _LOSS_RATE * inertia}
 
 
 class TensionerSpec(ElementSpec):
@@ -240,6 +277,8 @@ _read_by_law = one_of(
         "spring": SpringSpec,
         "damper": DamperSpec,
         "stop": StopSpec,
+        "bumper": BumperSpec,
+        "efficiency": EfficiencySpec,
         "tensioner": TensionerSpec,
         "table": TableSpec,
         "friction": FrictionSpec,

@@ -2,7 +2,7 @@
 
 import math
 
-from grouser.multibody.laws import sticking_friction, stop_force, tensioner_force
+from grouser.multibody.laws import bumper_force, sticking_friction, stop_force, tensioner_force
 from grouser.multibody.tree import Motion, push, velocity_at
 from grouser.numerics.compiling import inline, kernel
 from grouser.numerics.curves import Knot, extended, held
@@ -12,6 +12,7 @@ from grouser.numerics.values import Vec
 from grouser.numerics.vectors import TINY, ZERO, clamp, dot, norm
 
 SPRING, STOP, TENSIONER, TRAVEL_TABLE, RATE_TABLE, FRICTION, POSITION_DRIVE, SPEED_DRIVE, USER = range(9)
+BUMPER, EFFICIENCY = 9, 10
 
 
 class Element(Constants):
@@ -33,7 +34,9 @@ class Element(Constants):
     preload: float
     lower: float
     upper: float
-    limit: float  # of a friction force, a drive's effort, or a tensioner's stroke
+    limit: (
+        float  # a friction force, a drive's effort, a tensioner's stroke, a bumper's curve, or a share lost
+    )
     blocking: float  # a tensioner's cage is this many times as stiff as its spring
     curve: Rows[Knot]
     function: int  # address of `force(travel, rate, time)`
@@ -79,7 +82,7 @@ def apply_elements(group: Elements, time: float, step: float) -> None:
             travel = body.travel - element.ratio * other.travel
             rate = body.rate - element.ratio * other.rate
 
-        elastic, stored, inelastic = _forces(element, state, travel, rate, time, step)
+        elastic, stored, inelastic = _forces(element, state, travel, rate, body.effort, time, step)
         if element.law == USER and not math.isfinite(inelastic):
             group.fault.element = index + 1
             inelastic = 0.0
@@ -99,9 +102,9 @@ def apply_elements(group: Elements, time: float, step: float) -> None:
 
 @inline
 def _forces(
-    element: Element, state: ElementState, travel: float, rate: float, time: float, step: float
+    element: Element, state: ElementState, travel: float, rate: float, effort: float, time: float, step: float
 ) -> tuple[float, float, float]:
-    """The elastic force, its energy, and the rest of the force."""
+    """The elastic force, its energy, and the rest of the force. `effort` is what acts across the joint so far."""
     law, stiffness, viscous = element.law, element.stiffness, -element.damping * rate
     if law == SPRING:
         return (
@@ -119,6 +122,11 @@ def _forces(
             state.setting - travel, element.preload, stiffness, element.limit, element.blocking
         )
         return force, stored, viscous
+    if law == BUMPER:
+        force, stored = bumper_force(travel - element.upper, stiffness, element.limit)
+        return force, stored, 0.0
+    if law == EFFICIENCY:
+        return 0.0, 0.0, clamp(viscous, -element.limit * abs(effort), element.limit * abs(effort))
     if law == TRAVEL_TABLE:
         force, stored = extended(element.curve, travel)
         return -force, stored, viscous

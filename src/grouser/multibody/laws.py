@@ -14,6 +14,14 @@ def stop_force(travel: float, lower: float, upper: float, stiffness: float) -> t
 
 
 @inline
+def bumper_force(overrun: float, hardness: float, straight_from: float) -> tuple[float, float]:
+    """The elastic force of a quadratic stop, and its energy. Beyond `straight_from` it follows its tangent."""
+    curved, beyond = clamp(overrun, 0.0, straight_from), max(overrun - straight_from, 0.0)
+    secant = hardness * curved
+    return -secant * (curved + 2.0 * beyond), secant * (curved * curved / 3.0 + beyond * (curved + beyond))
+
+
+@inline
 def tensioner_force(
     squeeze: float, preload: float, stiffness: float, stroke: float, blocking: float = BLOCKING
 ) -> tuple[float, float]:

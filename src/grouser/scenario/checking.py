@@ -9,6 +9,8 @@ from grouser.files import library
 from grouser.files.documents import Source, read_document
 from grouser.files.errors import InputError, Refusal
 from grouser.files.specs import refuse_unknown_keys
+from grouser.files.xml import is_xml, read_xml
+from grouser.ground.soil.xml_files import split_soil_name, xml_soils
 from grouser.results.drawings import drawing
 from grouser.scenario.rig import Rig, find_rig, read_rig
 from grouser.scenario.scenario import read_scenario, request_for
@@ -45,20 +47,32 @@ class Findings:
 
 def check(subject: str, overrides: list[Override]) -> Findings:
     path = _find(subject)
+    file, name = split_soil_name(subject)
+    if is_xml(file):
+        if read_xml(Path(file)).tag != "soil_database":
+            return _check_vehicle(subject, path, overrides)
+        names = [name] if name is not None else xml_soils(Path(file))
+        found = {name: _check_soil(f"{file}#{name}", subject, overrides).sections["soil"] for name in names}
+        return Findings(
+            Path(file).stem,
+            {"soils": {"names": (", ".join(found), "")}} | {f"soil_{n}": f for n, f in found.items()},
+            [],
+        )
     if rig := find_rig(path):
         return _check_rig(read_rig(rig, overrides))
     source = read_document(path)
     if "trial" in source.data or "vehicle" in source.data:
         return _check_setup(read_scenario(request_for(path, None, overrides)).setup)
     if source.data.get("kind") in ("firm", "soft") or source.data.keys() & {"kphi", "friction_angle", "base"}:
-        request = Request(Source("the check", {})).changed(
-            [Override(("soil",), str(path), subject), *overrides]
-        )
-        return _check_soil(request)
+        return _check_soil(str(path), subject, overrides)
     if "kind" in source.data and "hull" not in source.data:
         if overrides:
             raise InputError(f"{overrides[0].origin}: this has no effect on a component; remove it")
         return _check_component(path.stem, source)
+    return _check_vehicle(subject, path, overrides)
+
+
+def _check_vehicle(subject: str, path: Path, overrides: list[Override]) -> Findings:
     request = Request(Source("the check", {})).changed(
         [Override(("vehicle",), str(path), subject), *overrides]
     )
@@ -102,6 +116,7 @@ def _check_setup(setup: Setup) -> Findings:
             "step": (model.step, "s"),
             "step_limited_by": (model.bound.cause, ""),
         },
+        **({"estimated": vehicle.estimates} if vehicle.estimates else {}),
         **own,
         "at_rest": trial.figures(record.values, model),
     }
@@ -178,12 +193,13 @@ def _driveline_tables(driveline: Driveline) -> dict[str, Grid]:
     return tables
 
 
-def _check_soil(request: Request) -> Findings:
+def _check_soil(soil: str, origin: str, overrides: list[Override]) -> Findings:
+    request = Request(Source("the check", {})).changed([Override(("soil",), soil, origin), *overrides])
     refuse_other_keys(request, ["soil"])
     layout = read_soil(request)
     sections: dict[str, Figures] = {
-        f"soil_{index + 1}" if index else "soil": {key: (text, "") for key, text in parameter_rows(soil)}
-        for index, soil in enumerate(layout.soils)
+        f"soil_{index + 1}" if index else "soil": {key: (text, "") for key, text in parameter_rows(named)}
+        for index, named in enumerate(layout.soils)
     }
     return Findings(layout.main.name, sections, [])
 

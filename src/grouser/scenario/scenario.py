@@ -40,7 +40,7 @@ def request_for(subject: str | Path | Document, trial: str | None, overrides: li
     if Path(subject).suffix or Path(subject).exists():
         path = Path(subject)
         source = read_document(path / "scenario.toml" if path.is_dir() else path)
-    if "hull" in source.data or not source.text:
+    if source.data.keys() & {"hull", "minimal"} or not source.text:
         raise source.error(
             (), f"give a scenario's file, a rig, or a vehicle and then a trial: {', '.join(TRIALS)}"
         )
@@ -89,10 +89,6 @@ def read_scenario(request: Request) -> Scenario:
         raise source.error(("replay",), "give true or false")
 
     setup = read_setup(request)
-    if name == "accelerate" and not setup.driveline:
-        raise source.error(
-            ("trial",), "this needs a driveline; give one, as in --driveline double-differential"
-        )
     with source.blamed():
         check_steering(setup.vehicle, source.data)
         setup = trial.fit_to(setup)

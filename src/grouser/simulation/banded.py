@@ -87,7 +87,7 @@ class Bands(TrackPair[PackedBand]):
             PackedBand(
                 band,
                 ground_run(vehicle, band.track),
-                (share * spec.resistance, share * spec.resistance_per_speed),
+                band.drag(spec, share),
                 self.longest_step,
                 tree,
                 ground,

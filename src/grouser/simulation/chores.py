@@ -57,7 +57,7 @@ def prepare(
 ) -> Preparation:
     """Leaves the vehicle over the origin at time zero, at `speed` or on its brakes.
 
-    `controls` are those of a driveline that are given by hand, at their first values. `keeps_tension` is for a
+    `controls` are those that are given by hand, at their first values. `keeps_tension` is for a
     vehicle that has been settled before: its tensioners and preloads stay as they are.
     """
     preparation, chores = Preparation(), _Chores(model, on_round)
@@ -74,8 +74,7 @@ def prepare(
                 preparation.warnings.append(f"The drive reached only {reached:.3g} m/s before the run began.")
         elif chores.relief:
             preparation.warnings += chores.rest_on_relief()
-        if model.driveline:
-            chores.engage(speed, controls)
+        chores.engage(speed, controls)
     except _Stopped as stopped:
         note = "before the run began"
         if model.conditions.item("fade_rate"):
@@ -90,8 +89,7 @@ def resume(
 ) -> None:
     """In place of `prepare`, for a vehicle that is already running at `speed`, driven by these torques."""
     chores = _Chores(model, lambda: None)
-    if model.driveline:
-        chores.hand_over(speed, controls, torques, 0.0)
+    chores.hand_over(speed, controls, torques, 0.0)
     chores.start_run(to_origin)
 
 
@@ -219,7 +217,7 @@ class _Chores:
         self._model.shift(np.zeros(3))
 
     def engage(self, speed: float, controls: Mapping[str, float]) -> None:
-        """The driveline takes over from speed control. On the move its driver then has time to find the throttle."""
+        """Any driveline and controls take over from speed control. A driver then has time to find the throttle."""
         torques = np.mean(self._torques, axis=0) if speed else self._model.drive.ports["torque"].copy()
         self.hand_over(speed, controls, torques, 0.0 if self._would_veer else _RUN_IN_DWELL)
 
@@ -227,11 +225,13 @@ class _Chores:
         self, speed: float, controls: Mapping[str, float], torques: Array, lead_time: float
     ) -> None:
         model, commands = self._model, self._model.drive.commands
-        assert model.driveline is not None
-        set_controls(commands, {name: controls[name] for name in ("gear", "low_range") if name in controls})
-        dwell = model.driveline.engage(speed, torques, lead_time)
-        for _ in range(round(dwell / _ROUND)):
-            self._advance(_ROUND)
+        if model.driveline:
+            set_controls(
+                commands, {name: controls[name] for name in ("gear", "low_range") if name in controls}
+            )
+            dwell = model.driveline.engage(speed, torques, lead_time)
+            for _ in range(round(dwell / _ROUND)):
+                self._advance(_ROUND)
         set_controls(commands, controls)
         if controls.keys() & PEDALS:
             commands["speed"] = 0.0  # nobody follows it any more

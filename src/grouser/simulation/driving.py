@@ -14,21 +14,29 @@ from grouser.files.units import to_si
 from grouser.simulation.meter import LOSS_PREFIX, Channel, Formula, Tap
 from grouser.vehicle.vehicle import Vehicle
 
+# Without a driveline a throttle gives torque directly, and the gear its direction.
+_DIRECT_CONTROLS, _DIRECT_GEARS = ("throttle", "brake", "steering", "gear"), (-1, 0, 1)
+
 
 def check_controls(driveline: Driveline | None, programs: Mapping[str, Series]) -> None:
     """Refuses those of `programs` that the driveline could not follow."""
     for name in filter(CONTROLS.__contains__, programs):
-        if driveline is None:
+        if driveline is None and name not in _DIRECT_CONTROLS:
             raise Refusal("this needs a driveline; give one, as in --driveline double-differential", (name,))
-        if name not in driveline.controls:
+        if driveline and name not in driveline.controls:
             remedy = f"its controls are {', '.join(sorted(driveline.controls)) or 'none'}"
             raise Refusal(f"nothing in this driveline responds to it; {remedy}", (name,))
-    if driveline is None:
-        return
+    known = driveline.gears if driveline else _DIRECT_GEARS
     for gear in programs["gear"].points[:, 1] if "gear" in programs else ():
-        if gear not in driveline.gears:
-            gears = ", ".join(map(gear_name, driveline.gears))
+        if gear not in known:
+            gears = ", ".join(map(gear_name, known))
             raise Refusal(f"there is no gear {gear_name(int(gear))}; choose from {gears}", ("gear",))
+    if driveline is None:
+        if "gear" in programs and "speed" in programs:
+            raise Refusal(
+                "without a driveline this has no effect unless a throttle is given; remove it", ("gear",)
+            )
+        return
     speeds, turns = (programs.get(name, Series.constant(0.0)).points[:, 1] for name in ("speed", "delta_v"))
     if speeds.min() < 0 and -1 not in driveline.gears:
         raise Refusal("this driveline has no reverse gear; give a positive speed", ("speed",))

@@ -7,7 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from grouser.driveline.driveline import Chassis, RunningDriveline
-from grouser.driveline.fitting import fit_to_vehicle
+from grouser.driveline.fitting import fit_to_vehicle, usual_power
 from grouser.driveline.speed_control import pack_speed_control
 from grouser.files.documents import Source
 from grouser.ground.ground import GRAVITY, Ground
@@ -87,7 +87,14 @@ class Model:
         ]
         self.mass, radii = vehicle.mass + gear.mass, gear.radii
         self.drive = pack_speed_control(
-            settings.control, radii, self.mass, self.weight, settings.turning == "one-sided"
+            settings.control,
+            radii,
+            self.mass,
+            self.weight,
+            settings.turning == "one-sided",
+            gauge=vehicle.gauge,
+            power=vehicle.spec.power or usual_power(self.mass, vehicle.gauge),
+            total_torque=None if driveline else vehicle.spec.max_torque,
         )
         self.driveline: RunningDriveline | None = None
         if driveline:  # speed control still does the chores

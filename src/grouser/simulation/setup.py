@@ -12,6 +12,7 @@ from grouser.files import library, limits
 from grouser.files.documents import Document, Source, parse_key, read_document
 from grouser.files.errors import InputError, KeyPath, shown
 from grouser.files.specs import Reading, validate
+from grouser.files.xml import is_xml
 from grouser.ground.ground import Ground
 from grouser.ground.layout import Layout, lay_out, resolved_table
 from grouser.ground.routes.placing import Route, lay_out_route, with_own_start
@@ -23,6 +24,7 @@ from grouser.ground.soil.regions import ClassGrid
 from grouser.ground.spec import describe_shape, read_shape
 from grouser.ground.terrain.base import Footprint
 from grouser.simulation.settings import Settings
+from grouser.vehicle.entity_xml import read_entity
 from grouser.vehicle.footprint import footprint_of
 from grouser.vehicle.spec import VehicleSpec
 from grouser.vehicle.vehicle import Vehicle, read_vehicle
@@ -50,7 +52,7 @@ class Request:
     def changed(self, overrides: list[Override]) -> "Request":
         source, nested = self.source, list(self.nested)
         for override in overrides:
-            if override.path[0] in VehicleSpec.model_fields and len(override.path) > 1:
+            if override.path[0] in (*VehicleSpec.model_fields, "minimal") and len(override.path) > 1:
                 raise InputError(
                     f"{override.origin}: the vehicle's keys start with vehicle, as in vehicle.hull.mass"
                 )
@@ -162,6 +164,10 @@ def read_setup(request: Request) -> Setup:
     vehicle = read_vehicle(*_vehicle_source(request))
     land = read_ground(request, footprint_of(vehicle))
     layout, soils = land.layout, land.soils
+    defaults = {"tracks": vehicle.spec.tracks, "friction": None if "friction" in given else soils.friction()}
+    settings = settings.model_copy(
+        update={key: value for key, value in defaults.items() if value is not None and key not in given}
+    )
     soil = SoftGround(soils, land.classes, layout.tilt) if soils.soft_soils else None
     ground = Ground(layout.shape, settings.friction, settings.grade, soil, settings.side_slope, layout=layout)
     document = {
@@ -236,4 +242,4 @@ def _vehicle_source(request: Request) -> tuple[Source, str]:
         raise source.error(("vehicle",), "give the name of a vehicle, its file, or its tables")
     with source.blamed("vehicle"):
         path = source.file(value) if library.is_file_name(value) else library.find("vehicles", value)
-    return request.finished("vehicle", read_document(path)), path.stem
+    return request.finished("vehicle", read_entity(path) if is_xml(path) else read_document(path)), path.stem

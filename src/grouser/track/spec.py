@@ -127,8 +127,8 @@ class TeethSpec(Spec):
 class BandSpec(Spec):
     """The running gear's internal resistance on a band, over the vehicle's weight. Links make their own."""
 
-    resistance: Annotated[float, quantity("", least=0, most=0.5)] = 0.02
-    resistance_per_speed: Annotated[float, quantity("s/m", least=0, most=0.1)] = 0.002
+    resistance: Annotated[float, quantity("", least=0, most=0.5)] | None = None
+    resistance_per_speed: Annotated[float, quantity("s/m", least=0, most=0.1)] | None = None
 
 
 class ContactSpec(Spec):

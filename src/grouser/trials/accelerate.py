@@ -78,9 +78,9 @@ class Accelerate(Trial):
             "distance_to_speed": (None if reached is None else float(distance[reached]), "m"),
             "distance": (float(distance[braking]), "m"),
         }
-        assert model.driveline is not None
+        movers = model.driveline.driveline.layout.movers if model.driveline else []
         for what, unit in (("fuel", "kg"), ("electricity", "J")):
-            names = [f"{mover.name}_{what}" for mover in model.driveline.driveline.layout.movers]
+            names = [f"{mover.name}_{what}" for mover in movers]
             if amounts := [float(values[name][braking]) for name in names if name in values]:
                 figures[what] = (sum(amounts), unit)
         return figures | {

@@ -1,6 +1,6 @@
 """The vehicle file, and the bodies that it and components declare."""
 
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import BeforeValidator, ConfigDict, Field, model_validator
@@ -182,6 +182,10 @@ class VehicleSpec(Spec):
     name: str | None = None
     description: str = ""
     power: Annotated[float, quantity("W", above=0)] | None = None  # of the engine; it sizes a driveline
+    max_torque: Annotated[float, quantity("N m", above=0)] | None = (
+        None  # of all sprockets or wheels, without one
+    )
+    tracks: Literal["links", "band"] | None = None  # the model that it runs on, unless a scenario chooses
     hull: HullSpec
     track: dict[str, Any] | None = None
     wheels: dict[str, Any] | None = None
@@ -199,4 +203,6 @@ class VehicleSpec(Spec):
             raise Refusal("this is missing; add it, or [wheels] for a wheeled vehicle", ("track",))
         if self.track is not None and self.wheels is not None:
             raise Refusal("a vehicle has either a track or wheels; remove one of them", ("wheels",))
+        if self.track is None and self.tracks:
+            raise Refusal("this has no effect on a wheeled vehicle; remove it", ("tracks",))
         return self

@@ -9,6 +9,7 @@ from grouser.files.specs import Reading, read_spec
 from grouser.ground.ground import GRAVITY
 from grouser.vehicle.assembly import Assembly, Placement
 from grouser.vehicle.components import Catalogue
+from grouser.vehicle.minimal import Estimates, expand_minimal
 from grouser.vehicle.mounting import Mounter, scale_beyond
 from grouser.vehicle.points import BodyPoint, read_points
 from grouser.vehicle.running_gear import Side, SideTables, read_sides
@@ -31,6 +32,7 @@ class Vehicle:
     catalogue: Catalogue
     points: dict[str, BodyPoint]
     wheelwork: Wheelwork | None = None
+    estimates: Estimates | None = None  # what a minimal file left open
 
     @property
     def mass(self) -> float:
@@ -67,6 +69,7 @@ def read_vehicle(source: Source, default_name: str) -> Vehicle:
         return source.error(path, problem)
 
     check_format(source, FORMAT)
+    source, estimates = expand_minimal(source)
     source = with_setting_options(with_tire_options(source))
     spec = read_spec(VehicleSpec, source)
     own = Placement("", Reading(source), error)
@@ -88,4 +91,6 @@ def read_vehicle(source: Source, default_name: str) -> Vehicle:
     assembly.add_forces(spec.forces, own)
     with source.blamed():
         points = read_points(spec, assembly, own)
-    return Vehicle(spec.name or default_name, spec, source, assembly, sides, catalogue, points, wheelwork)
+    return Vehicle(
+        spec.name or default_name, spec, source, assembly, sides, catalogue, points, wheelwork, estimates
+    )

@@ -11,7 +11,9 @@ from grouser.files import library, limits
 from grouser.files.documents import Document, Source, check_format, read_document
 from grouser.files.errors import KeyPath, Refusal
 from grouser.files.specs import DataFile, Length, Reading, Size, Spec, entries, one_of, validate
+from grouser.files.xml import is_xml
 from grouser.ground.soil.spec import FirmSoil, SoftSoil
+from grouser.ground.soil.xml_files import read_xml_soil, split_soil_name
 from grouser.numerics.structs import Array
 
 FORMAT = 1
@@ -68,6 +70,19 @@ class SoilLayout:
     def has_firm_ground(self) -> bool:
         return len(self.soft_soils) < len(self.soils)
 
+    def friction(self) -> float | None:
+        """That which its firm soils state. A ground has only one."""
+        stated = [
+            (s, s.spec.friction)
+            for s in self.soils
+            if isinstance(s.spec, FirmSoil) and s.spec.friction is not None
+        ]
+        for soil, friction in stated:
+            if friction != stated[0][1]:
+                problem = f"all firm ground grips alike, but {stated[0][0].name} has {stated[0][1]:g}; give --friction"
+                raise soil.source.error(("friction",), problem)
+        return stated[0][1] if stated else None
+
     def resolved(self) -> Document:
         """The same as one table that names no other soil."""
         document = dict(self.main.source.data)
@@ -92,6 +107,9 @@ def find_soil(owner: Source, path: KeyPath, value: Any) -> Source:
         raise owner.error(path, "give a soil's name, a file, or a table of its parameters")
     if value == FIRM:
         return Source(FIRM, {"kind": "firm"})
+    file, name = split_soil_name(value)
+    if is_xml(file):
+        return read_xml_soil(Path(str(owner.file(value)).removesuffix(value[len(file) :])), name)
     with owner.blamed(*path):
         source = read_document(
             owner.file(value) if library.is_file_name(value) else library.find("soils", value)
@@ -141,7 +159,7 @@ def _read_soil(source: Source, other_keys: tuple[str, ...] = ()) -> NamedSoil:
         if is_idle and "density" in source.data:
             raise Refusal("only bulldozing uses the density, so it has no effect; remove it", ("density",))
     name = source.data.get("base", "custom") if source.prefix else source.name
-    return NamedSoil(Path(name).stem, spec, replace(source, data=data))
+    return NamedSoil(split_soil_name(name)[1] or Path(name).stem, spec, replace(source, data=data))
 
 
 def _parameters(source: Source, other_keys: tuple[str, ...], depth: int) -> Document:

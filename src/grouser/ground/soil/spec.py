@@ -68,6 +68,7 @@ class FirmSoil(Spec):
     kind: Literal["firm"]
     description: str = ""
     source: str = ""
+    friction: Annotated[float, quantity("", least=0, most=5)] | None = None  # unless the scenario gives one
 
 
 class SoftSoil(Spec):

@@ -235,7 +235,7 @@ class World:
             "name": names,
             "position": np.vstack([each.positions for each in frames]),
             "rotation": np.vstack([each.axes for each in frames]).transpose(0, 2, 1),
-            "bands": pose.outlines,
+            "bands": dict(pose.outlines),
         }
 
     def ground(self, x: Coordinates, y: Coordinates) -> dict[str, Any]:

@@ -11,8 +11,11 @@ from grouser.numerics.structs import Array
 from grouser.numerics.values import Vec
 from grouser.track.band.path import tangent, turn_between
 from grouser.track.design import TrackDesign, TrackWheel
+from grouser.track.spec import BandSpec
 
-SPROCKET_SHARE = 0.5  # of the band's mass, which turns with the sprocket; the rest runs with the ground run
+SPROCKET_SHARE = 0.65  # of the band's mass, which turns with the sprocket; the rest runs with the ground run
+# Internal resistance over weight, fitted to the library's vehicles on links: a constant, and s for each link a second.
+_RESISTANCE, _RESISTANCE_TIME = 0.004, 2.7e-4
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +82,17 @@ class BandDesign:
         hanging = [index for index in spans if not self._is_on_ground(index)]
         cubes = (self.lengths**3 * self.directions[:, 0] ** 2)[hanging].sum()
         return float(weight**2 * max(cubes, (2 * self.track.link.pitch) ** 3) / 24)
+
+    def drag(self, spec: BandSpec, weight: float) -> tuple[float, float]:
+        """Its internal resistance in N and N s/m, under this weight. Each pin turns on and off every wheel."""
+        link = self.track.link
+        turns = np.minimum(np.abs(self.wraps), link.pitch / self.radii).sum()
+        steady = _RESISTANCE + 2 * link.joint.friction * turns / (link.pitch * weight)
+        per_speed = _RESISTANCE_TIME / link.pitch
+        return (
+            weight * (steady if spec.resistance is None else spec.resistance),
+            weight * (per_speed if spec.resistance_per_speed is None else spec.resistance_per_speed),
+        )
 
     def _is_on_ground(self, span: int) -> bool:
         return span + 1 < self.low_count and all(w.role == "road wheel" for w in self.wheels[span : span + 2])

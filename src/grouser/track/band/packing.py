@@ -17,7 +17,7 @@ from grouser.track.band.soil import press_soil_with_band, write_standing_ruts
 _POSTS_IN_PITCH = 2  # as a link has contact points along it
 _SPARE_REACH = 1.1  # for the wheels' travel
 # Each of these is stiffness x step^2, or damping x step, over the mass that it moves. Together they stay below 4.
-_TIRE, _RUN, _GRIP, _GRIP_DAMPER, _CREEP, _TIRE_DAMPER = 0.9, 0.2, 0.6, 0.4, 0.5, 0.2
+_TIRE, _RUN, _GRIP, _GRIP_DAMPER, _CREEP, _TIRE_DAMPER = 0.9, 0.2, 0.6, 0.4, 0.3, 0.2
 _STIFFENING = 3.0  # a tire gets at most this many times as stiff as at rest
 _RUN_DAMPING_RATIO = 0.3
 _SPAN_SHARE = 0.7  # of the distance between two wheels, over which soil can press on one of them

@@ -1,0 +1,93 @@
+"""XML files of values with units, as tables like those of a TOML document."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from grouser.files import limits
+from grouser.files.errors import InputError, shown, suggest
+from grouser.files.text import read_text
+
+
+@dataclass(frozen=True)
+class Node:
+    tag: str
+    attributes: Mapping[str, str]
+    place: str  # the file and the line
+    children: list["Node"] = field(default_factory=list)
+    pieces: list[str] = field(default_factory=list)
+
+    @property
+    def text(self) -> str:
+        return "".join(self.pieces).strip()
+
+    def error(self, problem: str) -> InputError:
+        return InputError(f"{self.place}: <{self.tag}>: {problem}")
+
+    def parts(self, *known: str) -> dict[str, "Node"]:
+        """Its children by tag. Each may occur once."""
+        found: dict[str, Node] = {}
+        for child in self.children:
+            if child.tag not in known:
+                raise child.error(f"this is not known within <{self.tag}>; {suggest(child.tag, known)}")
+            if found.setdefault(child.tag, child) is not child:
+                raise child.error("this is given twice; remove one")
+        return found
+
+    def value(self, unit: str = "") -> Any:
+        """Its text with its own unit, or else with this one. Without either it is a number, if it can be."""
+        self.parts()
+        if unit := self.attributes.get("unit", unit):
+            return f"{self.text} {unit}"
+        for kind in (int, float):
+            try:
+                return kind(self.text[: limits.QUANTITY_CHARACTERS + 1])
+            except ValueError:
+                continue
+        return self.text
+
+
+def is_xml(path: Path | str) -> bool:
+    return Path(path).suffix.lower() == ".xml"
+
+
+def read_xml(path: Path) -> Node:
+    """Its root. Entities and references to other files are refused."""
+    from xml.sax import SAXParseException
+    from xml.sax.handler import ContentHandler
+
+    from defusedxml import DefusedXmlException
+    from defusedxml.expatreader import create_parser
+
+    text, parser = read_text(path, limits.DOCUMENT_BYTES), create_parser()
+    opened = [Node("", {}, str(path))]
+
+    class Builder(ContentHandler):
+        def startElement(self, name: str, attrs: Any) -> None:
+            if len(opened) > limits.NESTING:
+                raise InputError(f"{path}: elements nest more than {limits.NESTING} deep; flatten them")
+            opened.append(Node(name, dict(attrs), f"{path}, line {parser.getLineNumber()}"))
+            opened[-2].children.append(opened[-1])
+
+        def endElement(self, name: str) -> None:
+            opened.pop()
+
+        def characters(self, content: str) -> None:
+            opened[-1].pieces.append(content)
+
+    parser.setContentHandler(Builder())
+    try:
+        parser.feed(text)
+        parser.close()
+    except DefusedXmlException:
+        raise InputError(
+            f"{path}: it defines XML entities or names another file; remove its DOCTYPE"
+        ) from None
+    except SAXParseException as error:
+        line = "".join(text.split("\n")[(error.getLineNumber() or 1) - 1 :][:1]).strip()
+        raise InputError(
+            f"{path}, line {error.getLineNumber()}: this is not valid XML: {error.getMessage()} in {shown(line)}; "
+            "correct it"
+        ) from None
+    return opened[0].children[0]
