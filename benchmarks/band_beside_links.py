@@ -49,7 +49,15 @@ def measure(vehicle: str, tracks: str) -> Iterator[Row]:
         return done
 
     loads = run("equilibrium").summary["result"]["wheel_loads"]
-    yield "Road wheel's load", "kN", 1e3, [load for name, load in loads.items() if "suspension" in name]
+    yield (
+        "Worst road wheel's load, standing",
+        "kN",
+        1e3,
+        [load for name, load in loads.items() if "suspension" in name],
+    )
+    rolling = run("straight", speed=0.3, duration=2).series
+    loads = [rolling[f"wheel_load_{side}"].mean("time").to_series() for side in ("left", "right")]
+    yield "The same, rolling slowly", "kN", 1e3, np.hstack([load.filter(like="suspension") for load in loads])
     yield "Heave frequency", "Hz", 1, bounce(vehicle, tracks, "velocity", 2, 0.15)
     yield "Pitch frequency", "Hz", 1, bounce(vehicle, tracks, "spin", 1, 0.08)
     for soil in SOILS:

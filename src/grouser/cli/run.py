@@ -74,7 +74,7 @@ def run(
     frequency: Annotated[str | None, option("RATE", "For harmonic-load. 0.1 Hz by default.")] = None,
     cycles: Annotated[str | None, option("N", "For harmonic-load. 2 by default.")] = None,
     start_from: Annotated[str | None, option("RUN", "Start from the final state of this run folder.")] = None,
-    tracks: Annotated[str | None, option("MODEL", "The track model: links.")] = None,
+    tracks: Annotated[str | None, option("MODEL", "The track model: links, or band for real time.")] = None,
     step_scale: Annotated[str | None, option("X", "Multiply the automatic step.")] = None,
     sample_rate: Annotated[str | None, option("RATE", "Of the record. 200 Hz by default.")] = None,
     changes: Changes = None,

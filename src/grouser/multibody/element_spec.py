@@ -27,7 +27,7 @@ Damping = Annotated[float, quantity("N s/m", "N m s/rad", least=0)]
 _HOLDING_FREQUENCY = 1500.0
 # What such a spring may take of a fixed step's stability: stiffness x step^2 and damping x step, over the inertia.
 _STIFFEST, _MOST_DAMPED, _MOST_DAMPED_STOP = 0.8, 0.5, 0.15
-_LEAST_BLOCKING = 2.0
+_STIFFEST_CAGE, _LEAST_BLOCKING = 0.6, 2.0
 _CURVED_LENGTHS = 3.0  # a bumper goes straight on from this many times its length
 _LOSS_RATE = 60.0  # 1/s; the damper in which a drive's loss fades out would stop its joint at this rate
 
@@ -169,7 +169,7 @@ class TensionerSpec(ElementSpec):
         return {"law": elements.TENSIONER, "limit": self.stroke, "blocking": BLOCKING, **spring}
 
     def softened(self, constants: dict[str, Any], inertia: float, step: float) -> dict[str, Any]:
-        blocking = _STIFFEST * inertia / step**2 / self.stiffness
+        blocking = _STIFFEST_CAGE * inertia / step**2 / self.stiffness
         return {"blocking": min(max(blocking, _LEAST_BLOCKING), BLOCKING)}
 
     def steepest(self, constants: dict[str, Any]) -> tuple[float, float]:

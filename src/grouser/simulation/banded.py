@@ -1,7 +1,7 @@
 """Running gear of two bands: continuous tracks without links."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -21,11 +21,12 @@ from grouser.simulation.running_gear import SIDES, Energies, Figures
 from grouser.simulation.step_bound import Spring, step_within
 from grouser.simulation.track_pair import TrackPair, pace_of
 from grouser.track.band.design import SPROCKET_SHARE, BandDesign, design_band
-from grouser.track.band.outline import outline_of
+from grouser.track.band.outline import Outlines
 from grouser.track.band.packing import PackedBand
 from grouser.track.band.stepping import refresh_band, step_band
 from grouser.vehicle.footing import ground_length, ground_run
-from grouser.vehicle.layout import lay_track
+from grouser.vehicle.layout import idler_leverage, lay_track
+from grouser.vehicle.running_gear import Side
 from grouser.vehicle.vehicle import Vehicle
 
 _STEP = 5e-3  # s, for a vehicle of usual size
@@ -65,6 +66,19 @@ def _plan(vehicle: Vehicle) -> _Plan:
     return _plans[vehicle]
 
 
+def _idler_give(vehicle: Vehicle, side: Side, tree: PackedTree, step: float) -> float:
+    """m/N of tension: what softening its tensioner's cage for the step adds to the loop. Both strands pull on it."""
+    if side.tensioner is None:
+        return 0.0
+    tensioner = vehicle.assembly.elements[side.tensioner]
+    gradient = tensioner.gradient(tree)
+    inertia = 1 / float(gradient @ np.linalg.solve(tree.mass_matrix(), gradient))
+    own = tensioner.spec.constants(inertia)
+    soft = tensioner.spec.softened(own, inertia, step)
+    give = (1 / soft["blocking"] - 1 / own["blocking"]) / own["stiffness"]
+    return float((2 * idler_leverage(side, tensioner, tree)) ** 2 * give)
+
+
 class Bands(TrackPair[PackedBand]):
     @classmethod
     def bodies(cls, vehicle: Vehicle) -> list[RigidBody]:
@@ -87,13 +101,14 @@ class Bands(TrackPair[PackedBand]):
             PackedBand(
                 band,
                 ground_run(vehicle, band.track),
-                band.drag(spec, share),
+                band.drag(side.tables.spec.band, share),
+                _idler_give(vehicle, side, tree, self.longest_step),
                 self.longest_step,
                 tree,
                 ground,
                 conditions,
             )
-            for band, spec in zip(plan.bands, (side.tables.spec.band for side in vehicle.sides), strict=True)
+            for band, side in zip(plan.bands, vehicle.sides, strict=True)
         ]
         super().__init__(vehicle, tree, bands, mass)
         self._is_on_soil = ground.soil is not None
@@ -108,8 +123,8 @@ class Bands(TrackPair[PackedBand]):
         for band in self.tracks:
             yield from band_springs(band, self._tree)
 
-    def outlines(self) -> dict[str, Array]:
-        return {band.design.side: outline_of(band, self._tree) for band in self.tracks}
+    def outlines(self) -> Mapping[str, Array]:
+        return Outlines(self.tracks, self._tree)
 
     def shift(self, offset: Array) -> None:
         for band in self.tracks:

@@ -1,5 +1,6 @@
 """Where every part stands at one moment, for pictures."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,7 +21,7 @@ class Pose:
     time: float
     bodies: Frames
     loose: dict[str, Frames]  # the running gear's bodies that are not in the tree, by the name of their kind
-    outlines: dict[str, Array]  # by side, (points, 3) round the outside of a band
+    outlines: Mapping[str, Array]  # by side, (points, 3) round the outside of a band
 
 
 def capture_pose(model: Model) -> Pose:

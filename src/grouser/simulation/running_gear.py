@@ -1,7 +1,7 @@
 """What a kind of running gear supplies to the model, its chores, its record and the trials."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -75,7 +75,7 @@ class RunningGear(ABC):
         """Those bodies, by the name of their kind. Each table has a position, a rotation and a spin."""
         return {}
 
-    def outlines(self) -> dict[str, Array]:
+    def outlines(self) -> Mapping[str, Array]:
         """By side, (points, 3) in the ground frame round the outside of a track that has no bodies."""
         return {}
 

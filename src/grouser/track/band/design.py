@@ -76,12 +76,14 @@ class BandDesign:
         tires = sum(self.wraps[index] * track.static_give(self.wheels[index], 1.0) for index in idlers)
         return float(joints + tires + 1 / track.tooth_spring_damper()[0])
 
-    def run_sag(self, spans: list[int]) -> float:
-        """N2 m. A shallow catenary is longer than its chord by this over its tension squared."""
-        weight = self.track.link.mass * GRAVITY / self.track.link.pitch
+    def run_sag(self, spans: list[int]) -> tuple[float, float]:
+        """A `Run`'s weight and sag mass. A parabola of depth w takes up 8 w^2 / 3 l, and moves 8/15 of its mass."""
+        density = self.track.link.mass / self.track.link.pitch
         hanging = [index for index in spans if not self._is_on_ground(index)]
-        cubes = (self.lengths**3 * self.directions[:, 0] ** 2)[hanging].sum()
-        return float(weight**2 * max(cubes, (2 * self.track.link.pitch) ** 3) / 24)
+        lengths = np.append(self.lengths[hanging], self.track.link.pitch)  # some sag lies beside the teeth
+        cubes = lengths**3 * np.append(self.directions[hanging, 0], 1.0) ** 2
+        weight = density * GRAVITY * math.sqrt(cubes.sum() / 24)
+        return weight, float(density * np.average(lengths**2, weights=cubes) / 5)
 
     def drag(self, spec: BandSpec, weight: float) -> tuple[float, float]:
         """Its internal resistance in N and N s/m, under this weight. Each pin turns on and off every wheel."""

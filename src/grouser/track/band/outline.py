@@ -1,32 +1,64 @@
 """Where a band lies, for pictures."""
 
 import math
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
 from grouser.ground.ground import GRAVITY
 from grouser.multibody.packing import PackedTree
-from grouser.numerics.structs import Array
+from grouser.numerics.structs import Array, S, Table
 from grouser.numerics.values import Vec
 from grouser.track.band.packing import PackedBand
 from grouser.track.band.path import outward, tangent, turn_between
+from grouser.track.band.tables import BandState, Vertex, WheelState
 
 _ARC_POINTS, _SPAN_POINTS = 12, 9
 _DEEPEST_SAG = 0.1  # of a span's length
 
 
-def outline_of(packed: PackedBand, tree: PackedTree) -> Array:
-    """(points, 3) in the ground frame, round the band's outside. The count of points never changes."""
-    band, states, hull = packed.band, packed.wheel_states, tree.rotation(0)
-    centres = tree.motions["position"][[wheel.body for wheel in band.wheels]]
-    # Work in the hull's axes. The kernel's own points are those of a step ago, and are carried along with the hull.
-    origin = tree.motions["position"][0] + hull @ packed.table["offset"][0]
-    axes = packed.state["axes"][0] if packed.state["axes"].any() else hull.T
-    to_hull = axes @ hull
-    centres, radii = (centres - origin) @ hull * (1, 0, 1), band.radii - states["squeeze"]
-    vertices = packed.vertices
-    used = slice(packed.state.item("vertex_count"))
-    corners = np.column_stack([vertices["x"], 0 * vertices["x"], vertices["z"]])[used] @ to_hull * (1, 0, 1)
+class Outlines(Mapping[str, Array]):
+    """By side, (points, 3) in the ground frame round each band's outside. The count of points never changes.
+
+    Most poses are never drawn, so this only copies the state, and works an outline out when it is asked for.
+    """
+
+    def __init__(self, bands: Sequence[PackedBand], tree: PackedTree) -> None:
+        self._positions, self._hull = tree.motions["position"].copy(), tree.rotation(0)
+        self._bands = {
+            b.design.side: (b, _copied(b.state), _copied(b.wheel_states), _copied(b.vertices)) for b in bands
+        }
+
+    def __getitem__(self, side: str) -> Array:
+        return _outline(self._positions, self._hull, *self._bands[side])
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._bands)
+
+    def __len__(self) -> int:
+        return len(self._bands)
+
+
+def _copied(table: Table[S]) -> Table[S]:
+    copy = Table(table.struct, len(table))
+    copy.slots[...] = table.slots
+    return copy
+
+
+def _outline(
+    positions: Array,
+    hull: Array,
+    packed: PackedBand,
+    state: Table[BandState],
+    states: Table[WheelState],
+    vertices: Table[Vertex],
+) -> Array:
+    """In the hull's axes. The kernel's own points are those of a step ago, and are carried along with the hull."""
+    band, origin = packed.band, positions[0] + hull @ packed.table["offset"][0]
+    centres = (positions[[wheel.body for wheel in band.wheels]] - origin) @ hull * (1, 0, 1)
+    radii, used = band.radii - states["squeeze"], slice(state.item("vertex_count"))
+    corners = np.column_stack([vertices["x"], 0 * vertices["x"], vertices["z"]])[used]
+    corners = corners @ state["axes"][0] @ hull * (1, 0, 1)
     weight = band.mass * GRAVITY / band.length
     spans = []
     for index in range(len(centres)):

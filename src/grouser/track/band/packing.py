@@ -19,11 +19,9 @@ _SPARE_REACH = 1.1  # for the wheels' travel
 # Each of these is stiffness x step^2, or damping x step, over the mass that it moves. Together they stay below 4.
 _TIRE, _RUN, _GRIP, _GRIP_DAMPER, _CREEP, _TIRE_DAMPER = 0.9, 0.2, 0.6, 0.4, 0.3, 0.2
 _STIFFENING = 3.0  # a tire gets at most this many times as stiff as at rest
-_RUN_DAMPING_RATIO = 0.3
+_RUN_DAMPING_RATIO, _SAG_DAMPING_RATIO = 0.3, 0.3
+_FOOT = 0.2  # of the pitch; fitted to the sinkage of links
 _SPAN_SHARE = 0.7  # of the distance between two wheels, over which soil can press on one of them
-_BOW_RATE = (
-    1.5  # times the way to its balance that a bow on rigid ground would go in a step; it is stable below 2
-)
 
 
 class PackedBand:
@@ -32,23 +30,31 @@ class PackedBand:
         design: BandDesign,
         ground_run: tuple[int, int],
         drag: tuple[float, float],
+        idler_give: float,
         step: float,
         tree: PackedTree,
         ground: Ground,
         conditions: Table[Conditions],
     ) -> None:
-        """`ground_run` is its rear and front body, and `drag` its internal resistance in N and N s/m."""
+        """`ground_run` is its rear and front body, and `drag` its internal resistance in N and N s/m.
+
+        `idler_give` is the m/N that the loop has gained from a softened tensioner, and must make up for.
+        """
         self.band, self.design, self._step, self._tree = design, design.track, step, tree
         track, link, count = design.track, design.track.link, len(design.wheels)
         bodies = [wheel.body for wheel in design.wheels]
         self.mass = (1 - SPROCKET_SHARE) * design.mass
         self._masses = self._moved_masses()
         self.wheels = Table.of(tables.BandWheel, [self._wheel(index) for index in range(count)])
-        self.runs = Table.of(tables.Run, [self._run(spans) for spans in design.run_spans()])
+        self.runs = Table.of(tables.Run, [self._run(spans, idler_give) for spans in design.run_spans()])
         self.wheel_states, self.state = Table(tables.WheelState, count), Table(tables.BandState, is_moved=1)
 
         origin = np.array([design.centres[[0, design.low_count - 1], 0].mean(), 0.0, self.lowest_point()])
-        reach = np.linalg.norm(design.centres - origin, axis=1) + (1 + tables.NOSE) * design.radii
+        reach = (
+            np.linalg.norm(design.centres - origin, axis=1)
+            + (1 + tables.NOSE) * design.radii
+            + _FOOT * link.pitch
+        )
         spacing = link.pitch / _POSTS_IN_PITCH
         post_count = 2 * math.ceil(_SPARE_REACH * reach[: design.low_count].max() / spacing) + 1
         self.vertices = Table(tables.Vertex, 3 * post_count)
@@ -76,7 +82,7 @@ class PackedBand:
             front_road_wheel=bodies.index(ground_run[1]),
             sprocket_radius=track.sprocket.mean_radius,
             runs=self.runs,
-            run_states=Table(tables.RunState, 2, elastic_tension=track.wheel_load),
+            run_states=Table(tables.RunState, 2),
             length=design.length,
             joint_count=design.link_count * len(link.chords),
             mass=self.mass,
@@ -96,9 +102,11 @@ class PackedBand:
             spacing=spacing,
             width=link.width,
             grouser_height=link.shoe.grouser_height,
-            tire_modulus=tire_modulus,
+            foot=_FOOT * link.pitch,
+            tire_compliance=1 / tire_modulus,
             tire_damping=tire_damping,
-            bow_damping=tire_modulus * link.width * (8 / 15) * step / _BOW_RATE,
+            # On rigid soil a bow would reach its balance in one step.
+            bow_damping=tire_modulus * link.width * (8 / 15) * step,
             stiffness=self.grip[0] * gripping / area,
             damping=self.grip[1] * gripping / area,
             **soil,
@@ -145,15 +153,27 @@ class PackedBand:
             "creep_damping": _CREEP * creep_mass / self._step,
         }
 
-    def _run(self, spans: list[int]) -> dict[str, float]:
+    def _run(self, spans: list[int], idler_give: float) -> dict[str, float]:
         band = self.band
         pulled = self._masses[spans] / np.maximum(np.sin(band.wraps[spans] / 2) ** 2, 1e-6)
         mass = min(self.mass, pulled.min())
-        stiffness = min(1 / band.run_compliance(spans), _RUN * mass / self._step**2)
+        has_idler = any(band.wheels[index].role == "idler" for index in spans[1:])
+        compliance = band.run_compliance(spans) - idler_give * has_idler
+        stiffness = 1 / max(compliance, self._step**2 / (_RUN * mass))
+        weight, sag_mass = band.run_sag(spans)
+        link, load = self.design.link, self.design.wheel_load
+        # Short spans would swing faster than the step can follow, when they are slack or very tight.
+        sag_mass = max(sag_mass, self._step**2 * (4 * stiffness * link.pitch + 4 * load * band.low_count))
         damping = min(
-            2 * _RUN_DAMPING_RATIO * math.sqrt(stiffness * self.mass), 0.5 * _RUN * mass / self._step
+            2 * _RUN_DAMPING_RATIO * math.sqrt(stiffness * self.mass), 0.25 * _RUN * mass / self._step
         )
-        return {"stiffness": stiffness, "sag": band.run_sag(spans), "damping": damping}
+        return {
+            "stiffness": stiffness,
+            "damping": damping,
+            "weight": weight,
+            "sag_mass": sag_mass,
+            "sag_damping": 2 * _SAG_DAMPING_RATIO * math.sqrt(2 * load * sag_mass),
+        }
 
     def _tires_on_soil(self) -> tuple[float, float]:
         """Pa/m and Pa s/m, of the road wheels' tires."""

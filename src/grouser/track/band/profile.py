@@ -21,8 +21,9 @@ _ABYSS = 1e3  # m, the depth of unknown ground
 
 
 @inline
-def post_at(band: Band, number: int) -> Post:
-    return band.posts[number % len(band.posts)]
+def next_slot(band: Band, slot: int) -> int:
+    """The posts are a ring."""
+    return slot + 1 if slot + 1 < len(band.posts) else 0
 
 
 @routine
@@ -33,11 +34,11 @@ def survey_posts(band: Band) -> None:
     forward = into(state.axes, band.motions[0].rotation.x)
     incline = clamp(forward.z / max(forward.x, 0.01), -1.0, 1.0)
     is_stale = state.is_moved != 0 or band.conditions.fade_rate > 0.0
-    slot, was_renewed = state.first_post % count, False
+    state.first_slot = state.first_post % count
+    slot, was_renewed = state.first_slot, False
     before = band.posts[slot]
     for number in range(state.first_post, state.first_post + count):
-        post = band.posts[slot]
-        slot = slot + 1 if slot + 1 < count else 0
+        post, slot = band.posts[slot], next_slot(band, slot)
         post.x = number * band.spacing - state.travel
         place = _place(band, post.x, incline)
         drift = across(place - post.surface, band.up)

@@ -19,13 +19,14 @@ from grouser.numerics.compiling import inline, kernel, routine
 from grouser.numerics.values import Vec
 from grouser.numerics.vectors import TINY, clamp, cross, dot, into
 from grouser.track.band.path import outward, tangent
-from grouser.track.band.profile import post_at
-from grouser.track.band.tables import NOSE, Band, Post, band_velocity, hull_velocity, load_hull, load_wheel
+from grouser.track.band.profile import next_slot
+from grouser.track.band.tables import NOSE, Band, Post, hull_velocity, load_hull, load_wheel
 
 _STEEPEST = 3.0  # rise over run; a wheel's rim goes on as a ramp from where it is this steep
 _RIM_END = _STEEPEST / math.hypot(1.0, _STEEPEST)  # of the radius, along x
 _CLEAR = 0.25  # of the spacing: how far the band must rise above a post's original surface to have left it
 _OVERLAP = 1.25  # imprints are this much longer than the spacing, so that no stripes stay between them
+_CREASE = 0.05  # of the spacing
 _DEEPEST_BOW = 0.25  # of a span's length
 _TOLERANCE, _MOST_ROUNDS = 1e-3, 12  # in sharing a depth between soil and tire
 
@@ -61,48 +62,63 @@ def write_standing_ruts(band: Band) -> None:
 
 @routine
 def _find_underside(band: Band) -> None:
-    states = band.wheel_states
     for post in band.posts:
         post.under_z = math.inf
     for index in range(band.low_count):
-        centre, radius = states[index].centre, band.wheels[index].radius - band.grouser_height
-        behind = radius * (1.0 + NOSE if index == 0 else _RIM_END)
-        ahead = radius * (1.0 + NOSE if index == band.low_count - 1 else _RIM_END)
-        first, end = _posts_between(band, centre.x - behind, centre.x + ahead)
-        for number in range(first, end):
-            post = post_at(band, number)
-            offset = clamp(post.x - centre.x, -_RIM_END * radius, _RIM_END * radius)
-            drop = math.sqrt(radius * radius - offset * offset)
-            slope = offset / drop
-            _lower(post, centre.z - drop + slope * (post.x - centre.x - offset), slope, index, 0.0)
-        if index + 1 == band.low_count:
-            break
-        goal_radius = band.wheels[index + 1].radius - band.grouser_height
-        along, length = tangent(centre, radius, states[index + 1].centre, goal_radius)
-        if abs(along.z) < _STEEPEST * along.x:
-            start, per_x, bow = centre + outward(along) * radius, 1.0 / (length * along.x), states[index].bow
-            first, end = _posts_between(band, start.x, start.x + length * along.x)
-            for number in range(first, end):
-                post = post_at(band, number)
-                share = (post.x - start.x) * per_x
-                z = start.z + share * (length * along.z + 4.0 * bow * (1.0 - share))
-                _lower(post, z, (length * along.z + 4.0 * bow * (1.0 - 2.0 * share)) * per_x, index, share)
+        _lower_wheel(band, index)
+    for index in range(band.low_count - 1):
+        _lower_span(band, index)
+
+
+@inline
+def _lower_wheel(band: Band, index: int) -> None:
+    centre, radius = band.wheel_states[index].centre, band.wheels[index].radius - band.grouser_height
+    behind = radius * (1.0 + NOSE if index == 0 else _RIM_END) + band.foot
+    ahead = radius * (1.0 + NOSE if index == band.low_count - 1 else _RIM_END) + band.foot
+    slot, count = _posts_between(band, centre.x - behind, centre.x + ahead)
+    for _ in range(count):
+        post, slot = band.posts[slot], next_slot(band, slot)
+        beyond = post.x - centre.x - clamp(post.x - centre.x, -band.foot, band.foot)
+        offset = clamp(beyond, -_RIM_END * radius, _RIM_END * radius)
+        drop = math.sqrt(radius * radius - offset * offset)
+        slope = offset / drop
+        z = centre.z - drop + slope * (beyond - offset)
+        if z < post.under_z:
+            post.under_z, post.under_slope, post.under_wheel, post.under_bow = z, slope, index, 0.0
+
+
+@inline
+def _lower_span(band: Band, index: int) -> None:
+    """The crease between a span and a wheel is rounded off, or the load of a post in it would hop between them."""
+    span, radius = band.wheel_states[index], band.wheels[index].radius - band.grouser_height
+    goal_radius = band.wheels[index + 1].radius - band.grouser_height
+    along, length = tangent(span.centre, radius, band.wheel_states[index + 1].centre, goal_radius)
+    if not abs(along.z) < _STEEPEST * along.x:
+        return
+    start, chord, crease = span.centre + outward(along) * radius, along * length, _CREASE * band.spacing
+    per_x, per_crease = 1.0 / chord.x, 0.5 / crease
+    slot, count = _posts_between(band, start.x, start.x + chord.x)
+    for _ in range(count):
+        post, slot = band.posts[slot], next_slot(band, slot)
+        share = clamp((post.x - start.x) * per_x, 0.0, 1.0)
+        z = start.z + share * (chord.z + 4.0 * span.bow * (1.0 - share))
+        slope = (chord.z + 4.0 * span.bow * (1.0 - 2.0 * share)) * per_x
+        other = clamp(0.5 + (z - post.under_z) * per_crease, 0.0, 1.0)  # the weight of what is there already
+        if other < 1.0:
+            rounding = other * (post.under_z - z - crease * (1.0 - other)) if other > 0.0 else 0.0
+            post.under_z, post.under_slope = z + rounding, slope + other * (post.under_slope - slope)
+            post.under_wheel = index + share + other * (post.under_wheel - index - share)
+            post.under_bow = (1.0 - other) * 4.0 * share * (1.0 - share)
 
 
 @inline
 def _posts_between(band: Band, rear: float, front: float) -> tuple[int, int]:
-    state = band.state
-    first, last = (
-        math.ceil((rear + state.travel) / band.spacing),
-        math.floor((front + state.travel) / band.spacing),
-    )
-    return max(first, state.first_post), min(last + 1, state.first_post + len(band.posts))
-
-
-@inline
-def _lower(post: Post, z: float, slope: float, wheel: int, share: float) -> None:
-    if z < post.under_z:
-        post.under_z, post.under_slope, post.under_wheel, post.under_share = z, slope, wheel, share
+    """The row of the first, and their count."""
+    state, count = band.state, len(band.posts)
+    first = max(math.ceil((rear + state.travel) / band.spacing) - state.first_post, 0)
+    end = min(math.floor((front + state.travel) / band.spacing) + 1 - state.first_post, count)
+    slot = state.first_slot + first
+    return slot - count if slot >= count else slot, end - first
 
 
 @inline
@@ -191,9 +207,9 @@ def _press_deeper(soil: Soil, post: Post, depth: float, compliance: float) -> No
 @inline
 def _load_post(band: Band, soil: Soil, post: Post, step: float) -> float:
     """Returns the sinkage. Pressure acts square to the band, so compaction resistance arises where that slopes."""
-    state, share, compliance = band.state, post.under_share, 1.0 / band.tire_modulus
-    near = band.wheel_states[post.under_wheel]
-    far = band.wheel_states[post.under_wheel + 1] if share > 0.0 else near
+    state, compliance = band.state, band.tire_compliance
+    row = min(int(post.under_wheel), band.low_count - 2)
+    near, far, share = band.wheel_states[row], band.wheel_states[row + 1], post.under_wheel - row
     ground = into(state.axes, post.normal)
     cosine = max(ground.z, 0.3)
     reach = (post.z - post.under_z) * cosine
@@ -215,8 +231,7 @@ def _load_post(band: Band, soil: Soil, post: Post, step: float) -> float:
     post.along, post.side = along, cross(Vec(-slope, post.lean, 1.0), along) * tilt
     post.area = band.spacing * band.width / tilt
     axle = hull_velocity(state, point) + near.velocity * (1.0 - share) + far.velocity * share
-    velocity = hull_velocity(state, point) + band_velocity(near, along) * (1.0 - share)
-    velocity += band_velocity(far, along) * share
+    velocity = axle + along * (near.band_speed * (1.0 - share) + far.band_speed * share)
     pressure = clamp(elastic - band.tire_damping * dot(axle, ground), 0.0, min(post.peak, 2.0 * elastic))
     if pressure > 0.0:
         post.has_borne, post.deepest = 1.0, max(post.deepest, post.pressed)
@@ -235,7 +250,7 @@ def _load_post(band: Band, soil: Soil, post: Post, step: float) -> float:
     load_hull(state, point, force)
     load_wheel(near, along, force * (1.0 - share))
     load_wheel(far, along, force * share)
-    near.bowing_force += lift * 4.0 * share * (1.0 - share)
+    near.bowing_force += lift * post.under_bow
     forward = Vec(ground.z, 0.0, -ground.x)
     state.load += dot(force, ground)
     state.thrust += dot(shear, forward)

@@ -5,14 +5,13 @@ from grouser.multibody.tree import push, velocity_at
 from grouser.numerics.compiling import inline, kernel, routine
 from grouser.numerics.lowering import call
 from grouser.numerics.values import Mat, Vec
-from grouser.numerics.vectors import TINY, ZERO, across, cross, dot, into, norm
+from grouser.numerics.vectors import TINY, ZERO, across, clamp, cross, dot, into, norm
 from grouser.track.band.firm import find_touches, press_wheel, rub_span
 from grouser.track.band.path import after, before, lay_band, run_band
 from grouser.track.band.profile import survey_posts, watch_data
 from grouser.track.band.tables import Band, Run, RunState, WheelState
 
 _FARTHEST = 1e9  # m; only a run that has diverged gets further
-_TOLERANCE, _MOST_ROUNDS = 1e-6, 40  # in finding a run's tension
 
 
 @kernel
@@ -38,6 +37,8 @@ def step_band(band: Band, step: float) -> None:
 def refresh_band(band: Band, horizon: float) -> None:
     state = band.state
     state.kinetic_energy = 0.5 * band.mass * state.speed * state.speed
+    for index in range(len(band.runs)):
+        state.kinetic_energy += 0.5 * band.runs[index].sag_mass * band.run_states[index].sag_rate ** 2
     state.ground_loss = -state.ground_work - state.ground_stored
 
 
@@ -109,19 +110,6 @@ def _turn_wheels(band: Band, step: float) -> None:
         hull.moment += axle * (force * spec.rim_radius)
 
 
-@inline
-def run_tension(run: Run, stretch: float, guess: float) -> float:
-    """The root of T / stiffness - sag / T^2 = stretch. From below it, Newton's method only rises."""
-    tension = guess
-    for _ in range(_MOST_ROUNDS):
-        slack = run.sag / (tension * tension)
-        change = (stretch + slack - tension / run.stiffness) / (1.0 / run.stiffness + 2.0 * slack / tension)
-        tension = max(tension + change, 0.25 * tension)
-        if abs(change) < _TOLERANCE * tension:
-            break
-    return tension
-
-
 @routine
 def _stretch_runs(band: Band, length: float, first_rate: float, second_rate: float, step: float) -> None:
     """The sum of the stretches comes from the geometry, so that the tension cannot drift."""
@@ -136,14 +124,17 @@ def _stretch_runs(band: Band, length: float, first_rate: float, second_rate: flo
 @inline
 def _stretch(band: Band, run: Run, taut: RunState, stretch: float, rate: float, step: float) -> None:
     state = band.state
-    elastic = taut.elastic_tension = run_tension(run, stretch, taut.elastic_tension)
-    # The damper lies across the elastic part, which takes this share of the stretching.
-    share = 1.0 / (1.0 + 2.0 * run.sag * run.stiffness / (elastic * elastic * elastic))
-    viscous = max(run.damping * share * rate, -elastic)
-    state.internal_loss += 0.5 * (viscous + taut.viscous_tension) * rate * step
-    taut.viscous_tension, taut.tension = viscous, elastic + viscous
-    state.run_stored += 0.5 * elastic * elastic / run.stiffness - 2.0 * run.sag / elastic
+    stretch, rate = stretch + taut.sag * taut.sag, rate + 2.0 * taut.sag * taut.sag_rate
+    elastic = run.stiffness * max(stretch, 0.0)
+    viscous, drag = clamp(run.damping * rate, -elastic, elastic), run.sag_damping * taut.sag_rate
+    power = (viscous + taut.viscous_tension) * rate + (drag + taut.sag_drag) * taut.sag_rate
+    state.internal_loss += 0.5 * power * step
+    state.run_stored += 0.5 * elastic * stretch - 2.0 * run.weight * taut.sag
+    taut.viscous_tension, taut.sag_drag, taut.tension = viscous, drag, elastic + viscous
     state.tension_peak = max(state.tension_peak, taut.tension)
+    taut.sag_rate *= 1.0 - band.surroundings.calm * step
+    taut.sag_rate += (2.0 * (run.weight - taut.sag * taut.tension) - drag) * (step / run.sag_mass)
+    taut.sag += taut.sag_rate * step
 
 
 @routine
@@ -171,11 +162,11 @@ def _pull_wheels(band: Band, step: float) -> None:
     sprocket = band.motions[band.wheels[band.sprocket].body]
     sprocket.effort -= band.sprocket_radius * (first - second + states[band.sprocket].band_force)
 
-    count = band.low_count
+    limit = 0.0 if band.conditions.is_settling else band.drag
     drag, state.drag_grip = sticking_friction(
-        state.drag_grip, state.speed, band.drag, band.grip_stiffness, band.grip_damping / count, step
+        state.drag_grip, state.speed, limit, band.grip_stiffness, band.grip_damping, step
     )
-    drag = (0.0 if band.conditions.is_settling else drag) - band.drag_rate * state.speed
+    drag -= band.drag_rate * state.speed
     state.internal_loss -= 0.5 * (drag + state.drag) * state.speed * step
     state.drag = drag
     state.drag_integral += drag * step

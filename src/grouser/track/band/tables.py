@@ -91,8 +91,8 @@ class Post(State):
     # The band's underside above it.
     under_z: float
     under_slope: float
-    under_wheel: int
-    under_share: float  # of the way to the next wheel
+    under_wheel: float  # a wheel's row, and the share of the way to the next
+    under_bow: float  # the share of that span's bow by which it rises
     # Its soil. Those fields that a `Spot` has too mean the same.
     is_in_soil: int
     sampled_at: Vec
@@ -133,17 +133,21 @@ class Vertex(State):
 class Run(Constants):
     """The band from the sprocket to the middle of the ground run, one way round.
 
-    Under a tension T it is longer than the path round its wheels by T / stiffness - sag / T^2.
+    Its free spans swing as one. Their sag is counted by the root of the length that it takes up.
     """
 
     stiffness: float  # N/m
-    sag: float  # N2 m
     damping: float  # N s/m
+    weight: float  # N m^0.5; at rest the sag is this over the tension
+    sag_mass: float  # kg m
+    sag_damping: float  # N s
 
 
 class RunState(State):
-    elastic_tension: float  # N
-    tension: float
+    sag: float  # m^0.5
+    sag_rate: float
+    sag_drag: float  # of its damper at the step before
+    tension: float  # N
     viscous_tension: float
 
 
@@ -156,6 +160,7 @@ class BandState(State):
     has_run_away: int
     travel: float  # m along x so far
     first_post: int  # the number of the rearmost
+    first_slot: int  # and its row
     vertex_count: int
     speed: float  # m/s, of the ground run along the hull
     imbalance: float  # m, the first run's stretch less the second's
@@ -219,9 +224,10 @@ class Band(Constants):
     spacing: float  # m between posts
     width: float
     grouser_height: float
+    foot: float  # m before and behind a wheel's lowest point, over which the track's stiffness spreads it in soil
     soil_law: int  # `soil_law(band, step)`, or 0 on firm ground
     soil: SoilContact
-    tire_modulus: float  # Pa/m, of the wheels' tires, in series with soil
+    tire_compliance: float  # m/Pa, of the wheels' tires, in series with soil
     tire_damping: float  # Pa s/m
     bow_damping: float  # N s/m for each m of a span
     stiffness: float  # Pa/m, the most that soil may have in shear
