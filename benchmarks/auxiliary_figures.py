@@ -24,10 +24,10 @@ def main() -> None:
                 print(
                     f"{tracks}, {trial}, {vehicle}: {miss:.2%} off in a new run, with {[*changes.values()]}"
                 )
-        for tension in ("6 kN", "16 kN"):
-            options = {"force": "5 kN", "tracks": tracks, "set": {"vehicle.track.tension": tension}}
+        for extra in ({}, {"vehicle.track.band.resistance": 1e-9})[: 1 + (tracks == "band")]:
+            options = {"force": "5 kN", "tracks": tracks, "set": {"vehicle.track.tension": "6 kN"} | extra}
             slope = grouser.run("carrier", "harmonic-load", **options).summary["result"]["stiffness"]
-            print(f"{tracks}, slope at {tension}: {slope:.0f} N/m, {slope / in_series - 1:+.1%}")
+            print(f"{tracks}, slope at 6 kN {extra}: {slope:.0f} N/m, {slope / in_series - 1:+.1%}")
         with tempfile.TemporaryDirectory() as folder:
             held = grouser.run("carrier", "spin-up", tracks=tracks, out=folder).summary["result"]
             driven = grouser.run("carrier", "straight", speed=5, air_density=0, tracks=tracks).summary[
