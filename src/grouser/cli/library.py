@@ -10,6 +10,7 @@ from grouser.cli.options import Json, Plugins, load_plugins
 from grouser.files import library
 from grouser.files.documents import read_document
 from grouser.files.errors import InputError, Refusal, shown, suggest
+from grouser.files.writing import remedy, write_new
 
 _KINDS = (*library.KINDS, "trials")
 
@@ -56,14 +57,11 @@ def new(
 ) -> None:
     """Copy a commented library entry, to edit it."""
     try:
-        original = library.find_any(name)
-        file.parent.mkdir(parents=True, exist_ok=True)
-        with file.open("xb") as copy:
-            copy.write(original.read_bytes())
+        write_new(file, library.find_any(name).read_bytes())
     except Refusal as refusal:
         raise InputError(refusal.problem) from None
     except OSError as error:
-        raise InputError(f"{file}: {error.strerror}; give the name of a new file") from None
+        raise InputError(f"{file}: {remedy(error, 'give the name of a new file')}") from None
     if as_json:
         printing.print_json({"name": name, "file": str(file)})
     else:

@@ -1,12 +1,14 @@
 """Recording a meter's channels over a run. Finished samples stream to temporary files."""
 
 import math
+import shutil
 import tempfile
 from collections.abc import Callable, Sequence
 from typing import IO, Any
 
 import numpy as np
 
+from grouser.files.errors import InputError
 from grouser.numerics.structs import Array, Number, Table
 from grouser.simulation.film import Camera
 from grouser.simulation.finishing import Condition, Watch
@@ -14,6 +16,11 @@ from grouser.simulation.meter import Meter
 from grouser.simulation.sampling import HALF_WINDOW, Address, Sampler, SamplerState, take_reading
 
 _LOOK_INTERVAL = 0.02  # s between looks at the finish conditions
+_MORE_ROOM = "lower sample_rate, free some space, or set TMPDIR to a folder on a larger disk"
+
+
+class RecordFullError(InputError):
+    """The disk takes no more samples. Those before are whole."""
 
 
 class Recorder:
@@ -49,9 +56,21 @@ class Recorder:
         self.peaks: Array | None = None  # set to an array, it gathers the largest value of each peak tap
         # Positions and energies need double precision. The rates, which are most of the record, do not.
         self._spools: list[tuple[IO[bytes], Any]] = [
-            (tempfile.TemporaryFile(), dtype)  # noqa: SIM115 (closed by `finish`)
+            (tempfile.TemporaryFile(buffering=0), dtype)  # noqa: SIM115 (closed by `finish`)
             for dtype in (np.float64, np.float32)
         ]
+        self._widths = (self._split, len(readings) - self._split)
+        self._failure: RecordFullError | None = None
+
+    def check_room(self, duration: float) -> None:
+        """Refuse a run whose record cannot fit, rather than fail hours into it."""
+        size = duration * self.sample_rate * (8 * self._widths[0] + 4 * self._widths[1])
+        folder = tempfile.gettempdir()
+        if size > (free := shutil.disk_usage(folder).free):
+            raise InputError(
+                f"duration = {duration:g} s: its record needs {size / 1e9:.3g} GB in {folder}, which has "
+                f"{free / 1e9:.3g} GB free; shorten the run, {_MORE_ROOM}"
+            )
 
     def follow(self, run: Callable[[int], int], steps: int, step: float) -> None:
         """Run a chunk and drain, in short parts if a condition may end it. `run` returns the steps it took."""
@@ -71,17 +90,17 @@ class Recorder:
 
     def finish(self, time: float | None) -> dict[str, Array]:
         """All channels, with `time` first. Give `time` to read the state once more, unless it has diverged."""
-        if time is not None:
-            take_reading(self.table, time)
-        self._store(math.floor(self._state.item("time") * self.sample_rate + 1e-9) + 1)
+        if not self._failure:
+            if time is not None:
+                take_reading(self.table, time)
+            self._store(math.floor(self._state.item("time") * self.sample_rate + 1e-9) + 1)
+        elif not self.count:
+            raise self._failure
         blocks = []
-        for spool, dtype in self._spools:
+        for (spool, dtype), width in zip(self._spools, self._widths, strict=True):
             with spool:
-                spool.flush()
-                stored = (
-                    np.asarray(np.memmap(spool, dtype, "c")) if spool.tell() else np.empty(0)
-                )  # a rig has no rates
-                blocks.append(stored.reshape(self.count, len(stored) // self.count))
+                shape = (self.count, width)  # a rig has no rates
+                blocks.append(np.asarray(np.memmap(spool, dtype, "c", shape=shape)) if width else np.empty(shape))
         return {"time": np.arange(self.count) / self.sample_rate, **self.meter.values(*blocks)}
 
     def _nearest_sample(self) -> int:
@@ -97,6 +116,16 @@ class Recorder:
             self.watch.look(np.arange(self.count, end), self.meter.values(*np.hsplit(rows, [self._split])))
         for (spool, dtype), block in zip(self._spools, np.hsplit(rows, [self._split]), strict=True):
             with np.errstate(over="ignore"):
-                spool.write(block.astype(dtype).tobytes())
+                self._write(spool, memoryview(block.astype(dtype).tobytes()))
         self._rows[places], self._weights["value"][places] = 0.0, 0.0
         self.count = max(self.count, end)
+
+    def _write(self, spool: IO[bytes], data: memoryview) -> None:
+        try:
+            while data:
+                data = data[spool.write(data) :]
+        except OSError as error:
+            self._failure = RecordFullError(
+                f"the record cannot grow in {tempfile.gettempdir()} ({error.strerror}); {_MORE_ROOM}"
+            )
+            raise self._failure from None
