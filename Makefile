@@ -2,10 +2,10 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: demo test benchmark
+.PHONY: demo test install-check benchmark
 
 demo: $(READY)
-	$(BIN)/grouser run examples/rough-ground.toml --out runs/demo
+	$(BIN)/grouser run demo --out runs/demo
 
 test: $(READY)
 	$(BIN)/ruff check .
@@ -13,6 +13,9 @@ test: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/pytest -n 2
+
+install-check: $(READY)
+	.ci/check-install wheel
 
 benchmark: $(READY)
 	$(BIN)/python benchmarks/against_mujoco.py

@@ -40,8 +40,8 @@ def write_archive(path: Path, what: str, version: int, header: Mapping[str, Any]
     text = json.dumps(head | {"checksum": _checksum(head, arrays)}, indent=1)
     try:
         with (
-            replacing(path) as file,
-            zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+            replacing(path) as draft,
+            zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
         ):
             archive.writestr(_HEADER, text)
             for name, array in arrays.items():

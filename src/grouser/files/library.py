@@ -7,7 +7,7 @@ from pathlib import Path
 from grouser.files.errors import Refusal, shown, suggest
 
 SHIPPED = Path(__file__).parents[1] / "library"
-KINDS = ("vehicles", "components", "drivelines", "soils", "rigs", "areas", "routes")
+KINDS = ("vehicles", "components", "drivelines", "soils", "rigs", "areas", "routes", "scenarios")
 DRIVELINE_PARTS = "drivelines/parts"  # what drivelines share; not whole by themselves
 
 

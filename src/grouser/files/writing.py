@@ -5,21 +5,20 @@ import errno
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import BinaryIO
 from uuid import uuid4
 
+DRAFT = ".partial-"  # starts the name of a file that is being written
 _FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 @contextlib.contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A draft that takes the place of `path` once it is on the disk."""
+def replacing(path: Path) -> Iterator[Path]:
+    """A draft that takes the place of `path` once it is whole and on the disk."""
     path = Path(os.path.realpath(path))  # a link keeps pointing at the file
-    draft = path.parent / f".{uuid4().hex}.part"
+    draft = path.parent / f"{DRAFT}{uuid4().hex}"
     try:
-        with draft.open("xb") as file:
-            yield file
-            file.flush()
+        yield draft
+        with draft.open("r+b") as file:
             os.fsync(file.fileno())
         draft.replace(path)
     finally:
@@ -28,8 +27,8 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 
 
 def replace_text(path: Path, text: str) -> None:
-    with replacing(path) as file:
-        file.write(text.encode())
+    with replacing(path) as draft:
+        draft.write_text(text, encoding="utf-8")
 
 
 def write_new(path: Path, content: bytes) -> None:

@@ -2,6 +2,7 @@
 
 import functools
 import json
+import os
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -10,9 +11,11 @@ from typing import TYPE_CHECKING, Any
 import tomli_w
 
 from grouser.driveline.controls import PEDALS
+from grouser.files import library
 from grouser.results import folder as run_folder
 from grouser.results.dataset import ruts_to_dataset, to_dataset, write_csv
 from grouser.results.ground_plots import path_plots
+from grouser.results.netcdf import write_netcdf
 from grouser.results.plots import curves_plot
 from grouser.results.report import notebook_page, report_page, side_views
 from grouser.results.stored import EXHIBITS, FORMAT, KEPT_REPORT, REPLAY, RunData
@@ -83,9 +86,9 @@ class Run:
             (scratch / "scenario.toml").write_text(tomli_w.dumps(document), encoding="utf-8")
             (scratch / "summary.json").write_text(json.dumps(summary, indent=2) + "\n", encoding="utf-8")
             write_csv(self._record, scratch / "series.csv")
-            self.series.to_netcdf(scratch / "series.nc", engine="h5netcdf")
+            write_netcdf(self.series, scratch / "series.nc")
             if self.ruts is not None:
-                self.ruts.to_netcdf(scratch / "ruts.nc", engine="h5netcdf")
+                write_netcdf(self.ruts, scratch / "ruts.nc")
             if self._findings and summary["status"] in _RESUMABLE:
                 kept = self._findings.kept
                 final_state(kept.trial.final_model(kept.model), kept.setup, kept.record.meter).save(
@@ -143,6 +146,8 @@ class Run:
 def read_run(
     subject: str | Path | dict[str, Any], trial: str | None, overrides: list[Override]
 ) -> Scenario | Rig:
+    if trial is None and isinstance(subject, str) and not os.path.isfile(subject):  # noqa: PTH113 (it never raises)
+        subject = library.entries("scenarios").get(subject, subject)
     if trial is None and (rig := find_rig(subject)):
         return read_rig(rig, overrides)
     return read_scenario(request_for(subject, trial, overrides))

@@ -100,7 +100,9 @@ class Recorder:
         for (spool, dtype), width in zip(self._spools, self._widths, strict=True):
             with spool:
                 shape = (self.count, width)  # a rig has no rates
-                blocks.append(np.asarray(np.memmap(spool, dtype, "c", shape=shape)) if width else np.empty(shape))
+                blocks.append(
+                    np.asarray(np.memmap(spool, dtype, "c", shape=shape)) if width else np.empty(shape)
+                )
         return {"time": np.arange(self.count) / self.sample_rate, **self.meter.values(*blocks)}
 
     def _nearest_sample(self) -> int:

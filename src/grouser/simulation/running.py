@@ -26,7 +26,7 @@ from grouser.simulation.finishing import Condition, Finish
 from grouser.simulation.meter import Fixture, Meter
 from grouser.simulation.model import Model
 from grouser.simulation.pose import Pose, capture_pose
-from grouser.simulation.recorder import Recorder
+from grouser.simulation.recorder import Recorder, RecordFullError
 from grouser.simulation.settings import LONGEST_RUN
 from grouser.simulation.step import Errand, Program
 from grouser.simulation.stops import Stop
@@ -110,7 +110,10 @@ def run_plan(
     """`stop` is a fault that came before time zero; the record then has its first sample only."""
     if plan.drop_height is not None and not stop:
         model.shift(np.array([0.0, 0.0, plan.drop_height + model.gear.depth]))
-    return record_run(*start_plan(model, meter, plan, sample_rate), stop, progress)
+    runner, recorder = start_plan(model, meter, plan, sample_rate)
+    if plan.duration and not (plan.distance or plan.until):
+        recorder.check_room(plan.duration)
+    return record_run(runner, recorder, stop, progress)
 
 
 def start_plan(model: Model, meter: Meter, plan: Plan, sample_rate: float) -> tuple["_Runner", Recorder]:
@@ -149,6 +152,8 @@ def record_run(
                     stop = Stop("interrupted", runner.time, "", "stopped by the user")
         except ForceLawError as failure:
             error, stop = failure, Stop("failed", runner.time, "force law", str(failure))
+        except RecordFullError as failure:
+            error, stop = failure, Stop("failed", runner.time, "record", str(failure))
         except InputError as failure:  # terrain is read as the vehicle nears it
             error, stop = failure, Stop("failed", runner.time, "ground", str(failure))
     is_sound = not (stop and stop.status == "diverged")

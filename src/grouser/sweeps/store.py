@@ -12,6 +12,7 @@ from typing import Any, TypedDict
 import locket
 
 from grouser.files import limits
+from grouser.files import writing as whole_files
 from grouser.files.documents import Source, check_format
 from grouser.files.errors import InputError
 from grouser.files.text import read_bytes
@@ -22,7 +23,7 @@ FORMAT = 1
 MANIFEST = "sweep.json"
 CRASHED, PENDING = "crashed", "pending"  # the statuses of cases that running the plan again will run
 
-_LOCK, _PARTIAL = ".lock", ".partial-"
+_LOCK, _PARTIAL = ".lock", whole_files.DRAFT
 
 
 class Outcome(TypedDict):
@@ -158,16 +159,8 @@ def writing(place: Path) -> Iterator[None]:
 
 @contextlib.contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A scratch file that takes the place of `path` once it is whole and on the disk."""
-    partial = path.with_name(f"{_PARTIAL}{os.getpid()}-{path.name}")
-    with writing(path):
-        try:
-            yield partial
-            with partial.open("rb+") as file:
-                os.fsync(file.fileno())
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
+    with writing(path), whole_files.replacing(path) as draft:
+        yield draft
 
 
 def _write_json(path: Path, data: Any) -> None:

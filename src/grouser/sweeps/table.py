@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import xarray
 
+from grouser.results import netcdf
 from grouser.results.tables import as_text
 from grouser.sweeps.axes import places_of
 from grouser.sweeps.store import FORMAT, Outcome, Store
@@ -67,7 +68,7 @@ def write_csv(cases: xarray.Dataset, path: Path) -> None:
 def write_netcdf(cases: xarray.Dataset, path: Path) -> None:
     """A name there cannot hold a slash."""
     stored = cases.rename({name: str(name).replace("/", "_") for name in cases.variables if "/" in str(name)})
-    stored.to_netcdf(path, engine="h5netcdf")
+    netcdf.write_netcdf(stored, path)
 
 
 def _cells(outcome: Outcome) -> Iterator[tuple[str, float | str]]:
