@@ -11,6 +11,7 @@ from grouser.files import limits
 from grouser.files.errors import InputError, Refusal, shown
 from grouser.files.text import read_bytes
 from grouser.files.units import to_si
+from grouser.files.writing import remedy, replacing
 from grouser.results.comparison import MOST_RUNS, write_comparison
 from grouser.results.page import is_page_of, save_page
 from grouser.results.report import report_page
@@ -92,9 +93,10 @@ def write_animation(path: Path, scene: "Scene", start: float, progress: Progress
     content = animation(scene, min(start, scene.times[-1]), lambda share: progress("Drawing", share))
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content)
+        with replacing(path) as draft:
+            draft.write_bytes(content)
     except OSError as error:
-        raise InputError(f"--animation {path}: {error.strerror}; give another place") from None
+        raise InputError(f"--animation {path}: {remedy(error, 'give another place')}") from None
 
 
 def compare(folders: Sequence[Path], out: Path) -> dict[str, Any]:
