@@ -31,6 +31,8 @@ class StandState(State):
     force_integral: Vec  # N s, on the hull
     load_integral: float  # N s, downward
     work: float  # J, done on the vehicle
+    force: Vec  # N, at the step before
+    torque: float  # N m, likewise
 
 
 class Chain(Constants):
@@ -73,7 +75,11 @@ def step_stand(stand: Stand, step: float) -> None:
     state.anchor += Vec((speed + gain) * step, 0.0, 0.0)
     state.force_integral += force * step
     state.load_integral += load * step
-    state.work += (dot(force, hull.velocity) + torque * hull.spin.z) * step
+    # The velocity is that of the step between this force and the last one, hence their mean.
+    state.work += (
+        0.5 * (dot(force + state.force, hull.velocity) + (torque + state.torque) * hull.spin.z) * step
+    )
+    state.force, state.torque = force, torque
     if gain == 0.0:
         return
     for index in range(len(stand.tree.bodies)):
