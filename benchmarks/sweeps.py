@@ -27,7 +27,8 @@ SAMPLE = 20  # cases that are run in this process, to know what a case costs wit
 @dataclass
 class Measured:
     seconds: float
-    first_case: float  # s from the command until a case was stored
+    checking: float  # s from the command until the plan was found valid
+    running: float  # s from then until the last case was stored
     memory: list[tuple[int, float, float]]  # cases stored, and MB of the command and of its largest worker
     table: bytes
 
@@ -48,8 +49,9 @@ def measure(plan: Path, workers: int) -> Measured:
             seconds, summary = time.perf_counter() - began, json.load(sweep.stdout)
         if summary["statuses"] != {"ok": summary["cases"]}:
             raise RuntimeError(f"this sweep is not fit to time: {summary}")
-        first = min(path.stat().st_mtime for path in out.glob("cases/*.json")) - epoch
-        return Measured(seconds, first, memory, (out / "cases.csv").read_bytes())
+        checked = (out / "sweep.json").stat().st_mtime
+        last = max(path.stat().st_mtime for path in out.glob("cases/*.json"))
+        return Measured(seconds, checked - epoch, last - checked, memory, (out / "cases.csv").read_bytes())
 
 
 def bare_cost(path: Path) -> float:
@@ -71,6 +73,7 @@ def study() -> None:
         f"one worker: {one.seconds:.1f} s; overhead {(one.seconds - bare) / 15:.3f} s a case, start-up included"
     )
     print(f"two workers: {two.seconds:.1f} s, which is {one.seconds / two.seconds:.2f} times as fast")
+    print(f"without checking and the report: {one.running / two.running:.2f} times as fast")
     print(f"rows identical: {one.table == two.table}")
 
 
@@ -84,7 +87,7 @@ def many(count: int) -> None:
         )
         bare, measured = bare_cost(path), measure(path, 2)
     print(
-        f"{count} band cases on two workers: {measured.seconds:.0f} s, of which {measured.first_case:.0f} s checking"
+        f"{count} band cases on two workers: {measured.seconds:.0f} s, of which {measured.checking:.0f} s checking"
     )
     print(
         f"a case alone: {bare:.3f} s; overhead {2 * measured.seconds / count - bare:.3f} s of a core a case"

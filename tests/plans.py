@@ -32,12 +32,6 @@ def stall(travel, rate, time):
     return -100.0 * rate
 
 @grouser.force_law
-def fatal(travel, rate, time):
-    if GATE.exists():
-        os._exit(1)
-    return -100.0 * rate
-
-@grouser.force_law
 def faulty(travel, rate, time):
     return 1 / (time < 0.1)
 """

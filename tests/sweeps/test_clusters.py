@@ -200,6 +200,19 @@ def test_a_rig_is_swept_too(cluster):
     assert cases["result.tension_ratio"].values == pytest.approx(exact, rel=0.01)
 
 
+def test_a_trial_of_several_attempts_is_swept_too(cluster):
+    search = {"lowest": "1 m/s", "highest": "4 m/s", "resolution": "1 m/s"}
+    plan = {
+        "scenario": {"vehicle": "quarter-car", "trial": "half-round", **search},
+        "vary": {"height": [0.2]},
+    }
+    case = grouser.sweep(plan, scheduler=cluster.address).cases.sel(case=1)
+    alone = grouser.run("quarter-car", "half-round", height=0.2, **search).summary
+    assert len(alone["attempts"]) > 1
+    figures = {name: value for name, value in alone["result"].items() if isinstance(value, float | str)}
+    assert {name: case[f"result.{name}"].item() for name in figures} == figures != {}
+
+
 def test_a_scheduler_that_does_not_answer_is_named(cli, monkeypatch):
     monkeypatch.setattr(clusters, "_CONNECTING", 0.3)
     with socket.socket() as closed:

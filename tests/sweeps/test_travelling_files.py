@@ -10,6 +10,7 @@ import tomli_w
 from plans import QUICK, fingerprint, write_plan
 from terrain_files import plate, write_obj, write_tiff
 
+import grouser
 from grouser.files.library import SHIPPED
 from grouser.scenario.run import read_run, run_scenario
 from grouser.sweeps.jobs import Jobs
@@ -85,6 +86,16 @@ def test_a_case_runs_the_same_from_what_was_sent_alone(project, tmp_path, vary, 
     summary = run_scenario(read_run(away / "case.toml", None, [])).summary
     assert summary["status"] == "ok"
     assert (summary["result"], summary["mean"]) == (at_home["result"], at_home["mean"])
+
+
+def test_routes_and_saved_states_are_part_of_the_plan(tmp_path):
+    (tmp_path / "route.csv").write_text("x,y\n0,0\n20,0\n40,5\n")
+    grouser.run("quarter-car", "straight", duration=0.1, out=tmp_path / "first")
+    for scenario, vary, file in (
+        ({"vehicle": "loader", "trial": "route"}, {"route": ["route.csv"]}, "route.csv"),
+        (QUICK, {"start_from": ["first"]}, "state.npz"),
+    ):
+        assert f"the file {file}" in fingerprint(write_plan(tmp_path / "plan.toml", scenario, vary=vary))
 
 
 @pytest.mark.parametrize(

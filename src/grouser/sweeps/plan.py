@@ -1,6 +1,7 @@
 """The plan: a scenario, and what varies in it."""
 
 import math
+import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -73,7 +74,7 @@ class Plan:
         if isinstance(scenario, dict):
             read: Scenario | Rig = read_scenario(request_of(self.source.within("scenario"), overrides))
         else:
-            is_file = library.is_file_name(scenario) or (self.source.folder / scenario).exists()
+            is_file = library.is_file_name(scenario) or os.path.exists(self.source.folder / scenario)  # noqa: PTH110
             read = read_run(self.source.folder / scenario if is_file else scenario, None, overrides)
         return read
 
@@ -83,10 +84,7 @@ class Plan:
 
         def moved(text: str) -> str:
             may_be_file = library.is_file_name(text) or key in _FOLDER_KEYS
-            try:
-                is_file = may_be_file and text != "flat" and ((folder / text).exists() or Path(text).exists())
-            except (OSError, ValueError):  # too long for a name, for one
-                is_file = False
+            is_file = may_be_file and text != "flat" and any(map(os.path.exists, (folder / text, text)))
             return str(folder / text) if is_file else text
 
         return with_texts_changed(value, moved)
@@ -102,7 +100,8 @@ def read_plan(plan: str | Path | Mapping[str, Any]) -> Plan:
         raise source.error((), "this is not a plan; put these keys under [scenario], and add [vary]")
     spec = read_spec(_PlanSpec, source)
     if not (
-        isinstance(spec.scenario, dict) or (isinstance(spec.scenario, str) and spec.scenario.isprintable())
+        isinstance(spec.scenario, dict)
+        or (isinstance(spec.scenario, str) and spec.scenario and spec.scenario.isprintable())
     ):
         raise source.error(
             ("scenario",), "give a scenario's file in quotes, or a table with vehicle and trial"

@@ -73,11 +73,18 @@ def _scales(number: int, axis: Axis) -> Iterator[dict[str, Any]]:
         yield {
             "axis": number,
             "is_sampled": axis.is_sampled,
-            "name": ", ".join(keys),
+            "name": _joined(keys),
             "unit": numbers.typed_unit if numbers else "",
             "labels": [", ".join(map(label, row)) for row in rows],
             "numbers": _rounded(numbers.si / numbers.typed_size, 10) if numbers else None,
         }
+
+
+def _joined(keys: list[str]) -> str:
+    """Keys of one table name it once, as in "ground.amplitude, wavelength"."""
+    table = "".join(keys[0].rpartition(".")[:2])
+    is_shared = all(key.startswith(table) for key in keys)
+    return ", ".join([keys[0], *(key.removeprefix(table) if is_shared else key for key in keys[1:])])
 
 
 def _figure(name: str, column: xarray.DataArray) -> dict[str, Any]:

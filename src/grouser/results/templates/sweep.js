@@ -28,7 +28,7 @@ function steppedAxis(scale) {
   const places = inOrder(scale), stride = Math.ceil(places.length / 12);
   const tickvals = [...places.keys()].filter(step => step % stride === 0);
   const name = place => scale.numbers ? String(+scale.numbers[place].toPrecision(5)) : shortened(scale.labels[place]);
-  const title = {text: withUnit(scale.name, scale.unit)};
+  const title = {text: shortened(withUnit(scale.name, scale.unit)), standoff: 12};
   return {title, tickvals, ticktext: tickvals.map(step => name(places[step])), zeroline: false};
 }
 
