@@ -89,8 +89,9 @@ def many(count: int) -> None:
     print(
         f"{count} band cases on two workers: {measured.seconds:.0f} s, of which {measured.checking:.0f} s checking"
     )
+    overhead = measured.seconds / count - bare / 2
     print(
-        f"a case alone: {bare:.3f} s; overhead {2 * measured.seconds / count - bare:.3f} s of a core a case"
+        f"a case alone: {bare:.3f} s; overhead {overhead:.3f} s a case, which on two cores is {2 * overhead:.3f} s"
     )
     for share in (0.1, 0.5, 0.9):
         stored, command, worker = min(measured.memory, key=lambda sample: abs(sample[0] - share * count))

@@ -25,6 +25,7 @@ _POLL = 0.2  # s
 _CENSUS = 2.0  # s between counts of the workers
 _CASES_A_THREAD = 2  # one runs, and one waits so that the thread never idles
 _MOST_FAILURES = 3  # of one case or one sending
+_SUSPECT_DEATHS = 2
 _KEPT = "The finished cases are kept; run the sweep again to finish it."
 
 
@@ -38,6 +39,7 @@ class Dispatcher:
         self._running: dict[Future[Any], int] = {}
         self._returned: queue.SimpleQueue[Future[Any]] = queue.SimpleQueue()
         self._failures: Counter[int | str] = Counter()  # by case, or by worker
+        self._askers: dict[int, set[str]] = {}  # by case: the workers that lacked its files
         self._checked: set[str] = set()  # workers
         self._threads: int | None = None
         self._counted = -_CENSUS
@@ -86,7 +88,7 @@ class Dispatcher:
         if self._threads and time.monotonic() < self._counted + _CENSUS:
             return
         threads = self._client.nthreads()
-        if not threads and self._threads != 0:
+        if not threads and self._threads is None:
             log.warning("The scheduler has no workers; waiting for one.")
         self._threads, self._counted = sum(threads.values()), time.monotonic()
         own = importlib.metadata.version("grouser")
@@ -106,11 +108,8 @@ class Dispatcher:
         """None if the case must be handed out again."""
         try:
             answer = future.result(timeout=60)
-        except KilledWorker:  # Dask blames every case that the worker held
-            if case != self._alone:
-                self._suspects.append(case)
-                return None
-            return without_summary(CRASHED, "each worker that ran this case died, perhaps for lack of memory")
+        except KilledWorker:
+            return self._suspect(case)
         except Exception as error:  # such as an answer that was lost with its worker
             if self._client.status != "running":
                 raise _lost_scheduler() from error
@@ -122,19 +121,35 @@ class Dispatcher:
                 f"the Python code that is named as a plugin. {_KEPT}"
             )
         if "lacks" in answer:
-            self._supply(answer["worker"], answer["lacks"])
+            return self._supply(case, answer["worker"], answer["lacks"])
+        self._askers.pop(case, None)
         outcome: Outcome | None = answer.get("outcome")
         return outcome
 
-    def _supply(self, address: str, names: list[str]) -> None:
+    def _suspect(self, case: int) -> Outcome | None:
+        """Every case that a dead worker held is blamed, so only one that ran alone is given up."""
+        self._askers.pop(case, None)
+        if case == self._alone:
+            return without_summary(CRASHED, "each worker that ran this case died, perhaps for lack of memory")
+        self._suspects.append(case)
+        return None
+
+    def _supply(self, case: int, address: str, names: list[str]) -> Outcome | None:
+        askers = self._askers.setdefault(case, set())
+        askers.add(address)
         try:
-            if address in self._client.nthreads():  # a call to one that has died would wait for long
+            alive = self._client.nthreads().keys()
+            # A dead worker's successor asks for the files anew, which resets Dask's own count of deaths.
+            if len(askers - alive) >= _SUSPECT_DEATHS:
+                return self._suspect(case)
+            if address in alive:  # a call to one that has died would wait for long
                 for name in self._call(address, worker.lacking, names):  # some may have arrived since
                     self._send(address, name)
         except (OSError, KeyError) as error:  # the worker died, or a disk is full
             self._failures[address] += 1
             if self._failures[address] >= _MOST_FAILURES:
                 raise InputError(f"files cannot be sent to the worker {address} ({error}). {_KEPT}") from None
+        return None
 
     def _send(self, address: str, name: str) -> None:
         item = self._jobs.inputs.by_name[name]
