@@ -84,7 +84,7 @@ class Plan:
 
         def moved(text: str) -> str:
             may_be_file = library.is_file_name(text) or key in _FOLDER_KEYS
-            is_file = may_be_file and text != "flat" and any(map(os.path.exists, (folder / text, text)))
+            is_file = may_be_file and text != "flat" and any(map(os.path.exists, (folder / text, Path(text))))
             return str(folder / text) if is_file else text
 
         return with_texts_changed(value, moved)
