@@ -15,7 +15,7 @@ SEARCHES = {
     "step": {},
     "gap": {},
     "half-round": {},
-    "ride": {"ground": {"roughness": {"iso_class": "D"}}},
+    "ride": {"ground": {"roughness": {"iso_class": "E"}}},
 }
 
 

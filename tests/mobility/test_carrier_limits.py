@@ -1,0 +1,29 @@
+"""The searches on tracks. The band keeps them short."""
+
+from pytest import approx
+
+import grouser
+
+
+def result(trial, **options):
+    return grouser.run("carrier", trial, tracks="band", **options).summary["result"]
+
+
+def test_the_widest_gap_reaches_from_the_centre_of_gravity_to_the_tail():
+    tail = 3.95 + 0.255 + 0.06 - 2.006  # the idler, its radius and the track
+    # At a crawl it still gains a little while it begins to tip.
+    assert result("gap", lowest=2, highest=2.6, resolution=0.1)["gap_limit"] == approx(tail, abs=0.1)
+
+
+def test_the_catalogues_step_needs_grip():
+    only = {"lowest": 0.61, "highest": 0.62}
+    assert result("step", **only)["search"] == "above_range"
+    assert result("step", friction=0.2, **only)["search"] == "below_range"
+
+
+def test_the_ride_limit_falls_as_the_course_gets_rougher(public_data):
+    limits = []
+    for inches, lowest in ((1, 3.5), (2, 2.5), (4, 1.0)):
+        ground = {"file": public_data / f"terrain/detrended_rms_course_{inches}in.crg", "start": [95, 0]}
+        limits.append(result("ride", ground=ground, lowest=lowest, resolution=0.5)["speed_limit"])
+    assert limits[0] > limits[1] > limits[2]
