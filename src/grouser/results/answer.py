@@ -10,7 +10,14 @@ from grouser.simulation.meter import LOSS_PREFIX
 from grouser.simulation.running_gear import Figures
 
 _NOT_CONDITIONS = ("format", "name", "description", "trial", "vehicle", "replay", "sample_rate", "control")
-_USUAL = {"grade": 0, "air_density": 1.225, "step_scale": 1, "turning": "symmetric", "friction": 0.8}
+_USUAL = {
+    "grade": 0,
+    "side_slope": 0,
+    "air_density": 1.225,
+    "step_scale": 1,
+    "turning": "symmetric",
+    "friction": 0.8,
+}
 _BARE_UNITS = {"speed": "m/s", "delta_v": "m/s", "duration": "s", "distance": "m", "height": "m"}
 _SHOWN_AS = {"N": ("kN", 1e3), "N m": ("kN m", 1e3), "W": ("kW", 1e3), "J": ("kJ", 1e3), "Pa": ("kPa", 1e3)}
 

@@ -28,6 +28,8 @@ def amount(value: Any, unit: str) -> str:
     if isinstance(value, list) and all(isinstance(item, float) for item in value):
         unit, size = _LISTED.get(unit, (unit, 1.0))
         return " ".join([*(f"{item / size:#8.4g}" for item in value), unit]) if value else "none"
+    if isinstance(value, bool):
+        return "yes" if value else "no"
     if not isinstance(value, int | float):
         return "none" if value is None else str(value)
     if unit in _PREFIXED and abs(value) >= 1000:
@@ -107,13 +109,19 @@ def notebook_page(run: RunData) -> str:
     return render("notebook.html.j2", "run", page=page, **contents)
 
 
+def _tile(name: str, value: Any, unit: str) -> tuple[str, str, str]:
+    text = amount(value, unit)
+    number, _, unit = text.partition(" ") if isinstance(value, int | float) else (text, "", "")
+    return answer.spaced(name), number, unit.replace("s2", "s²")
+
+
 def _contents(run: RunData, share: float) -> dict[str, Any]:
     summary, figures = run.summary, run.figures
     return {
         "title": f"{summary['vehicle']}: {summary['trial']}",
         "summary": summary,
         "conditions": answer.conditions(run.scenario),
-        "tiles": list(figure_rows({name: f for name, f in figures.items() if answer.is_single(f[0])})),
+        "tiles": [_tile(name, *figure) for name, figure in figures.items() if answer.is_single(figure[0])],
         "tables": list(answer.figure_tables(figures)),
         "verdicts": run.exhibits["verdicts"] if run.exhibits else {},
         "energy": answer.energy_rows(summary["energy"]),

@@ -15,23 +15,29 @@ from grouser.results.report import amount
 
 LENGTH = 3.0  # s
 COMMENT = b"grouser animation"
-_INTERVAL = 0.04  # s, at least
-_WIDTH, _HEIGHT = 640, 320
+_INTERVAL = 0.05  # s, at least
+_WIDTH, _HEIGHT = 560, 280
 _FINER = 2  # samples along a pixel
 _BEARING, _ELEVATION = math.radians(-62), math.radians(17)  # of the eye, from the nose
-_HALF_WIDTH = 1.36  # reaches
+_HALF_WIDTH = 1.4  # reaches
 _SHADOW_PIXELS = 700
 _COLOURS = 96
+_UNSEEN = 12  # of 255: a pixel that changes by no more keeps its colour, which makes the file smaller
 _SKY = (219, 230, 240)
 _TEXT = (31, 41, 51)
 
 
 def animation(scene: Scene, start: float, progress: Callable[[float], None]) -> bytes:
-    step = max(_INTERVAL, float(np.diff(scene.times).max(initial=0.0)))
-    moments = np.arange(start, min(start + LENGTH, scene.times[-1]) + step / 2, step)
-    pictures = []
+    step = min(max(_INTERVAL, float(np.diff(scene.times).max(initial=0.0))), LENGTH)
+    moments = np.arange(start, min(start + LENGTH - step, scene.times[-1]) + step / 2, step)
+    pictures: list[Image.Image] = []
     for index, moment in enumerate(moments):
-        pictures.append(_picture(scene, int(np.abs(scene.times - moment).argmin())))
+        pixels = np.asarray(_picture(scene, int(np.abs(scene.times - moment).argmin())))
+        if pictures:
+            before = np.asarray(pictures[-1])
+            is_same = np.abs(pixels.astype(np.int16) - before).max(axis=2, keepdims=True) <= _UNSEEN
+            pixels = np.where(is_same, before, pixels)
+        pictures.append(Image.fromarray(pixels))
         progress(index / len(moments))
     # One palette for all, so that what stands still is not stored again.
     samples = Image.fromarray(np.vstack([np.asarray(picture) for picture in pictures[::10]]))
@@ -105,7 +111,7 @@ def _picture(scene: Scene, frame: int) -> Image.Image:
     grounds = [
         _ground(scene, tile, scene.times[frame])
         for tile in scene.tiles
-        if np.abs(tile.corner + tile.size / 2 - focus[:2]).max() < tile.size / 2 + 3.2 * scene.reach
+        if np.abs(tile.corner + tile.size / 2 - focus[:2]).max() < tile.size / 2 + 4.2 * scene.reach
     ]
     triangles = np.vstack([vehicle, *(corners for corners, _ in grounds)])
     colours = np.vstack([_vehicle_colours(scene, frame), *(colour for _, colour in grounds)])

@@ -71,9 +71,8 @@ class Scene:
     def __init__(self, model: Model, film: Film, values: Values, series: "xarray.Dataset") -> None:
         self._model, self._film, self._values = model, film, values
         ground, self.times = model.ground, film.times
-        cosine, sine = math.cos(math.atan(ground.grade)), math.sin(math.atan(ground.grade))
-        self.to_level = np.array([[cosine, 0, -sine], [0, 1, 0], [sine, 0, cosine]])
-        turn = ground.to_level.T @ self.to_level
+        turn = ground.layout.tilt.T if ground.layout else np.eye(3)
+        self.to_level = ground.to_level @ turn
         self.positions, self.axes = film.positions @ turn, film.axes @ turn
         self.parts: list[tuple[Mesh, list[int]]] = list(self._hull_parts())
         self.close_ups: list[CloseUp] = []
@@ -224,10 +223,10 @@ class Scene:
 
     def _on_ground(self, x: Array, y: Array) -> Array:
         """From places as results give them. On a grade, the ground's height shifts them."""
-        (cosine, _, sine), places = self.to_level[2, ::-1], np.column_stack([x, y])
-        places[:, 0] = x / cosine
-        places[:, 0] += np.nan_to_num(self._model.ground.heights(places)) * sine / cosine
-        return places
+        level, shear = np.column_stack([x, y]), self.to_level[:2, 2]
+        to_places = np.linalg.inv(self.to_level[:2, :2]).T
+        heights = np.nan_to_num(self._model.ground.heights(level @ to_places))
+        return np.asarray((level - np.outer(heights, shear)) @ to_places)
 
     def _ribbon(self, line: Array, half_width: float, colour: meshes.Colour) -> Mesh:
         """On the ground; `half_width` is in reaches. The wider lies lower."""

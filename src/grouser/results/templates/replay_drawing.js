@@ -54,7 +54,7 @@ const GROUND_CORNERS = `
 const GROUND_PIXELS = LIGHTING + `
   uniform vec3 earth; uniform float grid, rutDepth; in vec2 slope; in float depth;
   float lines(float spacing) {
-    vec2 cells = (place.xy + mod(focus.xy, spacing)) / spacing, width = fwidth(cells), gap = abs(fract(cells - 0.5) - 0.5) / width;
+    vec2 cells = (place.xy + mod(focus.xy, spacing)) / spacing, width = fwidth(cells) + 1e-6, gap = abs(fract(cells - 0.5) - 0.5) / width;
     return (1.0 - min(min(gap.x, gap.y), 1.0)) * (1.0 - smoothstep(0.03, 0.25, max(width.x, width.y)));
   }
   void main() {
@@ -129,10 +129,11 @@ function newPainter(gl, scene) {
     ];
     for (let row = -1; row <= posts; row++)
       for (let column = -1; column <= posts; column++) {
-        const i = held(column), j = held(row), drop = i !== column || j !== row ? size / 16 : 0;
+        const i = held(column), j = held(row), drop = i !== column || j !== row ? Math.min(size / 16, scene.reach) : 0;
         const beside = Math.max(...[[1, 0], [-1, 0], [0, 1], [0, -1]].map(([a, b]) => at(scene.pressed_at, i + a, j + b)));
         values.push(
-          x + i * cell, y + j * cell, at(scene.heights, i, j) - drop, ...slopes(scene.heights, i, j), ...slopes(scene.depths, i, j),
+          x + i * cell + (column - i) * drop / 2, y + j * cell + (row - j) * drop / 2, at(scene.heights, i, j) - drop,
+          ...slopes(scene.heights, i, j), ...slopes(scene.depths, i, j),
           at(scene.depths, i, j), at(scene.pressed_at, i, j), at(scene.depths, i, j) ? at(scene.pressed_at, i, j) : beside,
         );
         const k = (row + 1) * side + column + 1;

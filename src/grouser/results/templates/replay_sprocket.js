@@ -1,6 +1,6 @@
 // The sprocket from the side, with the nose to the right. Each bar's length is the size of the force on its pin.
 function drawSprocket(canvas, closeUp, poses, forceOn, colourOf) {
-  const pen = canvas.getContext("2d"), size = canvas.width, scale = size / 2 / closeUp.reach / 1.1;
+  const pen = canvas.getContext("2d"), size = canvas.width, scale = size / 2 / closeUp.reach / 1.15;
   const turned = (body, point) => {
     const axis = Array.from(poses.subarray(12 * body + 4, 12 * body + 7)), w = poses[12 * body + 7];
     const twice = cross(axis, cross(axis, point).map((value, k) => value + w * point[k]));
@@ -22,19 +22,17 @@ function drawSprocket(canvas, closeUp, poses, forceOn, colourOf) {
     for (const body of bodies) if (Math.hypot(...onPaper(body, [0, 0])) < size) outline(body, points, colourOf(body));
   const pins = closeUp.pin_bodies.map((body, pin) => [...onPaper(body, closeUp.pin_offsets[pin]), forceOn(pin)]);
   for (const [x, y] of pins) paint("#e9edf1", () => pen.arc(x, y, scale * closeUp.pin_radius, 0, 2 * Math.PI));
-  const loaded = pins.filter(pin => pin[2] > 0.002 * closeUp.largest), labels = [];
-  for (const [x, y, force] of loaded.sort((a, b) => b[2] - a[2])) {
+  const loaded = pins.filter(pin => pin[2] > 0.01 * closeUp.usual), [name, newtonsInUnit] = closeUp.usual < 1000 ? ["N", 1] : ["kN", 1000];
+  Object.assign(pen, {lineWidth: 13, strokeStyle: "#c0392b", fillStyle: "#1f2933", lineCap: "round"});
+  for (const [x, y, force] of loaded) {
     const radius = Math.hypot(x, y), at = distance => [x * distance / radius, y * distance / radius];
-    Object.assign(pen, {lineWidth: 13, strokeStyle: "#c0392b", lineCap: "round"});
+    const tip = radius + Math.min(force / closeUp.usual, 1.1) * 0.12 * size, shown = force / newtonsInUnit;
     pen.beginPath();
     pen.moveTo(x, y);
-    pen.lineTo(...at(radius + Math.min(1.5 * force / closeUp.usual, 1.5) * 0.11 * size));
+    pen.lineTo(...at(tip));
     pen.stroke();
-    const label = at(radius - 0.125 * size);
-    if (labels.some(other => Math.abs(other[0] - label[0]) < 84 && Math.abs(other[1] - label[1]) < 24)) continue;
-    labels.push(label);
-    pen.fillStyle = "#1f2933";
-    pen.fillText(newtons(force), ...label);
+    pen.fillText(shown.toFixed(shown < 99.95 ? 1 : 0), ...at(Math.max(tip, radius + 0.04 * size) + 0.065 * size));
   }
+  pen.fillText(name, 0, 0);
   canvas.dataset.forces = loaded.map(pin => Math.round(pin[2])).join(" ");
 }
