@@ -113,7 +113,7 @@ def test_level_ground_round_a_road_does_not_thin_the_power_out(tmp_path):
 def test_a_search_from_the_command_line_keeps_its_attempts_and_repeats(cli):
     options = ("--height", "150 mm", "--threshold", "1.4 g", "--out", "first")
     printed = cli("run", "loader", "half-round", *options)
-    assert printed.status == 0 and "speed limit" in printed.out and "passed, peak acceleration" in printed.out
+    assert printed.status == 0 and "speed limit" in printed.out and "passed, shock" in printed.out
     summary = json.loads(Path("first/summary.json").read_text())
     found = summary["result"]
     with Path("first/attempts.csv").open() as file:
@@ -122,7 +122,7 @@ def test_a_search_from_the_command_line_keeps_its_attempts_and_repeats(cli):
     assert found["peak_acceleration"] <= 1.4 * 9.81 < float(rows[found["fails_at"]]["measure"])
     assert {row["verdict"] for speed, row in rows.items() if speed <= found["speed_limit"]} == {"passed"}
     assert found["mean_speed"] == approx(found["speed_limit"], rel=0.01)
-    assert "Attempts: peak acceleration against speed" in Path("first/curves.csv").read_text()
+    assert "Attempts: shock against speed" in Path("first/curves.csv").read_text()
     assert cli("run", "first", "--out", "second", "--json").json["result"] == found
     cli("run", "loader", "equilibrium", "--out", "first")
     assert not Path("first/attempts.csv").exists()

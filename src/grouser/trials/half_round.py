@@ -38,7 +38,7 @@ class HalfRound(SpeedSearch):
 
     @property
     def goal(self) -> Goal:
-        return Goal("speed_limit", "speed", "m/s", "peak acceleration", "m/s2", self.threshold)
+        return Goal("speed_limit", "speed", "m/s", "shock", "m/s2", self.threshold)
 
     def usual(self, setup: Setup) -> dict[str, Any]:
         height = rounded(_USUAL_HEIGHT * min(1.0, self._size / _USUAL_LENGTH))
