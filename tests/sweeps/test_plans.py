@@ -104,7 +104,7 @@ def test_values_of_several_kinds_stay_text(values):
         ({"vary": {"speed": [1, "2 kg"]}}, "This is case 2 (speed = '2 kg')"),
         ({"vary": {"vehicle.hull.mass": ["2 t", "-1 t"]}}, "it must be above 0 kg"),
         ({"vary": {"ground": ["flat", "none.csv"]}}, "no such file"),
-        ({"vary": {"throttle": [0.5, 1]}}, "driveline"),
+        ({"vary": {"driveline": ["none-such"]}}, "not among the drivelines"),
         ({"vary": {"until": ["speed > 1", "sped > 1"]}}, "case 2"),
         ({"vary": {"speed": {"from": 1, "to": 2}}}, "count = 5"),
         ({"vary": {"speed": {"from": 1, "count": 2}}}, "to: this is missing"),
