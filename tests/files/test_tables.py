@@ -94,7 +94,13 @@ def test_any_table_gives_numbers_or_our_own_error(tmp_path_factory, text):
 
 @pytest.mark.parametrize(
     "text",
-    ["a = " + "[" * 5000 + "]" * 5000, "a" + ".a" * 50000 + " = 1", "a = " + "{a=" * 30 + "1" + "}" * 30],
+    [
+        "a = " + "[" * 5000 + "]" * 5000,
+        "a" + ".a" * 50000 + " = 1",
+        "k = {a" + '."a b"' * 50000 + " = 1}",
+        "a = " + "{a=" * 30 + "1" + "}" * 30,
+    ],
+    ids=["arrays", "key", "inline key", "tables"],
 )
 def test_deep_nesting_is_refused(text):
     with pytest.raises(InputError, match="nest more than 16"):

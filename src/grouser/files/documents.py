@@ -19,7 +19,9 @@ Document = dict[str, Any]
 _ABSENT = object()
 _HEADER = re.compile(r"\s*(\[\[?)([^\[\]=]+)\]")
 _PLACE = re.compile(r"[0-9]{1,6}")
-_KEY = re.compile(r"\s*([\w\-.\"' ]+)=")
+_KEY = re.compile(r"\s*+([\w\-.\"' ]+)=")
+_KEY_PART = r"""(?:[\w\-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+\.[ \t]*+"""
+_LONG_KEY = re.compile(rf"(?:^|[{{,])[\[ \t]*+(?:{_KEY_PART}){{{limits.NESTING}}}", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,8 @@ class Source:
     def changed(self, path: KeyPath, value: Any, option: str) -> "Source":
         """A copy in which `option` has set the key at `path`."""
         _check_nesting(value, option, len(path))
+        if len(self.options) >= limits.CHANGES:
+            raise InputError(f"{option}: over {limits.CHANGES} keys are set; write them into the file itself")
         try:
             data = _with_value(self.data, path, value)
         except Refusal as refusal:
@@ -58,7 +62,7 @@ class Source:
     def error(self, path: KeyPath, problem: str) -> InputError:
         value = value_at(self.data, path)
         is_shown = value is not _ABSENT and not isinstance(value, dict)
-        key = ".".join(str(part) if str(part).isprintable() else shown(part) for part in self.prefix + path)
+        key = ".".join(map(_shown_key, self.prefix + path))
         setting = f"{key} = {shown(value)}" if is_shown else key
         return InputError(": ".join(filter(None, (self.place(path), setting, problem))))
 
@@ -87,7 +91,7 @@ def read_document(path: Path) -> Source:
 
 def parse_toml(text: str, name: str) -> Document:
     # The parser's time grows with the square of a dotted key's length.
-    if re.search(rf"^[\[ \t]*(?:[\w\-\"']+[ \t]*\.[ \t]*){{{limits.NESTING}}}", text, re.MULTILINE):
+    if _LONG_KEY.search(text):
         raise _too_deep(name)
     try:
         data = tomllib.loads(text)
@@ -187,6 +191,10 @@ def _check_nesting(value: Any, name: str, depth: int) -> None:
     if isinstance(value, dict | list):
         for item in value.values() if isinstance(value, dict) else value:
             _check_nesting(item, name, depth + 1)
+
+
+def _shown_key(part: str | int) -> str:
+    return str(part) if shown(part)[1:-1] == part or isinstance(part, int) else shown(part)
 
 
 def _too_deep(name: str) -> InputError:

@@ -7,6 +7,7 @@ TABLE_LINE_CHARACTERS = 10_000
 REPORT_BYTES = 100_000_000  # the report.json of a run folder
 SERIES_BYTES = 8_000_000_000  # the channels of a run folder, in memory
 NESTING = 16  # tables and arrays within each other, and parts of a dotted key
+CHANGES = 1000  # keys of one document that options or a [set] table change
 QUANTITY_CHARACTERS = 80
 EXPRESSION_CHARACTERS = 500
 EXPRESSION_DEPTH = 100  # operations and parameters within each other
