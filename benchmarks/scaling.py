@@ -21,6 +21,10 @@ from grouser.ground.terrain.ascii_grids import open_ascii_grid
 from grouser.ground.terrain.crg_files import read_road
 from grouser.ground.terrain.mesh_files import read_triangles
 from grouser.scenario.run import read_run
+from grouser.sweeps.jobs import Jobs
+from grouser.sweeps.plan import read_plan
+from grouser.sweeps.results import write_results
+from grouser.sweeps.store import Store, without_summary
 
 Work = Callable[[], object]
 
@@ -72,6 +76,26 @@ def soil(folder: Path, seconds: int) -> Work:
     )
 
 
+def cases(folder: Path, count: int) -> Work:
+    """All that a sweep does but run them; `sweeps.py many` measures the whole."""
+    scenario = {"vehicle": "quarter-car", "trial": "straight", "duration": 0.1}
+    outcome = without_summary("ok") | {
+        "summary": grouser.run("quarter-car", "straight", duration=0.1).summary
+    }
+
+    def work() -> None:
+        plan = read_plan({"scenario": scenario, "vary": {"speed": {"from": 1, "to": 9, "count": count}}})
+        with tempfile.TemporaryFile() as spool:
+            jobs = Jobs(plan, [], spool, lambda stage, share: None)
+        store = Store(Path(tempfile.mkdtemp(dir=folder)), plan.name, "", plan.axes, jobs.fingerprint)
+        store.begin()
+        for case in store.missing():
+            store.put(case, plan.values(case), outcome)
+        write_results(store)
+
+    return work
+
+
 CASES = {  # each with what its size counts, a size to warm up with, and the usual size
     profile: ("rows of a table", 10, 50_000),
     scenario: ("pairs in a TOML file", 10, 5_000),
@@ -81,6 +105,7 @@ CASES = {  # each with what its size counts, a size to warm up with, and the usu
     links: ("links a side, run for 2 s", 60, 60),
     duration: ("seconds of `carrier`, with its files", 1, 20),
     soil: ("seconds of `carrier` on soil, with its files", 1, 10),
+    cases: ("cases of a sweep, checked, stored and tabled", 3, 100),
 }
 
 

@@ -19,6 +19,7 @@ from grouser.files.expressions import evaluate, names_in
 from grouser.files.series import read_series_file
 from grouser.files.tables import read_sheet
 from grouser.files.units import looks_like_quantity, si_factor, to_si
+from grouser.ground.routes.table_files import read_table_route
 from grouser.ground.soil.measurements import is_shear_table, read_plate_trials, read_shear_trials
 from grouser.ground.terrain.ascii_grids import open_ascii_grid
 from grouser.ground.terrain.crg_files import read_road
@@ -106,6 +107,10 @@ TABLES = {
         read_soil_test,
     ),
     "shear": ("normal_kPa\tj_mm\tshear_kPa\n10\t1\t3\n10\t4\t6\n30\t1\t8\n30\t4\t18\n", read_soil_test),
+    "route": (
+        "x [m],y [m],speed,join\n0,0,1,line\n5,0,,arc\n9,4,2,\n",
+        lambda path: [read_table_route(path, None).places],
+    ),
     "tire": (
         "pressure [bar],strength [kPa],load [kN],deflection [mm],sinkage [mm]\n1,100,3,3,27\n1,100,6,8,47\n",
         lambda path: [Family(path).curve(1e5, 1e5, is_driven=False)],

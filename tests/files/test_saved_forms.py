@@ -9,9 +9,11 @@ from grouser import InputError
 from grouser.files import library
 from grouser.files.documents import read_document
 from grouser.files.series import read_series_file
+from grouser.ground.routes.table_files import read_table_route
 from grouser.ground.soil.measurements import read_plate_trials, read_shear_trials
 from grouser.tire.families import Family
 from grouser.track.sprocket import _read_outline
+from grouser.vehicle.entity_xml import read_entity
 
 # By kind: a clean file, its reader, and the last values that it holds, in SI.
 TABLES = {
@@ -49,6 +51,11 @@ TABLES = {
         "pressure [bar],strength [kPa],load [kN],deflection [mm],sinkage [mm]\n1,100,3,3.5,27\n1,100,6,8,47.5",
         lambda path: Family(path).curve(1e5, 1e5, is_driven=False),
         [6000, 0.008, 0.0475],
+    ),
+    "route": (
+        "x [km],y [ft],speed [km/h]\n0,0,10\n0.5,-20.5,20\n1.25,1000,36",
+        lambda path: np.column_stack([(route := read_table_route(path, None)).places, route.speeds]),
+        [1250, 304.8, 10],
     ),
 }
 
@@ -117,7 +124,7 @@ def test_every_table_reads_alike(tmp_path, form):
 
 
 @pytest.mark.parametrize("form", ENCODINGS)
-@pytest.mark.parametrize("name", ["carrier", "torsion-arm", "lete-sand", "hoist"])
+@pytest.mark.parametrize("name", ["carrier", "torsion-arm", "lete-sand", "hoist", "demo"])
 def test_every_document_reads_alike(tmp_path, name, form):
     original = read_document(library.find_any(name))
     assert read_document(saved(tmp_path / "a.toml", ENCODINGS[form](original.text))).data == original.data
@@ -159,3 +166,24 @@ def test_a_profile_is_found_with_its_units(tmp_path, text):
 def test_a_doubtful_profile_is_refused_with_the_cause(tmp_path, text, cause):
     with pytest.raises(InputError, match=cause):
         read_series_file(saved(tmp_path / "a.csv", text), ("m",), "m")
+
+
+ENTITY = """<entity name="Räumer" type="ground_vehicle">
+<mass_balance><combat_weight unit ="t">9.5</combat_weight></mass_balance>
+<tracks><track_width>0.4</track_width><track_length unit="cm">300</track_length></tracks>
+</entity>"""
+
+
+@pytest.mark.parametrize("form", ["byte-order mark", "UTF-16", "CRLF", "CR", "empty rows"])
+def test_xml_reads_alike(tmp_path, form):
+    minimal = {"mass": "9.5 t", "track_width": 0.4, "track_length": "300 cm"}
+    assert read_entity(saved(tmp_path / "a.xml", ENCODINGS[form](ENTITY))).data == {
+        "name": "Räumer",
+        "minimal": minimal,
+    }
+
+
+@pytest.mark.parametrize("slip", ["units", "Unit"])
+def test_a_misspelt_unit_attribute_is_not_passed_over(tmp_path, slip):
+    with pytest.raises(InputError, match=f"line 2: <combat_weight>: {slip} is not known"):
+        read_entity(saved(tmp_path / "a.xml", ENTITY.replace("unit ", slip)))

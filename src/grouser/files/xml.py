@@ -9,6 +9,8 @@ from grouser.files import limits
 from grouser.files.errors import InputError, shown, suggest
 from grouser.files.text import read_text
 
+_TAKEN_FOR_UNIT = ("unit", "units", "uom")  # passed over, such an attribute would leave its value in SI
+
 
 @dataclass(frozen=True)
 class Node:
@@ -68,6 +70,9 @@ def read_xml(path: Path) -> Node:
             if len(opened) > limits.NESTING:
                 raise InputError(f"{path}: elements nest more than {limits.NESTING} deep; flatten them")
             opened.append(Node(name, dict(attrs), f"{path}, line {parser.getLineNumber()}"))
+            for key in opened[-1].attributes:
+                if key != "unit" and key.lower() in _TAKEN_FOR_UNIT:
+                    raise opened[-1].error(f'{key} is not known; write unit="..."')
             opened[-2].children.append(opened[-1])
 
         def endElement(self, name: str) -> None:
