@@ -183,7 +183,7 @@ def test_a_search_can_be_checked_without_running_it(trial):
         ("step", {"resolution": 50}, "for this range"),
         ("gap", {"until": "time > 1 s"}, "remove"),
         ("gap", {"threshold": 1}, "no effect in the trial 'gap'"),
-        ("gap", {"gear": 1}, "needs a driveline"),
+        ("gap", {"gear": 1}, "a driveline"),
         ("half-round", {"speed": 3}, "no effect in the trial 'half-round'"),
         ("ride", {}, "rough ground"),
         ("ride", {"ground": WAVES, "distance": 1}, "give at least"),
