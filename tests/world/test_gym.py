@@ -1,13 +1,12 @@
 """The Gymnasium environments."""
 
-import gc
-import tracemalloc
 import warnings
 
 import gymnasium
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
+from memory import growth_over_a_thousand
 
 import grouser
 import grouser.gym
@@ -84,15 +83,10 @@ def test_a_wheeled_vehicle_steers_its_wheels():
 
 
 def test_a_thousand_resets_leave_memory_flat():
-    env, sizes = gymnasium.make(NAME, ground="flat"), []
-    tracemalloc.start()
-    try:
-        for resets in (50, 1000):
-            for _ in range(resets):
-                env.reset()
-                env.step(np.ones(2))
-            gc.collect()
-            sizes.append(tracemalloc.get_traced_memory()[0])
-    finally:
-        tracemalloc.stop()
-    assert sizes[1] - sizes[0] < 50_000  # bytes; the ruts of one episode take three times as much
+    env = gymnasium.make(NAME, ground="flat")
+
+    def episode():
+        env.reset()
+        env.step(np.ones(2))
+
+    assert growth_over_a_thousand(episode) < 20_000  # bytes; any object lost each time would be more

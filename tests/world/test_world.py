@@ -192,3 +192,12 @@ def test_the_manuals_examples_run():
         text = (Path(__file__).parents[2] / "docs" / page).read_text()
         (example,) = re.findall(r"```python\n(.*?)```", text, re.DOTALL)
         exec(re.sub(r"in range\(\d+\)", "in range(3)", example), {})
+
+
+def test_throttle_and_steering_need_no_driveline(world):
+    world.add("carrier", y=[0, 10, 20], tracks="band")
+    world.step(2.0, throttle=[0.5, 1.0, 1.0], steering=[0.0, 0.0, 0.9])
+    state = world.state()
+    assert 0 < state["hull_velocity"][0, 0] < state["hull_velocity"][1, 0]
+    assert abs(state["yaw"][1]) < 0.01 < state["yaw"][2]
+    assert np.isnan(world.commands()["speed"]).all()

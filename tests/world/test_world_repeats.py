@@ -1,12 +1,11 @@
 """A world repeats bit for bit, stays finite and the same size, and refuses bad input without a trace."""
 
 import copy
-import gc
 import signal
-import tracemalloc
 
 import numpy as np
 import pytest
+from memory import growth_over_a_thousand
 
 import grouser
 
@@ -86,7 +85,7 @@ REFUSALS = [
     (lambda w: w.step(0.02, speed=["1 m/s"] * 8), "plain numbers"),
     (lambda w: w.step(0.02, speed=1.0, delta_v=0.5), r"delta_v: .*\(vehicle 6\)"),
     (lambda w: w.step(0.02, sped=1.0), "did you mean 'speed'"),
-    (lambda w: w.step(0.02, gear=1), "driveline"),
+    (lambda w: w.step(0.02, clutch=1), "driveline"),
     (lambda w: w.command([0, 0], speed=1), "once"),
     (lambda w: w.command(np.ones(8, bool), speed=1), "mask"),
     (lambda w: w.remove([0, 99]), "no vehicle 99"),
@@ -137,21 +136,15 @@ def test_a_step_that_ctrl_c_cut_short_is_made_up_in_the_next(mixed):
 
 
 def test_a_thousand_resets_leave_memory_flat():
-    """All tables are NumPy arrays, which `tracemalloc` sees; kernels allocate nothing."""
-    world = grouser.World(soil="dry-sand", threads=1)
-    world.add("carrier", y=[0, 10], speed=5, tracks="band")
-    saved, sizes = world.snapshot(), []
-    tracemalloc.start()
-    try:
-        for resets in (50, 1000):
-            for _ in range(resets):
-                world.step(0.04)
-                world.restore(saved)
-            gc.collect()
-            sizes.append(tracemalloc.get_traced_memory()[0])
-    finally:
-        tracemalloc.stop()
-    assert sizes[1] - sizes[0] < 50_000  # bytes; one tile of ruts lost each time would be ten times as much
+    world = grouser.World(soil="dry-sand")
+    world.add("carrier", speed=5, tracks="band")
+    saved = world.snapshot()
+
+    def episode():
+        world.step(0.04)
+        world.restore(saved)
+
+    assert growth_over_a_thousand(episode) < 20_000  # bytes; any object lost each time would be more
 
 
 def test_ten_minutes_of_random_commands_stay_finite():

@@ -43,9 +43,7 @@ def as_numbers(name: str, value: Any) -> Array:
     except ValueError:
         numbers = np.asarray(None)
     if numbers.dtype.kind not in "biuf":
-        raise InputError(
-            f"{name} = {shown(value)}: a list or an array takes plain numbers in SI, without units"
-        )
+        raise InputError(f"{name} = {shown(value)}: give plain numbers; in a list or an array they are SI")
     return numbers.astype(float)
 
 
