@@ -2,6 +2,8 @@
 
 import json
 import math
+import re
+from pathlib import Path
 
 import numpy as np
 import pyproj
@@ -179,6 +181,20 @@ def test_curves_pass_through_their_points_without_a_kink(legs):
     assert np.abs(np.angle(pieces[1:] / pieces[:-1])).max() < math.radians(
         5
     )  # pieces turn by about 3 degrees
+
+
+def test_the_manuals_route_and_area_are_read(write):
+    route, area = re.findall(
+        r"```toml\n(.*?)```", (Path(__file__).parents[2] / "docs/routes.md").read_text(), re.DOTALL
+    )
+    assert setup_of(route=write("route.toml", route)).route.line.places[-1] == pytest.approx(-20 + 45j)
+    assert setup_of(ground=write("area.toml", area)).route.name == "block"
+
+
+def test_a_stored_area_keeps_its_meaning():
+    route = setup_of(ground=Path(__file__).parents[1] / "stored/area-format-1.toml").route
+    assert route.line.stations[-1] == pytest.approx(230 + 20 * math.pi, abs=0.01)
+    assert route.speeds[:, 1].tolist() == [2, 2, 3, 3]
 
 
 ENTITY = '<?xml version="1.0"?><!DOCTYPE gpx [<!ENTITY a "b">]><gpx>&a;</gpx>'
