@@ -112,7 +112,22 @@ def test_a_vehicle_that_cannot_follow_says_so():
 
 
 def test_a_run_folder_repeats_an_areas_route(cli, tmp_path):
-    first = cli("run", "carrier", "route", "--ground", "proving-ground", "--route", "sand-pit", "--tracks", "band", "--sample-rate", "20", "--out", "a", "--json").json  # fmt: skip
+    first = cli(
+        "run",
+        "carrier",
+        "route",
+        "--ground",
+        "proving-ground",
+        "--route",
+        "sand-pit",
+        "--tracks",
+        "band",
+        "--sample-rate",
+        "20",
+        "--out",
+        "a",
+        "--json",
+    ).json
     assert first["result"]["finished"]
     assert cli("run", "a", "--out", "b", "--json").json["result"] == first["result"]
     with xarray.open_dataset(tmp_path / "a/series.nc") as series:

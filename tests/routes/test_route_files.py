@@ -197,6 +197,13 @@ def test_a_stored_area_keeps_its_meaning():
     assert route.speeds[:, 1].tolist() == [2, 2, 3, 3]
 
 
+def test_the_commands_describe_an_area_and_a_route(cli):
+    assert "tour, obstacles, sand-pit, hill" in cli("ground", "proving-ground").out
+    assert cli("ground", "proving-ground", "--at", 38, 40, "--json").json["height"] == pytest.approx(3)
+    assert cli("check", "proving-ground", "--json").json["route hill"]["length"] == pytest.approx(60)
+    assert cli("check", "circle", "--json").json["route circle"]["highest_speed"] == 5
+
+
 ENTITY = '<?xml version="1.0"?><!DOCTYPE gpx [<!ENTITY a "b">]><gpx>&a;</gpx>'
 
 

@@ -111,6 +111,8 @@ def _rows(facts: dict[str, Any]) -> Iterator[tuple[str, str]]:
     for key, value in facts.items():
         if key == "extent":
             yield from ((axis, f"{text(a)} to {text(b)} {facts['unit']}") for axis, (a, b) in value.items())
+        elif key == "routes":
+            yield key, ", ".join(value)
         elif key == "obstacles":
             yield from (("obstacle", text(obstacle).removeprefix("kind ")) for obstacle in value)
         elif key in _IN_METRES and value is not None:

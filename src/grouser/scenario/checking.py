@@ -10,7 +10,11 @@ from grouser.files.documents import Source, read_document
 from grouser.files.errors import InputError, Refusal
 from grouser.files.specs import refuse_unknown_keys
 from grouser.files.xml import is_xml, read_xml
+from grouser.ground.routes.placing import lay_out_route
+from grouser.ground.routes.spec import find_route
 from grouser.ground.soil.xml_files import split_soil_name, xml_soils
+from grouser.ground.spec import read_shape
+from grouser.ground.terrain.base import Footprint
 from grouser.results.drawings import drawing
 from grouser.scenario.rig import Rig, find_rig, read_rig
 from grouser.scenario.scenario import read_scenario, request_for
@@ -63,6 +67,15 @@ def check(subject: str, overrides: list[Override]) -> Findings:
     source = read_document(path)
     if "trial" in source.data or "vehicle" in source.data:
         return _check_setup(read_scenario(request_for(path, None, overrides)).setup)
+    is_route = isinstance(source.data.get("points"), list) or (
+        "relative" in source.data and "file" in source.data
+    )
+    if "hull" not in source.data and (is_route or "routes" in source.data):
+        for override in overrides:
+            raise InputError(
+                f"{override.origin}: this has no effect here; check a scenario that uses the file"
+            )
+        return _check_routes(path, source)
     if source.data.get("kind") in ("firm", "soft") or source.data.keys() & {"kphi", "friction_angle", "base"}:
         return _check_soil(str(path), subject, overrides)
     if "kind" in source.data and "hull" not in source.data:
@@ -128,6 +141,24 @@ def _check_setup(setup: Setup) -> Findings:
         tables = _driveline_tables(model.driveline.driveline)
     svg = drawing(model, capture_pose(model)) if is_drawable else None
     return Findings(vehicle.name, sections, warnings, svg, tables)
+
+
+def _check_routes(path: Path, source: Source) -> Findings:
+    """Of an area, or a route by itself, which is then laid out on flat ground."""
+    sections: dict[str, Figures] = {"file": {"description": (str(source.data.get("description", "")), "")}}
+    warnings, is_area = [], "routes" in source.data
+    ground = source if is_area else Source("flat ground", {})
+    soils = read_soil(Request(Source("the check", {})), ground)
+    for name in read_shape(ground).routes if is_area else [path.stem]:
+        described = find_route(Source("the check", {"route": name}), ground)[0] if is_area else source
+        _, route = lay_out_route(ground, described, name, Footprint(), bool(soils.polygons))
+        sections[f"route {name}"] = {
+            "length": (float(route.line.stations[-1]), "m"),
+            "points": (len(route.line.marks), ""),
+            "highest_speed": (float(route.speeds[:, 1].max()) if len(route.speeds) else None, "m/s"),
+        }
+        warnings += route.warnings
+    return Findings(path.stem, sections, warnings)
 
 
 def _check_rig(rig: Rig) -> Findings:

@@ -58,6 +58,7 @@ class PreviewDriver(Constants):
     urging: (
         float  # likewise for the speed difference, so that a steering lever crosses its free travel at once
     )
+    play: float  # of the preview distance: an offset for which it leaves a steering lever alone
     ports: Rows[Port]
     left_radius: float  # m
     right_radius: float
@@ -104,7 +105,8 @@ def refresh_preview_driver(driver: PreviewDriver, horizon: float) -> None:
     steering = _delayed(driver, _steering(driver, place, speed, preview), time)
     if driver.turning_gauge:
         reached = driver.ports[1].rate * driver.right_radius - driver.ports[0].rate * driver.left_radius
-        sight.delta_v, commands.delta_v = steering, steering + driver.urging * (steering - reached)
+        sight.delta_v = steering
+        commands.delta_v = steering + driver.urging * (steering - reached) if steering else 0.0
     else:
         commands.wheel_lock = steering
 
@@ -149,6 +151,8 @@ def _steering(driver: PreviewDriver, place: Vec, speed: float, preview: float) -
     if east * math.cos(yaw) + north * math.sin(yaw) < 0.0:  # behind it: turn round
         sight.offset = math.copysign(reach, sight.offset)
     offset = sight.offset + sight.trim
+    if abs(offset) < driver.play * preview:
+        return 0.0
     curvature = 2.0 * offset / reach**2
     curvature += driver.yaw_feedback * (curvature - sight.yaw_rate / max(speed, _CRAWL))
     if not driver.turning_gauge:

@@ -29,6 +29,7 @@ _PREVIEW_FOR_DELAY = 3.0  # s more of preview for each second more of delay
 _TRIM = 0.15  # over the preview time
 _YAW_FEEDBACK = 0.5  # with 1, the skidding tracks of the sample carrier start to hunt
 _URGING = 8.0  # without it, levers cross their free travel so late that a vehicle weaves at speed
+_PLAY = 0.005  # a lever that is always half pulled would slip its clutch, and cost a quarter of the top speed
 _ARTICULATED = 1.5  # times the preview, for a frame that must swing both of its halves round
 _LEEWAY = 2.0  # lengths of the vehicle
 _RUN_OUT = 1000.0  # m of line beyond the route's end, for the driver to look at
@@ -93,6 +94,7 @@ class Follower:
             delay=spec.delay,
             yaw_feedback=_YAW_FEEDBACK,
             urging=_URGING if model.driveline else 0.0,
+            play=_PLAY if model.driveline and model.vehicle.steering == "skid" else 0.0,
             ports=model.drive.ports,
             left_radius=model.gear.radii[0],
             right_radius=model.gear.radii[1],

@@ -151,7 +151,7 @@ def _on_terrain(
     else:
         line, points = _joined(_complex(unturned.from_file(places)), points, spec, source)
     is_clockwise = terrain.heading_sense.startswith("clockwise")
-    start = Start(first, (-line.heading if is_clockwise else line.heading) % math.tau)
+    start = Start(first, round(-line.heading if is_clockwise else line.heading, 9) % math.tau)
 
     if has_anchor:
         with ground.blamed():
