@@ -30,6 +30,8 @@ def amount(value: Any, unit: str) -> str:
         return " ".join([*(f"{item / size:#8.4g}" for item in value), unit]) if value else "none"
     if isinstance(value, bool):
         return "yes" if value else "no"
+    if isinstance(value, bool):
+        return "yes" if value else "no"
     if not isinstance(value, int | float):
         return "none" if value is None else str(value)
     if unit in _PREFIXED and abs(value) >= 1000:
