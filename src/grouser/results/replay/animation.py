@@ -21,8 +21,8 @@ _FINER = 2  # samples along a pixel
 _BEARING, _ELEVATION = math.radians(-62), math.radians(17)  # of the eye, from the nose
 _HALF_WIDTH = 1.4  # reaches
 _SHADOW_PIXELS = 700
-_COLOURS = 96
-_UNSEEN = 12  # of 255: a pixel that changes by no more keeps its colour, which makes the file smaller
+_COLOURS = 80
+_UNSEEN = 3  # of 255: a pixel that changes by no more keeps its colour, which makes the file smaller
 _SKY = (219, 230, 240)
 _TEXT = (31, 41, 51)
 
@@ -125,11 +125,7 @@ def _picture(scene: Scene, frame: int) -> Image.Image:
     columns, rows = np.clip(np.nan_to_num(seen[:, :2]) + 0.5, 0, _SHADOW_PIXELS - 1).astype(int).T
     is_sunlit = seen[:, 2] >= from_sun.draw(vehicle)[1][rows, columns]
     ambient, direct = 0.5 + 0.1 * normals[:, 2] + 0.14 * normals @ back, 0.44 * np.maximum(normals @ sun, 0)
-    gaps = np.abs((points[:, :2] / scene.grid + 0.5) % 1 - 0.5) * scene.grid
-    is_line = (np.minimum(*gaps.T) < 3 * view.pixel) & (owners >= len(vehicle))
-    pixels = (
-        colours[owners] * ((ambient[owners] + direct[owners] * is_sunlit) * (1 - 0.08 * is_line))[:, None]
-    )
+    pixels = colours[owners] * (ambient[owners] + direct[owners] * is_sunlit)[:, None]
     pixels[owners < 0] = _SKY
     picture = Image.fromarray(np.clip(pixels, 0, 255).astype(np.uint8).reshape(*nearness.shape, 3))
     return _with_scale(picture.reduce(_FINER), scene)
