@@ -2,10 +2,24 @@
 
 import numpy as np
 
+from grouser.numerics.structs import Array
 from grouser.results.side_view import SideView
 from grouser.simulation.model import Model
 from grouser.simulation.pose import Pose
 from grouser.track.design import TrackDesign
+
+_POINTS, _STENCIL = 400, 2
+_ARC = 14  # points; more than an outline has on a wheel
+
+
+def _evened(loop: Array) -> Array:
+    """Evenly spaced points, without the short way back round a wheel that the band bends away from."""
+    steps = np.roll(loop, -1, axis=0) - loop
+    is_back = np.sum(steps * (np.roll(loop, -_ARC, axis=0) - np.roll(loop, _ARC, axis=0)), axis=1) <= 0
+    loop = loop[~is_back]
+    places = np.append(0.0, np.cumsum(np.linalg.norm(np.roll(loop, -1, axis=0) - loop, axis=1)))
+    wanted = np.linspace(0, places[-1], _POINTS, endpoint=False)
+    return np.column_stack([np.interp(wanted, places[:-1], column, period=places[-1]) for column in loop.T])
 
 
 def band_views(model: Model, pose: Pose) -> list[SideView]:
@@ -26,8 +40,8 @@ class _BandView(SideView):
             is_sprocket = wheel.role == "sprocket"
             radius = wheel.radius - link.pins_to_wheel_path * is_sprocket
             self._add_circle("sprocket" if is_sprocket else "wheel", frames.positions[wheel.body], radius)
-        outside = self._pose.outlines[self._side]
-        along = np.roll(outside, -1, axis=0) - np.roll(outside, 1, axis=0)
+        outside = _evened(self._pose.outlines[self._side])
+        along = np.roll(outside, -_STENCIL, axis=0) - np.roll(outside, _STENCIL, axis=0)
         inward = np.cross(along, frames.axes[0, 1])
         inward /= np.linalg.norm(inward, axis=1, keepdims=True) + 1e-12
         inside = outside + inward * (link.shoe.thickness + link.shoe.grouser_height)

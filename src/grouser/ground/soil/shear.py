@@ -6,10 +6,11 @@ from typing import Protocol
 from grouser.ground.contact import Conditions
 from grouser.ground.soil.laws import Soil, shear_strength, yield_radius
 from grouser.numerics.compiling import inline
+from grouser.numerics.lowering import choose
 from grouser.numerics.values import Vec
 from grouser.numerics.vectors import TINY, clamp, dot
 
-SHEAR_DAMPER = 0.02  # s
+_SHEAR_DAMPER = 0.02  # s
 # The shear spring holds the work done on it up to the first multiple of its energy, and lets go below the second.
 # They lie far apart, so that swings of pressure, under a wheel or a parked vehicle, leave the shear law as it is.
 _WORK_HELD, _LETTING_GO = 2.0, 0.1
@@ -48,7 +49,7 @@ def shear_soil(
     # Neither the spring nor the damper may be stiffer than those of firm ground.
     strongest = max(strength_along, strength_sideways) / spot.area
     length = max(soil.shear_deformation, strongest / patch.stiffness)
-    lead = min(SHEAR_DAMPER, patch.damping * length / (strongest + TINY))
+    lead = min(_SHEAR_DAMPER, patch.damping * length / (strongest + TINY))
 
     per_length = spot.has_borne / length
     rate_along = dot(velocity, spot.along) * per_length
@@ -83,4 +84,4 @@ def _affordable(spot: Sheared, work: float, energy: float) -> float:
     under a heavy one than it was given. So it lets go if, in springing back, it runs out of the work that it holds.
     """
     spot.shear_work = clamp(spot.shear_work + work, 0.0, max(spot.shear_work, _WORK_HELD * energy))
-    return math.sqrt(min(1.0, spot.shear_work / (_LETTING_GO * energy + TINY))) if work < 0.0 else 1.0
+    return choose(work < 0.0, math.sqrt(min(1.0, spot.shear_work / (_LETTING_GO * energy + TINY))), 1.0)

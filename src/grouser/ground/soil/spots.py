@@ -1,6 +1,7 @@
 """What links and bodies on soil have in common: choosing a soil, reading the grid, and calling the force laws."""
 
 import math
+from typing import Protocol
 
 from grouser.ground.contact import Patch, Probe
 from grouser.ground.soil.laws import Soil, compaction_work, loading_pressure, rut_depth
@@ -15,6 +16,15 @@ from grouser.numerics.vectors import ZERO
 READ_SPACING = 0.25  # cells that a plate moves before it reads the grid again
 
 as_contact = caster(SoilContact)
+
+
+class Edged(Protocol):
+    """What knows the soil beyond its leading edge; see `Spot`."""
+
+    ahead_pressed: float
+    ahead_dug: float
+    ahead_surface: float
+    ahead_work: float
 
 
 @inline
@@ -61,7 +71,7 @@ def read_under(patch: Patch, contact: SoilContact, plate: Plate, first: int) -> 
 
 
 @routine
-def set_ahead(soil: Soil, spot: Spot, pressed: float, dug: float) -> None:
+def set_ahead(soil: Soil, spot: Edged, pressed: float, dug: float) -> None:
     spot.ahead_pressed, spot.ahead_dug, spot.ahead_surface, spot.ahead_work = pressed, dug, dug, 0.0
     if pressed > 0.0:
         spot.ahead_surface += rut_depth(soil, pressed)

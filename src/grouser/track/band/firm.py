@@ -17,6 +17,7 @@ from grouser.track.band.tables import (
     load_wheel,
 )
 
+_MOST_PUSHED_IN = 2.0  # of a tire's load, so that touching down on a ridge stays smooth
 _APART = 0.25  # 1 less the cosine between two touches from which both count fully: 41 degrees
 
 
@@ -84,10 +85,11 @@ def _rub(band: Band, grip: Vec, sliding: Vec, load: float, step: float) -> tuple
 
 
 @routine
-def press_wheel(band: Band, index: int, touch: Touch, step: float) -> None:
+def press_wheel(band: Band, index: int, touch: Touch, tension: float, step: float) -> None:
+    """`tension` is the band's mean for the touch that squeezes the tire, and zero for the other."""
     state, spec, wheel = band.state, band.wheels[index], band.wheel_states[index]
     if touch.depth <= 0.0:
-        touch.grip = ZERO
+        touch.grip, touch.drawn_in = ZERO, 0.0
         return
     lean = touch.lean * touch.normal.z
     secant = math.sqrt(1.0 + lean * lean)
@@ -96,7 +98,11 @@ def press_wheel(band: Band, index: int, touch: Touch, step: float) -> None:
     point = wheel.centre - touch.normal * (spec.radius - touch.depth)
     velocity = hull_velocity(state, point) + band_velocity(wheel, along)
     elastic, stored = tire_load(spec, touch.depth)
-    load = touch.weight * (elastic + clamp(-spec.damping * dot(velocity, normal), -elastic, elastic))
+    rising = dot(velocity, normal)
+    load = touch.weight * (elastic + clamp(-spec.damping * rising, -elastic, elastic))
+    drawn_in = clamp(tension * wheel.extra_wrap, -_MOST_PUSHED_IN * elastic, load)
+    state.ground_work += 0.5 * (drawn_in + touch.drawn_in) * rising * step  # that part is the band's own work
+    load, touch.drawn_in = load - drawn_in, drawn_in
     sliding = Vec(dot(velocity, along), dot(velocity, side), 0.0)
     friction, touch.grip = _rub(band, touch.grip, sliding, load * secant, step)
     force = normal * load + along * friction.x + side * friction.y

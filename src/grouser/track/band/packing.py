@@ -18,6 +18,8 @@ _POSTS_IN_PITCH = 2  # as a link has contact points along it
 _SPARE_REACH = 1.1  # for the wheels' travel
 # Each of these is stiffness x step^2, or damping x step, over the mass that it moves. Together they stay below 4.
 _TIRE, _RUN, _GRIP, _GRIP_DAMPER, _CREEP, _TIRE_DAMPER = 0.9, 0.2, 0.6, 0.4, 0.3, 0.2
+_SPROCKET_BEARS, _SPROCKET_DAMPER = 1 / 6, 0.4  # its share of the vehicle's mass, and its damper as above
+_CONTACTS = {"idler": "idler", "sprocket": "sprocket"}
 _STIFFENING = 3.0  # a tire gets at most this many times as stiff as at rest
 _RUN_DAMPING_RATIO, _SAG_DAMPING_RATIO = 0.3, 0.3
 _FOOT = 0.2  # of the pitch; fitted to the sinkage of links
@@ -124,13 +126,18 @@ class PackedBand:
         for wheel in self.band.wheels:
             gradient = tree.gradients(wheel.body, tree.motions["position"][wheel.body])[0][:, ::2]
             masses.append(1 / np.linalg.eigvalsh(gradient.T @ mobility @ gradient)[-1])
-        return np.minimum(masses, sum(body.mass for body in tree.bodies) / (4 * self.band.low_count))
+        shares = np.full(len(masses), 1 / (4 * self.band.low_count))
+        shares[self.band.sprocket] = _SPROCKET_BEARS
+        return np.minimum(masses, sum(body.mass for body in tree.bodies) * shares)
 
     def _tire(self, index: int) -> tuple[float, float]:
-        """Its stiffness at rest and its damping. The sprocket has no tire, and gives like a road wheel."""
+        """Its stiffness at rest and its damping. A sprocket gives at its teeth, and hardly rebounds from a wall."""
         role, mass = self.band.wheels[index].role, self._masses[index]
-        stiffness, damping = self.design.spring_damper("idler" if role == "idler" else "wheel")
-        return min(stiffness, _TIRE * mass / self._step**2), min(damping, _TIRE_DAMPER * mass / self._step)
+        stiffness, damping = self.design.spring_damper(_CONTACTS.get(role, "wheel"))
+        stiffness = min(stiffness, _TIRE * mass / self._step**2)
+        if role == "sprocket":
+            return stiffness, min(2 * math.sqrt(stiffness * mass), _SPROCKET_DAMPER * mass / self._step)
+        return stiffness, min(damping, _TIRE_DAMPER * mass / self._step)
 
     def stiffest_tire(self, index: int) -> float:
         return float(min(_STIFFENING * self._tire(index)[0], _TIRE * self._masses[index] / self._step**2))

@@ -51,7 +51,9 @@ def lay_band(band: Band) -> float:
         wrap = turn_between(band.wheel_states[before(band, index)].arriving, span.leaving)
         if wrap < wheel.wrap - math.pi:
             wrap += 2.0 * math.pi
-        length += wheel.radius * wrap + span.length + span.bow_length
+        # A tire's squeeze shortens the way, but only where the wrap is not the one that the length was measured with.
+        span.extra_wrap = wrap - wheel.wrap
+        length += wheel.radius * wrap - span.squeeze * span.extra_wrap + span.length + span.bow_length
     return length
 
 

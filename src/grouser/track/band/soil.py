@@ -20,7 +20,7 @@ from grouser.numerics.values import Vec
 from grouser.numerics.vectors import TINY, clamp, cross, dot, into
 from grouser.track.band.path import outward, tangent
 from grouser.track.band.profile import next_slot
-from grouser.track.band.tables import NOSE, Band, Post, hull_velocity, load_hull, load_wheel
+from grouser.track.band.tables import NOSE, Band, Post, hull_velocity, load_hull, load_wheel, mean_tension
 
 _STEEPEST = 3.0  # rise over run; a wheel's rim goes on as a ramp from where it is this steep
 _RIM_END = _STEEPEST / math.hypot(1.0, _STEEPEST)  # of the radius, along x
@@ -134,14 +134,14 @@ def _tend_post(band: Band, soil: Soil, post: Post) -> None:
         if not post.has_borne:
             pressed, post.dug = read_rut(grid, place)
             _set_pressed(soil, post, pressed)
-            set_ahead(soil, post, pressed, post.dug)  # type: ignore[arg-type]
+            set_ahead(soil, post, pressed, post.dug)
             post.first_borne_at = place
         if post.is_in_soil:
             lead = math.copysign(
                 0.5 * band.width + 1.5 * grid.cell, dot(place - post.sampled_at, state.axes.y)
             )
             pressed, dug = read_rut(grid, place + state.axes.y * lead)
-            set_ahead(soil, post, pressed, dug)  # type: ignore[arg-type]
+            set_ahead(soil, post, pressed, dug)
         if has_moved(place, post.first_borne_at, 0.5 * band.width):
             _write_rut(band, post)
             post.first_borne_at, post.deepest = place, post.pressed
@@ -157,7 +157,7 @@ def _leave_soil(band: Band, post: Post) -> None:
         _write_rut(band, post)
     soil = band.soil.soils[post.soil]
     _forget(soil, post)
-    set_ahead(soil, post, 0.0, 0.0)  # type: ignore[arg-type]
+    set_ahead(soil, post, 0.0, 0.0)
     post.is_in_soil = 0
 
 
@@ -287,7 +287,5 @@ def _bow_span(band: Band, index: int, step: float) -> None:
     rate = (span.bowing_force - stiffness * span.bow) / (band.bow_damping * length + stiffness * step)
     span.bow, span.bowing_force = clamp(span.bow + rate * step, 0.0, _DEEPEST_BOW * length), 0.0
     taken = 0.5 * bowing * span.bow * span.bow
-    state.ground_work += (
-        0.5 * (band.run_states[0].tension + band.run_states[1].tension) * (taken - span.bow_length)
-    )
+    state.ground_work += mean_tension(band) * (taken - span.bow_length)
     span.bow_length = taken

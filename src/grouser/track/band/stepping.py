@@ -9,7 +9,7 @@ from grouser.numerics.vectors import TINY, ZERO, across, clamp, cross, dot, into
 from grouser.track.band.firm import find_touches, press_wheel, rub_span
 from grouser.track.band.path import after, before, lay_band, run_band
 from grouser.track.band.profile import survey_posts, watch_data
-from grouser.track.band.tables import Band, Run, RunState, WheelState
+from grouser.track.band.tables import Band, Run, RunState, WheelState, mean_tension
 
 _FARTHEST = 1e9  # m; only a run that has diverged gets further
 
@@ -74,8 +74,8 @@ def _meet_ground(band: Band, step: float) -> None:
     for index in range(band.low_count):
         wheel = band.wheel_states[index]
         wheel.ground_force, wheel.ground_pull, wheel.friction = ZERO, 0.0, 0.0
-        press_wheel(band, index, band.touches[2 * index], step)
-        press_wheel(band, index, band.touches[2 * index + 1], step)
+        press_wheel(band, index, band.touches[2 * index], mean_tension(band), step)
+        press_wheel(band, index, band.touches[2 * index + 1], 0.0, step)
         rub_span(band, index, step)
     if band.soil_law:
         call(band.soil_law, band, step)

@@ -37,6 +37,7 @@ class Touch(State):
     weight: float  # 1, or less for a second touch that is nearly the first
     normal: Vec  # unit, in the plane
     lean: float  # the ground's normal, y over z
+    drawn_in: float  # N of the tire's load that the band's tension carries, and not the ground
     grip: Vec  # N, in the spring that makes friction stick: along the band, and sideways
 
 
@@ -46,6 +47,7 @@ class WheelState(State):
     centre: Vec
     velocity: Vec  # relative to the hull
     squeeze: float  # m, of its tire on firm ground
+    extra_wrap: float  # rad, beyond that as drawn
     band_speed: float  # m/s, of the band round it
     ground_force: Vec  # N, through the band
     band_force: float  # N, of the ground and its rim along the band
@@ -237,6 +239,12 @@ class Band(Constants):
 @inline
 def hull_velocity(state: BandState, point: Vec) -> Vec:
     return state.velocity + cross(state.spin, point)
+
+
+@inline
+def mean_tension(band: Band) -> float:
+    """Against this works whatever lengthens the band's way without moving it along."""
+    return 0.5 * (band.run_states[0].tension + band.run_states[1].tension)
 
 
 @inline
