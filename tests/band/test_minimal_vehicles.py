@@ -112,7 +112,7 @@ def test_soil_xml_gives_soft_soil_and_firm_ground_with_its_friction(cli, tmp_pat
 def test_every_public_vehicle_file_loads_or_names_what_it_lacks(cli, public_data):
     outcomes = {path.stem: cli("check", path, "--json") for path in (public_data / "vehicles").glob("*.xml")}
     assert "lacks <track_width> in <tracks> and <track_length>" in outcomes.pop("m1a2_loader").err
-    assert len(outcomes.pop("soil_types").json["soils"]["names"].split(",")) == 8
+    assert len(outcomes.pop("soil_types").json["names"].split(",")) == 8
     assert [outcome.json["mass"] for outcome in outcomes.values()] == approx([62000] * 4)
 
 

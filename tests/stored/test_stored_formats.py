@@ -10,7 +10,10 @@ import grouser
 FOLDER = Path(__file__).parent
 
 
-@pytest.mark.parametrize(("name", "mass"), [("carrier-format-1", 11342.86), ("loader-format-1", 18100)])
+@pytest.mark.parametrize(
+    ("name", "mass"),
+    [("carrier-format-1", 11342.86), ("loader-format-1", 18100), ("minimal-format-1", 20000)],
+)
 def test_a_stored_vehicle_run_still_runs(name, mass):
     summary = grouser.run(FOLDER / f"{name}.toml").summary
     assert (summary["status"], summary["simulated_time"]) == ("ok", 1)

@@ -119,9 +119,9 @@ class Simulation:
         `yaw_rate` steers by feedback until the hull turns at that rate. The two track speeds go together, in place
         of `speed` and `delta_v`.
 
-        The controls from `throttle` on need a driveline. "auto" gives one back to its driver, as `speed` does
-        the throttle and the brake, and `delta_v` the steering. Wheels or a frame that steer take `steering`
-        with or without a driveline.
+        Without a driveline, `throttle` and `brake` give torque directly, `gear` is 1, N or R, and there is no `clutch`
+        or `low_range`. "auto" gives a control back to the driver, as `speed` does the throttle and the brake, and
+        `delta_v` the steering.
 
         Raises `Stopped` if the vehicle derails, overturns, leaves the terrain or diverges.
         """

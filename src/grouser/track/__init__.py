@@ -1,1 +1,1 @@
-"""Tracks: routing, sprocket teeth, links and their contacts."""
+"""Tracks: routing, sprocket teeth, links and their contacts, and the band."""

@@ -128,7 +128,7 @@ class PackedBand:
             masses.append(1 / np.linalg.eigvalsh(gradient.T @ mobility @ gradient)[-1])
         shares = np.full(len(masses), 1 / (4 * self.band.low_count))
         shares[self.band.sprocket] = _SPROCKET_BEARS
-        return np.minimum(masses, sum(body.mass for body in tree.bodies) * shares)
+        return np.asarray(np.minimum(masses, sum(body.mass for body in tree.bodies) * shares))
 
     def _tire(self, index: int) -> tuple[float, float]:
         """Its stiffness at rest and its damping. A sprocket gives at its teeth, and hardly rebounds from a wall."""
