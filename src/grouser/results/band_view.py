@@ -9,14 +9,10 @@ from grouser.simulation.pose import Pose
 from grouser.track.design import TrackDesign
 
 _POINTS, _STENCIL = 400, 2
-_ARC = 14  # points; more than an outline has on a wheel
 
 
 def _evened(loop: Array) -> Array:
-    """Evenly spaced points, without the short way back round a wheel that the band bends away from."""
-    steps = np.roll(loop, -1, axis=0) - loop
-    is_back = np.sum(steps * (np.roll(loop, -_ARC, axis=0) - np.roll(loop, _ARC, axis=0)), axis=1) <= 0
-    loop = loop[~is_back]
+    """Evenly spaced points round it."""
     places = np.append(0.0, np.cumsum(np.linalg.norm(np.roll(loop, -1, axis=0) - loop, axis=1)))
     wanted = np.linspace(0, places[-1], _POINTS, endpoint=False)
     return np.column_stack([np.interp(wanted, places[:-1], column, period=places[-1]) for column in loop.T])

@@ -83,9 +83,12 @@ def _outline(
         arriving = spans[index - 1][1]
         wrap = turn_between(arriving, leaving)
         wrap += 2 * math.pi * (wrap < band.wraps[index] - math.pi)
-        angles = math.atan2(arriving.z, arriving.x) + np.linspace(0, wrap, _ARC_POINTS + 2)[1:-1]
+        turns = np.linspace(0, wrap, _ARC_POINTS + 2)[1:-1] if wrap > 0 else np.full(_ARC_POINTS, wrap / 2)
+        angles = math.atan2(arriving.z, arriving.x) + turns
         rim = np.column_stack([np.sin(angles), 0 * angles, -np.cos(angles)])
         pieces += [centres[index] + radii[index] * rim, points]
+        if wrap <= 0:  # it bends away from this wheel, so the two spans meet where they cross
+            points[0] = spans[index - 1][2][-1] = pieces[-2][0]
     return np.asarray(origin + np.vstack(pieces) @ hull.T)
 
 
