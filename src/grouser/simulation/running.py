@@ -32,6 +32,7 @@ from grouser.simulation.step import Errand, Program
 from grouser.simulation.stops import Stop
 
 _CHUNK_STEPS = 4000  # a few hundredths of a second of computing
+_BALANCE_STEPS = 450  # at least, between looks at the energy; one costs as much as 60 steps of a band
 LONGEST_CHUNK = 0.5  # s
 _WATCHED = 5.0  # s over which a vehicle must make headway
 _LEAST_HEADWAY = 0.05  # of the distance that it was told to go
@@ -189,7 +190,7 @@ class _Runner:
         self._distance = plan.distance or math.inf
         self._errand = self._new_errand()
         self._trail: deque[tuple[float, Array, float]] = deque()  # time, place, and distance asked for so far
-        self._chunks, self._pose_interval = 0, 1
+        self._chunks, self._pose_interval, self._balanced_at = 0, 1, 0
         self.poses = [capture_pose(model)]
         model.drive.commands["is_coasting"] = plan.is_coasting
 
@@ -219,15 +220,24 @@ class _Runner:
         longest = max(1, min(most_steps, int(LONGEST_CHUNK / model.step)))
         self._recorder.follow(self._run, min(longest, self._steps_left()), model.step)
         stop = find_fault(model)
-        # An unstable step may throw the track or only make it chatter. Either way it makes energy.
-        residual = relative_residual(self._meter.since(self._meter.raw(), 0.0), model.weight)
-        if not residual < DIVERGED_RESIDUAL and not (stop and stop.status == "diverged"):
-            return divergence(model, "chatters, and the energy no longer balances")
         if model.gauges.item("distance") >= self._distance or self._plan.is_over(model):
             self._end_at_next_sample()
+        if self._has_made_energy(stop) and not (stop and stop.status == "diverged"):
+            return divergence(model, "chatters, and the energy no longer balances")
         if not stop:
             self._keep_pose()
         return stop or self._plan.fault(model) or self._watch_headway()
+
+    def _has_made_energy(self, stop: Stop | None) -> bool:
+        """An unstable step may throw the track or only make it chatter. Either way it makes energy."""
+        model, steps = self._model, self._model.clock.item("steps")
+        is_long = model.step > model.safe_step
+        if abs(steps - self._balanced_at) < _BALANCE_STEPS and not (stop or is_long or self.is_done):
+            return False
+        self._balanced_at = steps
+        return (
+            not relative_residual(self._meter.since(self._meter.raw(), 0.0), model.weight) < DIVERGED_RESIDUAL
+        )
 
     def _run(self, steps: int) -> int:
         before = self._model.clock.item("steps")
