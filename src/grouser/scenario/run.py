@@ -2,7 +2,6 @@
 
 import functools
 import json
-import os
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -146,8 +145,11 @@ class Run:
 def read_run(
     subject: str | Path | dict[str, Any], trial: str | None, overrides: list[Override]
 ) -> Scenario | Rig:
-    if trial is None and isinstance(subject, str) and not os.path.isfile(subject):  # noqa: PTH113 (it never raises)
-        subject = library.entries("scenarios").get(subject, subject)
+    shipped = (
+        library.entries("scenarios").get(subject) if trial is None and isinstance(subject, str) else None
+    )
+    if shipped and not (Path(shipped.stem).is_file() or Path(shipped.stem, "scenario.toml").is_file()):
+        subject = shipped
     if trial is None and (rig := find_rig(subject)):
         return read_rig(rig, overrides)
     return read_scenario(request_for(subject, trial, overrides))
