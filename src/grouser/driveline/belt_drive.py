@@ -24,22 +24,23 @@ Force = Annotated[float, quantity("N", above=0)]
 class TensionerSpec(Spec):
     """It pushes its pulley into the belt, along the bisector of the wrap."""
 
-    force: Force
-    mass: Mass
-    stiffness: Annotated[float, quantity("N/m", least=0)] = 0.0
-    damping: Annotated[float, quantity("N s/m", least=0)] = 0.0
+    force: Force  # with which it pushes, as drawn
+    mass: Mass  # that slides with the pulley
+    stiffness: Annotated[float, quantity("N/m", least=0)] = 0.0  # of its spring
+    damping: Annotated[float, quantity("N s/m", least=0)] = 0.0  # of its slide
 
 
 class StationSpec(Spec):
-    shaft: str  # it turns positive when the belt runs in the order of the list
-    at: SidePoint
-    radius: Size
-    side: Literal["inside", "outside"] = "inside"
-    bearing_friction: Bearing = BEARING_FRICTION
-    tensioner: TensionerSpec | None = None
+    shaft: str  # which turns positive when the belt runs in the order of the list
+    at: SidePoint  # its centre
+    radius: Size  # at the belt
+    side: Literal["inside", "outside"] = "inside"  # of the belt's loop on which it lies
+    bearing_friction: Bearing = BEARING_FRICTION  # viscous
+    tensioner: TensionerSpec | None = None  # makes this pulley slide
 
 
 class BeltDriveSpec(BeltKindSpec):
+    # in the order in which the belt meets them
     pulleys: Annotated[list[StationSpec], Field(min_length=2, max_length=12)]
     stiffness: Force  # of each belt: force over strain
     damping_ratio: Ratio = 0.2  # of each span, on its own mass

@@ -20,21 +20,22 @@ _POSES = 721  # at which the arm's travel is checked
 
 
 class ChainSpec(ElementSpec):
-    drive: str  # shafts
-    arm: str
-    wheel: str
+    drive: str  # the shaft of the driving sprocket
+    arm: str  # the shaft of the swinging arm
+    wheel: str  # the shaft of the driven sprocket
     drive_at: SidePoint  # from the arm's pivot; the arm points back along -x
-    drive_radius: Size
-    wheel_radius: Size
-    arm_length: Size
+    drive_radius: Size  # of the driving sprocket
+    wheel_radius: Size  # of the driven sprocket
+    arm_length: Size  # from the pivot to the wheel
     arm_angle: ArmAngle = 0.0  # at the start; positive lifts the wheel
+    # the arm's range that is checked; leaving it draws a warning
     travel: Annotated[tuple[ArmAngle, ArmAngle], entries("lowest angle", "highest angle")]
-    # At the start: of each run, or of the upper and the lower one
+    # at the start: of each run, or of the upper and the lower
     slack: Annotated[
         list[Annotated[float, quantity("m", least=0)]], ONE_OR_MORE, Field(min_length=1, max_length=2)
     ]
-    stiffness: Stiffness | None = None  # of each run; without it the chain is inextensible
-    damping: Annotated[float, quantity("N s/m", least=0)] = 0.0
+    stiffness: Stiffness | None = None  # of each run, which only pulls; without it the chain is inextensible
+    damping: Annotated[float, quantity("N s/m", least=0)] = 0.0  # of each run
 
     @model_validator(mode="after")
     def _check_travel(self) -> Self:

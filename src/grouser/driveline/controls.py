@@ -80,12 +80,14 @@ Switch = Annotated[Series, _stepwise(_switch_position)]
 class Controls(Spec):
     """The driver works each one that is left out."""
 
-    throttle: Annotated[Series, series(("s",), ""), _within("throttle")] | None = None
+    throttle: Annotated[Series, series(("s",), ""), _within("throttle")] | None = None  # from 0 to 1
+    # from 0 to 1, which is the pedal down
     clutch: Annotated[Series, series(("s",), ""), _within("clutch")] | None = None
-    gear: Gears | None = None
-    brake: Annotated[Series, series(("s",), ""), _within("brake")] | None = None
+    gear: Gears | None = None  # R, N, 1, 2 and so on
+    brake: Annotated[Series, series(("s",), ""), _within("brake")] | None = None  # from 0 to 1
+    # from -1 to 1, left positive
     steering: Annotated[Series, series(("s",), ""), _within("steering")] | None = None
-    low_range: Switch | None = None
+    low_range: Switch | None = None  # of a driveline that has one
 
     def by_hand(self) -> dict[str, Series]:
         return {name: getattr(self, name) for name in CONTROLS if getattr(self, name) is not None}

@@ -51,9 +51,10 @@ Ends = Annotated[list[str], ONE_OR_MORE, Field(min_length=1, max_length=2)]
 
 
 class ShaftSpec(Spec):
-    inertia: Annotated[float, quantity("kg m2", least=0)] = 0.0
-    speed: Annotated[float, quantity("rad/s")] | None = None
-    axis: Annotated[tuple[Factor, Factor, Factor], entries("x", "y", "z")] | None = None  # in the hull
+    inertia: Annotated[float, quantity("kg m2", least=0)] = 0.0  # about its axis
+    speed: Annotated[float, quantity("rad/s")] | None = None  # at the start
+    # in the hull, which then feels its gyroscopic torque
+    axis: Annotated[tuple[Factor, Factor, Factor], entries("x", "y", "z")] | None = None
 
     @model_validator(mode="after")
     def _check_axis(self) -> Self:
@@ -67,8 +68,8 @@ class ShaftSpec(Spec):
 
 
 class SliderSpec(Spec):
-    mass: Annotated[float, quantity("kg", least=0)] = 0.0
-    speed: Annotated[float, quantity("m/s")] | None = None
+    mass: Annotated[float, quantity("kg", least=0)] = 0.0  # that moves with it
+    speed: Annotated[float, quantity("m/s")] | None = None  # at the start
 
     def plan(self, name: str) -> ShaftPlan:
         return ShaftPlan(name, self.mass, True, self.speed)
@@ -135,7 +136,7 @@ def check_ratio(ratio: float, *path: str | int) -> None:
 
 
 class _MeshSpec(ElementSpec):
-    efficiency: Efficiency = 1.0
+    efficiency: Efficiency = 1.0  # the share of the power that it passes on
 
     def _lay_mesh(
         self, layout: Layout, shafts: list[int], ratio: float, stiffness: float | None, damping: float
@@ -157,11 +158,11 @@ class _MeshSpec(ElementSpec):
 
 
 class GearSpec(_MeshSpec):
-    input: str
-    output: str
+    input: str  # a shaft
+    output: str  # a shaft
     ratio: Factor  # input speed over output speed
-    stiffness: Annotated[float, quantity("N m/rad", above=0)] | None = None  # at the output
-    damping: Annotated[float, quantity("N m s/rad", least=0)] = 0.0
+    stiffness: Annotated[float, quantity("N m/rad", above=0)] | None = None  # at the output; default: rigid
+    damping: Annotated[float, quantity("N m s/rad", least=0)] = 0.0  # at the output, with a stiffness
 
     def lay_out(self, layout: Layout) -> None:
         check_ratio(self.ratio, "ratio")
@@ -170,9 +171,9 @@ class GearSpec(_MeshSpec):
 
 
 class RackSpec(_MeshSpec):
-    shaft: str
-    slider: str
-    radius: Size
+    shaft: str  # of the pinion
+    slider: str  # of the rack
+    radius: Size  # of the pinion
 
     def lay_out(self, layout: Layout) -> None:
         shafts = [layout.shaft(self.shaft, "shaft"), layout.shaft(self.slider, "slider", is_slider=True)]
@@ -180,9 +181,9 @@ class RackSpec(_MeshSpec):
 
 
 class PlanetarySpec(ElementSpec):
-    sun: str
-    annulus: str
-    carrier: str
+    sun: str  # a shaft
+    annulus: str  # a shaft
+    carrier: str  # a shaft
     ratio: Annotated[float, quantity("", above=1, most=100)]  # teeth of the annulus over those of the sun
 
     def lay_out(self, layout: Layout) -> None:
@@ -192,8 +193,8 @@ class PlanetarySpec(ElementSpec):
 
 
 class DifferentialSpec(ElementSpec):
-    input: str
-    outputs: Annotated[tuple[str, str], entries("first", "second")]
+    input: str  # a shaft
+    outputs: Annotated[tuple[str, str], entries("first", "second")]  # two shafts
     share: Annotated[float, quantity("", least=0.01, most=0.99)] = 0.5  # of the torque, to the first output
 
     def lay_out(self, layout: Layout) -> None:
@@ -206,9 +207,9 @@ class DifferentialSpec(ElementSpec):
 
 
 class SpringSpec(ElementSpec):
-    between: Ends
-    stiffness: Annotated[float, quantity("N/m", "N m/rad", above=0)]
-    damping: Damping = 0.0
+    between: Ends  # two shafts or sliders, or one and the frame
+    stiffness: Annotated[float, quantity("N/m", "N m/rad", above=0)]  # of the spring
+    damping: Damping = 0.0  # beside the spring
     preload: Annotated[float, quantity("N", "N m")] = 0.0  # on the last of its ends, at the start
 
     def lay_out(self, layout: Layout) -> None:
@@ -220,8 +221,8 @@ class SpringSpec(ElementSpec):
 
 
 class DamperSpec(ElementSpec):
-    between: Ends
-    damping: Annotated[float, quantity("N s/m", "N m s/rad", above=0)]
+    between: Ends  # two shafts or sliders, or one and the frame
+    damping: Annotated[float, quantity("N s/m", "N m s/rad", above=0)]  # viscous
 
     def lay_out(self, layout: Layout) -> None:
         shafts, levers = _ends(layout, self.between, "between")
@@ -247,27 +248,28 @@ def _lay_friction(layout: Layout, names: Sequence[str], key: str, capacity: floa
 
 
 class ClutchSpec(ElementSpec):
-    between: Annotated[tuple[str, str], entries("input", "output")]
-    capacity: Capacity
-    engaged: Engagement = Signal(Series.constant(1.0))
+    between: Annotated[tuple[str, str], entries("input", "output")]  # two shafts or sliders
+    capacity: Capacity  # at which it slips when fully engaged
+    engaged: Engagement = Signal(Series.constant(1.0))  # the share of its capacity; default: 1
 
     def lay_out(self, layout: Layout) -> None:
         _lay_friction(layout, self.between, "between", self.capacity, self.engaged)
 
 
 class BrakeSpec(ElementSpec):
-    shaft: str
-    capacity: Capacity
-    engaged: Engagement = Signal.of_lever("brake")
+    shaft: str  # a shaft or a slider
+    capacity: Capacity  # at which it slips when fully engaged
+    engaged: Engagement = Signal.of_lever("brake")  # the share of its capacity; default: the control `brake`
 
     def lay_out(self, layout: Layout) -> None:
         _lay_friction(layout, [self.shaft], "shaft", self.capacity, self.engaged)
 
 
 class SourceSpec(ElementSpec):
-    shaft: str
-    torque: Annotated[Signal, signal("N m")] | None = None
-    force: Annotated[Signal, signal("N")] | None = None
+    shaft: str  # a shaft or a slider
+    torque: Annotated[Signal, signal("N m")] | None = None  # that it exerts on a shaft
+    force: Annotated[Signal, signal("N")] | None = None  # that it exerts on a slider
+    # that it keeps, in place of a torque or a force
     speed: Annotated[Signal, signal("m/s", "rad/s")] | None = None
     capacity: Capacity | None = None  # the most that it exerts to keep its speed
 
@@ -295,11 +297,11 @@ class SourceSpec(ElementSpec):
 class OutputSpec(ElementSpec):
     """The elastic shaft to a vehicle's driven joint; on a bench, to the rig's shaft sprocket_left or _right."""
 
-    shaft: str
-    side: Literal["left", "right"]
+    shaft: str  # that drives the sprocket
+    side: Literal["left", "right"]  # a driveline has one output on each
     carrier: str | None = None  # the shaft of an arm that carries the sprocket
-    stiffness: Annotated[float, quantity("N m/rad", above=0)]
-    damping: Annotated[float, quantity("N m s/rad", above=0)]
+    stiffness: Annotated[float, quantity("N m/rad", above=0)]  # of the elastic shaft
+    damping: Annotated[float, quantity("N m s/rad", above=0)]  # of the elastic shaft
 
     def lay_out(self, layout: Layout) -> None:
         shaft = layout.shaft(self.shaft, "shaft")
@@ -322,10 +324,10 @@ class OutputSpec(ElementSpec):
 class JointSpec(ElementSpec):
     """An elastic tie to any moving joint of a vehicle, such as that of a chain's arm. A bench holds its far end."""
 
-    shaft: str
-    body: str  # that the joint carries
-    stiffness: Annotated[float, quantity("N/m", "N m/rad", above=0)]
-    damping: Annotated[float, quantity("N s/m", "N m s/rad", above=0)]
+    shaft: str  # a shaft or a slider
+    body: str  # that the joint carries, named as in `joint_angle` or `joint_travel`
+    stiffness: Annotated[float, quantity("N/m", "N m/rad", above=0)]  # of the tie
+    damping: Annotated[float, quantity("N s/m", "N m s/rad", above=0)]  # of the tie
 
     def lay_out(self, layout: Layout) -> None:
         shaft = layout.shaft(self.shaft, "shaft", is_slider=None)

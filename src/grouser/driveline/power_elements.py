@@ -25,19 +25,21 @@ Command = Annotated[Signal, signal("", least=-1, most=1)]
 
 
 class PartLoadSpec(Spec):
-    throttle: Annotated[float, quantity("", least=0.01, most=0.99)]
-    torque: TorqueCurve
+    throttle: Annotated[float, quantity("", least=0.01, most=0.99)]  # at which this line holds
+    torque: TorqueCurve  # at that throttle
 
 
 class EngineSpec(ElementSpec):
-    shaft: str
-    full_torque: TorqueCurve  # its last speed is the top speed
+    shaft: str  # the crankshaft
+    full_torque: TorqueCurve  # at full throttle; its last speed is the top speed
     drag_torque: TorqueCurve  # with the throttle closed; positive
+    # lines between those two
     part_load: Annotated[list[PartLoadSpec], Field(max_length=20)] = Field(default_factory=list)
-    idle_speed: Rate
-    stall_speed: Rate | None = None  # half the idle speed
+    idle_speed: Rate  # with the throttle closed
+    stall_speed: Rate | None = None  # below which it stalls; default: half the idle speed
+    # for the indicated work; default: 200 g/kWh
     specific_fuel: Annotated[float, quantity("kg/J", above=0, most=1e-5)] = _DIESEL
-    throttle: Engagement = Signal.of_lever("throttle")
+    throttle: Engagement = Signal.of_lever("throttle")  # from 0 to 1; default: the control `throttle`
 
     @model_validator(mode="after")
     def _check_map(self) -> Self:
@@ -99,12 +101,12 @@ class EngineSpec(ElementSpec):
 
 
 class MotorSpec(ElementSpec):
-    shaft: str
-    torque: Torque
-    power: Annotated[float, quantity("W", above=0)]
-    top_speed: Rate
-    efficiency: Efficiency = 0.9
-    command: Command = Signal.of_lever("throttle")
+    shaft: str  # the rotor
+    torque: Torque  # the largest
+    power: Annotated[float, quantity("W", above=0)]  # the largest
+    top_speed: Rate  # the largest
+    efficiency: Efficiency = 0.9  # of turning electricity into work
+    command: Command = Signal.of_lever("throttle")  # from -1 to 1; default: the control `throttle`
 
     def lay_out(self, layout: Layout) -> None:
         shaft, electricity = layout.shaft(self.shaft, "shaft"), Table(laws.Consumption)
@@ -134,11 +136,11 @@ class MotorSpec(ElementSpec):
 
 
 class ConverterSpec(ElementSpec):
-    pump: str
-    turbine: str
-    # Against turbine speed over pump speed. The pump's torque is (its speed in rad/s / K)^2, in N m.
+    pump: str  # a shaft
+    turbine: str  # a shaft
+    # K, against turbine over pump speed; the pump's torque is (its speed in rad/s / K)^2, in N m
     capacity_factor: Annotated[Series, series(("",), "")]
-    torque_ratio: Annotated[Series, series(("",), "")]
+    torque_ratio: Annotated[Series, series(("",), "")]  # against the speed ratio
 
     @model_validator(mode="after")
     def _check_curves(self) -> Self:
@@ -169,15 +171,16 @@ class ConverterSpec(ElementSpec):
 
 
 class GearboxSpec(ElementSpec):
-    input: str
-    output: str
+    input: str  # a shaft
+    output: str  # a shaft
+    # of the forward gears: input over output speed
     ratios: Annotated[list[Factor], ONE_OR_MORE, Field(min_length=1, max_length=_MOST_GEARS)]
-    reverse: Annotated[float, quantity("", above=0)] | None = None
+    reverse: Annotated[float, quantity("", above=0)] | None = None  # the size of its ratio
     efficiency: Annotated[list[Efficiency], ONE_OR_MORE] = Field(default=[1.0])  # for all, or for each gear
-    capacity: Torque
-    shift_time: Duration = 0.3
-    shift_up: Rate | None = None
-    shift_down: Rate | None = None
+    capacity: Torque  # the torque at which a gear's clutch slips
+    shift_time: Duration = 0.3  # that a change of gear takes
+    shift_up: Rate | None = None  # the input's speed at which the driver shifts up
+    shift_down: Rate | None = None  # the input's speed at which the driver shifts down
 
     @model_validator(mode="after")
     def _check_gears(self) -> Self:
@@ -241,13 +244,13 @@ class GearboxSpec(ElementSpec):
 
 
 class HydrostaticSpec(ElementSpec):
-    pump: str
-    motor: str
+    pump: str  # a shaft
+    motor: str  # a shaft
     ratio: Annotated[float, quantity("", above=0, most=100)]  # motor over pump speed, at full stroke
     capacity: Torque  # of the motor, at which the relief valve opens
     leakage: Annotated[float, quantity("rad/s", least=0)] = 0.0  # speed that the motor loses at that torque
-    efficiency: Efficiency = 1.0
-    stroke: Command = Signal.of_lever("steering")
+    efficiency: Efficiency = 1.0  # the share of the power that it passes on
+    stroke: Command = Signal.of_lever("steering")  # from -1 to 1; default: the control `steering`
 
     def lay_out(self, layout: Layout) -> None:
         shafts = [layout.shaft(self.pump, "pump"), layout.shaft(self.motor, "motor")]

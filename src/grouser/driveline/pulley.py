@@ -50,19 +50,25 @@ class Wrap:
 class BeltKindSpec(ElementSpec):
     """What a single pulley and a whole belt drive both say about their belt."""
 
-    belt: Literal["ideal", "flat", "v"] = "ideal"
+    belt: Literal["ideal", "flat", "v"] = "ideal"  # an ideal one does not slip
+    # of a V-belt; friction is divided by the sine of its half
     sheave_angle: Annotated[float, quantity("rad", least=0.05, most=math.pi)] = math.radians(30)
-    belt_count: Annotated[float, quantity("", least=0.5, most=1000)] = 1.0  # it is rounded
-    centrifugal_force: StrictBool = False
+    belt_count: Annotated[float, quantity("", least=0.5, most=1000)] = 1.0  # of V-belts; it is rounded
+    centrifugal_force: StrictBool = False  # count x density x speed^2, at most 90% of the lower tension
     linear_density: Annotated[float, quantity("kg/m", above=0)] = 0.6  # of each belt
-    max_tension: Annotated[float, quantity("N", least=0), _switch(1e5)] = 0.0  # of each belt
+    # of each belt, at which the run ends as `failed`; `true` is 100 kN; default: no limit
+    max_tension: Annotated[float, quantity("N", least=0), _switch(1e5)] = 0.0
+    # `modal` sticks and slips; `continuous` always creeps
     friction_model: Literal["modal", "continuous"] = "modal"
-    friction: Coefficient = 0.5
-    static_friction: Coefficient = 0.5
-    kinetic_friction: Coefficient = 0.42
+    friction: Coefficient = 0.5  # continuous: it is multiplied by tanh(4 slip / `velocity_threshold`)
+    static_friction: Coefficient = 0.5  # modal
+    kinetic_friction: Coefficient = 0.42  # modal
+    # modal; `proportional` is the static limit x kinetic / static friction, as in Simscape's block
     slip_force: Literal["capstan", "proportional"] = "capstan"
-    initial_state: Literal["unlocked", "locked"] = "unlocked"
+    initial_state: Literal["unlocked", "locked"] = "unlocked"  # modal
+    # below it a modal belt may lock; at it continuous friction is 99.9% of its full value
     velocity_threshold: Annotated[float, quantity("m/s", above=0)] = 0.001
+    # modal; it rounds off the friction limit near zero tension
     force_threshold: Annotated[float, quantity("N", least=0)] = 0.01
 
     @model_validator(mode="after")
@@ -154,18 +160,22 @@ class BeltKindSpec(ElementSpec):
 
 
 class PulleySpec(BeltKindSpec):
-    shaft: str
-    end_a: str | None = None  # sliders; an end that is left out is tied to the frame
-    end_b: str | None = None
+    shaft: str  # a positive turn feeds the belt from end A to end B
+    end_a: str | None = None  # a slider; with `centre`, one end may be left out as tied down
+    end_b: str | None = None  # a slider, positive away from the pulley
+    # a slider along the wrap's bisector, positive the way the belt pulls; default: fixed
     centre: str | None = None
-    radius: Size = 0.15
+    radius: Size = 0.15  # at the belt
+    # over which the belt touches
     wrap_angle: Annotated[float, quantity("rad", above=0, most=20 * math.pi)] = math.pi
+    # end A is positive away from the pulley for `opposite`, and toward it for `same`
     direction: Literal["opposite", "same"] = "opposite"
-    inertia: Annotated[float, quantity("kg m2", least=0), _switch(0.01)] = 0.0  # added to its shaft's
-    mass: Annotated[float, quantity("kg", least=0)] = _PULLEY_MASS  # added to its centre's, with inertia
-    speed: Annotated[float, quantity("rad/s")] | None = None
-    centre_speed: Annotated[float, quantity("m/s")] | None = None
-    bearing_friction: Bearing = BEARING_FRICTION
+    # added to its shaft's; `true` is 0.01 kg m2
+    inertia: Annotated[float, quantity("kg m2", least=0), _switch(0.01)] = 0.0
+    mass: Annotated[float, quantity("kg", least=0)] = _PULLEY_MASS  # added to its centre's, with `inertia`
+    speed: Annotated[float, quantity("rad/s")] | None = None  # at the start, with `inertia`
+    centre_speed: Annotated[float, quantity("m/s")] | None = None  # at the start, with `inertia`
+    bearing_friction: Bearing = BEARING_FRICTION  # viscous
 
     @model_validator(mode="after")
     def _check_options(self) -> Self:

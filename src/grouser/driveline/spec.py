@@ -60,9 +60,8 @@ NETWORK_KEYS = ("extends", "parameters", "signals", "driver", *_SHAFTS, *_ELEMEN
 
 
 class DriverSpec(Spec):
-    lever_time: Annotated[float, quantity("s", least=0)] = (
-        0.0  # for the steering and the brake to go right over
-    )
+    # for the steering and the brake to go right over
+    lever_time: Annotated[float, quantity("s", least=0)] = 0.0
 
 
 @dataclass

@@ -34,9 +34,11 @@ _FULL_STEERING = 0.5  # the difference of the speeds at full steering, over sqrt
 
 
 class SpeedControlSpec(Spec):
-    gain: Annotated[float, quantity("N s", above=0)] | None = None  # N m per m/s of speed error
-    integral_time: Annotated[float, quantity("s", least=0.01)] = _INTEGRAL_TIME
-    max_torque: Annotated[float, quantity("N m", above=0)] | None = None  # for each sprocket
+    # torque over speed error; default: scaled to the vehicle
+    gain: Annotated[float, quantity("N s", above=0)] | None = None
+    integral_time: Annotated[float, quantity("s", least=0.01)] = _INTEGRAL_TIME  # of the speed controller
+    # for each sprocket; default: scaled to the vehicle
+    max_torque: Annotated[float, quantity("N m", above=0)] | None = None
 
 
 class Motor(Constants):

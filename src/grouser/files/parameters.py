@@ -18,12 +18,12 @@ Value = TypeVar("Value")
 
 
 class Declaration(Spec):
-    doc: str = ""
-    unit: str = ""  # in SI
-    default: Any = None
-    above: float | None = None
-    least: float | None = None
-    most: float | None = None
+    doc: str = ""  # what it means
+    unit: str = ""  # its SI unit; none for a plain number
+    default: Any = None  # a value or arithmetic; without one the parameter is required
+    above: float | None = None  # a bound, in SI
+    least: float | None = None  # a bound, in SI
+    most: float | None = None  # a bound, in SI
 
     @field_validator("unit")
     @classmethod

@@ -25,7 +25,8 @@ _Flat = Annotated[float, quantity("m", least=0, most=1e4)]
 
 class ObstacleSpec(Spec):
     at: _Distance  # from the start to the obstacle's near edge
-    side: Literal["both", "left", "right"] = "both"
+    side: Literal["both", "left", "right"] = "both"  # of the start's centre line
+    # the y between which it lies; default: endlessly wide
     across: Annotated[tuple[_Distance, _Distance], entries("right edge", "left edge")] | None = None
 
     @model_validator(mode="after")
@@ -49,8 +50,8 @@ class ObstacleSpec(Spec):
 
 
 class HalfRoundSpec(ObstacleSpec):
-    kind: Literal["half-round"]
-    height: _Extent
+    kind: Literal["half-round"]  # half a cylinder
+    height: _Extent  # its radius
 
     def outline(self) -> list[tuple[float, float]]:
         angles = np.linspace(0, math.pi, _HALF_ROUND_PIECES + 1)[:-1]
@@ -59,8 +60,8 @@ class HalfRoundSpec(ObstacleSpec):
 
 
 class StepSpec(ObstacleSpec):
-    kind: Literal["step"]
-    height: _Rise
+    kind: Literal["step"]  # a vertical face
+    height: _Rise  # down if negative
     length: _Extent | None = None  # of its top; without it, the ground stays at the new level
 
     def outline(self) -> list[tuple[float, float]]:
@@ -69,18 +70,18 @@ class StepSpec(ObstacleSpec):
 
 
 class GapSpec(ObstacleSpec):
-    kind: Literal["gap"]
-    length: _Extent
-    depth: _Extent = 3.0
+    kind: Literal["gap"]  # a trench with vertical walls
+    length: _Extent  # from wall to wall
+    depth: _Extent = 3.0  # of its floor
 
     def outline(self) -> list[tuple[float, float]]:
         return [(0.0, 0.0), (0.0, -self.depth), (self.length, -self.depth), (self.length, 0.0)]
 
 
 class DitchSpec(ObstacleSpec):
-    kind: Literal["ditch"]
-    length: _Extent
-    depth: _Extent
+    kind: Literal["ditch"]  # sloping banks round a floor
+    length: _Extent  # from edge to edge
+    depth: _Extent  # of its floor
     bottom: _Flat = 0.0  # the length of its floor
 
     @model_validator(mode="after")
@@ -95,9 +96,9 @@ class DitchSpec(ObstacleSpec):
 
 
 class RampSpec(ObstacleSpec):
-    kind: Literal["ramp"]
-    length: _Extent
-    height: _Rise
+    kind: Literal["ramp"]  # an even slope to a new level
+    length: _Extent  # on the level
+    height: _Rise  # down if negative
 
     def outline(self) -> list[tuple[float, float]]:
         return [(0.0, 0.0), (self.length, self.height)]

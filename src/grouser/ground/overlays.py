@@ -18,20 +18,22 @@ _CAPITALS = BeforeValidator(lambda value: value.upper() if isinstance(value, str
 
 
 class RoughnessSpec(Spec):
-    iso_class: Annotated[Literal["A", "B", "C", "D", "E", "F", "G", "H"], _CAPITALS]
-    seed: Annotated[int, whole(0, 2**32 - 1)] = 0
+    iso_class: Annotated[Literal["A", "B", "C", "D", "E", "F", "G", "H"], _CAPITALS]  # of ISO 8608
+    seed: Annotated[int, whole(0, 2**32 - 1)] = 0  # the same seed gives the same road
 
 
 class ShapeSpec(Spec):
-    format: Annotated[int, whole(1, FORMAT)] = FORMAT
-    description: str = ""
-    roughness: RoughnessSpec | None = None
+    format: Annotated[int, whole(1, FORMAT)] = FORMAT  # the version of the file's format
+    description: str = ""  # a note
+    roughness: RoughnessSpec | None = None  # laid over the ground
+    # laid over the ground
     obstacles: Annotated[
         tuple[Obstacle, ...], Field(max_length=limits.OBSTACLES), ONE_OR_MORE, AfterValidator(check_lanes)
     ] = ()
     # A testing area also holds these, which have readers of their own.
-    soil: Any = None
-    routes: dict[str, Any] = Field(default_factory=dict)
+
+    soil: Any = None  # of a testing area, unless the run gives one: a name, a file or a table
+    routes: dict[str, Any] = Field(default_factory=dict)  # of a testing area, by name
 
     def pack_overlays(self) -> list[Table[Shape]]:
         """Each over the plane z = 0 of the start frame."""

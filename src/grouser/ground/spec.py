@@ -35,27 +35,27 @@ class LanesSpec(ShapeSpec):
 
 
 class FlatSpec(LanesSpec):
-    kind: Literal["flat"] = "flat"
+    kind: Literal["flat"] = "flat"  # a level plane
 
     def pack(self) -> Table[Shape]:
         return lanes.pack_flat()
 
 
 class HarmonicSpec(LanesSpec):
-    kind: Literal["harmonic"]
-    amplitude: Annotated[float, quantity("m", least=0)]
-    wavelength: Size
-    right_shift: Length = 0.0
+    kind: Literal["harmonic"]  # a sine wave
+    amplitude: Annotated[float, quantity("m", least=0)]  # half the height from trough to crest
+    wavelength: Size  # from crest to crest
+    right_shift: Length = 0.0  # of the right track's wave, along the way
 
     def pack(self) -> Table[Shape]:
         return lanes.pack_harmonic(self.amplitude, self.wavelength, self.right_shift)
 
 
 class ProfileSpec(LanesSpec):
-    kind: Literal["profile"]
-    file: DataFile | None = None
-    left: DataFile | None = None
-    right: DataFile | None = None
+    kind: Literal["profile"]  # tables of distance and height
+    file: DataFile | None = None  # one profile under both tracks
+    left: DataFile | None = None  # the left track's, in place of `file`
+    right: DataFile | None = None  # the right track's
     starts_at: Annotated[float, quantity("m", least=0)] = 0.0  # ahead of the vehicle
 
     @model_validator(mode="after")

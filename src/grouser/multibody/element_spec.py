@@ -40,11 +40,14 @@ def _capped(constants: dict[str, Any], stiffness: float, damping: float) -> dict
 
 
 class ElementSpec(Spec):
-    law: str
-    joint: str | None = None
+    law: str  # one of those below
+    joint: str | None = None  # on which it acts; its travel is the joint's
+    # another joint, whose travel times `ratio` is taken off, so that a stiff spring couples the two
     follows: str | None = None
-    ratio: Factor = 1.0
+    ratio: Factor = 1.0  # see `follows`
+    # in place of `joint`; its travel is the growth of the distance between the `points`
     between: Annotated[tuple[str, str], entries("body", "other body")] | None = None
+    # for `between`
     points: Annotated[tuple[Point, Point], entries("point on the body", "point on the other")] | None = None
 
     @model_validator(mode="after")
@@ -73,9 +76,9 @@ class ElementSpec(Spec):
 
 
 class SpringSpec(ElementSpec):
-    stiffness: Rate
-    damping: Damping = 0.0
-    preload: Effort = 0.0
+    stiffness: Rate  # of the spring
+    damping: Damping = 0.0  # beside the spring
+    preload: Effort = 0.0  # the force at no travel
 
     def constants(self, inertia: float) -> dict[str, Any]:
         return {
@@ -87,17 +90,17 @@ class SpringSpec(ElementSpec):
 
 
 class DamperSpec(ElementSpec):
-    damping: Damping
+    damping: Damping  # viscous
 
     def constants(self, inertia: float) -> dict[str, Any]:
         return {"law": elements.SPRING, "damping": self.damping}
 
 
 class StopSpec(ElementSpec):
-    lower: Travel = -math.inf
-    upper: Travel = math.inf
-    stiffness: PositiveRate
-    damping: Damping = 0.0
+    lower: Travel = -math.inf  # the least free travel
+    upper: Travel = math.inf  # the most free travel
+    stiffness: PositiveRate  # past either
+    damping: Damping = 0.0  # past either
 
     @model_validator(mode="after")
     def _check_ends(self) -> Self:
@@ -116,9 +119,9 @@ class StopSpec(ElementSpec):
 class BumperSpec(ElementSpec):
     """A stop that begins `length` before `upper`, with the force stiffness x overrun^2 / length."""
 
-    upper: Travel
-    length: Span
-    stiffness: PositiveRate
+    upper: Travel  # it begins `length` before this travel
+    length: Span  # from three of these on it follows its tangent, and on a band perhaps sooner
+    stiffness: PositiveRate  # the force is this x overrun^2 / length
 
     def constants(self, inertia: float) -> dict[str, Any]:
         curve = {"stiffness": self.stiffness / self.length, "limit": _CURVED_LENGTHS * self.length}
@@ -136,6 +139,7 @@ class BumperSpec(ElementSpec):
 class EfficiencySpec(ElementSpec):
     """Friction that takes a share of the drive's effort on a joint. It fades out at the lowest speeds."""
 
+    # the share of the drive's torque that is left; the rest counts in `loss_suspension`
     efficiency: Annotated[float, quantity("", above=0, most=1)]
 
     @model_validator(mode="after")
@@ -149,11 +153,12 @@ class EfficiencySpec(ElementSpec):
 
 
 class TensionerSpec(ElementSpec):
-    stiffness: PositiveRate
-    preload: EffortLimit
-    damping: Damping = 0.0
-    stroke: Span = math.inf
-    adjustment: Span = math.inf
+    stiffness: PositiveRate  # of its spring
+    preload: EffortLimit  # at which the spring starts to give
+    damping: Damping = 0.0  # beside the spring
+    stroke: Span = math.inf  # of the spring, until it is solid
+    adjustment: Span = math.inf  # of the rod, each way
+    # of the rod; positive tightens the track; default: what gives the track's `tension`
     elongation: Travel | None = None
 
     @model_validator(mode="after")
@@ -187,7 +192,8 @@ def _read_force_table(value: Any, info: ValidationInfo) -> Series:
 
 
 class TableSpec(ElementSpec):
-    against: Literal["travel", "velocity"]
+    against: Literal["travel", "velocity"]  # what the force depends on
+    # the force that resists; it runs straight on past its ends
     table: Annotated[Series, PlainValidator(_read_force_table)]
 
     @model_validator(mode="after")
@@ -215,8 +221,8 @@ class TableSpec(ElementSpec):
 
 
 class _HoldingSpec(ElementSpec):
-    stiffness: PositiveRate | None = None
-    damping: Damping | None = None
+    stiffness: PositiveRate | None = None  # of the spring by which it holds; default: for 1,500 rad/s
+    damping: Damping | None = None  # of that spring; default: critical
 
     def holding(self, inertia: float) -> dict[str, float]:
         stiffness = self.stiffness or inertia * _HOLDING_FREQUENCY**2
@@ -230,16 +236,17 @@ class _HoldingSpec(ElementSpec):
 
 
 class FrictionSpec(_HoldingSpec):
-    limit: EffortLimit
+    limit: EffortLimit  # at which it slips
 
     def constants(self, inertia: float) -> dict[str, Any]:
         return {"law": elements.FRICTION, "limit": self.limit, **self.holding(inertia)}
 
 
 class DriveSpec(_HoldingSpec):
-    position: Annotated[Series, series(("s",), "m", "rad")] | None = None
+    position: Annotated[Series, series(("s",), "m", "rad")] | None = None  # that it follows
+    # that it follows, in place of `position`
     speed: Annotated[Series, series(("s",), "m/s", "rad/s")] | None = None
-    limit: EffortLimit = math.inf
+    limit: EffortLimit = math.inf  # the most that it exerts
 
     @model_validator(mode="after")
     def _check_motion(self) -> Self:
@@ -260,9 +267,9 @@ class DriveSpec(_HoldingSpec):
 
 
 class PythonSpec(ElementSpec):
-    function: str
-    max_stiffness: Rate = 0.0
-    max_damping: Damping = 0.0
+    function: str  # the name of one marked with `@grouser.force_law`
+    max_stiffness: Rate = 0.0  # of the law, for the step bound
+    max_damping: Damping = 0.0  # of the law, for the step bound
 
     def constants(self, inertia: float) -> dict[str, Any]:
         return {"law": elements.USER}

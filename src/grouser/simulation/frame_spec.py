@@ -24,15 +24,15 @@ SpeedRatio = Annotated[float, quantity("", least=-MOST_RATIO, most=MOST_RATIO)]
 
 
 class SpinningShaftSpec(Spec):
-    mass: Mass
-    at: Point
-    axial_inertia: Inertia
-    transverse_inertia: Inertia
-    # Its speed over the reference speed: one value, or one for each gear
+    mass: Mass  # of the shaft
+    at: Point  # its centre
+    axial_inertia: Inertia  # about y
+    transverse_inertia: Inertia  # about x and about z
+    # its speed over the reference speed; or one for each gear
     ratio: Annotated[list[SpeedRatio], ONE_OR_MORE, Field(min_length=1, max_length=32)]
-    # From outside, at its centre, in the frame's axes
+    # from outside, at its centre, in the frame's axes
     force: Annotated[tuple[Force, Force, Force], entries("x", "y", "z")] = _NONE
-    torque: Annotated[tuple[Torque, Torque, Torque], entries("x", "y", "z")] = _NONE
+    torque: Annotated[tuple[Torque, Torque, Torque], entries("x", "y", "z")] = _NONE  # from outside, likewise
     drive_torque: Torque = 0.0  # about y, between it and the frame
 
     @model_validator(mode="after")
@@ -45,11 +45,12 @@ class SpinningShaftSpec(Spec):
 
 
 class FrameSpec(Spec):
-    mass: Mass
-    inertia: Inertias
-    centre: Point = _NONE
+    mass: Mass  # without the shafts
+    inertia: Inertias  # about its centre
+    centre: Point = _NONE  # of gravity
     spin: Annotated[tuple[Rate, Rate, Rate], entries("x", "y", "z")] = _NONE  # at the start
     reference_speed: Rate = 0.0  # at the start
+    # geared together, along y
     shafts: Annotated[dict[Name, SpinningShaftSpec], Field(min_length=1, max_length=100)]
 
     @model_validator(mode="after")

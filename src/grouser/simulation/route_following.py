@@ -39,11 +39,18 @@ _LEAST_HEADWAY = 0.05  # of the distance that it was told to go
 
 
 class DriverSpec(Spec):
+    # the preview distance over the speed; shorter cuts corners less, and may weave; default: 1 s, or 1.5 s if
+    # articulated, plus 3 times any delay beyond 0.1 s
     preview_time: Annotated[float, quantity("s", least=0.05, most=15)] | None = None
+    # that distance at low speed; default: half the vehicle's length; with steered wheels its length (1.5 if
+    # articulated) or its tightest radius
     least_preview: Size | None = None
-    delay: Annotated[float, quantity("s", least=0, most=3)] = _DELAY
-    gain: Annotated[float, quantity("1/s", above=0)] | None = None  # speed difference over offset
+    delay: Annotated[float, quantity("s", least=0, most=3)] = _DELAY  # the reaction time
+    # a fixed speed difference over offset, for skid steering; an unstable one gets a warning
+    gain: Annotated[float, quantity("1/s", above=0)] | None = None
+    # the rate of the integral term; 0 turns it off; default: 0.15 over the preview time
     trim: Annotated[float, quantity("1/s", least=0, most=10)] | None = None
+    # the deviation at which the run ends as `off_route`; default: twice the vehicle's length
     leeway: Size | None = None
 
 

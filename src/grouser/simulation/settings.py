@@ -32,11 +32,14 @@ Grade = Annotated[float, BeforeValidator(_read_grade)]
 
 
 class Settings(Spec):
-    friction: Annotated[float, quantity("", least=0, most=5)] = 0.8
-    grade: Grade = 0.0
-    side_slope: Grade = 0.0
-    air_density: Annotated[float, quantity("kg/m3", least=0, most=2000)] = 1.225
-    tracks: Literal["links", "band"] = "links"
+    friction: Annotated[float, quantity("", least=0, most=5)] = 0.8  # of a track or a tire on firm ground
+    grade: Grade = 0.0  # uphill is positive
+    side_slope: Grade = 0.0  # across the heading; positive raises the left side
+    air_density: Annotated[float, quantity("kg/m3", least=0, most=2000)] = 1.225  # for the drag
+    tracks: Literal["links", "band"] = "links"  # the track model; default: `"links"`, or as the vehicle says
+    # multiplies the automatic step; halve it to see whether a result depends on the step
     step_scale: Annotated[float, quantity("", least=FINEST_STEP_SCALE, most=100)] = 1.0
+    # `one-sided` takes all of `delta_v` from the inner track
     turning: Literal["symmetric", "one-sided"] = "symmetric"
+    # of the sprockets' speed, without a driveline
     control: SpeedControlSpec = SpeedControlSpec.model_construct()

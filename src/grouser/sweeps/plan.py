@@ -27,18 +27,21 @@ _FOLDER_KEYS = ("ground", "ground.file", "start_from")  # where a bare word may 
 
 
 class _Hypercube(Spec):
+    # each range is cut into so many stretches, and one value is drawn from each
     samples: Annotated[int, whole(2, limits.SWEEP_CASES)]
-    seed: Annotated[int, whole(0, 2**32 - 1)] = 0
-    between: dict[str, Any]
+    seed: Annotated[int, whole(0, 2**32 - 1)] = 0  # the same seed gives the same cases
+    between: dict[str, Any]  # a range, or its two ends, for each dotted key
 
 
 class _PlanSpec(Spec):
-    format: int = FORMAT
-    description: str = ""
-    scenario: Any
+    format: int = FORMAT  # the version of the file's format
+    description: str = ""  # a line for the report
+    scenario: Any  # a table, a file or a rig's name
+    # a list or a range for each dotted key; each key is an axis of the grid
     vary: dict[str, Any] = {}  # noqa: RUF012 (pydantic copies defaults)
+    # groups of keys that change together; each group is one axis
     linked: Annotated[list[dict[str, Any]], ONE_OR_MORE] = []  # noqa: RUF012
-    hypercube: _Hypercube | None = None
+    hypercube: _Hypercube | None = None  # its samples are one axis
 
 
 @dataclass(frozen=True, eq=False)

@@ -22,10 +22,10 @@ _SI_UNITS = (
 
 
 class Range(Spec):
-    start: Any = Field(alias="from")
-    to: Any
-    count: Annotated[int, whole(2, limits.SWEEP_CASES)] | None = None
-    scale: Literal["linear", "log", "whole"] = "linear"
+    start: Any = Field(alias="from")  # the first value
+    to: Any  # the last value
+    count: Annotated[int, whole(2, limits.SWEEP_CASES)] | None = None  # of values, except in a hypercube
+    scale: Literal["linear", "log", "whole"] = "linear"  # `whole` is for counts
 
     @model_validator(mode="before")
     @classmethod

@@ -67,32 +67,43 @@ Spring = Annotated[Series, series(("m",), "N"), AfterValidator(_check_spring)]
 
 
 class InflatedSpring(Spec):
-    pressure: Pressure
-    spring: Spring
+    pressure: Pressure  # of inflation
+    spring: Spring  # load against deflection at that pressure
 
 
 class TireSpec(Spec):
-    diameter: Size
-    width: Size
-    mass: Mass
-    spin_inertia: Inertia | None = None
-    model: Literal["elastic", "rigid", "table", "python"] = "elastic"
-    table: DataFile | None = None
-    function: str | None = None
+    diameter: Size  # unloaded
+    width: Size  # of the tread
+    mass: Mass  # with its rim
+    spin_inertia: Inertia | None = None  # with its rim; default: for a radius of gyration of 0.7 radii
+    model: Literal["elastic", "rigid", "table", "python"] = "elastic"  # on soil
+    table: DataFile | None = None  # the family of characteristics of the model `table`
+    function: str | None = None  # of the model `python`: one marked with `@grouser.tire_model`
+    # on the table's own scale; default: the soil's pressure at 100 mm of sinkage
     soil_strength: Annotated[float, quantity("Pa", above=0)] | None = None
+    # on fresh soil: the exact integral, 1 - n/3 or 1/(1 + n/2)
     shape_factor: Literal["exact", "bekker", "schmid"] = "exact"
+    # of inflation; curves are interpolated linearly, and a pressure outside them is refused
     pressure: Pressure | None = None
+    # on a road; or give `spring` or `springs`
     stiffness: Annotated[Series, series(("Pa",), "N/m")] | None = None
-    spring: Spring | None = None
+    spring: Spring | None = None  # load against deflection on a road
+    # such a curve for each of several pressures
     springs: Annotated[list[InflatedSpring], ONE_OR_MORE, Field(min_length=1, max_length=100)] | None = None
+    # or give `damper`; default: 5% of critical
     damping: Annotated[float, quantity("N s/m", least=0)] | None = None
+    # force against the rate of deflection
     damper: Annotated[Series, series(("m/s",), "N"), AfterValidator(_check_damper)] | None = None
-    contact: Literal["enveloping", "ring", "point"] = "enveloping"
+    contact: Literal["enveloping", "ring", "point"] = "enveloping"  # with firm ground
+    # the tire's own, on any ground; default: 0.015, or 0 for a rigid wheel
     rolling_resistance: Annotated[float, quantity("", least=0, most=0.5)] | None = None
+    # force over load, for a unit of slip
     slip_stiffness: Annotated[float, quantity("", least=0.5, most=100)] = 10.0
+    # force over load, for a radian of slip angle
     cornering_stiffness: Annotated[float, quantity("", least=0.5, most=100)] = 6.0
+    # force over load, for a radian of camber
     camber_stiffness: Annotated[float, quantity("", least=0, most=5)] = 0.6
-    relaxation_length: Size | None = None
+    relaxation_length: Size | None = None  # over which those forces build up; default: half the radius
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -31,14 +31,14 @@ Role = Literal["road wheel", "idler", "roller", "sprocket"]
 class ShoeSpec(Spec):
     """The `[link]` table of a link component. Heights are from the link's centre of gravity."""
 
-    mass: Mass
-    inertia: Inertias
-    thickness: Size
-    pin_height: Length = 0.0
-    pin_radius: Size
-    guide_height: Size
-    grouser_height: Gap = 0.0
-    grouser_count: Annotated[int, whole(1, 3)] = 1
+    mass: Mass  # of one link
+    inertia: Inertias  # about its centre of gravity
+    thickness: Size  # from the ground's face to the wheels'
+    pin_height: Length = 0.0  # of the hinges, above the link's middle
+    pin_radius: Size  # where the teeth meet it
+    guide_height: Size  # of the guide tooth's tip, above the link's middle
+    grouser_height: Gap = 0.0  # beyond the pad
+    grouser_count: Annotated[int, whole(1, 3)] = 1  # on each link
 
     @model_validator(mode="after")
     def _check_guide(self) -> Self:
@@ -52,24 +52,25 @@ class ShoeSpec(Spec):
 
 
 class JointSpec(Spec):
-    stiffness: Annotated[tuple[Stiffness, Stiffness, Stiffness], entries("x", "y", "z")]
+    stiffness: Annotated[tuple[Stiffness, Stiffness, Stiffness], entries("x", "y", "z")]  # of the bushing
+    # of the bushing
     angular_stiffness: Annotated[
         tuple[AngularStiffness, AngularStiffness, AngularStiffness], entries("roll", "hinge", "yaw")
     ]
-    damping_ratio: Ratio
-    angular_damping_ratio: Ratio
-    hinge_damping: AngularDamping | None = None
-    preload: Annotated[float, quantity("N")] | None = None
-    torque_preload: Annotated[float, quantity("N m")] = 0.0
-    friction: Annotated[float, quantity("N m", least=0)] = 0.0
-    friction_stiffness: AngularStiffness = 0.0
-    friction_damping: AngularDamping = 0.0
+    damping_ratio: Ratio  # of its translations
+    angular_damping_ratio: Ratio  # of its rotations
+    hinge_damping: AngularDamping | None = None  # takes the place of that ratio about the hinge
+    preload: Annotated[float, quantity("N")] | None = None  # that draws each joint together
+    torque_preload: Annotated[float, quantity("N m")] = 0.0  # that bends each joint towards the wheels
+    friction: Annotated[float, quantity("N m", least=0)] = 0.0  # in the hinge
+    friction_stiffness: AngularStiffness = 0.0  # while that friction sticks
+    friction_damping: AngularDamping = 0.0  # while that friction sticks
 
 
 class ConnectorSpec(Spec):
     length: Size  # between its two pins
-    mass: Mass
-    inertia: Inertias
+    mass: Mass  # of one connector
+    inertia: Inertias  # about its centre of gravity
 
 
 @dataclass(frozen=True)
@@ -100,17 +101,21 @@ class LinkSpec:
 
 
 class TeethSpec(Spec):
-    teeth: Annotated[int, whole(5, 100)]
+    teeth: Annotated[int, whole(5, 100)]  # their number
+    # the sprocket's pitch over the track's; from about 1.02 on, a braking track may skip
     pitch_ratio: Annotated[float, quantity("", least=0.9, most=1.1)] = 1.0
+    # of a pocket, from the top, before settling; default: a pin in the middle of the wrap
     initial_angle: Angle | None = None
-    # A generated profile
-    tooth_height: Size | None = None
-    seat_radius: Size | None = None
+    tooth_height: Size | None = None  # of generated teeth, above the pitch circle; default: 0.32 pitches
+    seat_radius: Size | None = None  # of generated teeth; default: 1.2 pin radii
+    # of generated teeth
     pressure_angle: Annotated[float, quantity("rad", least=0, most=math.radians(40))] = math.radians(12)
-    # Profiles from files
+    # x and z of one pocket, from tooth to tooth; the origin is on the pitch circle in its middle, with z
+    # outward; default: generated
     tooth_profile: DataFile | None = None
+    # x and z of a convex outline round the pin's axis, in the link's axes; default: a circle of `pin_radius`
     pin_profile: DataFile | None = None
-    interpolation: Literal["straight", "spline"] = "straight"
+    interpolation: Literal["straight", "spline"] = "straight"  # for both files
 
     @model_validator(mode="after")
     def _check_profile(self) -> Self:
@@ -127,27 +132,30 @@ class TeethSpec(Spec):
 class BandSpec(Spec):
     """The running gear's internal resistance on a band, over the vehicle's weight. Links make their own."""
 
+    # the force over the weight; default: 0.004 and any friction of the pins, estimated
     resistance: Annotated[float, quantity("", least=0, most=0.5)] | None = None
+    # its growth with speed; default: 0.27 ms over the pitch, estimated
     resistance_per_speed: Annotated[float, quantity("s/m", least=0, most=0.1)] | None = None
 
 
 class ContactSpec(Spec):
     """A stiffness that is left out is the one in `_REFERENCE_STIFFNESS`, scaled to the vehicle."""
 
-    ground_stiffness: Stiffness | None = None
-    ground_damping_ratio: Ratio = 0.2
-    sprocket_stiffness: Stiffness | None = None
-    sprocket_damping_ratio: Ratio = 0.2
-    sprocket_friction: Ratio = 0.2
+    ground_stiffness: Stiffness | None = None  # of one link on firm ground; default: 1e8 N/m, scaled
+    ground_damping_ratio: Ratio = 0.2  # of that contact
+    sprocket_stiffness: Stiffness | None = None  # of one pin on a tooth; default: 1e7 N/m, scaled
+    sprocket_damping_ratio: Ratio = 0.2  # of that contact
+    sprocket_friction: Ratio = 0.2  # of that contact
+    # of a road wheel on the links, under its static load; default: 1e6 N/m, scaled
     wheel_stiffness: Stiffness | None = None
-    wheel_damping_ratio: Ratio = 0.2
-    wheel_friction: Ratio = 0.5
-    idler_stiffness: Stiffness | None = None
-    idler_damping_ratio: Ratio = 0.2
-    roller_stiffness: Stiffness | None = None
-    roller_damping_ratio: Ratio = 0.2
-    guide_stiffness: Stiffness | None = None
-    guide_damping_ratio: Ratio = 0.2
+    wheel_damping_ratio: Ratio = 0.2  # of that contact
+    wheel_friction: Ratio = 0.5  # of road wheels, idlers and rollers on the links
+    idler_stiffness: Stiffness | None = None  # of the idler on the links; default: 1e6 N/m, scaled
+    idler_damping_ratio: Ratio = 0.2  # of that contact
+    roller_stiffness: Stiffness | None = None  # of a roller on the links; default: 1e6 N/m, scaled
+    roller_damping_ratio: Ratio = 0.2  # of that contact
+    guide_stiffness: Stiffness | None = None  # of a guide tooth against a wheel; default: 1e7 N/m, scaled
+    guide_damping_ratio: Ratio = 0.2  # of that contact
 
     def law(self, contact: str, scale: float) -> tuple[float, float]:
         """The stiffness and damping ratio of one of the contacts."""

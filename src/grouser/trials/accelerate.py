@@ -37,12 +37,13 @@ ForwardGears = Annotated[Gears, AfterValidator(_check_forward)]
 class Accelerate(Trial):
     """Pull away through the gears, then brake: time to speed, top speed, fuel and stopping distance."""
 
-    speed: Annotated[float, quantity("m/s", above=0, most=FASTEST)] | None = None  # to which it is timed
+    # to which it is timed; default: half the top speed
+    speed: Annotated[float, quantity("m/s", above=0, most=FASTEST)] | None = None
     duration: RunTime = 40.0  # until it brakes
-    throttle: Share = 1.0
-    brake: Share = 1.0
-    gear: ForwardGears | None = None
-    low_range: Switch | None = None
+    throttle: Share = 1.0  # while it pulls away
+    brake: Share = 1.0  # while it stops
+    gear: ForwardGears | None = None  # a forward one; default: by the schedule
+    low_range: Switch | None = None  # of a driveline that has one
 
     def plan(self) -> Plan:
         def pedal(before: float, after: float) -> Series:

@@ -24,9 +24,11 @@ _Size = Annotated[float, quantity("m", least=1e-3, most=100)]
 
 
 class _Crossing(Search):
-    speed: Speed | None = None
-    lowest: _Size | None = None
+    speed: Speed | None = None  # of each attempt; default: 0.5 m/s, scaled
+    lowest: _Size | None = None  # where the search begins; default: the resolution
+    # where it ends; default: 0.4 of the vehicle's length for `step`, 0.8 for `gap`
     highest: _Size | None = None
+    # to which the limit is found; default: 10 mm, scaled
     resolution: Annotated[float, quantity("m", least=1e-4)] | None = None
 
     @property

@@ -47,7 +47,9 @@ class _Schedule:
 class Drawbar(Trial):
     """Pull a dynamometer: pull, sinkage, resistance and efficiency against slip, pass after pass."""
 
+    # at which the dynamometer holds the vehicle
     speed: Annotated[float, quantity("m/s", least=0.01, most=10)] = 1.5
+    # at which the tracks run, in turn
     slips: Annotated[tuple[_Slip, ...], Field(min_length=1, max_length=50), ONE_OR_MORE] = (
         0.02,
         0.05,
@@ -56,7 +58,8 @@ class Drawbar(Trial):
         0.4,
         0.6,
     )
-    passes: Annotated[int, whole(1, 50)] = 2
+    passes: Annotated[int, whole(1, 50)] = 2  # each in the ruts of those before
+    # of the pull, above the underside of the tracks
     hitch_height: Annotated[float, quantity("m", least=0, most=10)] = 0.0
     sample_rate: Annotated[float, quantity("Hz", least=10, most=1000)] = 50.0
     _schedule: _Schedule

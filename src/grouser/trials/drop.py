@@ -22,9 +22,9 @@ _LAST_SHARE = 0.25  # of the run, over which the final level is taken
 class Drop(Trial):
     """Fall from a height while rolling: how long the hull goes on bouncing, and how hard."""
 
-    height: Annotated[float, quantity("m", least=1e-3, most=10)] = 0.1
-    speed: Annotated[float, quantity("m/s", least=-FASTEST, most=FASTEST)] = 5.0
-    duration: RunTime = 10.0
+    height: Annotated[float, quantity("m", least=1e-3, most=10)] = 0.1  # of clearance above the ground
+    speed: Annotated[float, quantity("m/s", least=-FASTEST, most=FASTEST)] = 5.0  # at which it rolls
+    duration: RunTime = 10.0  # of the run
 
     def plan(self) -> Plan:
         return Plan(

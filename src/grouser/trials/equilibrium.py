@@ -14,7 +14,7 @@ from grouser.trials.trial import RunTime, Trial
 class Equilibrium(Trial):
     """Stand on the brakes: ride height, wheel loads and track tension at rest."""
 
-    duration: RunTime = 2.0
+    duration: RunTime = 2.0  # of the run
 
     def plan(self) -> Plan:
         return Plan(duration=self.duration)

@@ -33,10 +33,11 @@ _Rising = Annotated[Slope, AfterValidator(lambda slope: check_range(slope, "", l
 class Grade(Search):
     """Find the steepest slope that the vehicle climbs from rest, and the steepest side slope that it holds."""
 
-    slope: Literal["both", "climb", "side"] | None = None
-    speed: Speed | None = None
-    lowest: _Rising | None = None
-    highest: _Rising | None = None
+    slope: Literal["both", "climb", "side"] | None = None  # which limits to find; default: `"both"`
+    speed: Speed | None = None  # of the climb; default: 1 m/s, scaled
+    lowest: _Rising | None = None  # where the search begins; default: 0
+    highest: _Rising | None = None  # where it ends; default: 150%
+    # to which the limit is found; default: 1%
     resolution: Annotated[Slope, AfterValidator(lambda slope: check_range(slope, "", least=1e-4))] | None = (
         None
     )

@@ -33,7 +33,9 @@ def _spell_out_g(value: Any) -> Any:
 class HalfRound(SpeedSearch):
     """Find the speed at which a half-round obstacle gives 2.5 g at the driver's place."""
 
+    # of the obstacle; default: 200 mm, scaled
     height: Annotated[float, quantity("m", least=1e-3, most=10)] | None = None
+    # of the vertical acceleration at the point; default: 2.5 g
     threshold: Annotated[float, quantity("m/s2", above=0), BeforeValidator(_spell_out_g)] = 2.5 * GRAVITY
 
     @property

@@ -29,9 +29,10 @@ _UNITS = {"travel": "m", "stiffness": "N/m", "hysteresis": "J", "loss_factor": "
 class HarmonicLoad(Frictionless):
     """Press the hull down and let it up again: force against travel, stiffness and hysteresis."""
 
+    # the largest; default: half the hull's weight
     force: Annotated[float, quantity("N", above=0)] | None = None
-    frequency: Annotated[float, quantity("Hz", above=0, most=20)] = 0.1
-    cycles: Annotated[int, whole(1, 1000)] = 2
+    frequency: Annotated[float, quantity("Hz", above=0, most=20)] = 0.1  # of the force
+    cycles: Annotated[int, whole(1, 1000)] = 2  # of the force; the last is measured
     _force: float
 
     @model_validator(mode="after")

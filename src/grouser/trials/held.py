@@ -12,8 +12,10 @@ from grouser.trials.trial import Trial
 
 
 class Held(Trial):
+    # of the hull lock; in yaw, times the hull's yaw inertia over its mass; default: the hull's mass x (15
+    # rad/s)^2 on tracks
     lock_stiffness: Stiffness | None = None
-    lock_damping_ratio: Annotated[float, quantity("", above=0, most=10)] = 1.0
+    lock_damping_ratio: Annotated[float, quantity("", above=0, most=10)] = 1.0  # of the hull on that spring
 
     def duty(self) -> Duty:
         return Duty()

@@ -32,7 +32,8 @@ _PATIENCE = 2.5  # times as long as it would take without slip
 class Ride(SpeedSearch):
     """Find the speed at which the driver absorbs 6 W of vibration on a rough road."""
 
-    threshold: Annotated[float, quantity("W", above=0)] = 6.0
+    threshold: Annotated[float, quantity("W", above=0)] = 6.0  # of the absorbed power at the point
+    # over which it is measured; default: all uneven ground, or 300 m if that is endless
     distance: Annotated[float, quantity("m", above=0, most=10_000)] | None = None
     _line: Line
     _begins_at: float  # m from the start

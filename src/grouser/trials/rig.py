@@ -30,9 +30,9 @@ _TAKES: dict[str, Callable[[list[float]], Any]] = {
 class ResultSpec(Spec):
     """Arithmetic over the channels, at each sample at which `when` holds."""
 
-    value: str
-    when: str = "1"
-    take: Literal["first", "last", "min", "max", "mean"] = "last"
+    value: str  # arithmetic over the channels
+    when: str = "1"  # the samples that count; if it never holds, the result is null, with a warning
+    take: Literal["first", "last", "min", "max", "mean"] = "last"  # which of those values
     unit: Annotated[str, Field(max_length=20)] | None = None  # only shown; a single channel has its own
 
     def check_names(self, channels: list[str]) -> None:
@@ -63,12 +63,13 @@ def _at_sample(values: Values, row: int) -> Callable[[str], float]:
 
 
 class RigRun(Commanded):
-    duration: RunTime = 10.0
-    until: Conditions = ()
-    sample_rate: Annotated[float, quantity("Hz", least=1, most=1000)] = 200.0
-    step_scale: Annotated[float, quantity("", least=0.01, most=100)] = 1.0
+    duration: RunTime = 10.0  # of the run
+    until: Conditions = ()  # the first that is met ends the run
+    sample_rate: Annotated[float, quantity("Hz", least=1, most=1000)] = 200.0  # of the record
+    step_scale: Annotated[float, quantity("", least=0.01, most=100)] = 1.0  # multiplies the automatic step
     speed: Speeds | None = None  # for the driver of a rig with outputs
-    delta_v: Speeds | None = None
+    delta_v: Speeds | None = None  # for that driver: the right side's speed less the left's
+    # figures for the summary
     result: Annotated[dict[Name, ResultSpec], Field(max_length=20)] = Field(default_factory=dict)
 
     @model_validator(mode="after")

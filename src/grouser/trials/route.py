@@ -32,8 +32,9 @@ _PLOTTED_POINTS = 3000
 class FollowRoute(Straight):
     """Follow a route with the preview driver: a plane curve, or a way over a testing area or real terrain."""
 
+    # a name, a file, a list of points or a table; default: `"circle"`, or an area's first
     route: Any = None  # it is read with the ground, on which it places the vehicle
-    driver: DriverSpec = DriverSpec.model_construct()
+    driver: DriverSpec = DriverSpec.model_construct()  # who follows it
     _route: Route
     _speeds: Array | None = None  # rows of station and speed, if the speed is given along the route
 

@@ -82,8 +82,8 @@ class Search(Campaign):
     lowest: float | None = None
     highest: float | None = None
     resolution: float | None = None
-    gear: ForwardGears | None = None
-    low_range: Switch | None = None
+    gear: ForwardGears | None = None  # a forward one, with a driveline; default: by the schedule
+    low_range: Switch | None = None  # of a driveline that has one
     _chosen: dict[str, Any]  # the keys whose defaults depend on the setup, as given or else as derived
     _footprint: Footprint
     _size: float  # m, the length that defaults scale with

@@ -21,9 +21,11 @@ _NOTABLE_SHORTFALL = 0.05  # of the speed asked for
 
 
 class SpeedSearch(Search):
+    # at which the ride is measured; default: the first of `[points]`, the part `seat`, or `hull`
     point: str | None = None
-    lowest: Speed | None = None
-    highest: Speed | None = None
+    lowest: Speed | None = None  # the least speed that is tried; default: 0.5 m/s, scaled
+    highest: Speed | None = None  # the greatest; default: 20 m/s, scaled
+    # to which the limit is found; default: 0.1 m/s, scaled
     resolution: Annotated[float, quantity("m/s", least=1e-3)] | None = None
     sample_rate: Annotated[float, quantity("Hz", least=100, most=1000)] = 200.0
 

@@ -28,9 +28,9 @@ class SpinUp(Held):
 
     unused: ClassVar[tuple[str, ...]] = ("driveline", "air_density")
 
-    speed: Annotated[float, quantity("m/s", least=-FASTEST, most=FASTEST)] = 5.0
-    ramp_time: RunTime = 4.0
-    duration: RunTime | None = None
+    speed: Annotated[float, quantity("m/s", least=-FASTEST, most=FASTEST)] = 5.0  # of the ground
+    ramp_time: RunTime = 4.0  # in which the ground reaches it
+    duration: RunTime | None = None  # of the run; default: 4 s more than `ramp_time`
 
     @model_validator(mode="after")
     def _check(self) -> Self:

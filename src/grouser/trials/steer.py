@@ -21,7 +21,7 @@ _TURN_IN = 0.5  # s over which a constant speed difference comes on
 class Steer(Straight):
     """Turn by a difference of the sides' speeds, or by steering a driveline, the wheels or the frame."""
 
-    delta_v: Speeds = Series.constant(_DEFAULT_DELTA_V)
+    delta_v: Speeds = Series.constant(_DEFAULT_DELTA_V)  # the right track's speed less the left's
 
     @model_validator(mode="after")
     def _check_driven(self) -> Self:

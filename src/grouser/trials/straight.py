@@ -41,11 +41,13 @@ Speeds = Annotated[Series, series(("s", "m"), "m/s"), AfterValidator(_check_spee
 class Straight(Trial, Commanded):
     """Drive straight: at a constant speed, to a table of speeds against time or distance, or coasting."""
 
+    # 0 holds the vehicle on its brakes; default: 2 m/s, or a route's own
     speed: Speeds = Series.constant(_DEFAULT_SPEED)
-    coast: bool = False
-    duration: RunTime | None = None
-    distance: Size | None = None
-    point: str | None = None  # at which the ride is measured
+    coast: bool = False  # roll freely from the first speed
+    duration: RunTime | None = None  # ends the run
+    distance: Size | None = None  # ends the run
+    # at which the ride is measured; default: the first of `[points]`, the part `seat`, or `hull`
+    point: str | None = None
     _steers_wheels: bool = False
 
     @model_validator(mode="before")

@@ -44,8 +44,9 @@ class _Ramped(Frictionless):
     unit: ClassVar[str]
     shown_unit: ClassVar[tuple[str, float]]
 
+    # the wanted mean tension at rest; default: the vehicle's own
     tension: Annotated[float, quantity("N", above=0)] | None = None
-    ramp_delay: Annotated[float, quantity("s", least=0, most=3600)] = 1.0
+    ramp_delay: Annotated[float, quantity("s", least=0, most=3600)] = 1.0  # before the ramp begins
     ramp_from: float | None = None
     ramp_to: float | None = None
     ramp_rate: float | None = None
@@ -224,8 +225,11 @@ class Tension(_Ramped):
 
     setting, part, unit, shown_unit = "elongation", "idler", "m", ("mm", 1e-3)
 
+    # the first elongation; default: where a track has at most 0.6 of the wanted tension
     ramp_from: Annotated[float, quantity("m")] | None = None
+    # the last; default: where it has 1.6 of it, or the adjustment ends
     ramp_to: Annotated[float, quantity("m")] | None = None
+    # of the rod; default: 0.03 pitches a second
     ramp_rate: Annotated[float, quantity("m/s", above=0, most=1)] | None = None
 
     def fit_to(self, setup: Setup) -> Setup:
@@ -245,8 +249,10 @@ class Preload(_Ramped):
 
     setting, part, unit, shown_unit = "preload", "link", "N", ("kN", 1e3)
 
+    # the first preload; default: where a track has at most 0.6 of the wanted tension
     ramp_from: Annotated[float, quantity("N")] | None = None
-    ramp_to: Annotated[float, quantity("N")] | None = None
+    ramp_to: Annotated[float, quantity("N")] | None = None  # the last; default: where it has 1.6 of it
+    # of the preload; default: what shortens the loop as fast as `tension` does
     ramp_rate: Annotated[float, quantity("N/s", above=0)] | None = None
 
     def fit_to(self, setup: Setup) -> Setup:

@@ -52,8 +52,9 @@ class Trial(Spec):
 
     unused: ClassVar[tuple[str, ...]] = ()  # keys of the setup, or of this class, that have no effect in it
 
-    sample_rate: Annotated[float, quantity("Hz", least=1, most=1000)] = 200.0
-    until: Conditions = ()  # these join those of the plan
+    sample_rate: Annotated[float, quantity("Hz", least=1, most=1000)] = 200.0  # of the record
+    until: Conditions = ()  # the first that is met ends the run, unless the trial has ended
+    # a run folder or its `state.npz`, in place of settling
     start_from: Annotated[SavedState, PlainValidator(_read_state)] | None = Field(default=None, exclude=True)
 
     def fit_to(self, setup: Setup) -> Setup:

@@ -28,17 +28,17 @@ class ParameterSpec(Declaration):
 
 
 class ComponentSpec(Spec):
-    format: int = FORMAT
-    kind: Kind
-    description: str = ""
-    extends: Annotated[list[str], ONE_OR_MORE] = []
-    parameters: dict[Name, ParameterSpec] = {}
-    derived: dict[Name, Any] = {}
-    bodies: Tables = {}
-    forces: Tables = {}
-    link: dict[str, Any] | None = None
-    joint: dict[str, Any] | None = None
-    connector: dict[str, Any] | None = None
+    format: int = FORMAT  # the version of the file's format
+    kind: Kind  # where a vehicle may use it
+    description: str = ""  # a line for `grouser list`
+    extends: Annotated[list[str], ONE_OR_MORE] = []  # components that it is laid over, key by key
+    parameters: dict[Name, ParameterSpec] = {}  # that a vehicle may set
+    derived: dict[Name, Any] = {}  # arithmetic over the parameters, by name
+    bodies: Tables = {}  # by name
+    forces: Tables = {}  # by name
+    link: dict[str, Any] | None = None  # of a link component
+    joint: dict[str, Any] | None = None  # of a link component
+    connector: dict[str, Any] | None = None  # of a link component with double pins
 
 
 class Component:

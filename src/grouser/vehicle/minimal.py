@@ -41,22 +41,29 @@ _TIRE_GIVE = 0.015  # of a road wheel's radius, at rest
 
 class MinimalSpec(Spec):
     mass: Mass  # of the whole vehicle
-    track_width: Size
+    track_width: Size  # of one track
     track_length: Size  # on the ground, between the end road wheels' centres
+    # overall; the hull ends with the tracks, since this may count a gun; default: from the tracks
     length: Size | None = None
-    width: Size | None = None  # over the tracks
-    height: Size | None = None
-    centre: Point | None = None  # of the hull, from the middle of the box that the three above give
-    inertia: Inertias | None = None  # of the hull
-    sprocket_radius: Size | None = None
-    max_torque: Annotated[float, quantity("N m", above=0)] | None = None  # of both sprockets together
+    width: Size | None = None  # over the tracks; default: from the tracks
+    height: Size | None = None  # overall; default: from the tracks
+    # of the hull, from the middle of the box that the three above give; default: the middle
+    centre: Point | None = None
+    inertia: Inertias | None = None  # of the hull; default: of an even box
+    sprocket_radius: Size | None = None  # of its pitch circle; default: 1/14 of `track_length`
+    # of both sprockets together; default: what pulls half the weight
+    max_torque: Annotated[float, quantity("N m", above=0)] | None = None
+    # the share of that torque that reaches the tracks; default: 0.85
     efficiency: Annotated[float, quantity("", least=0.1, most=1)] | None = None
+    # it limits the throttle, and sizes a driveline; default: 17 kW/t at 4.6 m of track
     power: Annotated[float, quantity("W", above=0)] | None = None
-    road_wheels: Annotated[int, whole(2, 30)] | None = None  # on each side
-    spring_rate: Stiffness | None = None  # at each road wheel, as are the next two
+    road_wheels: Annotated[int, whole(2, 30)] | None = None  # on each side; default: from the sprocket's size
+    spring_rate: Stiffness | None = None  # at each road wheel; default: for 1.3 Hz at 4.6 m of track
+    # at each road wheel; default: 0.35 of critical
     damping_rate: Annotated[float, quantity("N s/m", least=0)] | None = None
-    travel: Size | None = None  # from the spring's free length
-    belly_contact: StrictBool = True
+    # from the spring's free length to the end of the bump stop; default: 2.5 times the compression at rest
+    travel: Size | None = None
+    belly_contact: StrictBool = True  # whether the hull can touch the ground
 
     @model_validator(mode="after")
     def _check_sizes(self) -> Self:

@@ -17,8 +17,8 @@ _MOST_POINTS_ROUND = 400  # contact points in one row round a shape
 
 
 class ShapeSpec(Spec):
-    kind: str
-    contact: bool = False
+    kind: str  # one of those below
+    contact: bool = False  # whether it can touch the ground
 
     @abstractmethod
     def vertices(self) -> Array:
@@ -45,8 +45,8 @@ def _extruded(outline: Array, across: Array) -> Array:
 
 
 class BoxSpec(ShapeSpec):
-    centre: Point = (0.0, 0.0, 0.0)
-    size: Annotated[tuple[Size, Size, Size], entries("length", "width", "height")]
+    centre: Point = (0.0, 0.0, 0.0)  # of the box
+    size: Annotated[tuple[Size, Size, Size], entries("length", "width", "height")]  # along x, y and z
 
     def vertices(self) -> Array:
         corners = np.array([[-1, 0, -1], [1, 0, -1], [1, 0, 1], [-1, 0, 1]]) * self.size / 2
@@ -54,9 +54,9 @@ class BoxSpec(ShapeSpec):
 
 
 class PrismSpec(ShapeSpec):
-    outline: Annotated[list[SidePoint], Field(min_length=3, max_length=200)]
-    width: Size
-    y: Length = 0.0
+    outline: Annotated[list[SidePoint], Field(min_length=3, max_length=200)]  # as seen from the side
+    width: Size  # along y
+    y: Length = 0.0  # of its middle
 
     def vertices(self) -> Array:
         return _extruded(
@@ -65,10 +65,10 @@ class PrismSpec(ShapeSpec):
 
 
 class CylinderSpec(ShapeSpec):
-    centre: Point = (0.0, 0.0, 0.0)
-    radius: Size
-    length: Size
-    axis: Literal["x", "y", "z"] = "z"
+    centre: Point = (0.0, 0.0, 0.0)  # of the cylinder
+    radius: Size  # of the cylinder
+    length: Size  # along its axis
+    axis: Literal["x", "y", "z"] = "z"  # along which it lies
 
     def vertices(self) -> Array:
         angles = np.linspace(0.0, 2 * math.pi, _CYLINDER_SIDES, endpoint=False)
@@ -78,10 +78,10 @@ class CylinderSpec(ShapeSpec):
 
 
 class MeshSpec(ShapeSpec):
-    file: DataFile
+    file: DataFile  # OBJ, STL or glTF; for pictures only
     scale: Size = 1.0  # the length of one of the file's units
-    up: Literal["y", "z"] = "z"
-    offset: Point = (0.0, 0.0, 0.0)
+    up: Literal["y", "z"] = "z"  # in the file
+    offset: Point = (0.0, 0.0, 0.0)  # of the file's origin
 
     def vertices(self) -> Array:
         if self.contact:

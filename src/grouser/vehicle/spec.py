@@ -37,10 +37,13 @@ Positions = Annotated[list[Length], ONE_OR_MORE, Field(min_length=1, max_length=
 
 
 class _MassSpec(Spec):
-    mass: Mass
-    inertia: Inertias | None = None
+    mass: Mass  # of this body alone
+    inertia: Inertias | None = None  # about the centre of gravity; or give `size`
+    # the tensor's other entries
     inertia_products: Annotated[tuple[Product, Product, Product], entries("xy", "xz", "yz")] = (0.0, 0.0, 0.0)
+    # of an even box, which gives the inertia
     size: Annotated[tuple[Size, Size, Size], entries("length", "width", "height")] | None = None
+    # to draw, and to touch the ground
     shapes: Annotated[list[Shape], ONE_OR_MORE, Field(max_length=100)] = []
 
     @model_validator(mode="after")
@@ -66,23 +69,24 @@ class _MassSpec(Spec):
 
 
 class HullSpec(_MassSpec):
-    centre: Point
-    drag_coefficient: Ratio = 1.0
+    centre: Point  # of gravity
+    drag_coefficient: Ratio = 1.0  # in air
+    # for the drag; default: estimated as width x height, or as the gauge squared
     frontal_area: Annotated[float, quantity("m2", least=0)] | None = None
 
 
 class WheelSpec(Spec):
-    radius: Size
-    width: Size
+    radius: Size  # of its rim
+    width: Size  # of its rim
 
 
 class BodySpec(_MassSpec):
-    parent: str = "mount"
-    joint: JointKind = "revolute"
-    at: Point = (0.0, 0.0, 0.0)
-    axis: Annotated[tuple[Factor, Factor, Factor], entries("x", "y", "z")] = (0.0, 1.0, 0.0)
-    centre: Point | None = None
-    wheel: WheelSpec | None = None
+    parent: str = "mount"  # another body, or `mount`: what the component is on
+    joint: JointKind = "revolute"  # to its parent, which goes by this body's name
+    at: Point = (0.0, 0.0, 0.0)  # the joint's place
+    axis: Annotated[tuple[Factor, Factor, Factor], entries("x", "y", "z")] = (0.0, 1.0, 0.0)  # of the joint
+    centre: Point | None = None  # of gravity; default: `at`
+    wheel: WheelSpec | None = None  # makes it run on the track
 
     @model_validator(mode="after")
     def _check_joint(self) -> Self:
@@ -102,31 +106,31 @@ class MountSpec(Spec):
     """A component at a place. Keys that are not listed here are its parameters."""
 
     model_config = ConfigDict(extra="allow")
-    component: str
+    component: str  # a name or a file
 
 
 class LinkMount(MountSpec):
     component: str = "bushing-link"
-    pitch: Size
-    width: Size
+    pitch: Size  # from one link to the next
+    width: Size  # of the track
 
 
 class SprocketMount(MountSpec, TeethSpec):
     model_config = ConfigDict(extra="allow")
     component: str = "sprocket"
-    x: Length
-    z: Length
+    x: Length  # of its axle
+    z: Length  # of its axle
 
 
 class IdlerMount(MountSpec):
     component: str = "slider-idler"
-    x: Length
-    z: Length
+    x: Length  # of its axle
+    z: Length  # of its axle
 
 
 class StationsMount(MountSpec):
-    x: Positions
-    z: Positions
+    x: Positions  # of each station
+    z: Positions  # of all stations, or of each
 
     @model_validator(mode="after")
     def _check_heights(self) -> Self:
@@ -144,15 +148,15 @@ class RollerMount(StationsMount):
 
 
 class PartMount(MountSpec):
-    at: Point
-    parent: str = "hull"
+    at: Point  # where it is put
+    parent: str = "hull"  # the body that carries it
 
 
 class PointSpec(Spec):
     """A list alone is a place on the hull."""
 
-    at: Point
-    body: str = "hull"
+    at: Point  # as the vehicle is drawn
+    body: str = "hull"  # that carries it
 
 
 def _point_table(value: Any) -> Any:
@@ -162,40 +166,45 @@ def _point_table(value: Any) -> Any:
 class SideSpec(Spec):
     """One track: the `[track]` table, with `[track.left]` or `[track.right]` laid over it."""
 
-    gauge: Size
+    gauge: Size  # between the tracks' middles
+    # their number; default: the count that moves the idler least
     links: Annotated[int, whole(1, MOST_LINKS)] | None = None
+    # the mean round the loop, at rest; default: 15% of the weight without tracks
     tension: Annotated[float, quantity("N", above=0)] | None = None
-    guard_height: Length | None = None
-    interleaved: bool = False
-    link: LinkMount
-    sprocket: SprocketMount
-    idler: IdlerMount | None = None
+    guard_height: Length | None = None  # z of a plane that the links cannot rise above
+    interleaved: bool = False  # lets road wheels overlap in the side view
+    link: LinkMount  # all links of a track are alike
+    sprocket: SprocketMount  # at the front, at the rear or raised
+    idler: IdlerMount | None = None  # it tensions the track
+    # of the road wheels; several tables may mix kinds
     suspension: Annotated[list[SuspensionMount], ONE_OR_MORE, Field(min_length=1)]
-    rollers: Annotated[list[RollerMount], ONE_OR_MORE] = []
-    contact: ContactSpec = ContactSpec.model_construct()
-    band: BandSpec = BandSpec.model_construct()
-    forces: Tables = {}
+    rollers: Annotated[list[RollerMount], ONE_OR_MORE] = []  # under the top run
+    contact: ContactSpec = ContactSpec.model_construct()  # stiffness, damping and friction
+    band: BandSpec = BandSpec.model_construct()  # the band's internal resistance
+    forces: Tables = {}  # by name, on both sides
 
 
 class VehicleSpec(Spec):
-    format: int = FORMAT
-    name: str | None = None
-    description: str = ""
-    power: Annotated[float, quantity("W", above=0)] | None = None  # of the engine; it sizes a driveline
-    max_torque: Annotated[float, quantity("N m", above=0)] | None = (
-        None  # of all sprockets or wheels, without one
-    )
-    tracks: Literal["links", "band"] | None = None  # the model that it runs on, unless a scenario chooses
-    hull: HullSpec
-    track: dict[str, Any] | None = None
-    wheels: dict[str, Any] | None = None
-    parts: dict[Name, PartMount] = {}
+    format: int = FORMAT  # the version of the file's format
+    name: str | None = None  # in results; default: the file's
+    description: str = ""  # a line for `grouser list`
+    # of the engine; it limits the throttle and sizes a driveline; default: about 14 kW/t
+    power: Annotated[float, quantity("W", above=0)] | None = None
+    # that all sprockets or wheels together drive with, without a driveline
+    max_torque: Annotated[float, quantity("N m", above=0)] | None = None
+    # the model that it runs on, unless a scenario chooses; default: `"links"`
+    tracks: Literal["links", "band"] | None = None
+    hull: HullSpec  # the body that carries all others
+    track: dict[str, Any] | None = None  # the left one; the right is its mirror image
+    wheels: dict[str, Any] | None = None  # in place of `track`
+    parts: dict[Name, PartMount] = {}  # such as a turret, a boom or a seat
+    # at which the ride is measured; a list alone is a place on the hull
     points: Annotated[
         dict[Name, Annotated[PointSpec, BeforeValidator(_point_table)]], Field(max_length=_MOST_POINTS)
     ] = {}
-    bodies: Tables = {}
-    forces: Tables = {}
-    components: dict[str, dict[str, Any]] = {}
+    bodies: Tables = {}  # by name
+    forces: Tables = {}  # by name
+    components: dict[str, dict[str, Any]] = {}  # by name, in place of files of their own
 
     @model_validator(mode="after")
     def _check_running_gear(self) -> Self:

@@ -18,23 +18,23 @@ SteeringKind = Literal["none", "skid", "ackermann", "articulated"]
 
 class AxleMount(MountSpec):
     component: str = "unsprung-axle"
-    x: Length
-    z: Length
-    gauge: Annotated[float, quantity("m", least=0)]  # zero for a single wheel
-    parent: str = "hull"
-    driven: StrictBool = True
-    steered: StrictBool = False
-    differential: Differential = "open"
-    tire: dict[str, Any] = {}
-    left_tire: dict[str, Any] = {}
-    right_tire: dict[str, Any] = {}
+    x: Length  # of its middle
+    z: Length  # of its middle
+    gauge: Annotated[float, quantity("m", least=0)]  # between its wheels' middles; zero for a single wheel
+    parent: str = "hull"  # the body that carries it
+    driven: StrictBool = True  # whether the drive turns it
+    steered: StrictBool = False  # whether its wheels steer
+    differential: Differential = "open"  # between its two wheels
+    tire: dict[str, Any] = {}  # laid over the vehicle's `tire`
+    left_tire: dict[str, Any] = {}  # laid over this axle's `tire`
+    right_tire: dict[str, Any] = {}  # laid over this axle's `tire`
 
 
 class SteeringSpec(Spec):
-    kind: SteeringKind
-    max_angle: Angle = 0.0
+    kind: SteeringKind  # how the vehicle turns
+    max_angle: Angle = 0.0  # full lock, of the axle's middle or of the frame
     time: Duration = 1.5  # from straight ahead to full lock
-    joint: str | None = None
+    joint: str | None = None  # the body that articulates
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -50,11 +50,14 @@ class SteeringSpec(Spec):
 
 
 class WheelsSpec(Spec):
-    tire: dict[str, Any] = {}
+    tire: dict[str, Any] = {}  # for all wheels
+    # each with its component's parameters
     axles: Annotated[list[AxleMount], ONE_OR_MORE, Field(min_length=1, max_length=MOST_AXLES)]
+    # without it the vehicle does not steer
     steering: SteeringSpec = SteeringSpec.model_construct(kind="none")
-    differential: Differential | None = None  # between the axles
-    guided: StrictBool = False
+    # between the driven axles; default: `"open"`, or `"locked"` with skid steering
+    differential: Differential | None = None
+    guided: StrictBool = False  # a rig holds the hull upright and on its heading, as wheels in one line need
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -30,9 +30,10 @@ _Speed = Annotated[float, quantity("m/s", least=0)]
 
 
 class _PointSpec(Spec):
+    # x and y; a pair in `deg` is latitude and longitude
     at: Annotated[tuple[tuple[float, str], ...], PlainValidator(read_place)]
-    speed: _Speed | None = None
-    join: Join | None = None
+    speed: _Speed | None = None  # at this point; default: the route's
+    join: Join | None = None  # how this point is reached; default: the route's
 
 
 def _as_point(value: Any) -> Any:
@@ -44,9 +45,10 @@ def _as_point(value: Any) -> Any:
 
 
 class RouteSpec(Spec):
-    format: Annotated[int, whole(1, FORMAT)] = FORMAT
-    description: str = ""
+    format: Annotated[int, whole(1, FORMAT)] = FORMAT  # the version of the file's format
+    description: str = ""  # a note
     label: str = ""  # by which results name it
+    # within 100 km of the first; each is `[x, y]`, `[x, y, speed]` or a table
     points: (
         Annotated[
             list[Annotated[_PointSpec, BeforeValidator(_as_point)]],
@@ -54,15 +56,19 @@ class RouteSpec(Spec):
         ]
         | None
     ) = None
-    file: DataFile | None = None
-    name: Annotated[str, BeforeValidator(str)] | None = None  # of one route among the file's
+    file: DataFile | None = None  # of points, in place of `points`
+    # of one route among the file's; those without a name go by their number, from 1
+    name: Annotated[str, BeforeValidator(str)] | None = None
+    # of the points, such as "EPSG:32613", or "local" for the ground's own; default: the file's
     crs: Annotated[Any, PlainValidator(read_system)] = None  # a MapSystem
+    # whether it is moved to the ground's start; default: not on terrain files and areas
     relative: StrictBool | None = None
-    join: Join = "line"
-    corner_radius: Size | None = None
+    join: Join = "line"  # for points without their own
+    corner_radius: Size | None = None  # rounds each corner between two lines; default: sharp
+    # drops points nearer than this to the last one kept; default: 3 m for a GPX track, else 0
     thin: Annotated[float, quantity("m", least=0)] | None = None
-    laps: Annotated[int, whole(1, 1000)] = 1
-    speed: _Speed | None = None
+    laps: Annotated[int, whole(1, 1000)] = 1  # of a route that ends where it begins
+    speed: _Speed | None = None  # for points without their own
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -25,19 +25,23 @@ _read_parameters = one_of("kind", {"soft": SoftSoil, "firm": FirmSoil})
 
 
 class _RegionSpec(Spec):
-    soil: Any
+    soil: Any  # a name, a file or a table
+    # its corners, ahead of the start and to its left
     polygon: Annotated[list[_Corner], Field(min_length=3, max_length=limits.POLYGON_CORNERS)]
 
 
 class _MapSpec(Spec):
-    file: DataFile
-    classes: dict[str, Any]
+    file: DataFile  # a GeoTIFF or an ASCII grid of whole numbers
+    classes: dict[str, Any]  # the soil of each of those numbers
 
 
 class _LayoutSpec(Spec):
-    cell: Size | None = None
+    cell: Size | None = (
+        None  # of the ruts' grid, 1/40 to 1/4 of the track's width; default: 1/5 of that width
+    )
+    # of other soils; later ones lie on top
     regions: Annotated[tuple[_RegionSpec, ...], Field(max_length=limits.SOIL_REGIONS)] = ()
-    map: _MapSpec | None = None
+    map: _MapSpec | None = None  # of other soils, under the regions
 
 
 @dataclass(frozen=True)

@@ -65,30 +65,36 @@ def _modulus(order: int, smallest_bare: float) -> BeforeValidator:
 class FirmSoil(Spec):
     """Ground that does not yield. It grips by the scenario's friction."""
 
-    kind: Literal["firm"]
-    description: str = ""
-    source: str = ""
-    friction: Annotated[float, quantity("", least=0, most=5)] | None = None  # unless the scenario gives one
+    kind: Literal["firm"]  # ground that does not yield
+    description: str = ""  # a note
+    source: str = ""  # of its values
+    # unless the scenario gives one; all firm ground of a run grips alike
+    friction: Annotated[float, quantity("", least=0, most=5)] | None = None
 
 
 class SoftSoil(Spec):
-    kind: Literal["soft"] = "soft"
-    description: str = ""
-    source: str = ""
+    kind: Literal["soft"] = "soft"  # ground that yields
+    description: str = ""  # a note
+    source: str = ""  # of its values
     estimated: tuple[str, ...] = ()  # keys whose values were not measured
-    n: Annotated[float, quantity("", least=0.05, most=5)]
-    kc: Annotated[float, _modulus(1, 200.0)]
-    kphi: Annotated[float, _modulus(2, 1e4)]
+    n: Annotated[float, quantity("", least=0.05, most=5)]  # the exponent of loading: p = (kc/b + kphi) z^n
+    kc: Annotated[float, _modulus(1, 200.0)]  # the cohesive modulus, which may be negative
+    kphi: Annotated[float, _modulus(2, 1e4)]  # the frictional modulus
+    # the slope of unloading and reloading is k0 + au x the deepest sinkage; default: 10 p/z, estimated
     k0: Annotated[float, _stress("N/m3", 1e6)] | None = None
-    au: Annotated[float, _stress("N/m4", 1e7, least=0)] | None = None
-    cohesion: Annotated[float, _stress("Pa", 100.0, least=0)]
-    friction_angle: Annotated[float, quantity("rad")]
+    au: Annotated[float, _stress("N/m4", 1e7, least=0)] | None = None  # see `k0`
+    cohesion: Annotated[float, _stress("Pa", 100.0, least=0)]  # c in the strength c + p tan phi
+    friction_angle: Annotated[float, quantity("rad")]  # phi in that strength
+    # K; the default is estimated
     shear_deformation: Annotated[float, quantity("m", least=1e-4, most=0.5)] = _SHEAR_DEFORMATION
+    # the share of the strength after a slide j: 1 - exp(-j/K), or min(1, j/K)
     shear_law: Literal["janosi", "bilinear"] = "janosi"
+    # the depth dug away for each metre that a loaded link slides, such as 0.02
     slip_sinkage: Annotated[float, quantity("", least=0, most=1)] = 0.0
-    bulldozing: StrictBool = True
+    bulldozing: StrictBool = True  # whether an edge that slides pushes a wall of soil
+    # of that wall; the default is estimated
     density: Annotated[float, quantity("kg/m3", least=20, most=5000)] = _DENSITY
-    width: Size | None = None  # Bekker's b; the track's width without it
+    width: Size | None = None  # Bekker's b; default: the track's width
 
     @model_validator(mode="before")
     @classmethod

@@ -71,8 +71,9 @@ _Voids = Literal["stop", "fill"]
 
 
 class TerrainSpec(ShapeSpec):
+    # under the centre of gravity, in the file's coordinates; default: chosen
     start: Annotated[tuple[tuple[float, str], ...], PlainValidator(read_place)] | None = None
-    heading: Angle | None = None
+    heading: Angle | None = None  # at the start; default: chosen
 
     @abstractmethod
     def open(self) -> Terrain: ...
@@ -88,10 +89,13 @@ class TerrainSpec(ShapeSpec):
 
 
 class RasterSpec(TerrainSpec):
-    kind: Literal["raster"]
+    kind: Literal["raster"]  # elevation data
+    # or a folder of them
     file: Annotated[list[DataFile], Field(min_length=1, max_length=limits.RASTER_FILES), ONE_OR_MORE]
-    voids: _Voids = "stop"
+    voids: _Voids = "stop"  # whether a run stops at missing data, or it is bridged
+    # such as "EPSG:32613", or "local" for metres; default: the file's own or its `.prj`, else local
     crs: Annotated[Any, PlainValidator(read_system)] = None  # a MapSystem
+    # required if a map in feet states none; default: the file's own, else metres
     height_unit: _LengthUnit | None = None
 
     def open(self) -> Terrain:
@@ -113,11 +117,13 @@ class RasterSpec(TerrainSpec):
 
 
 class ImageSpec(TerrainSpec):
-    kind: Literal["image"]
-    file: DataFile
+    kind: Literal["image"]  # a height map
+    file: DataFile  # in grey
+    # the size of a pixel; default: Required
     cell: Annotated[float, quantity("m", above=0, most=1e4)] | None = None
-    height_range: Annotated[float, quantity("m", above=0, most=2e4)] | None = None  # from black to white
-    voids: _Voids = "stop"
+    # from black to white; default: Required
+    height_range: Annotated[float, quantity("m", above=0, most=2e4)] | None = None
+    voids: _Voids = "stop"  # whether a run stops at missing data, or it is bridged
 
     def open(self) -> Terrain:
         path = _checked(self.file, "image")
@@ -131,19 +137,19 @@ class ImageSpec(TerrainSpec):
 
 
 class MeshSpec(TerrainSpec):
-    kind: Literal["mesh"]
-    file: DataFile
-    unit: _LengthUnit | None = None
-    up: Literal["y", "z"] | None = None
+    kind: Literal["mesh"]  # triangles, as seen from above
+    file: DataFile  # OBJ, STL or glTF
+    unit: _LengthUnit | None = None  # of its coordinates; default: `"m"`
+    up: Literal["y", "z"] | None = None  # with y up, the file's -z becomes y; default: y for glTF, else z
 
     def open(self) -> Terrain:
         return MeshTerrain(_checked(self.file, "mesh"), self.unit, self.up)
 
 
 class RoadSpec(TerrainSpec):
-    kind: Literal["road"]
-    file: DataFile
-    voids: _Voids = "stop"
+    kind: Literal["road"]  # an OpenCRG road
+    file: DataFile  # text or binary
+    voids: _Voids = "stop"  # whether a run stops at missing data, or it is bridged
 
     def open(self) -> Terrain:
         return RoadTerrain(_checked(self.file, "road"), self.voids == "fill")

@@ -1,0 +1,390 @@
+"""Write reference.md from the specs that validate users' files.
+
+python docs/make_reference.py
+
+A key's meaning is the comment above its field, or else the one beside it. A comment may end in "; default: ..."
+where the code's default is only a placeholder.
+"""
+
+import ast
+import functools
+import inspect
+import math
+import re
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
+
+from pydantic.fields import FieldInfo
+
+from grouser.driveline import belt_drive, power_elements
+from grouser.driveline import spec as network
+from grouser.driveline.controls import Controls
+from grouser.driveline.pulley import BeltKindSpec
+from grouser.driveline.speed_control import SpeedControlSpec
+from grouser.files.parameters import Declaration
+from grouser.files.series import Series
+from grouser.files.specs import ONE_OR_MORE, Spec
+from grouser.ground import obstacles, overlays
+from grouser.ground import spec as ground
+from grouser.ground.routes import spec as route
+from grouser.ground.soil import reading as soil_layout
+from grouser.ground.soil import spec as soil
+from grouser.ground.terrain import spec as terrain
+from grouser.multibody import element_spec as forces
+from grouser.simulation import frame_spec, route_following
+from grouser.simulation.settings import Settings
+from grouser.sweeps import plan
+from grouser.sweeps.values import Range
+from grouser.tire import spec as tire
+from grouser.track import spec as track
+from grouser.trials import rig
+from grouser.trials.registry import TRIALS
+from grouser.trials.trial import Trial
+from grouser.vehicle import components, shapes, wheel_spec
+from grouser.vehicle import spec as vehicle
+from grouser.vehicle.minimal import MinimalSpec
+
+PAGE = Path(__file__).with_name("reference.md")
+INTRODUCTION = """\
+# File reference
+
+Every key of every file. `python docs/make_reference.py` writes this page from the code that reads them.
+
+A quantity is a number with [any unit of its kind](vehicles.md#units); a bare number is SI, but an angle needs its
+unit. Where two units stand, the second is for a shaft or a revolute joint. A curve is a value, a list of pairs or a
+[file of two columns](limits.md#how-files-may-be-saved). A [signal](driveline.md#writing-a-network) may also be
+arithmetic over the controls. A default marked "scaled" is for a vehicle of middling size; the
+[contacts](vehicles.md#contacts) and the [searches](mobility.md) say how it scales.
+
+`grouser check NAME` lists the parameters of a component of the library, such as `torsion-arm`.
+"""
+
+Row = tuple[str, str, str, str]  # key, value, default, meaning
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    spec: type[Spec] | None
+    like: tuple[type[Spec], ...] = ()  # bases whose keys have a table of their own
+    note: str = ""
+    more: list[Row] = field(default_factory=list)  # keys that are read before the spec sees the table
+
+
+def kinds(title: str, common: type[Spec], **specs: type[Spec]) -> list[Table]:
+    """The tables of a family in which one key chooses the others."""
+    return [Table(title.format(name.replace("_", "-")), spec, (common,)) for name, spec in specs.items()]
+
+
+FORMAT: Row = ("format", "whole number", "1", "The version of the file's format")
+DESCRIPTION: Row = ("description", "text", "", "A line for `grouser list`")
+WHEN: Row = ("when", "arithmetic", "", "It exists only if this is not 0")
+OUT: Row = ("out", "folder", "A new one under `runs/`", "The run folder")
+MOUNTED = "Any other key is a parameter of the component."
+
+# fmt: off
+CHAPTERS = {
+    "Vehicle file": [
+        Table("Top level of a vehicle", vehicle.VehicleSpec, note="See [vehicles](vehicles.md).",
+              more=[("minimal", "table", "", "A few figures, from which the other tables are estimated")]),
+        Table("`[hull]`", vehicle.HullSpec),
+        Table("`[track]`", vehicle.SideSpec,
+              more=[(side, "table", "", "Any of these keys, for that side alone") for side in ("left", "right")]),
+        Table("`[track.link]`", vehicle.LinkMount, note=MOUNTED),
+        Table("`[track.sprocket]`", vehicle.SprocketMount, note=MOUNTED),
+        Table("`[track.idler]`", vehicle.IdlerMount, note=MOUNTED),
+        Table("`[track.suspension]`", vehicle.SuspensionMount, note=MOUNTED),
+        Table("`[track.rollers]`", vehicle.RollerMount, note=MOUNTED),
+        Table("`[track.contact]`", track.ContactSpec),
+        Table("`[track.band]`", track.BandSpec),
+        Table("`[wheels]`", wheel_spec.WheelsSpec, note="See [tires](tires.md)."),
+        Table("`[[wheels.axles]]`", wheel_spec.AxleMount, note=MOUNTED),
+        Table("`[wheels.steering]`", wheel_spec.SteeringSpec),
+        Table("`[wheels.tire]`", tire.TireSpec),
+        Table("`[[wheels.tire.springs]]`", tire.InflatedSpring),
+        Table("`[parts.NAME]`", vehicle.PartMount, note=MOUNTED),
+        Table("`[points.NAME]`", vehicle.PointSpec),
+        Table("`[minimal]`", MinimalSpec, note="See [minimal vehicles](minimal-vehicles.md)."),
+        Table("Shapes", shapes.ShapeSpec),
+        *kinds("Shape `{}`", shapes.ShapeSpec, box=shapes.BoxSpec, prism=shapes.PrismSpec,
+               cylinder=shapes.CylinderSpec, mesh=shapes.MeshSpec),
+    ],
+    "Component file": [
+        Table("Top level of a component", components.ComponentSpec, note="See [components](components.md)."),
+        Table("`[parameters.NAME]` of a component", components.ParameterSpec),
+        Table("`[bodies.NAME]`", vehicle.BodySpec,
+              more=[("like", "text", "", "Another body, from whose keys it starts"), WHEN]),
+        Table("`[bodies.NAME.wheel]`", vehicle.WheelSpec),
+        Table("`[link]`", track.ShoeSpec),
+        Table("`[joint]`", track.JointSpec),
+        Table("`[connector]`", track.ConnectorSpec),
+        Table("`[forces.NAME]`", forces.ElementSpec, more=[WHEN]),
+        *kinds("Law `{}`", forces.ElementSpec, spring=forces.SpringSpec, damper=forces.DamperSpec,
+               table=forces.TableSpec, friction=forces.FrictionSpec, stop=forces.StopSpec, bumper=forces.BumperSpec,
+               efficiency=forces.EfficiencySpec, tensioner=forces.TensionerSpec, drive=forces.DriveSpec,
+               python=forces.PythonSpec),
+    ],
+    "Soil file": [
+        Table("Top level of a soil", soil_layout._LayoutSpec,
+              note="See [soft soil](soil.md). Beside these stand the keys of a soft or of a firm soil.",
+              more=[FORMAT, ("base", "name or file", "", "A soil that supplies the keys left out")]),
+        Table("Soft soil", soil.SoftSoil),
+        Table("Firm soil", soil.FirmSoil),
+        Table("`[[regions]]`", soil_layout._RegionSpec),
+        Table("`[map]`", soil_layout._MapSpec),
+    ],
+    "Ground file": [
+        Table("Any ground", overlays.ShapeSpec,
+              note="See [terrain](terrain.md) and [profiles](running.md#profiles). A terrain's `kind` follows from "
+                   "the ending of its `file`."),
+        *kinds("Ground `{}`", overlays.ShapeSpec, flat=ground.FlatSpec, harmonic=ground.HarmonicSpec,
+               profile=ground.ProfileSpec, raster=terrain.RasterSpec, image=terrain.ImageSpec, mesh=terrain.MeshSpec,
+               road=terrain.RoadSpec),
+        Table("`[roughness]`", overlays.RoughnessSpec),
+        Table("`[[obstacles]]`", obstacles.ObstacleSpec),
+        *kinds("Obstacle `{}`", obstacles.ObstacleSpec, half_round=obstacles.HalfRoundSpec, step=obstacles.StepSpec,
+               gap=obstacles.GapSpec, ditch=obstacles.DitchSpec, ramp=obstacles.RampSpec),
+    ],
+    "Route file": [
+        Table("Top level of a route", route.RouteSpec, note="See [routes](routes.md)."),
+        Table("`[[points]]`", route._PointSpec),
+    ],
+    "Driveline file": [
+        Table("Top level of a driveline", None,
+              note="See [drivelines](driveline.md#writing-a-network). Beside these stand the tables of shafts and "
+                   "elements below. Each of those may have `when`, which keeps it only if that arithmetic is not 0.",
+              more=[FORMAT, DESCRIPTION,
+                    ("extends", "one or more: text", "", "Library entries or files that it adds to or changes"),
+                    ("parameters", "table", "", "Values or declarations by name, for arithmetic"),
+                    ("signals", "table", "", "Arithmetic over the controls, by name"),
+                    ("driver", "table", "", "Who works the controls")]),
+        Table("`[parameters.NAME]` of a driveline", Declaration),
+        Table("`[driver]` of a driveline", network.DriverSpec),
+        *(Table(f"`[{name}.NAME]`", spec, (BeltKindSpec,) * issubclass(spec, BeltKindSpec))
+          for name, spec in (network._SHAFTS | network._ELEMENTS).items()),
+        Table("Any belt", BeltKindSpec, note="See [belts and chains](belts-and-chains.md)."),
+        Table("`[[belts.NAME.pulleys]]`", belt_drive.StationSpec),
+        Table("A pulley's `tensioner`", belt_drive.TensionerSpec),
+        Table("`[[engines.NAME.part_load]]`", power_elements.PartLoadSpec),
+    ],
+    "Rig file": [
+        Table("Top level of a rig", rig.RigRun, (Controls,),
+              note="A rig is a [driveline file](#driveline-file) with these keys too. One with a `frame` has no "
+                   "network, and of the controls only `gear`.",
+              more=[("name", "text", "The file's", "In results"),
+                    ("driveline", "name or file", "", "It drives the shafts `sprocket_left` and `sprocket_right`"),
+                    ("frame", "table", "", "A free body with spinning shafts, in place of a network"), OUT]),
+        Table("`[result.NAME]`", rig.ResultSpec),
+        Table("`[frame]`", frame_spec.FrameSpec),
+        Table("`[frame.shafts.NAME]`", frame_spec.SpinningShaftSpec),
+    ],
+    "Scenario file": [
+        Table("Top level of a scenario", Settings,
+              note="See [running](running.md#scenarios). Beside these stand the keys of its [trial](#trial-keys).",
+              more=[FORMAT,
+                    ("vehicle", "name, file or [table](#vehicle-file)", "Required", "What is simulated"),
+                    ("trial", "text", "Required", "One of the [trials](trials.md)"),
+                    ("ground", "name, file or [table](#ground-file)", "Flat", "The ground's shape"),
+                    ("soil", "name, file or [table](#soil-file)", "Firm", "What it is made of"),
+                    ("driveline", "name, file or [table](#driveline-file)", "Ideal motors", "What drives the vehicle"),
+                    ("set", "table", "", "Changes by dotted key, also within the files that it names"), OUT,
+                    ("replay", "true or false", "`false`", "Also write a [3D replay](results.md#the-replay)")]),
+        Table("`[control]`", SpeedControlSpec, note="See [speed control](model.md#speed-control)."),
+    ],
+    "Trial keys": [
+        Table("Any trial", Trial),
+        Table("Controls", Controls, note="The [driver](driveline.md#controls) works each one that is left out."),
+        *(Table(f"Trial `{name}`", spec, (Trial, *(Controls,) * issubclass(spec, Controls)),
+                note=f"It refuses {', '.join(f'`{key}`' for key in spec.unused)}." * bool(spec.unused))
+          for name, spec in TRIALS.items()),
+        Table("`[driver]` of a route", route_following.DriverSpec, note="See [the driver](routes.md#the-driver)."),
+    ],
+    "Plan file": [
+        Table("Top level of a plan", plan._PlanSpec, note="See [sweeps](sweeps.md#plans)."),
+        Table("`[hypercube]`", plan._Hypercube),
+        Table("A range", Range),
+    ],
+}
+# fmt: on
+TABLES = {table.spec: table for tables in CHAPTERS.values() for table in tables if table.spec}
+
+# Tables that are laid over one another before they are read, so that their fields have no spec as a type.
+UNTYPED = {
+    (vehicle.VehicleSpec, "track"): vehicle.SideSpec,
+    (vehicle.VehicleSpec, "wheels"): wheel_spec.WheelsSpec,
+    (vehicle.VehicleSpec, "bodies"): vehicle.BodySpec,
+    (vehicle.VehicleSpec, "forces"): forces.ElementSpec,
+    (vehicle.VehicleSpec, "components"): components.ComponentSpec,
+    (vehicle.SideSpec, "forces"): forces.ElementSpec,
+    (wheel_spec.WheelsSpec, "tire"): tire.TireSpec,
+}
+
+# What a field takes, by the function that reads it, where its type does not say.
+READERS = {
+    "read_place": "two coordinates",
+    "read_system": "text",
+    "read_conditions": "one or more [conditions](running.md#finish-conditions)",
+    "_read_state": "folder or file",
+    "_read_grade": "slope: `60%`, `0.6` or `31 deg`",
+    "_read_length_unit": "unit of length",
+    "_read_force_table": "curve",
+    "_stepwise": "value, or pairs of time and value",
+}
+PLAIN = {
+    str: "text",
+    bool: "true or false",
+    int: "whole number",
+    float: "number",
+    Path: "file",
+    Any: "varies",
+}
+
+
+def link_to(title: str, text: str = "") -> str:
+    anchor = re.sub(r"[^\w\- ]", "", title.lower()).replace(" ", "-")
+    return f"[{text or title}](#{anchor})"
+
+
+def readers(metadata: list[Any]) -> dict[str, dict[str, Any]]:
+    """The arguments of each validator, by the name of the function that made it, such as `quantity`."""
+    functions = [item.func for item in metadata if inspect.isfunction(getattr(item, "func", None))]
+    return {f.__qualname__.split(".")[0]: dict(inspect.getclosurevars(f).nonlocals) for f in functions}
+
+
+def units(unit: str, angular: str | None = None) -> str:
+    return (unit or "number") + (f" or {angular}" if angular else "")
+
+
+def bounded(text: str, bounds: dict[str, float]) -> str:
+    signs = {"above": ">", "least": "≥", "most": "≤"}
+    if bounds.keys() == {"least", "most"}:
+        return f"{text}, {number(bounds['least'])} to {number(bounds['most'])}"
+    return ", ".join([text, *(f"{signs[name]} {number(value)}" for name, value in bounds.items())])
+
+
+def number(value: float) -> str:
+    return str(value) if isinstance(value, int) else f"{value:g}"
+
+
+def value_of(annotation: Any, metadata: list[Any]) -> tuple[str, str]:
+    """What a key takes, and its SI unit if it has just one."""
+    origin, arguments = get_origin(annotation), get_args(annotation)
+    if origin is Annotated:
+        return value_of(arguments[0], [*arguments[1:], *metadata])
+    if origin in (Union, UnionType):
+        (only,) = (argument for argument in arguments if argument is not NoneType)
+        return value_of(only, metadata)
+    made = readers(metadata)
+    if known := [text for name, text in READERS.items() if name in made]:
+        return known[0], ""
+    if given := made.get("quantity") or made.get("_stress"):
+        unit, bounds = given["si_unit"], given["bounds"]
+        if unit == "rad":
+            return bounded("deg", {name: math.degrees(bound) for name, bound in bounds.items()}), unit
+        return bounded(units(unit, given.get("angular")), bounds), unit
+    if given := made.get("whole"):
+        return bounded("whole number", given), ""
+    if given := made.get("_modulus"):
+        return f"N/m^(n+{given['order']})", ""
+    if given := made.get("series"):
+        against = " or ".join(map(units, given["x_units"]))
+        return f"curve: {units(given['y_unit'], given['angular'])} against {against}", given["y_unit"]
+    if given := made.get("signal"):
+        return f"signal: {units(given['unit'], given['angular'])}", given["unit"]
+    if given := made.get("entries"):
+        text, unit = value_of(arguments[0], [])
+        return f"`[{', '.join(given['names'])}]`: {text}", unit
+    if origin in (list, tuple):
+        text, unit = value_of(arguments[0], [])
+        return f"{'one or more' if ONE_OR_MORE in metadata else 'list'}: {text}", unit
+    if origin is dict:
+        is_specified = arguments[1] is not Any and get_origin(arguments[1]) is not dict
+        return f"{value_of(arguments[1], [])[0]} by name" if is_specified else "table", ""
+    if origin is Literal:
+        return ", ".join(f"`{word}`" for word in arguments), ""
+    if annotation in TABLES:
+        return link_to(TABLES[annotation].title, "table"), ""
+    return PLAIN[annotation], ""
+
+
+def default_of(info: FieldInfo, unit: str) -> str:
+    if info.is_required():
+        return "Required"
+    value = info.get_default(call_default_factory=True)
+    if isinstance(value, Series):
+        value = float(value.points[0, 1])
+    if isinstance(value, bool):
+        return f"`{str(value).lower()}`"
+    if isinstance(value, str):
+        return f'`"{value}"`' * bool(value)
+    if isinstance(value, int | float):
+        if math.isinf(value):
+            return "No limit"
+        return (
+            f"{math.degrees(value):g} deg"
+            if unit == "rad"
+            else f"{number(value)} {unit * bool(value)}".strip()
+        )
+    if isinstance(value, list | tuple) and value:
+        return f"`[{', '.join(map(number, value))}]`"
+    return ""
+
+
+@functools.cache
+def comments(spec: type) -> dict[str, str]:
+    """Of the fields that this class itself declares."""
+    lines, found = inspect.getsource(sys.modules[spec.__module__]).splitlines(), {}
+    classes = [node for node in ast.parse("\n".join(lines)).body if isinstance(node, ast.ClassDef)]
+    for node in next(node for node in classes if node.name == spec.__name__).body:
+        if isinstance(node, ast.AnnAssign):
+            first = last = node.lineno - 1
+            while lines[first - 1].lstrip().startswith("#"):
+                first -= 1
+            commented = lines[first:last] or lines[last : node.end_lineno]
+            found[ast.unparse(node.target)] = " ".join(line.partition("# ")[2] for line in commented).strip()
+    return found
+
+
+def meaning_of(spec: type[Spec], key: str) -> str:
+    for base in spec.__mro__:
+        if issubclass(base, Spec) and (text := comments(base).get(key)):
+            return text
+    raise LookupError(f"{spec.__module__}.{spec.__name__}.{key} has no meaning; add a comment to the field")
+
+
+def sentence(text: str) -> str:
+    return text if re.match(r"[a-z] |phi ", text) and text[0] != "a" else text[:1].upper() + text[1:]
+
+
+def rows(table: Table) -> Iterator[Row]:
+    for key, info in table.spec.model_fields.items() if table.spec else ():
+        owner = next(base for base in table.spec.__mro__ if key in vars(base).get("__annotations__", ()))
+        if any(issubclass(base, owner) for base in table.like) or key in getattr(table.spec, "unused", ()):
+            continue
+        value, unit = value_of(info.annotation, info.metadata)
+        meaning, _, default = meaning_of(table.spec, key).partition("; default: ")
+        if inner := UNTYPED.get((table.spec, key)):
+            value = link_to(TABLES[inner].title, value)
+        yield info.alias or key, value, sentence(default) or default_of(info, unit), sentence(meaning)
+    yield from table.more
+
+
+def page() -> str:
+    lines = [INTRODUCTION, " · ".join(map(link_to, CHAPTERS)), ""]
+    for chapter, tables in CHAPTERS.items():
+        lines += [f"## {chapter}", ""]
+        for table in tables:
+            also = " and ".join(link_to(TABLES[base].title) for base in table.like)
+            note = f"{f'With the keys of {also}.' * bool(also)} {table.note}".strip()
+            lines += [f"### {table.title}", "", *[note, ""] * bool(note)]
+            lines += ["| Key | Value | Default | Meaning |", "|---|---|---|---|"]
+            lines += ["| `{}` | {} | {} | {} |".format(*row) for row in rows(table)] + [""]
+    return "\n".join(lines)
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page(), encoding="utf-8")
