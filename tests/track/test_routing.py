@@ -7,6 +7,7 @@ from vehicles import plain, read
 
 import grouser
 from grouser.multibody.packing import PackedTree
+from grouser.track import routing
 from grouser.track.sprocket import distances_to_pieces
 from grouser.vehicle.layout import lay_track, wanted_tension
 
@@ -111,3 +112,22 @@ def test_every_count_that_is_called_workable_reaches_its_tension():
             "carrier", "equilibrium", duration=0.2, set={"vehicle.track.links": count}
         ).summary
         assert summary["result"]["tension_left"] == pytest.approx(16e3, rel=0.01)
+
+
+def test_a_remembered_route_is_the_one_that_a_search_finds():
+    """The first two differ only in how the idler moves, which does not show where it is drawn."""
+    documents = [plain() for _ in range(4)]
+    for document, component in zip(documents, ("slider-idler", "crank-idler"), strict=False):
+        document["track"]["idler"]["component"] = component
+    documents[3]["track"]["tension"] = "9 kN"
+
+    def pins(document):
+        return routed(document)[2].pins.tobytes()
+
+    searched = []
+    for document in documents:
+        routing._searches.cache_clear()
+        searched.append(pins(document))
+    assert len(set(searched)) >= 3
+    assert [pins(document) for document in documents * 2] == searched * 2
+    assert routing._searches.cache_info().hits >= 4

@@ -6,9 +6,10 @@ from typing import Annotated
 import typer
 
 from grouser.cli import printing
-from grouser.cli.options import Changes, Json, Plugins, load_plugins, option, overrides_from
+from grouser.cli.options import Changes, Json, Plugins, option, overrides_from
 from grouser.files.errors import InputError
 from grouser.files.writing import remedy, replace_text
+from grouser.scenario.plugins import load_plugins
 
 
 def check(

@@ -6,11 +6,12 @@ from typing import Annotated, Any
 import typer
 
 from grouser.cli import printing
-from grouser.cli.options import Json, Plugins, load_plugins
+from grouser.cli.options import Json, Plugins
 from grouser.files import library
 from grouser.files.documents import read_document
 from grouser.files.errors import InputError, Refusal, shown, suggest
 from grouser.files.writing import remedy, write_new
+from grouser.scenario.plugins import load_plugins
 
 _KINDS = (*library.KINDS, "trials")
 

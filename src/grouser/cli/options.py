@@ -7,7 +7,6 @@ import typer
 
 from grouser.files.documents import parse_key, parse_toml
 from grouser.files.errors import InputError, shown
-from grouser.scenario.plugins import load_plugins as load_plugins
 
 if TYPE_CHECKING:
     from grouser.simulation.setup import Override

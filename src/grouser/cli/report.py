@@ -6,8 +6,9 @@ from typing import Annotated, Any
 import typer
 
 from grouser.cli import printing
-from grouser.cli.options import Json, Plugins, load_plugins, option
+from grouser.cli.options import Json, Plugins, option
 from grouser.files.errors import InputError
+from grouser.scenario.plugins import load_plugins
 
 
 def report(

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from grouser.cli import printing
-from grouser.cli.options import Changes, Json, Plugins, load_plugins, option, overrides_from
+from grouser.cli.options import Changes, Json, Plugins, option, overrides_from
 from grouser.files.errors import InputError
 from grouser.files.writing import remedy, write_new
+from grouser.scenario.plugins import load_plugins
 
 if TYPE_CHECKING:
     from grouser.scenario.soil_studies import Study

@@ -11,6 +11,7 @@ from grouser.cli import printing
 from grouser.cli.options import Json, Plugins, option
 from grouser.cli.run import run_and_print
 from grouser.files.errors import InputError
+from grouser.sweeps.nursery import lasting_objects, open_nursery
 
 _CRASHED = 1  # exit status
 
@@ -38,10 +39,13 @@ def sweep(
         _run_case(plan, case, plugins or [], out, as_json)
         return
 
-    from grouser.sweeps.plan import read_plan
-    from grouser.sweeps.progress import progress_bar
-    from grouser.sweeps.store import CRASHED, PENDING
-    from grouser.sweeps.sweep import run_sweep
+    if scheduler is None:
+        open_nursery()
+    with lasting_objects():
+        from grouser.sweeps.plan import read_plan
+        from grouser.sweeps.progress import progress_bar
+        from grouser.sweeps.store import CRASHED, PENDING
+        from grouser.sweeps.sweep import run_sweep
 
     folder = out or Path("runs", f"{plan.stem}-sweep")
     with progress_bar() as progress, printing.noticing(progress), contextlib.redirect_stdout(sys.stderr):

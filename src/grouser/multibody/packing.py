@@ -22,6 +22,8 @@ from grouser.numerics.structs import Array, Number, Table
 
 JointKind = Literal["revolute", "prismatic", "fixed"]
 
+_NEXT, _LAST = np.array([1, 2, 0]), np.array([2, 0, 1])  # after each axis
+
 
 @dataclass(frozen=True, eq=False)
 class RigidBody:
@@ -83,7 +85,9 @@ class PackedTree:
         moves = np.zeros((len(self.freedoms), 1))
         moves[self.lineages[body + ROOT_FREEDOMS - 1]] = 1.0
         turn = self.freedoms["turn"] * moves
-        return self.freedoms["shift"] * moves + np.cross(turn, point - self.motions["position"][0]), turn
+        arm = point - self.motions["position"][0]
+        swing = turn.take(_NEXT, 1) * arm[_LAST] - turn.take(_LAST, 1) * arm[_NEXT]  # np.cross is slower
+        return self.freedoms["shift"] * moves + swing, turn
 
     def mass_matrix(self) -> Array:
         """At the present pose. A fixed joint's row is that of the identity."""

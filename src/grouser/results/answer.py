@@ -19,7 +19,8 @@ _USUAL = {
     "friction": 0.8,
 }
 _BARE_UNITS = {"speed": "m/s", "delta_v": "m/s", "duration": "s", "distance": "m", "height": "m"}
-_SHOWN_AS = {"N": ("kN", 1e3), "N m": ("kN m", 1e3), "W": ("kW", 1e3), "J": ("kJ", 1e3), "Pa": ("kPa", 1e3)}
+# Units whose figures are shown in thousands once they reach one.
+KILO_UNITS = frozenset(("N", "N m", "N/m", "N s/m", "N m/rad", "N m s/rad", "W", "J", "Pa"))
 
 
 def spaced(name: str) -> str:
@@ -69,8 +70,8 @@ def figure_tables(figures: Figures) -> Iterator[dict[str, Any]]:
 def _column(name: str, values: list[Any], unit: str) -> list[str]:
     largest = max((abs(value) for value in values if isinstance(value, int | float)), default=0.0)
     size = 1.0
-    if unit in _SHOWN_AS and largest >= 1000:
-        unit, size = _SHOWN_AS[unit]
+    if unit in KILO_UNITS and largest >= 1000:
+        unit, size = f"k{unit}", 1e3
     elif unit == "m" and largest < 1:
         unit, size = "mm", 1e-3
     decimals = max(0, 3 - math.floor(math.log10(largest / size))) if 1e-9 < largest < math.inf else 0

@@ -19,7 +19,6 @@ from grouser.simulation.pose import Pose
 from grouser.simulation.running_gear import Figures
 
 _MOST_DRAWN = 1_200_000  # characters in all side views
-_PREFIXED = {"N": "kN", "N m": "kN m", "W": "kW", "J": "kJ", "Pa": "kPa"}
 _LISTED = {"N": ("kN", 1e3), "m": ("mm", 1e-3)}  # for rows of figures, which share one unit
 
 
@@ -34,8 +33,8 @@ def amount(value: Any, unit: str) -> str:
         return "yes" if value else "no"
     if not isinstance(value, int | float):
         return "none" if value is None else str(value)
-    if unit in _PREFIXED and abs(value) >= 1000:
-        value, unit = value / 1000, _PREFIXED[unit]
+    if unit in answer.KILO_UNITS and abs(value) >= 1000:
+        value, unit = value / 1000, f"k{unit}"
     return f"{value + 0:.0f} {unit}".strip() if abs(value) >= 1000 else f"{value + 0:.4g} {unit}".strip()
 
 
@@ -119,6 +118,7 @@ def _tile(name: str, value: Any, unit: str) -> tuple[str, str, str]:
 
 def _contents(run: RunData, share: float) -> dict[str, Any]:
     summary, figures = run.summary, run.figures
+    plots = plots_of(run, int(share * MOST_POINTS))
     return {
         "title": f"{summary['vehicle']}: {summary['trial']}",
         "summary": summary,
@@ -131,6 +131,7 @@ def _contents(run: RunData, share: float) -> dict[str, Any]:
         "side_views": run.exhibits["side_views"] if run.exhibits else [],
         "is_earlier": run.exhibits is None and summary["trial"] != "rig",
         "channels": [{"label": "", "channels": explorer_data(run.series, share)}],
-        "plots": plots_of(run, int(share * MOST_POINTS)),
+        "plots": plots,
+        "leading": sum(bool(plot.get("is_first")) for plot in plots),
         "amount": amount,
     }

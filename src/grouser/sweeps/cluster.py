@@ -16,6 +16,7 @@ from distributed import Client, LocalCluster
 
 from grouser.files import limits
 from grouser.files.errors import InputError, shown
+from grouser.sweeps.nursery import start_method
 
 _LOOPBACK = "127.0.0.1"
 _CONNECTING = 10.0  # s
@@ -24,7 +25,12 @@ _LOCAL_SETTINGS = {
     "distributed.scheduler.http.routes": [],
     "distributed.worker.http.routes": [],
     "distributed.scheduler.allowed-failures": 1,
+    # Nobody looks at Dask's measurements of itself, which take time from the cases.
     "distributed.worker.profile.enabled": False,
+    "distributed.admin.tick.interval": "500ms",
+    "distributed.admin.system-monitor.interval": "5s",
+    "distributed.admin.system-monitor.disk": False,
+    "distributed.scheduler.active-memory-manager.start": False,
     "distributed.admin.system-monitor.gil.enabled": False,
     # Dask keeps these logs of tasks and events, which would grow with the sweep.
     "distributed.admin.low-level-log-length": 100,
@@ -47,7 +53,7 @@ def check_choice(workers: int | None, scheduler: str | None) -> None:
 @contextlib.contextmanager
 def local_client(workers: int | None, cases: int) -> Iterator[Client]:
     with (
-        dask.config.set(_LOCAL_SETTINGS),
+        dask.config.set(_LOCAL_SETTINGS | {"distributed.worker.multiprocessing-method": start_method()}),
         _main_module_hidden(),
         tempfile.TemporaryDirectory(prefix="grouser-", ignore_cleanup_errors=True) as scratch,
         LocalCluster(

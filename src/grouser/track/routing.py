@@ -4,10 +4,11 @@ The pins' path is the convex hull of the wheels. Links are chords of it, and so 
 they wrap; the path is therefore lifted off each wheel until its links just bear on it.
 """
 
-import itertools
+import bisect
+import functools
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -25,6 +26,7 @@ _NORMALS = np.column_stack([np.sin(_ANGLES), np.cos(_ANGLES)])
 _CUT_TOLERANCE = 0.01  # of the pitch
 _LIFT_ROUNDS = 12
 _FEWEST_TEETH_IN_WRAP = 2.0
+_LONGEST_ARC = 1.8  # chords of path that a link spans on average, with room to spare
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +66,37 @@ class Route:
 
 
 def route_track(loop: Loop, link_count: int | None) -> Route:
-    """Without a `link_count`, take the one that moves the idler least."""
+    """Without a `link_count`, take the one that moves the idler least.
+
+    The cases of a sweep and the attempts of a trial often share their loops. So a route is used again if all that
+    its search looked at is the same to the last bit.
+    """
+    sprocket = (loop.sprocket.teeth, loop.sprocket.pitch_radius, loop.sprocket.seats.tobytes())
+    discs = tuple((disc.radius, disc.give, disc.must_wrap) for disc in loop.discs)
+    drawn = loop.centres(0.0).tobytes()
+    searches = _searches((discs, drawn, sprocket, loop.sprocket_angle, loop.chords, loop.limits, link_count))
+    for seen, route in searches:
+        if all(np.array_equal(loop.centres(adjustment), centres) for adjustment, centres in seen.items()):
+            return replace(route, pins=route.pins.copy())
+    seen = {}
+
+    def noted_centres(adjustment: float) -> Array:
+        if adjustment not in seen:
+            seen[adjustment] = loop.centres(adjustment).copy()
+        return seen[adjustment]
+
+    route = _search(replace(loop, centres=noted_centres), link_count)
+    searches[:] = [(seen, replace(route, pins=route.pins.copy()))]
+    return route
+
+
+@functools.lru_cache(maxsize=32)
+def _searches(likeness: object) -> list[tuple[dict[float, Array], Route]]:
+    """Holds the last search of such a loop: the centres at each adjustment that it tried, and its route."""
+    return []
+
+
+def _search(loop: Loop, link_count: int | None) -> Route:
     pitch = sum(loop.chords)
     walker = _Walker(loop)
     for _ in range(3):
@@ -85,7 +117,7 @@ def route_track(loop: Loop, link_count: int | None) -> Route:
         adjustment, stretch = walker.close(count)
         pins, _ = walker.walk(adjustment, stretch, count)
         if walker.relift(pins, loop.centres(adjustment), may_lower=lift_round < 2) <= _CUT_TOLERANCE * pitch:
-            middle, wrap, angle = walker.seating(loop.centres(adjustment))
+            middle, wrap, angle = walker.seating(walker.owners(loop.centres(adjustment)))
             return Route(pins, count, adjustment, stretch, angle, middle, wrap, envelope, workable)
     worst = loop.discs[int(np.argmax(walker.lifts))]
     raise Refusal(
@@ -114,9 +146,9 @@ class _Walker:
         self._radii = np.array([disc.radius - disc.give for disc in loop.discs])
         self._check_wraps()
 
-    def seating(self, centres: Array) -> tuple[float, float, float]:
+    def seating(self, owners: Array) -> tuple[float, float, float]:
         """The middle and the extent of the sprocket's wrap, and the angle of the pocket nearest that middle."""
-        wrapped = self._owners(centres) == 0
+        wrapped = owners == 0
         middle = math.atan2(*_NORMALS[wrapped].sum(axis=0))
         pocket, pitch_angle = middle, 2 * math.pi / self.loop.sprocket.teeth
         if self.loop.sprocket_angle is not None:
@@ -127,20 +159,27 @@ class _Walker:
         """The pins of `count` links, and how far along the path they end beyond their start."""
         path = self._path(self.loop.centres(adjustment))
         lap = np.linalg.norm(np.diff(path, axis=0, append=path[:1]), axis=1)
-        vertices = itertools.cycle(zip(np.roll(path, -1, axis=0).tolist(), lap.tolist(), strict=True))
-        pin = start = path[0].tolist()
-        end, length = next(vertices)
-        pins, travelled, along = [], 0.0, 0.0
-        for chord in [chord * (1 + stretch) for chord in self.loop.chords] * round(count):
-            pins.append(pin)
-            while math.dist(pin, end) < chord:
-                travelled, start = travelled + length, end
-                end, length = next(vertices)
-            direction = [(end[axis] - start[axis]) / length for axis in (0, 1)]
-            foot = sum((pin[axis] - start[axis]) * direction[axis] for axis in (0, 1))
-            along = foot + math.sqrt(chord**2 - math.dist(pin, start) ** 2 + foot**2)
-            pin = [start[axis] + along * direction[axis] for axis in (0, 1)]
-        return np.array(pins), travelled + along - float(lap.sum())
+        chords = [chord * (1 + stretch) for chord in self.loop.chords] * round(count)
+        laps = 1 + int(_LONGEST_ARC * sum(chords) / lap.sum())
+        xs, zs, lengths = (column.tolist() * laps for column in (*path.T, lap))
+        arcs = [0.0, *np.cumsum(np.tile(lap, laps)).tolist()]
+        x, z, piece, along = xs[0], zs[0], 0, 0.0
+        pins = []
+        for chord in chords:
+            pins.append((x, z))
+            # No corner that is nearer than a chord along the path can be a chord away.
+            piece = max(piece, bisect.bisect(arcs, arcs[piece] + along + chord) - 2)
+            while math.hypot(x - xs[piece + 1], z - zs[piece + 1]) < chord:
+                piece += 1
+            start_x, start_z = xs[piece], zs[piece]
+            cosine, sine = (
+                (xs[piece + 1] - start_x) / lengths[piece],
+                (zs[piece + 1] - start_z) / lengths[piece],
+            )
+            foot = (x - start_x) * cosine + (z - start_z) * sine
+            along = foot + math.sqrt(chord**2 - math.hypot(x - start_x, z - start_z) ** 2 + foot**2)
+            x, z = start_x + along * cosine, start_z + along * sine
+        return np.array(pins), arcs[piece] + along - float(lap.sum())
 
     def capacity(self, adjustment: float) -> float:
         """The number of links, with a fraction, that the loop holds."""
@@ -175,22 +214,22 @@ class _Walker:
         self.lifts = np.maximum(self.lifts + (cuts if may_lower else np.maximum(cuts, 0.0)), 0.0)
         return float(cuts.max())
 
-    def _owners(self, centres: Array) -> Array:
+    def owners(self, centres: Array) -> Array:
         """The disc that stands furthest out in each direction."""
         return np.asarray(np.argmax(_NORMALS @ centres.T + self._radii + self.lifts, axis=1))
 
     def _path(self, centres: Array) -> Array:
         """The hull's corners, from a pin that is seated in the middle of the sprocket's wrap."""
-        owners, sprocket = self._owners(centres), self.loop.sprocket
+        owners, sprocket = self.owners(centres), self.loop.sprocket
         corners = centres[owners] + _NORMALS * (self._radii + self.lifts)[owners, None]
-        angle = self.seating(centres)[2] + math.atan2(*sprocket.seats[0])
+        angle = self.seating(owners)[2] + math.atan2(*sprocket.seats[0])
         start = centres[0] + sprocket.pitch_radius * np.array([math.sin(angle), math.cos(angle)])
         following = math.floor(-angle / (2 * math.pi) * _DIRECTIONS + 1.5)
         return np.vstack([start, np.roll(corners, -following, axis=0)[:-1]])
 
     def _check_wraps(self) -> None:
         centres = self.loop.centres(0.0)
-        owners = self._owners(centres)
+        owners = self.owners(centres)
         for index, disc in enumerate(self.loop.discs):
             if disc.must_wrap and index not in owners:
                 raise Refusal(
