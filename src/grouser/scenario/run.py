@@ -125,7 +125,7 @@ class Run:
             "units": {name: unit for name, (_, unit) in self._figures.items()},
             "verdicts": self._findings.verdicts if self._findings else {},
             "plots": [
-                *map(curves_plot, curves),
+                *(curves_plot(curve) | {"is_first": True} for curve in curves),
                 *(path_plots(model.ground, record.values) if model else []),
                 *(curves_plot(histogram) | {"is_last": True} for histogram in histograms),
             ],
