@@ -62,6 +62,23 @@ def test_a_state_at_rest_is_brought_to_any_speed_and_grade(tmp_path):
         assert resumed["mean"][name] == pytest.approx(fresh["mean"][name], rel=0.005)
 
 
+def test_a_vehicle_that_is_stopped_from_a_turn_keeps_none_of_its_forces(tmp_path):
+    grouser.run("carrier", "steer", speed=3, delta_v=1.5, duration=1, out=tmp_path, **BAND)
+    fresh, stopped = (
+        grouser.run("carrier", "equilibrium", duration=0.1, start_from=state, **BAND).summary["result"]
+        for state in (None, tmp_path)
+    )
+    # The band's internal friction holds a little. In the turn the outer idler bears half as much again.
+    assert stopped["wheel_loads"] == pytest.approx(fresh["wheel_loads"], rel=0.02)
+
+
+def test_a_run_that_replaces_the_one_it_started_from_can_be_repeated(tmp_path):
+    options = {"duration": 0.5, "out": tmp_path}
+    grouser.run("loader", "steer", **options)
+    second = grouser.run("loader", "straight", start_from=tmp_path, **options)
+    assert grouser.run(tmp_path).summary["mean"] == second.summary["mean"]
+
+
 def test_a_driveline_takes_over_a_spun_up_band_from_the_command_line(cli):
     assert cli("run", "carrier", "spin-up", "--tracks", "band", "--speed", "6", "--out", "a").status == 0
     options = ("--tracks", "band", "--driveline", "double-differential", "--duration", "1", "--json")

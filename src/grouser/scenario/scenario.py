@@ -96,7 +96,8 @@ def read_scenario(request: Request) -> Scenario:
     if not turns_by_speeds or setup.vehicle.steering != "skid":
         document.pop("turning", None)
     document = {key: value for key, value in document.items() if key not in unused}
-    files = {**dict.fromkeys(given, source.files), **setup.files}
+    # A copy, taken before `out` is looked up: that may be the folder whose state the run starts from.
+    files = {**dict.fromkeys(given, dict(source.files)), **setup.files}
     return Scenario(setup, name, trial, source.file(out) if out else None, document, files, source, is_filmed)
 
 

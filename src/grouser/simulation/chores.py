@@ -64,7 +64,7 @@ def prepare(
     # A step that the user has enlarged may fail, which should happen on the record.
     model.clock["step"] = min(model.step, model.safe_step)
     try:
-        preparation.warnings += chores.bed_in(is_shaken=True) if keeps_tension else chores.settle()
+        preparation.warnings += chores.relax() if keeps_tension else chores.settle()
         if model.ground.gravity[:2].any():
             preparation.warnings += chores.tilt(wait=not speed)
         if speed:
@@ -133,7 +133,18 @@ class _Chores:
             warnings.append(f"The vehicle had not come to rest when the run began{aside}.")
         return warnings + self.bed_in(tensionings)
 
-    def bed_in(self, tensionings: Sequence[Tensioning] = (), is_shaken: bool = False) -> list[str]:
+    def relax(self) -> list[str]:
+        """Without friction, so that no force of an earlier turn or climb stays locked between brakes and ground."""
+        model = self._model
+        model.conditions["friction"], model.conditions["is_settling"] = 0.0, 1
+        self._surroundings["calm"], self._surroundings["gravity"] = CALM / self._pace, (0.0, 0.0, -GRAVITY)
+        for index in range(round(_LONGEST_SETTLING / _ROUND)):
+            self._advance(_ROUND * self._pace)
+            if index * _ROUND >= _RAMP and self._is_still():
+                return self.bed_in()
+        return ["The vehicle had not come to rest when the run began.", *self.bed_in()]
+
+    def bed_in(self, tensionings: Sequence[Tensioning] = ()) -> list[str]:
         """With friction, and with the tensioners fixed."""
         model = self._model
         self._surroundings["calm"], self._surroundings["gravity"] = CALM / self._pace, (0.0, 0.0, -GRAVITY)
@@ -145,7 +156,7 @@ class _Chores:
         if model.ground.soil and slope and model.ground.soil.least_grip(model.gear.footing) <= least:
             model.conditions["added_friction"] = ample
         warnings = [warning for tensioning in tensionings for warning in tensioning.finish()]
-        for _ in range(round(_LONGEST_BEDDING / _ROUND) if model.ground.soil or is_shaken else 1):
+        for _ in range(round(_LONGEST_BEDDING / _ROUND) if model.ground.soil else 1):
             self._advance(_ROUND * self._pace)
             if self._is_still():
                 break
