@@ -84,6 +84,38 @@ def test_a_wheel_passes_a_step_and_a_gap_while_the_edge_is_within_its_cone_of_fr
     assert gap["gap_limit"] == approx(2 * RADIUS * math.sin(cone) - RADIUS / 16, abs=RADIUS / 16)
 
 
+def test_a_stiff_wheel_crosses_the_gap_of_a_rigid_one_once_it_is_too_damped_to_hop():
+    stiff = rig(stiffness=2e7, damping=2e5, rolling_resistance=0)
+    gap = result(stiff, "gap", lowest=0.69, highest=0.81, resolution=0.02, speed=0.1, sample_rate=20)
+    assert gap["gap_limit"] == approx(2 * RADIUS * math.sin(math.atan(0.8)) - RADIUS / 16, abs=RADIUS / 16)
+
+
+def test_a_slow_crawl_is_not_called_stuck_while_its_drive_winds_up():
+    """The gap is well within the cone of friction, but the wheel stands in it for over 5 s."""
+    slow = {"speed": 0.02, "lowest": 0.5, "highest": 0.51, "sample_rate": 20}
+    assert result(rig(stiffness=2e7), "gap", **slow)["search"] == "above_range"
+
+
+def test_a_limit_that_is_set_by_torque_and_not_by_grip_says_so():
+    """Each of the two sides has that torque, so together they pull a quarter of the weight."""
+    only = {"lowest": 0.1, "highest": 0.4, "resolution": 0.05}
+    weak = grouser.run(rig(), "grade", control={"max_torque": 0.125 * 25000 * RADIUS}, **only).summary
+    slippery = grouser.run(rig(), "grade", friction=0.25, **only).summary
+    assert weak["result"]["grade_limit"] == slippery["result"]["grade_limit"] == 0.2
+    assert "At 25% the drive lacked torque" in weak["warnings"][0]
+    assert not slippery["warnings"]
+
+
+def test_a_ride_within_its_power_warns_of_a_hard_blow():
+    def warnings(height):
+        ground = WAVES | {"obstacles": [{"kind": "half-round", "at": 20, "height": height}]}
+        only = {"lowest": 5, "highest": 5.1, "distance": 30, "threshold": "1 kW"}
+        return " ".join(grouser.run("wheel", "ride", ground=ground, **only).summary["warnings"])
+
+    assert "there is a shock of" in warnings(0.3)
+    assert "shock" not in warnings(0.01)
+
+
 def test_the_ride_limit_is_where_a_sine_brings_the_absorbed_power():
     run = grouser.run(
         "quarter-car", "ride", ground=WAVES, distance=200, threshold="0.5 W", lowest=2, highest=4

@@ -97,7 +97,7 @@ def read_scenario(request: Request) -> Scenario:
         document.pop("turning", None)
     document = {key: value for key, value in document.items() if key not in unused}
     # A copy, taken before `out` is looked up: that may be the folder whose state the run starts from.
-    files = {**dict.fromkeys(given, dict(source.files)), **setup.files}
+    files = {**{key: dict(source.files) for key in given}, **setup.files}
     return Scenario(setup, name, trial, source.file(out) if out else None, document, files, source, is_filmed)
 
 

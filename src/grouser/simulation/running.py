@@ -55,6 +55,7 @@ class Plan:
     fault: Callable[[Model], Stop | None] = lambda model: None  # of the trial's own; asked between chunks
     share_done: Callable[[Model], float] = lambda model: 0.0
     is_filmed: bool = False
+    patience: float = 1.0  # times the usual wait, before a vehicle that makes no headway counts as stuck
 
     @property
     def controls(self) -> dict[str, float]:
@@ -265,24 +266,24 @@ class _Runner:
             self.poses, self._pose_interval = self.poses[::2], 2 * self._pose_interval
 
     def _watch_headway(self) -> Stop | None:
-        model, trail = self._model, self._trail
+        model, trail, watched = self._model, self._trail, _WATCHED * self._plan.patience
         now, speed = model.time, 0.0 if self._plan.is_coasting else model.drive.commands.item("speed")
         asked = trail[-1][2] + abs(speed) * (now - trail[-1][0]) if trail else 0.0
         trail.append((now, model.gauges["position"][0].copy(), asked))
-        while len(trail) > 1 and now - trail[1][0] >= _WATCHED:
+        while len(trail) > 1 and now - trail[1][0] >= watched:
             trail.popleft()
-        if now - trail[0][0] < _WATCHED:
+        if now - trail[0][0] < watched:
             return None
         moved = float(np.linalg.norm(np.ptp([place for _, place, _ in trail], axis=0)))
         asked -= trail[0][2]
         # A tight circle makes little headway by design.
         is_turning = any(model.drive.commands.item(name) for name in ("delta_v", "steering", "wheel_lock"))
-        if speed and moved < _LEAST_HEADWAY * asked and not (is_turning and moved > _STANDING * _WATCHED):
-            reason = f"the vehicle moved {moved:.2g} m in {_WATCHED:g} s, when told to go {asked:.3g} m"
+        if speed and moved < _LEAST_HEADWAY * asked and not (is_turning and moved > _STANDING * watched):
+            reason = f"the vehicle moved {moved:.2g} m in {watched:g} s, when told to go {asked:.3g} m"
             return Stop("stuck", now, "vehicle", reason)
         is_over = all(
-            s.x_unit == "m" or s.points[-1, 0] < now - _WATCHED for s in self._plan.programs.values()
+            s.x_unit == "m" or s.points[-1, 0] < now - watched for s in self._plan.programs.values()
         )
-        if self._plan.duration is None and not speed and is_over and moved < _STANDING * _WATCHED:
+        if self._plan.duration is None and not speed and is_over and moved < _STANDING * watched:
             self._end_at_next_sample()  # it has stopped for good, short of its distance
         return None

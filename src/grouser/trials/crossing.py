@@ -60,7 +60,8 @@ class _Crossing(Search):
 
         speed = self._chosen["speed"]
         duration = min(_PATIENCE * self._finish / speed, LONGEST_RUN)
-        return Plan(speed, self.programs(Series.constant(speed)), duration=duration, is_over=is_over)
+        programs = self.programs(Series.constant(speed))
+        return Plan(speed, programs, duration=duration, is_over=is_over, patience=self.patience)
 
     def failure(self, values: Values, model: Model) -> str | None:
         if self._has_fallen(model):

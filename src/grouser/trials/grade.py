@@ -102,6 +102,7 @@ class Grade(Search):
             self.programs(Series(np.array([[0.0, 0.0], [_START, speed]]), "s")),
             duration=min(_START + finish / (_LEAST_PACE * speed), LONGEST_RUN),
             is_over=lambda model: place_of(model)[0] >= finish or self._is_lost(model),
+            patience=self.patience,
         )
 
     def _is_lost(self, model: Model) -> bool:

@@ -16,6 +16,8 @@ from grouser.simulation.setup import Setup
 from grouser.trials.search import Goal, place_of, rounded, with_obstacle
 from grouser.trials.speed_search import SpeedSearch
 
+SHOCK_LIMIT = 2.5 * GRAVITY
+
 _USUAL_HEIGHT, _USUAL_LENGTH = 0.2, 4.5  # m; a shorter vehicle gets a lower obstacle in proportion
 _APPROACH = 0.3  # s
 _AFTERMATH = 2.0  # s beyond the obstacle, for a hull that was thrown up to land
@@ -36,7 +38,7 @@ class HalfRound(SpeedSearch):
     # of the obstacle; default: 200 mm, scaled
     height: Annotated[float, quantity("m", least=1e-3, most=10)] | None = None
     # of the vertical acceleration at the point; default: 2.5 g
-    threshold: Annotated[float, quantity("m/s2", above=0), BeforeValidator(_spell_out_g)] = 2.5 * GRAVITY
+    threshold: Annotated[float, quantity("m/s2", above=0), BeforeValidator(_spell_out_g)] = SHOCK_LIMIT
 
     @property
     def goal(self) -> Goal:

@@ -8,6 +8,7 @@ import numpy as np
 from grouser.files.errors import Refusal
 from grouser.files.series import Series
 from grouser.files.specs import quantity
+from grouser.ground.ground import GRAVITY
 from grouser.ground.routes.line import Line
 from grouser.ground.terrain.roads import RoadTerrain
 from grouser.simulation.meter import Values
@@ -18,6 +19,7 @@ from grouser.simulation.running_gear import Figures
 from grouser.simulation.settings import LONGEST_RUN
 from grouser.simulation.setup import Setup
 from grouser.simulation.stops import Stop
+from grouser.trials.half_round import SHOCK_LIMIT
 from grouser.trials.search import Goal
 from grouser.trials.speed_search import SpeedSearch
 
@@ -107,6 +109,17 @@ class Ride(SpeedSearch):
     def figures(self, values: Values, model: Model) -> Figures:
         stretch = {"measured_from": (self._begins_at, "m"), "measured_to": (self._finish, "m")}
         return stretch | super().figures(values, model)
+
+    def warnings(self, values: Values, model: Model) -> list[str]:
+        warnings, counted = super().warnings(values, model), self._counted(values)
+        shocks = np.abs(self._comfort(values, model).shock()[counted])
+        if len(shocks) and shocks.max() > SHOCK_LIMIT:
+            warnings.append(
+                f"At {self._value:g} m/s there is a shock of {shocks.max() / GRAVITY:.1f} g after "
+                f"{values['distance'][counted][shocks.argmax()]:.4g} m. The absorbed power is a mean, "
+                f"and does not keep single blows within {SHOCK_LIMIT / GRAVITY:g} g."
+            )
+        return warnings
 
 
 def _way(setup: Setup, length: float) -> Line:

@@ -36,6 +36,8 @@ _MISHAPS = (
 _RIG_SCALE = 4  # a single wheel stands for a vehicle that is so many diameters long
 _EVEN_RUNGS = 6
 _MOST_VALUES = 100_000
+_WIND_UP_SPEED = 0.5  # m/s; the usual wait for headway then lets the drive turn by 2.5 m
+_STALLED, _LAST_MOMENT = 0.5, 0.5  # of the speed asked for, and the s before the end over which it is taken
 
 Speed = Annotated[float, quantity("m/s", least=0.01, most=FASTEST)]
 
@@ -156,6 +158,17 @@ class Search(Campaign):
     def length(self) -> float:
         return self._footprint.ahead + self._footprint.behind
 
+    @property
+    def patience(self) -> float:
+        """The drive's torque and a tire's grip build up with the distance turned, so a slow crawl needs longer."""
+        return float(max(1.0, _WIND_UP_SPEED / self._chosen["speed"]))
+
+    def has_stalled(self, values: Values, model: Model) -> bool:
+        """At the end the drive could not turn the tracks or wheels, where a lack of grip would let them spin."""
+        asked, last = model.drive.commands.item("speed"), values["time"] >= values["time"][-1] - _LAST_MOMENT
+        driven = float(np.mean([speed[last] for speed in model.gear.side_speeds(values)]))
+        return bool(asked and driven < _STALLED * asked)
+
     def scaled_speed(self, froude_number: float) -> float:
         return min(rounded(froude_number * math.sqrt(GRAVITY * self._size)), FASTEST)
 
@@ -217,6 +230,13 @@ class _Hunt:
 
     def _conclude(self, passed: float | None, failed: float | None) -> str:
         goal = self._goal
+        failure = self._failed if self._cause in ("stuck", "slid") else None
+        if failed is not None and failure and self._search.has_stalled(failure.record.values, failure.model):
+            remedy = "a lower gear" if failure.model.driveline else "a greater control.max_torque"
+            self._notes.append(
+                f"At {goal.text(failed)} the drive lacked torque before the ground lacked grip; "
+                f"{remedy} may go further."
+            )
         missing = f"No {goal.result.replace('_', ' ')} was found"
         if passed is None:
             assert failed is not None

@@ -158,7 +158,7 @@ class _Ramped(Frictionless):
         for side, wanted in zip(SIDES, self._wanted, strict=True):
             if side not in points:
                 warnings.append(
-                    f"No {self.setting} was found that gives the {side} track {wanted:.5g} N; {remedy}."
+                    f"No {self.setting} was found that gives the {side} track {wanted:.6g} N; {remedy}."
                 )
             elif (miss := abs(points[side][1] / wanted - 1)) > _NOTABLE_MISS:
                 warnings.append(
