@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: demo test install-check benchmark
+.PHONY: demo test install-check benchmark verification
 
 demo: $(READY)
 	$(BIN)/grouser run demo --out runs/demo
@@ -21,6 +21,9 @@ benchmark: $(READY)
 	$(BIN)/python benchmarks/against_mujoco.py
 	$(BIN)/python benchmarks/samples.py
 	$(BIN)/python benchmarks/start_up.py
+
+verification: $(READY)
+	$(BIN)/python -m verification $(SUBJECTS)
 
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

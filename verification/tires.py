@@ -1,0 +1,263 @@
+"""Wheeled vehicles beside the paper that their soil models come from, and a wheel beside measurements."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from grouser.trials.drop import decay_time
+from verification import ROOT
+from verification.subject import Held, Kind, Row, Subject, digits, off, public_file, run
+
+EXAMPLES = ROOT / "examples" / "tires"
+LOAM, SAND, ROAD = "rubicon-sandy-loam", "lete-sand", "asphalt"
+WHEEL_TESTS = "measured/single_wheel_smooth.csv"
+SLIPS = (-0.7, -0.5, -0.2, 0.0, 0.23, 0.5, 0.75, 0.9)
+
+
+def loader() -> Iterator[Row]:
+    """The `loader`, on a road and on loam, which is `rubicon-sandy-loam`."""
+    for name, soil in (("a road", ROAD), ("loam", LOAM)):
+        turn = run("loader", "steer", speed=1.2, duration=20, soil=soil).summary["result"]
+        geometry = f"{turn['no_slip_radius']:.3f} m by geometry"
+        error = off(turn["radius"], turn["no_slip_radius"])
+        yield Row(f"Radius at full lock and 1.2 m/s, on {name}", geometry, Kind.THEORY, error)
+        drift = run("loader", "equilibrium", grade=0.3, duration=60, soil=soil).summary["result"]["drift"]
+        yield Row(
+            f"Drift in a minute, parked on 30% of {name}", "Zero", Kind.THEORY, f"{digits(1e3 * drift)} mm"
+        )
+
+
+def pressure_and_soil() -> Iterator[list[str]]:
+    """**The studies of Fassbender's STINA paper** (published), from [examples/tires](../examples/tires). It gives no
+    data for its tires or soils, so ours were chosen once and not tuned, and only trends can be compared. Sand is
+    `lete-sand`.
+    """
+    yield [
+        "`wheel` at 18 km/h",
+        "Subsidence, mm",
+        "Deflection, mm",
+        "Sinkage, mm",
+        "Decay after a drop of 10 mm, s",
+    ]
+    for name, soil, pressure in (
+        ("Loam", LOAM, "4.5 bar"),
+        ("Loam", LOAM, "1 bar"),
+        ("Sand", SAND, "4.5 bar"),
+    ):
+        changes = {"vehicle.wheels.tire.pressure": pressure}
+        rolling = run("wheel", "straight", speed=5, soil=soil, set=changes).summary["mean"]
+        dropped = run(EXAMPLES / "pressure-and-soil.toml", soil=soil, set=changes).summary["result"]
+        depths = (f"{1e3 * rolling[key]:.1f}" for key in ("subsidence", "deflection", "sinkage"))
+        yield [f"{name}, {pressure}", *depths, f"{dropped['decay_time']:.0f}"]
+
+
+def bouncing() -> Iterator[list[str]]:
+    """Vehicles bounce for longer on loam, as in the paper, though the quarter car by less than its factor. The seat
+    is far from its figures there; [tires](tires.md#against-the-paper-and-measurements) says why.
+    """
+    bumps, decays, seats = [], [], []
+    for soil in (ROAD, LOAM):
+        series = run(EXAMPLES / "bump.toml", soil=soil).series
+        time, heave = series.time.values, series.z.values - series.z.values[-1]
+        bumps.append(f"{decay_time(time, heave, 0.05 * 0.06) - np.interp(11.0, series.x, time):.1f} s")
+        dropped = run(EXAMPLES / "loader-drop.toml", soil=soil)
+        decays.append(f"{dropped.summary['result']['decay_time']:.1f} s")
+        seat = abs(dropped.series.acceleration_of_seat)
+        seats.append(
+            " and ".join(digits(float(seat.sel(time=slice(t, None)).max())) for t in (3, 6)) + " m/s²"
+        )
+    yield ["At 18 km/h", "Road", "Loam", "The paper"]
+    yield [
+        "`quarter-car`: decay after a bump, to 5% of its height",
+        *bumps,
+        "Over three times as long on loam",
+    ]
+    yield ["`loader` dropped 100 mm: decay", *decays, "6 s, and over 10 s"]
+    yield ["Its seat's peak acceleration after 3 s and after 6 s", *seats, "On loam over 2.5, and 2.0 m/s²"]
+
+
+def _single_wheel(load: float, slip: float, changes: dict[str, Any]) -> tuple[float, float]:
+    """The pull in N and the sinkage in mm."""
+    tire = {"model": "rigid", "diameter": 0.116, "width": 0.05, "mass": 1.0}
+    rig = {
+        "hull": {"mass": load / 9.81 - 1.0, "centre": [0, 0, 0], "size": [0.1, 0.1, 0.1]},
+        "wheels": {"guided": True, "tire": tire, "axles": {"x": 0, "z": 0, "gauge": 0}},
+    }
+    result = run(rig, "drawbar", soil="dry-sand", speed=0.01, slips=slip, passes=1, set=changes).summary[
+        "result"
+    ]
+    return result["pull"]["pass_1"][0], 1e3 * result["sinkage"]["pass_1"][0]
+
+
+def _pairs(rows: Any) -> list[str]:
+    return [f"{pull:.1f} / {sinkage:.1f}" for pull, sinkage in rows]
+
+
+def measured_wheel() -> Iterator[list[str]]:
+    """**A rigid wheel in sand** (measured). C. Pavlov ran a smooth wheel of 116 by 50 mm under about 24 N
+    (robomechanics/3d-terramechanics, MIT licence). The file has no soil parameters, so our first row takes `dry-sand`
+    as it is. The second fits `kphi` and `slip_sinkage` to the sinkages at slips of 0 and 0.75. The third also fits
+    `shear_deformation` to the pull, and so is a calibration, not a validation.
+    """
+    angle, _, slip, _, _, load, pull, *_, sinkage = np.loadtxt(
+        public_file(WHEEL_TESTS), delimiter=",", skiprows=1
+    ).T
+    groups = [(angle == 0) & (abs(slip - wanted) < 0.02) for wanted in SLIPS]
+    loads = [float(load[group].mean()) for group in groups]
+    measured = np.array([(pull[group].mean(), sinkage[group].mean()) for group in groups])
+    yield [
+        "Pull [N] / sinkage [mm] at slip",
+        *(f"{slip:g}" for slip in SLIPS),
+        "RMS error, braking",
+        "Driving",
+    ]
+    yield ["Measured", *_pairs(measured), "", ""]
+    fitted = {"soil.kphi": "1990 kN/m^(n+2)", "soil.slip_sinkage": 0.37}
+    for name, changes in (
+        ("`dry-sand`", {}),
+        ("Fitted to sinkage", fitted),
+        ("And to pull", fitted | {"soil.shear_deformation": "4 mm"}),
+    ):
+        ours = np.array([_single_wheel(*case, changes) for case in zip(loads, SLIPS, strict=True)])
+        errors = [np.sqrt(part.mean(axis=0)) for part in np.split((ours - measured) ** 2, [SLIPS.index(0)])]
+        yield [name, *_pairs(ours), *_pairs(errors)]
+
+
+SUBJECT = Subject(
+    "Tires",
+    "[Tires and wheeled vehicles](tires.md), on roads and on soil.",
+    [loader, pressure_and_soil, bouncing, measured_wheel],
+    {
+        "tire/test_tire_laws.py": [
+            Held(
+                "The rigid wheel's load",
+                "The integral round the true circle",
+                Kind.THEORY,
+                "4%",
+                "test_the_rigid_wheel",
+            ),
+            Held("The elastic tire on soil", "Worked values", Kind.THEORY, "1e-5", "test_the_elastic_tire"),
+            Held(
+                "Shear and brush forces",
+                "Their means along the contact",
+                Kind.THEORY,
+                "1e-5",
+                "test_shear_is_the_mean_along_the_contact",
+            ),
+        ],
+        "tire/test_single_wheel.py": [
+            Held(
+                "A towed rigid wheel's sinkage and drag",
+                "Wong and Reece, integrated numerically",
+                Kind.SOLVER,
+                "5%",
+                "test_a_towed_wheel_agrees_with_wong_and_reece",
+            ),
+            Held(
+                "A very stiff tire, and very hard soil",
+                "The rigid wheel, and the road",
+                Kind.THEORY,
+                "0.1%",
+                "test_a_stiff_tire_becomes_the_rigid_wheel_and_hard_soil_the_road",
+            ),
+            Held(
+                "Decay of a bounce on a road",
+                "A damped spring",
+                Kind.THEORY,
+                "1%",
+                "test_a_drop_on_a_road_decays_as_a_damped_spring",
+            ),
+            Held(
+                "On soil",
+                "The damper times the square of the tire's share",
+                Kind.THEORY,
+                "2%",
+                "test_soft_soil_leaves_the_damper_the_square_of_its_share",
+            ),
+            Held(
+                "Pull on a road",
+                "The brush model",
+                Kind.THEORY,
+                "0.5%",
+                "test_pull_on_a_road_follows_the_brush_model",
+            ),
+            Held(
+                "Pull on soil",
+                "Shear less compaction",
+                Kind.THEORY,
+                "0.5%",
+                "test_pull_on_soil_is_shear_less_compaction_and_a_second_pass_is_easier",
+            ),
+            Held(
+                "Coasting",
+                "The rolling resistance",
+                Kind.THEORY,
+                "0.5%",
+                "test_a_coasting_wheel_slows_by_its_rolling_resistance_and_stays_stopped",
+            ),
+            Held(
+                "An enveloping tire on short waves",
+                "Its filter's closed form",
+                Kind.THEORY,
+                "10%",
+                "test_a_point_follows_short_waves_that_an_enveloping_tire_filters",
+            ),
+            Held(
+                "The example table, between its curves",
+                "The elastic model",
+                Kind.ITSELF,
+                "2% of the subsidence",
+                "test_a_table_sampled_from_the_elastic_model_reproduces_it_between_its_curves",
+            ),
+        ],
+        "tire/test_wheeled_vehicles.py": [
+            Held(
+                "Radius with Ackermann steering",
+                "Geometry",
+                Kind.THEORY,
+                "1%",
+                "test_ackermann_steering_on_each_axle",
+            ),
+            Held(
+                "Side force",
+                "The brush model",
+                Kind.THEORY,
+                "1%",
+                "test_side_force_follows_the_cornering_and_camber_stiffness",
+            ),
+            Held(
+                "Yaw rate of skid steering on the spot",
+                "The closed form",
+                Kind.THEORY,
+                "2%",
+                "test_skid_steering_turns_on_the_spot",
+            ),
+            Held(
+                "The seat's acceleration",
+                "An oscillator on the hull's motion",
+                Kind.THEORY,
+                "5%",
+                "test_the_seat_moves_as_a_lone_oscillator_on_the_hulls_motion",
+            ),
+            Held(
+                "Sinkage and resistance with a second axle in the rut",
+                "`grouser estimate`",
+                Kind.ITSELF,
+                "2%",
+                "test_the_estimate_agrees_with_a_run_whose_rear_wheels_follow_in_the_rut",
+            ),
+        ],
+    },
+    """
+    - No pneumatic tire has been compared with a measurement. The model overstates the drag of the small rigid wheel
+      near zero slip, and misses the soil that a braked wheel pushes ahead.
+    - Soil does not damp a rolling wheel, so an unsprung vehicle bounces for too long and can work itself up. Do not
+      size a seat from a run on soil.
+    - There is no aligning moment, and friction does not fall with speed. Lugs are not modelled, and rut walls do not
+      guide a wheel. The ground is felt in the wheel's middle plane only.
+    - Theories of the rigid wheel differ. Ours agrees with Wong and Reece when they put the largest pressure under the
+      axle. With it at 0.4 of the entry angle, their towed wheel sinks 28% more and drags 52% more than ours.
+    """,
+    [WHEEL_TESTS],
+)
