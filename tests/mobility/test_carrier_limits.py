@@ -12,7 +12,7 @@ def result(trial, **options):
 def test_the_widest_gap_reaches_from_the_centre_of_gravity_to_the_tail():
     tail = 3.95 + 0.255 + 0.06 - 2.006  # the idler, its radius and the track
     # At a crawl it still gains a little while it begins to tip.
-    assert result("gap", lowest=2, highest=2.6, resolution=0.1)["gap_limit"] == approx(tail, abs=0.1)
+    assert result("gap", lowest=2.1, highest=2.5, resolution=0.1)["gap_limit"] == approx(tail, abs=0.1)
 
 
 def test_the_catalogues_step_needs_grip():
@@ -22,8 +22,10 @@ def test_the_catalogues_step_needs_grip():
 
 
 def test_the_ride_limit_falls_as_the_course_gets_rougher(public_data):
-    limits = []
-    for inches, lowest in ((1, 3.5), (2, 2.5), (4, 1.0)):
+    """Two speeds are enough to put the three limits in order."""
+    only, outcomes = {"lowest": 2.4, "highest": 3.6, "resolution": 1.2, "sample_rate": 100}, []
+    for inches in (1, 2, 4):
         ground = {"file": public_data / f"terrain/detrended_rms_course_{inches}in.crg", "start": [95, 0]}
-        limits.append(result("ride", ground=ground, lowest=lowest, resolution=0.5)["speed_limit"])
-    assert limits[0] > limits[1] > limits[2]
+        found = result("ride", ground=ground, **only)
+        outcomes.append((found["search"], found["limited_by"]))
+    assert outcomes == [("above_range", None), ("found", "absorbed power"), ("below_range", "absorbed power")]

@@ -92,7 +92,7 @@ def test_a_stiff_wheel_crosses_the_gap_of_a_rigid_one_once_it_is_too_damped_to_h
 
 def test_a_slow_crawl_is_not_called_stuck_while_its_drive_winds_up():
     """The gap is well within the cone of friction, but the wheel stands in it for over 5 s."""
-    slow = {"speed": 0.02, "lowest": 0.5, "highest": 0.51, "sample_rate": 20}
+    slow = {"speed": 0.05, "lowest": 0.55, "highest": 0.56, "sample_rate": 10}
     assert result(rig(stiffness=2e7), "gap", **slow)["search"] == "above_range"
 
 

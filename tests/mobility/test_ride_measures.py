@@ -1,6 +1,7 @@
 """The weightings against published values, and the points' channels against kinematics."""
 
 import csv
+import json
 import math
 
 import numpy as np
@@ -140,6 +141,10 @@ def test_spectra_and_histograms_are_written_as_numbers(rocking, tmp_path):
 
     frequencies, density = line("Spectrum", "z")
     assert frequencies[density.argmax()] == approx(5 / 7, abs=frequencies[1])
+    plots = json.loads((tmp_path / "run/report.json").read_text())["plots"]
+    axis = next(plot for plot in plots if plot["title"].startswith("Spectrum"))["layout"]["yaxis"]
+    assert axis["type"] == "log"
+    assert axis["range"][0] < math.log10(density.max()) < axis["range"][1]
     loads, shares = line("Histogram of wheel load", "wheel_load")
     assert shares.sum() == approx(100)
     assert loads @ shares / 100 == approx(float(rocking.series.wheel_load.mean()) / 1e3, abs=loads[0] / 2)

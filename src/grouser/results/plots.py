@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 Figure = dict[str, Any]
 
 MOST_POINTS = 2000  # in a trace; a longer one keeps the extremes of each stretch
+_DECADES = 7  # of a logarithmic axis; a line that is zero but for rounding would stretch it further
 _MOST_MARKERS = 50
 
 # Title, the unit shown, what one of it is in SI, and the channels. A channel that a run lacks is passed over.
@@ -80,7 +81,12 @@ def curves_plot(curves: Curves) -> Figure:
         trace(name, x, y) | ({"mode": "lines+markers"} if len(x) <= _MOST_MARKERS else {})
         for name, (x, y) in curves.lines.items()
     ]
-    return figure(curves.title, curves.x_title, curves.y_title, traces)
+    plot = figure(curves.title, curves.x_title, curves.y_title, traces)
+    if curves.is_logarithmic and 0 < (most := max(y.max() for _, y in curves.lines.values())) < math.inf:
+        top = math.log10(most) + 0.3
+        plot["layout"]["xaxis"] |= {"type": "log", "dtick": "D2"}
+        plot["layout"]["yaxis"] |= {"type": "log", "range": [top - _DECADES, top], "exponentformat": "power"}
+    return plot
 
 
 def time_plot(

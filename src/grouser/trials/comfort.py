@@ -86,7 +86,8 @@ class Comfort:
     def curves(self) -> list[Curves]:
         spectra = self.spectra()
         title = f"Spectrum of the acceleration at {self.point}"
-        return [Curves(title, "frequency [Hz]", "density [(m/s2)^2/Hz]", spectra)] if spectra else []
+        plot = Curves(title, "frequency [Hz]", "density [(m/s2)^2/Hz]", spectra, is_logarithmic=True)
+        return [plot] if spectra else []
 
     @property
     def _is_measurable(self) -> bool:

@@ -45,6 +45,7 @@ class Curves:
     x_title: str
     y_title: str
     lines: dict[str, tuple[Array, Array]]
+    is_logarithmic: bool = False  # on both axes
 
 
 class Trial(Spec):
