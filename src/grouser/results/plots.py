@@ -84,7 +84,8 @@ def curves_plot(curves: Curves) -> Figure:
     plot = figure(curves.title, curves.x_title, curves.y_title, traces)
     if curves.is_logarithmic and 0 < (most := max(y.max() for _, y in curves.lines.values())) < math.inf:
         top = math.log10(most) + 0.3
-        plot["layout"]["xaxis"] |= {"type": "log", "dtick": "D2"}
+        ticks = [digit * 10.0**power for power in range(-2, 4) for digit in (1, 2, 5)]
+        plot["layout"]["xaxis"] |= {"type": "log", "tickvals": ticks, "ticktext": [f"{x:g}" for x in ticks]}
         plot["layout"]["yaxis"] |= {"type": "log", "range": [top - _DECADES, top], "exponentformat": "power"}
     return plot
 
