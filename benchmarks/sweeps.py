@@ -21,6 +21,7 @@ from grouser.scenario.run import run_scenario
 from grouser.sweeps.plan import read_plan
 
 STUDY = Path(__file__).parents[1] / "examples" / "speed-study.toml"
+MASSES = 10
 SAMPLE = 20  # cases that are run in this process, to know what a case costs without a sweep
 
 
@@ -41,7 +42,7 @@ def measure(plan: Path, workers: int) -> Measured:
         with psutil.Popen([*command, "--json"], stdout=subprocess.PIPE) as sweep:
             while sweep.poll() is None:
                 with contextlib.suppress(psutil.Error, ValueError, OSError):
-                    largest = max(child.memory_info().rss for child in sweep.children())
+                    largest = max(child.memory_info().rss for child in sweep.children(recursive=True))
                     stored = sum(1 for _ in (out / "cases").iterdir())
                     memory.append((stored, sweep.memory_info().rss / 1e6, largest / 1e6))
                 with contextlib.suppress(psutil.TimeoutExpired):
@@ -58,7 +59,7 @@ def bare_cost(path: Path) -> float:
     """Seconds to read, settle and run a case of the plan in a process that is warm."""
     plan = read_plan(path)
     run_scenario(plan.read_case(plan.count))  # compiles
-    cases = range(1, plan.count + 1, max(1, plan.count // SAMPLE))
+    cases = range(1, min(plan.count, SAMPLE) + 1)
     began = time.perf_counter()
     for case in cases:
         run_scenario(plan.read_case(case))
@@ -78,13 +79,15 @@ def study() -> None:
 
 
 def many(count: int) -> None:
-    scenario = {"vehicle": "carrier", "trial": "straight", "tracks": "band", "duration": "0.5 s"}
-    between = {"speed": ["5 km/h", "30 km/h"], "vehicle.hull.mass": ["7 t", "9 t"]}
+    count -= count % MASSES
+    scenario = {"vehicle": "carrier", "trial": "straight", "tracks": "band", "duration": "0.1 s"}
+    vary = {
+        "vehicle.hull.mass": {"from": "7 t", "to": "9 t", "count": MASSES},
+        "speed": {"from": "5 km/h", "to": "30 km/h", "count": count // MASSES},
+    }
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch, "many.toml")
-        path.write_text(
-            tomli_w.dumps({"scenario": scenario, "hypercube": {"samples": count, "between": between}})
-        )
+        path.write_text(tomli_w.dumps({"scenario": scenario, "vary": vary}))
         bare, measured = bare_cost(path), measure(path, 2)
     print(
         f"{count} band cases on two workers: {measured.seconds:.0f} s, of which {measured.checking:.0f} s checking"

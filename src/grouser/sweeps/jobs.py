@@ -4,7 +4,6 @@ import importlib.metadata
 import json
 import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
@@ -16,15 +15,7 @@ from grouser.scenario.plugins import load_plugins
 from grouser.scenario.run import Progress, resolved
 from grouser.sweeps.inputs import Inputs, digest_of
 from grouser.sweeps.plan import Plan
-
-
-@dataclass(frozen=True)
-class Job:
-    """All that a worker needs to know of a case. Files are named as `Inputs` names them."""
-
-    scenario: str  # TOML, as in a run folder
-    needs: list[str]
-    plugins: list[str]
+from grouser.sweeps.worker import Job
 
 
 class Jobs:

@@ -14,7 +14,7 @@ with lasting_objects(), contextlib.suppress(Exception):
 
     from grouser.files.units import parse_unit
 
-    for module in ("grouser.sweeps.cluster", "grouser.scenario.run", "scipy.optimize", "pandas"):
+    for module in ("grouser.sweeps.cluster", "grouser.sweeps.jobs", "scipy.optimize", "pandas"):
         importlib.import_module(module)
     parse_unit("m")  # reads the table of units
     cpu_target.target_context.refresh()  # as before the first kernel is loaded

@@ -6,19 +6,25 @@ import shutil
 import threading
 import traceback
 import uuid
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from distributed import get_worker
-
 from grouser.files.errors import InputError
 from grouser.scenario.plugins import load_plugins
-from grouser.scenario.run import read_run, resolved, run_scenario, units_of
 from grouser.sweeps.inputs import file_digest
-from grouser.sweeps.jobs import Job
 from grouser.sweeps.store import CRASHED, Outcome, without_summary
 
-_plugin_lock = threading.Lock()
+_loading = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Job:
+    """All that a worker needs to know of a case. Files are named as `Inputs` names them."""
+
+    scenario: str  # TOML, as in a run folder
+    needs: list[str]
+    plugins: list[str]
 
 
 class _Abandoned(Exception):
@@ -27,6 +33,8 @@ class _Abandoned(Exception):
 
 def run_job(job: Job, store: str) -> dict[str, Any]:
     """One of: the case's `outcome`; the files that this `worker` `lacks`; or why it `cannot` run the plan."""
+    from distributed import get_worker
+
     worker = get_worker()
     folder = _folder(worker, store)
     folder.mkdir(exist_ok=True)
@@ -47,7 +55,10 @@ def _outcome(job: Job, folder: Path) -> Outcome:
         if not folder.is_dir():
             raise _Abandoned
 
-    with _plugin_lock:
+    with _loading:
+        # Not above, since the scheduler imports this file too.
+        from grouser.scenario.run import read_run, resolved, run_scenario, units_of
+
         _load_once(*(folder / name for name in job.plugins))
     path = folder / f"{uuid.uuid4().hex}.toml"
     path.write_text(job.scenario, encoding="utf-8")
