@@ -118,6 +118,17 @@ def test_a_long_record_is_thinned_in_step_and_keeps_its_peaks(browser):
     assert shown["wide"][: len(paired)] == pytest.approx(paired, abs=15 / 8000)
 
 
+def test_a_trials_own_curve_comes_before_the_views(cli):
+    arguments = ("--force", "5 kN", "--frequency", "1 Hz", "--out", "run")
+    stiffness = cli("run", "quarter-car", "harmonic-load", *arguments, "--json").json["result"]["stiffness"]
+    page = Path("run/report.html").read_text(encoding="utf-8")
+    headings = [
+        page.index(f"<h2>{title}") for title in ("Energy", "Force against", "Side view", "Any", "Speed")
+    ]
+    assert headings == sorted(headings)
+    assert f"{stiffness / 1000:.4g} <small>kN/m</small>" in page
+
+
 def test_figures_with_the_same_rows_share_a_table():
     figures = {"loads": ({"a": 1500.0, "b": None}, "N"), "lifts": ({"a": 0.02, "b": -0.001}, "m")}
     (table,) = figure_tables(figures)

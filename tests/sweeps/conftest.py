@@ -1,6 +1,7 @@
 """A real Dask scheduler and its workers, each a process of its own on loopback."""
 
 import json
+import os
 import subprocess
 import sys
 import time
@@ -9,7 +10,9 @@ import pytest
 
 # The workers share a disk with the tests, so they are barred from the files that must be sent to them.
 _BARRED = """
-import sys
+import gc, sys
+
+gc.set_threshold(50_000)  # imports are a third quicker
 
 def bar(event, arguments):
     if event == "open" and "home-only" in str(arguments[0]):
@@ -17,6 +20,15 @@ def bar(event, arguments):
 
 sys.addaudithook(bar)
 """
+# Idle, Dask would measure itself a hundred times a second.
+_QUIET = {
+    "DASK_DISTRIBUTED__ADMIN__TICK__INTERVAL": "500ms",
+    "DASK_DISTRIBUTED__ADMIN__SYSTEM_MONITOR__INTERVAL": "5s",
+    "DASK_DISTRIBUTED__ADMIN__SYSTEM_MONITOR__GIL__ENABLED": "False",
+    "DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED": "False",
+    "DASK_DISTRIBUTED__SCHEDULER__HTTP__ROUTES": "[]",
+    "DASK_DISTRIBUTED__WORKER__HTTP__ROUTES": "[]",
+}
 
 
 def wait_for(condition, seconds=180):
@@ -64,11 +76,13 @@ class Cluster:
         loopback = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
         command = [sys.executable, "-m", f"distributed.cli.dask_{kind}", *map(str, options), *loopback]
         with (self._folder / "log.txt").open("a") as log:
-            self._processes.append(subprocess.Popen(command, cwd=self._folder, stdout=log, stderr=log))
+            self._processes.append(
+                subprocess.Popen(command, cwd=self._folder, env=os.environ | _QUIET, stdout=log, stderr=log)
+            )
         return self._processes[-1]
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
     cluster = Cluster(tmp_path_factory.mktemp("cluster"))
     try:

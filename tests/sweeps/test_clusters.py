@@ -121,13 +121,10 @@ def test_a_killed_sweep_finishes_only_what_is_missing(study, cluster, gate, cli,
 
 
 def test_the_local_cluster_is_on_loopback_and_survives_a_kill_and_ctrl_c(study, cluster, gate, cli, tmp_path):
-    """It is started from a script that does not guard against being imported, as most do not."""
-    home, out = study / "home-only", tmp_path / "out"
-    call = f"grouser.sweep({str(home / 'plan.toml')!r}, {str(out)!r}, workers=1, plugins={str(home / 'laws.py')!r})"
-    (tmp_path / "script.py").write_text(f"import grouser\n{call}\n")
-    with subprocess.Popen(
-        [sys.executable, tmp_path / "script.py"], stderr=subprocess.PIPE, text=True
-    ) as sweep:
+    out = tmp_path / "out"
+    (tmp_path / "numba.py").write_text("raise SystemExit")  # the working folder is not searched for modules
+    command = [sys.executable, "-P", "-m", "grouser", *arguments(study, out), "--workers", "1"]
+    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as sweep:
         try:
             first = stalled_process(cluster, gate)
             family = {member.pid: member for member in psutil.Process(sweep.pid).children(recursive=True)}
@@ -140,13 +137,32 @@ def test_the_local_cluster_is_on_loopback_and_survives_a_kill_and_ctrl_c(study, 
             family[first].kill()
             cluster.wait_for(lambda: stalled_process(cluster, gate) != first)
             sweep.send_signal(signal.SIGINT)
-            assert "KeyboardInterrupt" in sweep.communicate(timeout=120)[1]
+            assert "Run the same command" in sweep.communicate(timeout=120)[1]
+            assert sweep.returncode == 130
         finally:
             sweep.kill()
     gate.unlink()
     assert rows(out)[2]["status"] == "pending"
     assert cli(*arguments(study, out), "--scheduler", cluster.address).status == 0
     assert_every_row_once(study, out)
+
+
+def test_a_script_that_does_not_guard_against_being_imported_runs_once(tmp_path):
+    (tmp_path / "script.py").write_text(
+        "from grouser.sweeps.cluster import local_client\n"
+        "open('runs.txt', 'a').write('ran')\n"
+        "with local_client(1, 1) as client:\n"
+        "    assert client.submit(abs, -1).result() == 1\n"
+    )
+    subprocess.run([sys.executable, "script.py"], cwd=tmp_path, check=True, timeout=180)
+    assert (tmp_path / "runs.txt").read_text() == "ran"
+
+
+def test_ctrl_c_reaches_a_caller_in_python_once_the_table_is_written(cluster, tmp_path, monkeypatch):
+    monkeypatch.setattr(dispatch.Dispatcher, "_fill", lambda self: signal.raise_signal(signal.SIGINT))
+    with pytest.raises(KeyboardInterrupt):
+        grouser.sweep({"scenario": QUICK, "vary": {"speed": [1]}}, tmp_path, scheduler=cluster.address)
+    assert rows(tmp_path)[0]["status"] == "pending"
 
 
 def test_a_damaged_case_is_run_again(study, cluster, cli, tmp_path):
@@ -190,6 +206,15 @@ def test_code_that_is_no_plugin_is_missed_on_the_workers(cluster):
 
     with pytest.raises(grouser.InputError, match="named as a plugin"):
         grouser.sweep({"scenario": WITH_LAW, "vary": {LAW: ["only_here"]}}, scheduler=cluster.address)
+
+
+def test_a_name_like_a_formula_stays_text_in_the_csv(cluster, cli):
+    names = ["=1+1", "<script>alert(1)</script>"]
+    plan = write_plan(Path("plan.toml"), vary={"vehicle.name": names})
+    assert cli("sweep", plan, "--scheduler", cluster.address, "--out", "out").status == 0
+    assert [(row["vehicle.name"], row["vehicle"]) for row in rows("out")] == [("'=1+1",) * 2, (names[1],) * 2]
+    with xarray.open_dataset("out/cases.nc") as cases:
+        assert list(cases["vehicle"].values) == names
 
 
 def test_a_rig_is_swept_too(cluster):

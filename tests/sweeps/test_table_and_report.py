@@ -4,9 +4,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import xarray
 from browser import chromium, needs_chromium, opened
-from plans import QUICK, rows, write_plan
+from plans import QUICK, rows
 
 from grouser.sweeps.plan import read_plan
 from grouser.sweeps.results import write_results
@@ -39,14 +38,6 @@ def browser():
 def drawn(page):
     page.wait_for_selector("body[data-figures]")
     return page.evaluate("[...document.querySelectorAll('.plot')].map(plot => plot.data)")
-
-
-def test_a_name_like_a_formula_stays_text_in_the_csv(cluster, cli):
-    plan = write_plan(Path("plan.toml"), vary={"vehicle.name": NAMES[:2]})
-    assert cli("sweep", plan, "--scheduler", cluster.address, "--out", "out").status == 0
-    assert [(row["vehicle.name"], row["vehicle"]) for row in rows("out")] == [("'=1+1",) * 2, (SCRIPT,) * 2]
-    with xarray.open_dataset("out/cases.nc") as cases:
-        assert list(cases["vehicle"].values) == NAMES[:2]
 
 
 def test_no_part_of_a_cell_can_start_a_formula_and_numbers_keep_their_sign(tmp_path):

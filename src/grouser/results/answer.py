@@ -18,7 +18,15 @@ _USUAL = {
     "turning": "symmetric",
     "friction": 0.8,
 }
-_BARE_UNITS = {"speed": "m/s", "delta_v": "m/s", "duration": "s", "distance": "m", "height": "m"}
+_BARE_UNITS = {
+    "speed": "m/s",
+    "delta_v": "m/s",
+    "duration": "s",
+    "distance": "m",
+    "height": "m",
+    "force": "N",
+    "frequency": "Hz",
+}
 # Units whose figures are shown in thousands once they reach one.
 KILO_UNITS = frozenset(("N", "N m", "N/m", "N s/m", "N m/rad", "N m s/rad", "W", "J", "Pa"))
 
