@@ -54,6 +54,8 @@ def project(tmp_path):
     return root
 
 
+# With a start, since choosing one takes seconds.
+HILL = {"file": "hill.asc", "start": [500020, 4000020], "heading": 0}
 MAPPED = {"base": "loam.toml", "map": {"file": "classes.asc", "classes": {"1": "clay"}}}
 TABLE = {"vehicle.wheels.tire.model": ["table"], "vehicle.wheels.tire.table": ["family.csv"]}
 
@@ -66,7 +68,7 @@ TABLE = {"vehicle.wheels.tire.model": ["table"], "vehicle.wheels.tire.table": ["
         ({"ground": ["tiles"]}, ["east.tif", "west.tif"]),
         ({"ground": [{"file": "plate.obj", "unit": "m", "up": "z"}]}, ["plate.obj"]),
         ({"soil": ["loam.toml"], "vehicle.wheels.tire.pressure": ["2.6 bar"], **TABLE}, ["family.csv"]),
-        ({"ground": ["hill.asc"], "soil": [MAPPED]}, ["classes.asc", "classes.prj", "hill.asc", "hill.prj"]),
+        ({"ground": [HILL], "soil": [MAPPED]}, ["classes.asc", "classes.prj", "hill.asc", "hill.prj"]),
     ],
     ids=["profiles", "side file", "folder", "mesh", "tire table", "soil map"],
 )
@@ -110,7 +112,7 @@ def test_routes_and_saved_states_are_part_of_the_plan(tmp_path):
     ],
 )
 def test_a_change_to_any_file_changes_the_plan(project, file, old, new, part):
-    vary = {"ground": ["hill.asc"], "friction": [0.7]}
+    vary = {"ground": [HILL], "friction": [0.7]}
     plan = write_plan(project / "study/plan.toml", "scenario.toml", vary=vary)
     before = fingerprint(plan)
     (project / file).write_text((project / file).read_text().replace(old, new))
@@ -118,7 +120,7 @@ def test_a_change_to_any_file_changes_the_plan(project, file, old, new, part):
 
 
 def test_comments_and_moving_the_files_change_nothing(project, tmp_path, monkeypatch):
-    plan = write_plan(project / "study/plan.toml", "scenario.toml", vary={"ground": ["hill.asc", "tiles"]})
+    plan = write_plan(project / "study/plan.toml", "scenario.toml", vary={"ground": [HILL, "tiles"]})
     before = fingerprint(plan)
     for path in (plan, project / "car/car.toml"):
         path.write_text("# A remark.\n" + path.read_text())
