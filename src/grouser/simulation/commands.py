@@ -92,10 +92,14 @@ def read_number(name: str, value: Any, unit: str, **bounds: float) -> float:
 
 
 def read_speed(name: str, value: Any) -> float:
+    if isinstance(value, float) and abs(value) <= FASTEST:  # the usual case, at each step of a user's loop
+        return float(value)
     return read_number(name, value, "m/s", least=-FASTEST, most=FASTEST)
 
 
 def read_duration(value: Any) -> float:
+    if isinstance(value, float) and 0.0 < value <= LONGEST_RUN:
+        return float(value)
     return read_number("duration", value, "s", above=0.0, most=LONGEST_RUN)
 
 
@@ -108,9 +112,10 @@ def _each(name: str, value: Any, read: Callable[[Any], Any]) -> Any:
     """An array is good if its extremes are, of which NaN is always one."""
     if not isinstance(value, Each):
         return read(value)
-    for sample in np.unique(value.values) if name in _STEPPED else (value.values.min(), value.values.max()):
-        read(sample.item())
-    return value.values
+    values = value.values
+    for index in np.unique(values, return_index=True)[1] if name in _STEPPED else (values.argmin(), values.argmax()):
+        read(values.item(index))
+    return values
 
 
 def _speeds(model: Model, given: Mapping[str, Any]) -> dict[str, Any]:

@@ -82,6 +82,9 @@ class Meter:
         self.from_start = np.repeat([tap.from_start for tap in self._taps], sizes)[: self.counts["sampled"]]
         self._start = np.zeros(self.counts["sampled"])
         self._kept_zeros: Mapping[str, float] = {}
+        taps_and_columns = zip(self._taps, self._columns, strict=True)
+        self._energy_taps = [(t, c) for t, c in taps_and_columns if t.unit == "J" and t.kind == "sampled"]
+        self._energy_formulas = [formula for formula in self._formulas if formula.unit == "J"]
 
     def raw(self) -> Array:
         """Every tap's field as it stands."""
@@ -119,6 +122,15 @@ class Meter:
         rates = slice(self.counts["sampled"], self.counts["sampled"] + self.counts["rate"])
         row[rates] = (row[rates] - earlier[rates]) / duration if duration else 0.0
         return self.values(row[None, : rates.start], row[None, rates.start :])
+
+    def energies(self, sampled: Array | None = None) -> dict[str, Array]:
+        """Only the channels in J, which cost a fraction of all: as they stand, or from rows of the sampled columns."""
+        sampled = (self.raw()[None, : len(self._start)] if sampled is None else sampled) - self._start
+        values = {t.name: sampled[:, c if t.dimension else c.start] for t, c in self._energy_taps}
+        with np.errstate(all="ignore"):  # a diverged state is named elsewhere
+            for formula in self._energy_formulas:
+                values[formula.name] = formula.compute(values)
+        return values
 
     def values(self, sampled: Array, others: Array) -> dict[str, Array]:
         """From rows of the sampled columns, and rows of the rates and peaks."""

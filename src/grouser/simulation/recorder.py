@@ -114,9 +114,10 @@ class Recorder:
         rows[:, self._split : self._split + self.meter.counts["rate"]] /= np.where(weights > 0, weights, 1.0)[
             :, None
         ]
+        blocks = rows[:, : self._split], rows[:, self._split :]
         if self.watch.conditions and len(rows) and not self.watch.finish:
-            self.watch.look(np.arange(self.count, end), self.meter.values(*np.hsplit(rows, [self._split])))
-        for (spool, dtype), block in zip(self._spools, np.hsplit(rows, [self._split]), strict=True):
+            self.watch.look(np.arange(self.count, end), self.meter.values(*blocks))
+        for (spool, dtype), block in zip(self._spools, blocks, strict=True):
             with np.errstate(over="ignore"):
                 self._write(spool, memoryview(block.astype(dtype).tobytes()))
         self._rows[places], self._weights["value"][places] = 0.0, 0.0

@@ -59,8 +59,10 @@ class Crew:
                 raise fault
 
     def halt(self, fleet: Fleet, faults: Faults) -> None:
+        if not faults:
+            return
         vehicles = fleet.berth("vehicle")
-        for row in np.flatnonzero(np.isin(vehicles, list(faults))) if faults else ():
+        for row in np.flatnonzero(np.isin(vehicles, list(faults))):
             fault = faults[vehicles[row]]
             if isinstance(fault, BaseException):
                 fault = Stop("failed", float(fleet.times[row]), "force law", str(fault))
@@ -102,6 +104,9 @@ class Crew:
                     return
                 job()
 
+        if len(work) == 1 or self.threads == 1:
+            take_work()
+            return
         helpers = [self._helpers().submit(take_work) for _ in range(min(self.threads, len(work)) - 1)]
         try:
             take_work()

@@ -47,6 +47,14 @@ class Fleet:
         self._from_start[
             np.isin(self._taps[: len(self._starts)], self.columns(self.model.gauges, "position"))
         ] = 0
+        hull, gauges = self.model.tree.motions, self.model.gauges
+        fields: list[tuple[Table[Any], str]] = [
+            *((hull, name) for name in ("position", "velocity", "spin", "rotation")),
+            (self.model.tree.root, "orientation"),
+            *((gauges, name) for name in ("roll", "pitch", "yaw")),
+        ]
+        ports = self.columns(self.model.drive.ports, "rate")
+        self.hull_columns = np.hstack([*(self.columns(*field)[0].ravel() for field in fields), ports])
         self._memory = Table(Number, 0)
         self.rows = np.zeros((0, self._layout.width))
         self.resize(0)
@@ -80,11 +88,15 @@ class Fleet:
 
     def field(self, table: Table[Any], name: str) -> Array:
         """A view of a field in a table's first row, with an entry for each vehicle. The table has no capacity."""
-        if (table.address, name) not in self._fields:
+        if (view := self._fields.get((table.address, name))) is None:
             columns = self.columns(table, name)[0]
             block = self.rows[:, columns.min() : columns.max() + 1].reshape(len(self), *columns.shape)
-            self._fields[table.address, name] = block.view(table[name].dtype)
-        return self._fields[table.address, name]
+            view = self._fields[table.address, name] = block.view(table[name].dtype)
+        return view
+
+    def gather(self, rows: Array, columns: Array) -> Array:
+        """A copy."""
+        return np.asarray(self._memory["value"].take(rows[:, None] * self._layout.width + columns))
 
     def berth(self, name: str) -> Array:
         return self.field(self._layout.berth, name)
@@ -124,7 +136,7 @@ class Fleet:
         self.rows[row, -1:].view(np.int64)[0] = self._land.fresh_ruts(vehicle)
 
     def mark_start(self, rows: Array) -> None:
-        sampled = self.rows[np.ix_(rows, self._taps[: len(self._starts)])]
+        sampled = self.gather(rows, self._taps[: len(self._starts)])
         self.rows[np.ix_(rows, self._starts)] = sampled * self._from_start
 
     def plan(
@@ -151,11 +163,11 @@ class Fleet:
 
     def channels(self, rows: Array) -> dict[str, Array]:
         """The meter takes the vehicles for its samples."""
-        readings, count = self.rows[np.ix_(rows, self._taps)], len(self._starts)
-        sampled, others = readings[:, :count] - self.rows[np.ix_(rows, self._starts)], readings[:, count:]
+        readings, count = self.gather(rows, self._taps), len(self._starts)
+        sampled, others = readings[:, :count] - self.gather(rows, self._starts), readings[:, count:]
         rates, windows = others[:, : len(self._earlier)], (self.times - self.berth("opened"))[rows, None]
         with np.errstate(all="ignore"):  # a diverged vehicle is named elsewhere
-            rates[...] = (rates - self.rows[np.ix_(rows, self._earlier)]) / np.where(windows, windows, np.inf)
+            rates[...] = (rates - self.gather(rows, self._earlier)) / np.where(windows, windows, np.inf)
         return {"time": self.times[rows], **self._layout.meter.values(sampled, others)}
 
     def find_chatter(self) -> Faults:
@@ -163,7 +175,8 @@ class Fleet:
         rows = np.flatnonzero(self.berth("is_stopped") == 0)
         if not len(rows):
             return {}
-        is_sound = relative_residuals(self.channels(rows), self.model.weight) < DIVERGED_RESIDUAL
+        sampled = self.gather(rows, self._taps[: len(self._starts)]) - self.gather(rows, self._starts)
+        is_sound = relative_residuals(self._layout.meter.energies(sampled), self.model.weight) < DIVERGED_RESIDUAL
         symptom = "chatters, and the energy no longer balances"
         return {int(self.berth("vehicle")[r]): divergence(self.aboard(r), symptom) for r in rows[~is_sound]}
 

@@ -1,11 +1,9 @@
 """What a world tells of its vehicles, as arrays with an entry for each."""
 
-from typing import Any
-
 import numpy as np
 
 from grouser.driveline.controls import CONTROLS
-from grouser.numerics.structs import Array, Table
+from grouser.numerics.structs import Array
 from grouser.simulation.world.fleet import Fleet
 from grouser.simulation.world.land import Land
 from grouser.simulation.yaw_hold import turn_of
@@ -17,25 +15,18 @@ _AHEAD = 10.0  # m, to the place by which a heading is measured
 
 
 def state_of(fleet: Fleet, rows: Array) -> Readings:
-    model = fleet.model
-    hull, gauges = model.tree.motions, model.gauges
-    fields: list[tuple[Table[Any], str]] = [
-        *((hull, name) for name in ("position", "velocity", "spin", "rotation")),
-        (model.tree.root, "orientation"),
-        *((gauges, name) for name in ("roll", "pitch", "yaw")),
-    ]
-    position, velocity, spin, axes, orientation, roll, pitch, yaw = (fleet.field(*f)[rows] for f in fields)
-    rates = fleet.rows[rows[:, None], fleet.columns(model.drive.ports, "rate")]
+    hull = fleet.gather(rows, fleet.hull_columns)
+    in_hull = np.einsum("nij,nkj->nki", hull[:, 9:18].reshape(-1, 3, 3), hull[:, 3:9].reshape(-1, 2, 3))
     return {
-        "position": position,
-        "orientation": orientation,
-        "roll": roll,
-        "pitch": pitch,
-        "yaw": yaw,
-        "velocity": velocity,
-        "hull_velocity": np.einsum("nij,nj->ni", axes, velocity),
-        "hull_spin": np.einsum("nij,nj->ni", axes, spin),
-        "track_speeds": rates * model.gear.radii,
+        "position": hull[:, :3],
+        "orientation": hull[:, 18:22],
+        "roll": hull[:, 22],
+        "pitch": hull[:, 23],
+        "yaw": hull[:, 24],
+        "velocity": hull[:, 3:6],
+        "hull_velocity": in_hull[:, 0],
+        "hull_spin": in_hull[:, 1],
+        "track_speeds": hull[:, 25:] * fleet.model.gear.radii,
         "is_stopped": fleet.berth("is_stopped")[rows] != 0,
     }
 

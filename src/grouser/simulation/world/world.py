@@ -311,7 +311,9 @@ class World:
 
     def _due(self, fleet: Fleet) -> Task:
         steps = np.rint((self._time - fleet.berth("began") - fleet.times) / fleet.model.step)
-        rows = np.flatnonzero((steps > 0) & (fleet.berth("is_stopped") == 0))
+        (rows,) = (steps > 0).nonzero()
+        if self._crew.stops:
+            rows = rows[fleet.berth("is_stopped")[rows] == 0]
         return Task(fleet, rows, steps[rows])
 
     def _take_roll(self) -> None:
