@@ -1,6 +1,6 @@
 """The table of docs/band.md: the band beside links, for `carrier` and `heavy`.
 
-python benchmarks/band_beside_links.py [VEHICLE ...]
+python benchmarks/band_beside_links.py [carrier | heavy]
 """
 
 import sys
@@ -18,6 +18,7 @@ from grouser.simulation.setup import Request, read_setup
 SOILS = ("dry-sand", "clay")
 ROUGH_ROAD = {"roughness": {"iso_class": "D", "seed": 1}}
 SAMPLE = 0.02  # s
+TEETH, PHASES = {"carrier": 10, "heavy": 11}, 6
 
 Row = tuple[str, str, float, object]  # what, its unit, that unit in SI, and the value or values
 
@@ -48,13 +49,14 @@ def measure(vehicle: str, tracks: str) -> Iterator[Row]:
         assert done.summary["status"] == "ok", done.summary
         return done
 
-    loads = run("equilibrium").summary["result"]["wheel_loads"]
-    yield (
-        "Worst road wheel's load, standing",
-        "kN",
-        1e3,
-        [load for name, load in loads.items() if "suspension" in name],
-    )
+    def standing(**options: object) -> list[float]:
+        loads = run("equilibrium", duration=0.5, **options).summary["result"]["wheel_loads"]
+        return [load for name, load in loads.items() if "suspension" in name]
+
+    # On links the end wheels' loads depend on where the joints lie, so the sprockets stand at angles all over a tooth.
+    angles = np.arange(PHASES) * 360 / (PHASES * TEETH[vehicle]) if tracks == "links" else [0.0]
+    loads = [standing(set={"vehicle.track.sprocket.initial_angle": f"{angle} deg"}) for angle in angles]
+    yield "Worst road wheel's load, standing", "kN", 1e3, np.mean(loads, axis=0)
     rolling = run("straight", speed=0.3, duration=2).series
     loads = [rolling[f"wheel_load_{side}"].mean("time").to_series() for side in ("left", "right")]
     yield "The same, rolling slowly", "kN", 1e3, np.hstack([load.filter(like="suspension") for load in loads])

@@ -120,8 +120,29 @@ def test_it_does_not_bounce_off_a_wall_ever_faster():
 def test_the_energy_balances_on_rough_ground_and_the_ground_gives_none_back(soil):
     run = band("carrier", "steer", speed=6, delta_v=1, duration=5, ground=ROUGH, soil=soil)
     assert run.summary["energy_residual"] < 0.005
+    assert not any("the ground gave" in warning for warning in run.summary["warnings"])
     for loss in (run.series.loss_ground, run.series.loss_band):
         assert (np.diff(loss[::100]) > 0).all()
+
+
+def walls(height, *spans):
+    return {"obstacles": [{"kind": "step", "at": -10, "height": height, "across": span} for span in spans]}
+
+
+def test_a_wall_stops_it_when_it_slides_sideways():
+    ground = walls(0.3, [2, 9], [-9, -2])
+    run = band("carrier", speed=0, duration=4, side_slope=0.5, friction=0.3, ground=ground)
+    assert run.summary["warnings"] == [] and run.summary["energy_residual"] < 0.005
+    # The track's middle, 1.08 m from the hull's, rests at the wall, and the hull has not been lifted.
+    assert 0.7 < -float(run.series.y[-1]) < 0.95 and abs(float(run.series.y[-1] - run.series.y[-100])) < 0.01
+    assert float(abs(run.series["roll"] - math.atan(0.5)).max()) < 0.15
+
+
+def test_a_ledge_that_lifts_it_from_the_side_is_warned_of():
+    run = grouser.run(
+        "carrier", "steer", tracks="band", speed=3, delta_v=2.5, duration=2, ground=walls(1, [2, 19])
+    )
+    assert any("the ground gave the vehicle" in warning for warning in run.summary["warnings"])
 
 
 def test_halving_the_step_changes_little():

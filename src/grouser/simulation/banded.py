@@ -30,6 +30,9 @@ from grouser.vehicle.running_gear import Side
 from grouser.vehicle.vehicle import Vehicle
 
 _STEP = 5e-3  # s, for a vehicle of usual size
+_NOTABLE_LIFT = (
+    0.03  # m, for a vehicle of usual size; rough ground and steps that it drives over give under 0.003
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -160,7 +163,16 @@ class Bands(TrackPair[PackedBand]):
         )
 
     def warnings(self, values: Values) -> list[str]:
-        return []
+        loss = values["loss_ground"]
+        given = np.maximum.accumulate(loss) - loss
+        is_lifted = given > (self._vehicle.mass + self.mass) * GRAVITY * _NOTABLE_LIFT * self.pace**2
+        if not is_lifted.any():
+            return []
+        time = values["time"][is_lifted.argmax()]
+        return [
+            f"From {time:.3g} s the ground gave the vehicle {np.nanmax(given) / 1e3:.3g} kJ, as when a band is lifted "
+            "onto a ledge that it meets at a slant. What follows is not to be trusted; repeat with links."
+        ]
 
     @property
     def depth(self) -> float:

@@ -113,7 +113,9 @@ def _each(name: str, value: Any, read: Callable[[Any], Any]) -> Any:
     if not isinstance(value, Each):
         return read(value)
     values = value.values
-    for index in np.unique(values, return_index=True)[1] if name in _STEPPED else (values.argmin(), values.argmax()):
+    for index in (
+        np.unique(values, return_index=True)[1] if name in _STEPPED else (values.argmin(), values.argmax())
+    ):
         read(values.item(index))
     return values
 

@@ -22,6 +22,7 @@ from grouser.numerics.structs import Array, Table
 from grouser.simulation.model import Model
 from grouser.simulation.settings import Settings
 from grouser.simulation.setup import GroundSetup, Setup
+from grouser.simulation.snapshot_rows import check_rows
 
 log = logging.getLogger("grouser")
 
@@ -40,6 +41,7 @@ class Snapshot:
     facts: dict[str, Any] = field(repr=False)  # what JSON can hold
     arrays: dict[str, Array] = field(repr=False)
     name: str = "the snapshot"  # for messages: the file that it came from
+    is_from_file: bool = field(default=False, repr=False)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write it to a file. An earlier file of that name stays whole until the new one is."""
@@ -50,7 +52,9 @@ class Snapshot:
     def load(cls, path: str | os.PathLike[str]) -> "Snapshot":
         """Read a file that `save` wrote, in this release or an earlier one."""
         header, arrays = read_archive(_path(path), "snapshot", FORMAT)
-        snapshot = cls(header["kind"], header["origin"], header["facts"], arrays, str(path))
+        snapshot = cls(
+            header["kind"], header["origin"], header["facts"], arrays, str(path), is_from_file=True
+        )
         for migrate in _MIGRATIONS[header["format"] - 1 :]:
             snapshot = migrate(snapshot)
         return snapshot
@@ -163,6 +167,8 @@ def restore_snapshot(model: Model, snapshot: Snapshot, kind: str, origin: Origin
     check_origin(snapshot, kind, origin)
     saved, tables = snapshot.within(STATE), named_state_tables(model.machine)
     check_tables(snapshot.name, saved, tables)
+    if snapshot.is_from_file:
+        check_rows(snapshot.name, saved, model.machine)
     for name, records in saved.items():
         set_records(tables[name], records)
     restore_ruts(model.ground, snapshot)

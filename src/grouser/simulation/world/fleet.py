@@ -176,7 +176,9 @@ class Fleet:
         if not len(rows):
             return {}
         sampled = self.gather(rows, self._taps[: len(self._starts)]) - self.gather(rows, self._starts)
-        is_sound = relative_residuals(self._layout.meter.energies(sampled), self.model.weight) < DIVERGED_RESIDUAL
+        is_sound = (
+            relative_residuals(self._layout.meter.energies(sampled), self.model.weight) < DIVERGED_RESIDUAL
+        )
         symptom = "chatters, and the energy no longer balances"
         return {int(self.berth("vehicle")[r]): divergence(self.aboard(r), symptom) for r in rows[~is_sound]}
 

@@ -17,7 +17,7 @@ _AHEAD = 10.0  # m, to the place by which a heading is measured
 def state_of(fleet: Fleet, rows: Array) -> Readings:
     hull = fleet.gather(rows, fleet.hull_columns)
     in_hull = np.einsum("nij,nkj->nki", hull[:, 9:18].reshape(-1, 3, 3), hull[:, 3:9].reshape(-1, 2, 3))
-    return {
+    state = {
         "position": hull[:, :3],
         "orientation": hull[:, 18:22],
         "roll": hull[:, 22],
@@ -29,6 +29,9 @@ def state_of(fleet: Fleet, rows: Array) -> Readings:
         "track_speeds": hull[:, 25:] * fleet.model.gear.radii,
         "is_stopped": fleet.berth("is_stopped")[rows] != 0,
     }
+    return {
+        name: values.copy() for name, values in state.items()
+    }  # contiguous, for callers that pass them to C
 
 
 def no_state() -> Readings:

@@ -5,6 +5,7 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from grouser.ground.soil.ruts import SavedTiles
+from grouser.simulation.snapshot_rows import check_rows
 from grouser.simulation.snapshots import (
     STATE,
     Snapshot,
@@ -47,7 +48,10 @@ def restore_world(
         known = [fleet for fleet in fleets if fleet.origin == kind["origin"]]
         chosen.append(known[0] if known else fleet_for(kind["arguments"]))
         check_origin(replace(snapshot, origin=kind["origin"]), _KIND, chosen[-1].origin)
-        check_tables(snapshot.name, snapshot.within(f"kind{index}/{STATE}"), chosen[-1].tables)
+        saved = snapshot.within(f"kind{index}/{STATE}")
+        check_tables(snapshot.name, saved, chosen[-1].tables)
+        if snapshot.is_from_file:
+            check_rows(snapshot.name, saved, chosen[-1].model.machine)
     land.set_cell(snapshot.facts["cell"])
     land.own_ruts.clear()
     for fleet in fleets:

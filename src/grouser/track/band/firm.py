@@ -115,6 +115,21 @@ def press_wheel(band: Band, index: int, touch: Touch, tension: float, step: floa
 
 
 @routine
+def press_walls(band: Band, step: float) -> None:
+    """Walls that the band has slid into. All posts together are half as stiff as the wheels' friction that sticks."""
+    state, share = band.state, 0.5 * band.low_count / len(band.posts)
+    for post in band.posts:
+        if post.wall_side:
+            point = Vec(post.x, 0.0, post.z)
+            speed = post.wall_side * hull_velocity(state, point).y
+            post.wall_depth += speed * step
+            elastic = share * band.grip_stiffness * max(post.wall_depth, 0.0)
+            force = elastic + clamp(share * band.grip_damping * speed, -elastic, elastic)
+            load_hull(state, point, Vec(0.0, -post.wall_side * force, 0.0))
+            state.ground_stored += 0.5 * elastic * post.wall_depth
+
+
+@routine
 def rub_span(band: Band, index: int, step: float) -> None:
     """Its tension is that of the step before. The forces in the plane reach the vehicle through the tension."""
     state, span = band.state, band.wheel_states[index]

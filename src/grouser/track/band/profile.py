@@ -10,13 +10,14 @@ from grouser.ground.soil.regions import soil_at
 from grouser.numerics.compiling import inline, routine
 from grouser.numerics.lowering import call
 from grouser.numerics.values import Vec
-from grouser.numerics.vectors import ZERO, across, clamp, dot, into, norm
+from grouser.numerics.vectors import TINY, ZERO, across, clamp, dot, into, norm
 from grouser.track.band.tables import Band, Post
 
 _DRIFT = 0.15  # of the spacing: how far a post slides before it is surveyed again
 _BREAK = 0.1  # of the spacing: by how much two posts' planes must differ for a brink to be sought
 _HALVINGS = 8  # in that search
 _STEEPEST = 2.0  # rise over run, at which a post's plane is followed as it slides
+_LOWEST_WALL = 0.25  # of the spacing
 _ABYSS = 1e3  # m, the depth of unknown ground
 
 
@@ -30,7 +31,7 @@ def next_slot(band: Band, slot: int) -> int:
 def survey_posts(band: Band) -> None:
     state, count = band.state, len(band.posts)
     state.first_post = math.floor(state.travel / band.spacing) - count // 2 + 1
-    state.vertex_count = 0
+    state.vertex_count = state.is_at_wall = 0
     forward = into(state.axes, band.motions[0].rotation.x)
     incline = clamp(forward.z / max(forward.x, 0.01), -1.0, 1.0)
     is_stale = state.is_moved != 0 or band.conditions.fade_rate > 0.0
@@ -42,9 +43,13 @@ def survey_posts(band: Band) -> None:
         post.x = number * band.spacing - state.travel
         place = _place(band, post.x, incline)
         drift = across(place - post.surface, band.up)
-        is_renewed = is_stale or post.number != number or dot(drift, drift) > (_DRIFT * band.spacing) ** 2
+        is_renewed = is_stale or post.number != number
         if is_renewed:
+            post.wall_side = 0.0
             _survey(band, post, number, place)
+        elif post.wall_side or dot(drift, drift) > (_DRIFT * band.spacing) ** 2:
+            is_renewed = True
+            _slide(band, post, place, drift, incline)
         surface, normal = into(state.axes, post.surface - state.origin), into(state.axes, post.normal)
         per_z = 1.0 / max(normal.z, 0.01)
         post.lean = clamp(normal.y * per_z, -_STEEPEST, _STEEPEST)
@@ -88,6 +93,44 @@ def _survey(band: Band, post: Post, number: int, place: Vec) -> None:
 
 
 @routine
+def _slide(band: Band, post: Post, place: Vec, drift: Vec, incline: float) -> None:
+    """Survey a post again. Ground that would rise through the band all at once is a wall, and is left beside it."""
+    state, normal = band.state, post.normal
+    floor = place + band.up * (dot(post.surface - place, normal) / dot(normal, band.up))
+    was_known = not post.is_unknown
+    _survey(band, post, post.number, place)
+    side, lowest = post.wall_side, _LOWEST_WALL * band.spacing
+    rise = dot(post.surface - floor, band.up) - (0.0 if side else _STEEPEST * norm(drift))
+    if not (was_known and rise > lowest and _is_above_band(band, post)):
+        side = 0.0
+    elif not side:
+        side, post.wall_depth = math.copysign(1.0, dot(drift, state.axes.y)), 0.0
+        # A face that lies more across the way than along it is a step, which the profile has already.
+        back = state.axes.y * (-side * (norm(drift) + 0.5 * band.spacing))
+        for ahead in (-band.spacing, band.spacing):
+            beside = _ask(band, _place(band, post.x + ahead, incline) + back)[0]
+            if dot(beside - floor, normal) > 0.5 * rise * dot(normal, band.up):
+                side = 0.0
+    post.wall_side = side
+    if side:
+        post.surface, post.normal, state.is_at_wall = floor, normal, 1
+
+
+@inline
+def _is_above_band(band: Band, post: Post) -> bool:
+    """Whether the post's surface is above the line through the wheels' lowest points."""
+    index = 0
+    while index < band.low_count - 2 and band.wheel_states[index + 1].centre.x < post.x:
+        index += 1
+    rear, front = band.wheel_states[index].centre, band.wheel_states[index + 1].centre
+    rear_radius, front_radius = band.wheels[index].radius, band.wheels[index + 1].radius
+    share = clamp((post.x - rear.x) / (front.x - rear.x + TINY), 0.0, 1.0)
+    underside = (1.0 - share) * (rear.z - rear_radius) + share * (front.z - front_radius)
+    is_within = rear.x - rear_radius - band.spacing < post.x < front.x + front_radius + band.spacing
+    return is_within and dot(post.surface - band.state.origin, band.state.axes.z) > underside
+
+
+@routine
 def _ask(band: Band, place: Vec) -> tuple[Vec, Vec]:
     """The surface above or below a place, and its normal."""
     conditions, query = band.conditions, band.query
@@ -117,7 +160,8 @@ def _off_plane(band: Band, post: Post, point: Vec) -> float:
 def _seek_brink(band: Band, before: Post, post: Post, incline: float) -> None:
     """Find where one post's plane gives way to the other's: the two ends of a wall, or a sharp ridge."""
     misfit = max(_off_plane(band, before, post.surface), _off_plane(band, post, before.surface))
-    post.has_brink = misfit > _BREAK * band.spacing and not (before.is_unknown or post.is_unknown)
+    is_true = not (before.is_unknown or post.is_unknown) and before.wall_side == 0.0 and post.wall_side == 0.0
+    post.has_brink = misfit > _BREAK * band.spacing and is_true
     if post.has_brink:
         low, high = before.x, post.x
         post.before_brink, post.after_brink = before.surface, post.surface

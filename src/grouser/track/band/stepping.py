@@ -6,7 +6,7 @@ from grouser.numerics.compiling import inline, kernel, routine
 from grouser.numerics.lowering import call
 from grouser.numerics.values import Mat, Vec
 from grouser.numerics.vectors import TINY, ZERO, across, clamp, cross, dot, into, norm
-from grouser.track.band.firm import find_touches, press_wheel, rub_span
+from grouser.track.band.firm import find_touches, press_walls, press_wheel, rub_span
 from grouser.track.band.path import after, before, lay_band, run_band
 from grouser.track.band.profile import survey_posts, watch_data
 from grouser.track.band.tables import Band, Run, RunState, WheelState, mean_tension
@@ -77,6 +77,8 @@ def _meet_ground(band: Band, step: float) -> None:
         press_wheel(band, index, band.touches[2 * index], mean_tension(band), step)
         press_wheel(band, index, band.touches[2 * index + 1], 0.0, step)
         rub_span(band, index, step)
+    if state.is_at_wall:
+        press_walls(band, step)
     if band.soil_law:
         call(band.soil_law, band, step)
     state.ground_work += 0.5 * (power + _ground_power(band)) * step

@@ -90,6 +90,10 @@ class Post(State):
     x: float
     z: float
     lean: float
+    wall_side: (
+        float  # 1 or -1 if it has slid into a wall on its left or right, and keeps to the ground before that
+    )
+    wall_depth: float  # m that it has slid into it
     # The band's underside above it.
     under_z: float
     under_slope: float
@@ -164,6 +168,7 @@ class BandState(State):
     first_post: int  # the number of the rearmost
     first_slot: int  # and its row
     vertex_count: int
+    is_at_wall: int  # 1 if any post is
     speed: float  # m/s, of the ground run along the hull
     imbalance: float  # m, the first run's stretch less the second's
     take_up: float  # m, by which each joint of the track that it stands for is drawn together
