@@ -32,7 +32,7 @@ from grouser.simulation.step import Errand, Program
 from grouser.simulation.stops import Stop
 
 _CHUNK_STEPS = 4000  # a few hundredths of a second of computing
-_BALANCE_STEPS = 450  # at least, between looks at the energy; one costs as much as 60 steps of a band
+_BALANCE_STEPS = 450  # at least, between looks at the energy; one costs as much as ten steps of a band
 LONGEST_CHUNK = 0.5  # s
 _WATCHED = 5.0  # s over which a vehicle must make headway
 _LEAST_HEADWAY = 0.05  # of the distance that it was told to go
@@ -236,9 +236,7 @@ class _Runner:
         if abs(steps - self._balanced_at) < _BALANCE_STEPS and not (stop or is_long or self.is_done):
             return False
         self._balanced_at = steps
-        return (
-            not relative_residual(self._meter.since(self._meter.raw(), 0.0), model.weight) < DIVERGED_RESIDUAL
-        )
+        return not relative_residual(self._meter.energies(), model.weight) < DIVERGED_RESIDUAL
 
     def _run(self, steps: int) -> int:
         before = self._model.clock.item("steps")

@@ -19,6 +19,7 @@ from grouser.simulation.chores import Preparation, prepare, resume
 from grouser.simulation.meter import Meter
 from grouser.simulation.model import Model
 from grouser.simulation.setup import Setup
+from grouser.simulation.snapshot_rows import check_rows
 from grouser.simulation.snapshots import (
     STATE,
     Origin,
@@ -99,6 +100,7 @@ def start_from(
     _check_fit(snapshot, model, setup)
     saved, tables = snapshot.within(STATE), _vehicle_tables(model)
     check_tables(snapshot.name, saved, tables)
+    check_rows(snapshot.name, saved, model.machine)
     for name, records in saved.items():
         set_records(tables[name], records)
     ratio = 1.0 if speed == state.speed else speed / state.speed if state.speed else math.inf
