@@ -10,11 +10,13 @@ from grouser.files.documents import Source, read_document
 from grouser.files.errors import InputError, Refusal
 from grouser.files.specs import refuse_unknown_keys
 from grouser.files.xml import is_xml, read_xml
+from grouser.ground.description import describe_ground
 from grouser.ground.routes.placing import lay_out_route
 from grouser.ground.routes.spec import find_route
 from grouser.ground.soil.xml_files import split_soil_name, xml_soils
 from grouser.ground.spec import read_shape
 from grouser.ground.terrain.base import Footprint
+from grouser.ground.terrain.spec import TERRAIN_SPECS
 from grouser.results.drawings import drawing
 from grouser.scenario.rig import Rig, find_rig, read_rig
 from grouser.scenario.scenario import read_scenario, request_for
@@ -30,6 +32,8 @@ from grouser.trials.equilibrium import Equilibrium
 from grouser.vehicle.components import load_component
 
 _STANDING_TIME = 0.2  # s
+_GROUND_KINDS = ("flat", "harmonic", "profile", *TERRAIN_SPECS)
+_GROUND_KEYS = {"file", "left", "right", "amplitude", "wavelength", "roughness", "obstacles"}
 _PAIR_UNITS = {"gear": "", "ratio": "", "axial_a": "kg m2", "axial_b": "kg m2"}
 
 
@@ -70,12 +74,14 @@ def check(subject: str, overrides: list[Override]) -> Findings:
     is_route = isinstance(source.data.get("points"), list) or (
         "relative" in source.data and "file" in source.data
     )
-    if "hull" not in source.data and (is_route or "routes" in source.data):
+    has_routes = is_route or "routes" in source.data
+    is_ground = source.data.get("kind") in _GROUND_KINDS or source.data.keys() & _GROUND_KEYS
+    if "hull" not in source.data and (has_routes or is_ground):
         for override in overrides:
             raise InputError(
                 f"{override.origin}: this has no effect here; check a scenario that uses the file"
             )
-        return _check_routes(path, source)
+        return _check_routes(path, source) if has_routes else _check_ground(path, source)
     if source.data.get("kind") in ("firm", "soft") or source.data.keys() & {"kphi", "friction_angle", "base"}:
         return _check_soil(str(path), subject, overrides)
     if "kind" in source.data and "hull" not in source.data:
@@ -141,6 +147,13 @@ def _check_setup(setup: Setup) -> Findings:
         tables = _driveline_tables(model.driveline.driveline)
     svg = drawing(model, capture_pose(model)) if is_drawable else None
     return Findings(vehicle.name, sections, warnings, svg, tables)
+
+
+def _check_ground(path: Path, source: Source) -> Findings:
+    facts = describe_ground(source).facts
+    read_soil(Request(Source("the check", {})), source)
+    figures: Figures = {"kind": (facts["kind"], ""), "obstacles": (len(facts.get("obstacles", ())), "")}
+    return Findings(path.stem, {"ground": figures}, [])
 
 
 def _check_routes(path: Path, source: Source) -> Findings:
