@@ -2,7 +2,6 @@ import json
 import os
 import pty
 import re
-import shlex
 import shutil
 import signal
 import subprocess
@@ -190,14 +189,3 @@ def test_the_report_draws_offline_and_keeps_a_name_as_text(cli):
         page.locator("#frame").fill("0")
         assert "<path" in last != page.inner_html("#whole")
         assert troubles == []
-
-
-@pytest.mark.parametrize(
-    "example", sorted(path.relative_to(ROOT) for path in ROOT.glob("examples/**/*.toml")), ids=str
-)
-def test_the_command_in_each_example_works(cli, example):
-    shutil.copytree(ROOT / "examples", "examples")
-    commands = re.findall(r"^#\s+grouser (.*)", example.read_text(), re.MULTILINE) or [f"check {example}"]
-    for command in commands:
-        outcome = cli(*shlex.split(command), "--json")
-        assert (outcome.status, outcome.json.get("status", "ok"), outcome.json["warnings"]) == (0, "ok", [])

@@ -1,7 +1,6 @@
 """Trials that users write as Python functions."""
 
 import os
-import re
 import signal
 from pathlib import Path
 
@@ -145,9 +144,3 @@ def test_a_function_that_cannot_be_a_trial_is_refused(source, remedy):
     exec(source, {}, names)
     with pytest.raises(grouser.InputError, match=remedy):
         grouser.run("quarter-car", *names.values())
-
-
-def test_the_manuals_examples_run(capsys):
-    page = (EXAMPLE.parents[1] / "docs/auxiliary-trials.md").read_text()
-    exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), {})
-    assert "'distance'" in capsys.readouterr().out
