@@ -3,7 +3,7 @@
 To keep that cheap:
 - A command's run is read and built as printed, and then ends after `SHORT`. It is saved only with `--out`.
 - A limit search is only built, and so are the commands that `ONLY_BUILT` matches.
-- A `sweep` command only builds its first and last case, but for the tutorial's. So no printed scheduler is called.
+- A `sweep` command only builds its first and last case, but for the tutorial's. No sweep starts or calls a cluster.
 - Python runs as printed, but for its loops and products, which end after `ROUNDS`.
 """
 
@@ -18,6 +18,7 @@ from terrain_files import write_crg, write_dted, write_tiff
 
 from grouser.scenario import run as running
 from grouser.simulation.finishing import read_conditions
+from grouser.sweeps import worker
 from grouser.sweeps.plan import read_plan
 from grouser.trials.search import Search
 
@@ -25,7 +26,7 @@ ROOT = Path(__file__).parents[1]
 SHORT = "time >= 0.2 s"
 ROUNDS = 3
 # Each settles links several times, or on soil under many rollers. Their trials have tests of their own.
-ONLY_BUILT = re.compile(r"run carrier (tension|preload) |even-crawler")
+ONLY_BUILT = re.compile(r"run carrier (tension|preload|harmonic-load|drawbar) |even-crawler")
 
 
 def blocks(text):
@@ -68,6 +69,14 @@ def shorten_commands(patch, arguments):
 
     patch.setattr(running, "_run_attempt", shortened)
     patch.setattr(running.Run, "save", lambda run, folder: folder and save(run, folder))
+
+
+def sweep_in_this_process(patch):
+    def dispatch(jobs, cases, workers, scheduler, finish):
+        for case in cases:
+            finish(case, worker._outcome(jobs[case], Path.cwd()))
+
+    patch.setattr("grouser.sweeps.sweep._dispatch", dispatch)
 
 
 def build_plan(path):

@@ -43,9 +43,7 @@ class Reader:
             manual.run_python(Path(arguments[0]).read_text(encoding="utf-8"), arguments[0], {})
         elif program != "grouser":
             assert program in (*OTHER_PROGRAMS, "python"), f"nothing follows {words}"
-        elif arguments[0] == "sweep" and self.name == "tutorial.md":
-            self.commands(*arguments, "--workers", 1)
-        elif arguments[0] == "sweep":
+        elif arguments[0] == "sweep" and self.name != "tutorial.md":
             manual.build_plan(Path(arguments[1]))
         else:
             self.commands(*arguments)
@@ -82,7 +80,9 @@ class Reader:
 
 
 @pytest.fixture
-def reader(cli):
+def reader(cli, monkeypatch):
+    manual.sweep_in_this_process(monkeypatch)
+
     def new(path):
         shutil.copytree(ROOT / "examples", "examples")
         Path("docs/images").mkdir(parents=True)

@@ -1,8 +1,6 @@
 """A world's vehicles move as a lone simulation does, wherever they stand, and meet each other's ruts."""
 
 import math
-import re
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -185,13 +183,6 @@ def test_no_vehicles_are_read_as_empty_arrays(world):
         name: (value.shape[1:], value.dtype) for name, value in empty.items()
     }
     assert len(empty["position"]) == 0
-
-
-def test_the_manuals_examples_run():
-    for page in ("world.md", "learning.md"):
-        text = (Path(__file__).parents[2] / "docs" / page).read_text()
-        (example,) = re.findall(r"```python\n(.*?)```", text, re.DOTALL)
-        exec(re.sub(r"in range\(\d+\)", "in range(3)", example), {})
 
 
 def test_throttle_and_steering_need_no_driveline(world):
