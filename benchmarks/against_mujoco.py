@@ -16,7 +16,7 @@ from timing import Case, grouser_case, interleaved
 import grouser
 
 STEPS = (8e-3, 6e-3, 5e-3, 4e-3, 3e-3, 2e-3, 1.5e-3, 1e-3, 0.75e-3, 0.5e-3, 0.25e-3)  # s
-TARGETS = {5.0: 3.0, 15.0: 6.0}  # by speed in m/s: how many times as fast Grouser is to be
+TARGETS = {5.0: 5.0, 15.0: 10.0}  # by speed in m/s: how many times as fast Grouser is to be
 ACCELERATION = 3.0  # m/s2
 HOLD = 2.0  # s at speed, which a step must last through and which each round then repeats
 WIDEST_GAP = 0.02  # m, where the chain is closed

@@ -39,7 +39,7 @@ def release(context, address, value):
             arguments[1], builder.inttoptr(arguments[0], ir.IntType(64).as_pointer()), "release", 8
         )
 
-    return numba.void(numba.int64, numba.int64), generate
+    return numba.types.none(numba.int64, numba.int64), generate
 
 
 class SecondThread:
@@ -65,12 +65,12 @@ class SecondThread:
 
         @numba.cfunc("void()")
         def work():
-            last = 0
-            while (ticket := acquire(asked)) != STOP:
-                if ticket != last:
+            ticket = acquire(asked)
+            while ticket != STOP:
+                if ticket != acquire(done):
                     call(code, right, peek(step_size))
                     release(done, ticket)
-                    last = ticket
+                ticket = acquire(asked)
 
         self._compiled = hand_over, wait, work
 
