@@ -10,6 +10,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 import xarray
 
@@ -79,6 +80,18 @@ def test_a_record_that_cannot_fit_is_refused_before_the_run(cli, monkeypatch):
     outcome = cli(*RUN, "10 h")
     assert outcome.status == 2
     assert "0.1 GB free" in outcome.err
+
+
+def test_a_run_whose_channels_cannot_fit_in_memory_is_refused_before_it_starts(cli, monkeypatch):
+    usage, memory = (
+        shutil.disk_usage(".")._replace(free=10**13),
+        psutil.virtual_memory()._replace(total=10**8),
+    )
+    monkeypatch.setattr(shutil, "disk_usage", lambda folder: usage)
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: memory)
+    outcome = cli(*RUN, "10 h")
+    assert outcome.status == 2
+    assert "this machine has 0.1 GB" in outcome.err
 
 
 @pytest.mark.parametrize(

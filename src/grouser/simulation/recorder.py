@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import IO, Any
 
 import numpy as np
+import psutil
 
 from grouser.files.errors import InputError
 from grouser.numerics.structs import Array, Number, Table
@@ -16,6 +17,9 @@ from grouser.simulation.meter import Meter
 from grouser.simulation.sampling import HALF_WINDOW, Address, Sampler, SamplerState, take_reading
 
 _LOOK_INTERVAL = 0.02  # s between looks at the finish conditions
+_DERIVED_SHARE = (
+    0.45  # the channels that a finished run works out, over its record's size; that of a link model
+)
 _MORE_ROOM = "lower sample_rate, free some space, or set TMPDIR to a folder on a larger disk"
 
 
@@ -70,6 +74,11 @@ class Recorder:
             raise InputError(
                 f"duration = {duration:g} s: its record needs {size / 1e9:.3g} GB in {folder}, which has "
                 f"{free / 1e9:.3g} GB free; shorten the run, {_MORE_ROOM}"
+            )
+        if (held := _DERIVED_SHARE * size) > (memory := psutil.virtual_memory().total):
+            raise InputError(
+                f"duration = {duration:g} s: its channels need about {held / 1e9:.3g} GB of memory, and this "
+                f"machine has {memory / 1e9:.3g} GB; shorten the run or lower sample_rate"
             )
 
     def follow(self, run: Callable[[int], int], steps: int, step: float) -> None:
