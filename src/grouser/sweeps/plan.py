@@ -22,7 +22,7 @@ from grouser.sweeps.inputs import with_texts_changed
 from grouser.sweeps.values import Range, label, latin_shares
 
 FORMAT = 1
-_FIXED_KEYS = ("format", "out", "set")
+_FIXED_KEYS = ("format", "out", "replay", "set")
 _FOLDER_KEYS = ("ground", "ground.file", "start_from")  # where a bare word may name a folder
 
 
@@ -111,6 +111,8 @@ def read_plan(plan: str | Path | Mapping[str, Any]) -> Plan:
         )
     if isinstance(spec.scenario, dict) and "out" in spec.scenario:
         raise source.error(("scenario", "out"), "this has no effect in a sweep; remove it and give --out")
+    if isinstance(spec.scenario, dict) and "replay" in spec.scenario:
+        raise source.error(("scenario", "replay"), "this has no effect in a sweep; remove it")
 
     reader = _AxisReader(source)
     axes = [Axis({key: reader.listed(path, value)}) for key, path, value in reader.keys(spec.vary, ("vary",))]
