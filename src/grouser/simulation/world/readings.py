@@ -1,10 +1,14 @@
 """What a world tells of its vehicles, as arrays with an entry for each."""
 
+from typing import Any
+
 import numpy as np
 
 from grouser.control.yaw_rate import turn_of
 from grouser.driveline.controls import CONTROLS
+from grouser.engine.model import Model
 from grouser.numerics.structs import Array
+from grouser.recording.pose import capture_pose
 from grouser.simulation.world.fleet import Fleet
 from grouser.simulation.world.ground import WorldGround
 
@@ -85,4 +89,28 @@ def commands_of(fleet: Fleet, rows: Array) -> Readings:
         "yaw_rate": np.where(fleet.field(turn, "is_held"), fleet.field(turn, "rate"), np.nan)[rows],
         "coast": field("is_coasting") != 0,
         **by_hand,
+    }
+
+
+def bodies_of(model: Model) -> dict[str, Any]:
+    pose, names = capture_pose(model), [body.name for body in model.tree.bodies]
+    names += [f"{kind} {n + 1}" for kind, loose in pose.loose.items() for n in range(len(loose.positions))]
+    frames = [pose.bodies, *pose.loose.values()]
+    return {
+        "name": names,
+        "position": np.vstack([each.positions for each in frames]),
+        "rotation": np.vstack([each.axes for each in frames]).transpose(0, 2, 1),
+        "bands": dict(pose.outlines),
+    }
+
+
+def merged(parts: list[Readings], places: list[Array]) -> Readings:
+    """Join the readings that all kinds have. `places` are those of each part's vehicles in the result."""
+    if len(parts) == 1:
+        return parts[0]
+    order = np.argsort(np.concatenate(places))
+    return {
+        name: np.concatenate([part[name] for part in parts])[order]
+        for name, first in parts[0].items()
+        if all(name in part and part[name].shape[1:] == first.shape[1:] for part in parts)
     }

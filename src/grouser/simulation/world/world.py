@@ -1,12 +1,7 @@
 """Many vehicles on one ground, stepped by the user's own loop."""
 
-import contextlib
-import json
-import logging
 import math
-import os
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Literal, NoReturn
 
@@ -14,47 +9,35 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from grouser.contact.collisions import ContactEvent
-from grouser.control.checking import check_steering
-from grouser.control.commands import COMMANDS, Each, read_commands, read_duration, read_speed
+from grouser.control.commands import read_duration, read_speed
 from grouser.engine.contacts import contact_events
-from grouser.engine.setup import Override, Request, plain_value, read_setup
+from grouser.engine.setup import Request
 from grouser.files import editions
 from grouser.files.archives import MOST_BYTES
 from grouser.files.cautions import collecting
-from grouser.files.errors import InputError, shown, suggest
+from grouser.files.errors import InputError, shown
 from grouser.numerics.compile_jobs import usable_cores
 from grouser.numerics.structs import Array
-from grouser.recording.pose import capture_pose
 from grouser.simulation.simulation import Stopped
 from grouser.simulation.world import arguments, readings
 from grouser.simulation.world.arguments import FARTHEST
 from grouser.simulation.world.collisions.overlaps import Arrival
 from grouser.simulation.world.collisions.traffic import Traffic
+from grouser.simulation.world.commanding import give_commands
 from grouser.simulation.world.fleet import Fleet
 from grouser.simulation.world.ground import WorldGround
 from grouser.simulation.world.placing import StartPose, find_start_pose
 from grouser.simulation.world.readings import Readings
+from grouser.simulation.world.roster import Roster, Vehicles, logged
 from grouser.simulation.world.saving import KIND, restore_world, save_world
 from grouser.simulation.world.thread_pool import ThreadPool, due_tasks
-from grouser.state.snapshots import Snapshot, origin_of, request_as_made
+from grouser.state.snapshots import Snapshot, request_as_made
 
-log = logging.getLogger("grouser")
-
-Vehicles = int | ArrayLike | None  # one number, several, or None for all
 Coordinates = ArrayLike | str
 
 _MOST_THREADS = 256
 _MOMENT = 0.01  # s, over which means are taken where a snapshot has none that fit
 _RUT_INTERVAL = 0.25  # s, the longest that a vehicle is stepped before it meets the new ruts of the others
-
-
-@dataclass(frozen=True, eq=False)
-class _Group:
-    """The chosen vehicles that are of one kind."""
-
-    fleet: Fleet
-    rows: Array
-    places: Array  # among the chosen
 
 
 class World:
@@ -98,17 +81,17 @@ class World:
         self._place_on_earth = origin
         self._ground_warnings: list[str] = []  # they hold for every vehicle
         self._start_warnings: dict[int, list[str]] = {}  # by vehicle, if its start drew any
-        with _logged(self._ground_warnings), editions.using(request.edition) as self._edition:
+        with logged(self._ground_warnings), editions.using(request.edition) as self._edition:
             self._ground = WorldGround(request, origin, shared_ruts)
         self._pool = ThreadPool(self._ground, threads)
-        self._fleets: list[Fleet] = []
+        self._roster = Roster(self._ground, collisions)
+        self._fleets = self._roster.fleets
         self._traffic = Traffic(self._fleets) if collisions else None
-        self._kinds: dict[str, Fleet] = {}  # by the arguments of `add`
         self._time, self._next_vehicle = 0.0, 0
         self._reindex()
 
     def __len__(self) -> int:
-        return len(self._vehicles)
+        return len(self._roster.vehicles)
 
     def __reduce__(self) -> NoReturn:
         raise TypeError("a World cannot be copied or pickled; restore its snapshot() in another one")
@@ -121,7 +104,7 @@ class World:
     @property
     def vehicles(self) -> Array:
         """The vehicles' numbers, in rising order. No number is given out twice."""
-        return self._vehicles.copy()
+        return self._roster.vehicles.copy()
 
     @property
     def stopped(self) -> dict[int, Stopped]:
@@ -173,7 +156,7 @@ class World:
         """
         poses, start_speed = arguments.read_poses(x, y, yaw), read_speed("speed", speed)
         count = poses.size // 3
-        fleet = self._fleet_for({"vehicle": vehicle, **options})
+        fleet = self._roster.fleet_for({"vehicle": vehicle, **options})
         size = (
             sum(each.rows.nbytes for each in self._fleets) + count * fleet.rows.shape[1] * fleet.rows.itemsize
         )
@@ -210,7 +193,7 @@ class World:
         speed: float | str = 0.0,
     ) -> None:
         """Start vehicles anew, as `add` would. Their commands, time and energies start again too."""
-        groups, count = self._choose(vehicles)
+        groups, count = self._roster.choose(vehicles)
         poses, start_speed = arguments.read_poses(x, y, yaw), read_speed("speed", speed)
         if poses.ndim > 1:
             arguments.one_each("each of x, y and yaw", poses[:, 0], count)
@@ -230,28 +213,14 @@ class World:
         """Take vehicles out of the world. Shared ruts stay."""
         if vehicles is None:
             raise InputError("remove: say which vehicles; world.vehicles is all of them")
-        for group in self._choose(vehicles)[0]:
+        for group in self._roster.choose(vehicles)[0]:
             self._forget(group.fleet.slot("vehicle")[group.rows])
             group.fleet.remove(group.rows)
         self._reindex()
 
     def command(self, vehicles: Vehicles = None, **commands: Any) -> None:
         """The commands of `Simulation.step`. Each keeps its value until it is given again."""
-        if unknown := sorted(commands.keys() - COMMANDS):
-            raise InputError(f"{unknown[0]}: there is no such command; {suggest(unknown[0], COMMANDS)}")
-        groups, count = self._choose(vehicles)
-        arrays = {n: arguments.one_each(n, v, count) for n, v in commands.items() if arguments.is_many(v)}
-        if "coast" in arrays:
-            raise InputError("coast: give one True or False, and name the vehicles that it is for")
-        orders = []
-        for group in groups:
-            try:
-                own = {name: Each(values[group.places]) for name, values in arrays.items()}
-                orders.append(read_commands(group.fleet.model, commands | own))
-            except InputError as error:
-                raise InputError(f"{error}{self._culprit(group, commands, arrays)}") from None
-        for group, order in zip(groups, orders, strict=True):
-            order.give(group.fleet.model, group.fleet.field, group.rows)
+        give_commands(self._roster, vehicles, commands)
 
     def step(self, duration: float | str, **commands: Any) -> dict[int, Stopped]:
         """Give `commands` to all vehicles, and advance. Returns those that have stopped in this step, and why."""
@@ -293,19 +262,8 @@ class World:
         """`name`, `position` and `rotation` matrix of each body of one vehicle, and the outlines of its `bands`."""
         if vehicle is None or arguments.is_many(vehicle):
             raise InputError(f"vehicle = {shown(vehicle)}: give the number of one vehicle")
-        (group,), _ = self._choose(vehicle)
-        model = group.fleet.load(group.rows[0])
-        pose, names = capture_pose(model), [body.name for body in model.tree.bodies]
-        names += [
-            f"{kind} {n + 1}" for kind, loose in pose.loose.items() for n in range(len(loose.positions))
-        ]
-        frames = [pose.bodies, *pose.loose.values()]
-        return {
-            "name": names,
-            "position": np.vstack([each.positions for each in frames]),
-            "rotation": np.vstack([each.axes for each in frames]).transpose(0, 2, 1),
-            "bands": dict(pose.outlines),
-        }
+        (group,), _ = self._roster.choose(vehicle)
+        return readings.bodies_of(group.fleet.load(group.rows[0]))
 
     def ground(self, x: Coordinates, y: Coordinates) -> dict[str, Any]:
         """`height` and `normal` of the surface without ruts, `soil` and `rut_depth`, in the shape of x and y."""
@@ -350,7 +308,7 @@ class World:
 
     def _restore(self, snapshot: Snapshot) -> None:
         self._pool.stops, has_means = restore_world(
-            snapshot, self._ground, self._fleets, self._fleet_for, self._traffic
+            snapshot, self._ground, self._fleets, self._roster.fleet_for, self._traffic
         )
         self._time, self._next_vehicle = snapshot.facts["time"], snapshot.facts["next_vehicle"]
         saved = snapshot.facts.get("warnings", {})
@@ -369,26 +327,6 @@ class World:
             self._restore(start)
         for fleet, (gains, seconds) in means:
             fleet.set_means(gains, seconds)
-
-    def _fleet_for(self, options: Mapping[str, Any], edition: Mapping[str, str] = {}) -> Fleet:
-        given = {
-            key: plain_value(value, f"keyword {key}") for key, value in options.items() if value is not None
-        }
-        files = [value for value in given.values() if isinstance(value, str) and os.path.isfile(value)]  # noqa: PTH113
-        key = json.dumps([given, edition, [(os.path.abspath(f), os.stat(f).st_mtime_ns) for f in files]])  # noqa: PTH100, PTH116
-        if key not in self._kinds:
-            request = arguments.new_request("World.add", given, arguments.VEHICLE_KEYS)
-            air = Override(("air_density",), self._ground.settings.air_density, "the world's air_density")
-            with _logged([]) as raised:
-                setup = read_setup(replace(request.changed([air]), edition=edition))
-                with request.source.blamed():
-                    check_steering(setup.vehicle, request.source.data)
-                origin = origin_of(setup)
-                if not any(fleet.origin == origin for fleet in self._fleets):
-                    self._fleets.append(Fleet(setup, given, self._ground, bool(self._traffic)))
-            self._kinds[key] = next(fleet for fleet in self._fleets if fleet.origin == origin)
-            self._kinds[key].setup_warnings += raised
-        return self._kinds[key]
 
     def _find_starts(self, fleet: Fleet, poses: Array, speed: float) -> list[StartPose]:
         """Find the poses, and do all else that can refuse a start."""
@@ -428,47 +366,9 @@ class World:
             self._ground.own_ruts.pop(vehicle, None)
 
     def _reindex(self) -> None:
-        numbers = [fleet.slot("vehicle") for fleet in self._fleets]
-        self._vehicles = np.sort(np.concatenate([np.zeros(0, np.int64), *numbers]))
-        self._all = self._groups(self._vehicles)
+        self._roster.reindex()
         if self._traffic:
             self._traffic.renew()
-
-    def _groups(self, vehicles: Array) -> list[_Group]:
-        groups = []
-        for fleet in filter(len, self._fleets):
-            numbers = fleet.slot("vehicle")
-            rows = np.minimum(np.searchsorted(numbers, vehicles), len(fleet) - 1)
-            if len(places := np.flatnonzero(numbers[rows] == vehicles)):
-                groups.append(_Group(fleet, rows[places], places))
-        return groups
-
-    def _choose(self, vehicles: Vehicles) -> tuple[list[_Group], int]:
-        if vehicles is None:
-            return self._all, len(self)
-        numbers = np.atleast_1d(arguments.as_numbers("vehicles", vehicles))
-        if numbers.ndim > 1 or np.asarray(vehicles).dtype == bool:
-            raise InputError(
-                f"vehicles = {shown(vehicles)}: give their numbers; for a mask, world.vehicles[mask]"
-            )
-        groups = self._groups(numbers)
-        if sum(len(group.rows) for group in groups) < len(numbers):
-            unknown = numbers[~np.isin(numbers, self._vehicles)][0]
-            raise InputError(
-                f"there is no vehicle {unknown:g} in this world; give a number that add has returned"
-            )
-        if len(numbers) > 1 and len(np.unique(numbers)) < len(numbers):
-            raise InputError(f"vehicles = {shown(vehicles)}: name each vehicle once")
-        return groups, len(numbers)
-
-    def _culprit(self, group: _Group, commands: dict[str, Any], arrays: dict[str, Array]) -> str:
-        """The first vehicle of the group whose own commands are refused."""
-        for row, place in zip(group.rows, group.places, strict=True):
-            try:
-                read_commands(group.fleet.model, commands | {name: v[place] for name, v in arrays.items()})
-            except InputError:
-                return f" (vehicle {group.fleet.slot('vehicle')[row]})"
-        return ""
 
     def _read(
         self,
@@ -476,29 +376,13 @@ class World:
         read: Callable[[Fleet, Array], Readings],
         convert: Callable[[Readings], Readings] | None = None,
     ) -> dict[str, Any]:
-        groups = self._choose(vehicles)[0]
+        groups = self._roster.choose(vehicles)[0]
         parts = [read(group.fleet, group.rows) for group in groups]
         parts = parts or [readings.no_state() if read is readings.state_of else {}]
-        values = parts[0]
-        if len(parts) > 1:
-            order = np.argsort(np.concatenate([group.places for group in groups]))
-            values = {
-                name: np.concatenate([part[name] for part in parts])[order]
-                for name, first in parts[0].items()
-                if all(name in part and part[name].shape[1:] == first.shape[1:] for part in parts)
-            }
+        values = readings.merged(parts, [group.places for group in groups])
         values = convert(values) if convert else values
         is_one = vehicles is not None and not arguments.is_many(vehicles)
         return {name: _unpacked(value[0]) for name, value in values.items()} if is_one else values
-
-
-@contextlib.contextmanager
-def _logged(warnings: list[str]) -> Iterator[list[str]]:
-    """Collect warnings into an empty list, and log them too, since there may be no vehicle to carry them yet."""
-    with collecting(warnings):
-        yield warnings
-    for warning in warnings:
-        log.warning("%s", warning)
 
 
 def _unpacked(value: Array) -> Any:
