@@ -5,6 +5,7 @@ import grouser
 LOAM = {"n": 0.66, "kc": 6900, "kphi": 752e3, "au": 5e8, "cohesion": 3700, "friction_angle": "30 deg"}
 SAND = {"n": 0.79, "kc": 102e3, "kphi": 5301e3, "cohesion": 1300, "friction_angle": "31 deg"}
 NOT_DIGGING = {"slip_sinkage": False}
+IDEAL_GRIP = {"tire_grip": False}
 UNDAMPED = {"soil_damping": False, "wave_resistance": False} | NOT_DIGGING
 SIZE = {"diameter": 1.25, "width": 0.36, "mass": 150}
 ACKERMANN = {"kind": "ackermann", "max_angle": "30 deg"}

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from pytest import approx
 from scipy.optimize import fsolve
-from wheeled import LOAM, NOT_DIGGING, SAND, UNDAMPED, at_rest, rig, sound
+from wheeled import IDEAL_GRIP, LOAM, NOT_DIGGING, SAND, UNDAMPED, at_rest, rig, sound
 
 import grouser
 
@@ -136,7 +136,7 @@ def test_a_users_model_that_fails_is_named():
 
 
 def test_pull_on_a_road_follows_the_brush_model():
-    result = sound(rig(), "drawbar", slips=[-0.1, 0.05, 0.5], passes=1).summary["result"]
+    result = sound(rig(), "drawbar", slips=[-0.1, 0.05, 0.5], passes=1, effects=IDEAL_GRIP).summary["result"]
     slips = np.array(result["slip"]["pass_1"])
     brush = np.sign(slips) * 0.8 * (1 - (1 - np.minimum(1, 10 * abs(slips) / (3 * 0.8))) ** 3)
     assert result["pull"]["pass_1"] == approx(25000 * brush, rel=0.005)

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from pytest import approx
-from wheeled import LOAM, SIZE, UNDAMPED, at_rest, rig, sound, truck
+from wheeled import IDEAL_GRIP, LOAM, SIZE, UNDAMPED, at_rest, rig, sound, truck
 
 import grouser
 from grouser.files import library
@@ -30,7 +30,9 @@ def test_the_loader_parks_on_a_grade(soil):
 
 
 def test_the_loader_slides_where_friction_is_too_low():
-    speed = sound("loader", "equilibrium", grade=0.5, friction=0.3, air_density=0).series.speed
+    speed = sound(
+        "loader", "equilibrium", grade=0.5, friction=0.3, air_density=0, effects=IDEAL_GRIP
+    ).series.speed
     assert float(speed.sel(time=1) - speed.sel(time=2)) == approx(9.81 * 0.2 / math.hypot(1, 0.5), rel=0.02)
 
 
@@ -60,7 +62,9 @@ def test_ackermann_steering_on_each_axle(component):
 
 
 def test_side_force_follows_the_cornering_and_camber_stiffness():
-    last = sound(truck("unsprung-axle"), "steer", speed=8, steering=0.1).series.isel(time=-1)
+    last = sound(truck("unsprung-axle"), "steer", speed=8, steering=0.1, effects=IDEAL_GRIP).series.isel(
+        time=-1
+    )
     rear = last.sel(wheel="axle2.left_wheel")
     camber = -float(last["roll"])  # the wheels lean with the hull
     slip = (6 * math.sin(rear.wheel_slip_angle) - 0.6 * camber) / 0.8

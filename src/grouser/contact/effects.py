@@ -17,6 +17,8 @@ class Effects(Spec):
     )
     slope_bearing: bool = True  # a slope of sand bears less, and holds nothing above its friction angle
     lugs: bool = True  # the lugs of a tire or a rigid wheel shear the soil at their tips
+    # on firm ground a tire's grip falls with load and with sliding, is less across than along, and aligns the wheel
+    tire_grip: bool = True
 
     @model_validator(mode="before")
     @classmethod

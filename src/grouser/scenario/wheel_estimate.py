@@ -19,7 +19,9 @@ def estimate_wheels(
             ruts = [ahead.pressed for other, ahead in found.items() if _follows(wheel, other)]
             found[wheel] = estimate_wheel(tire, soil, load, max(ruts, default=0.0))
         else:
-            found[wheel] = WheelEstimate(0.0, 0.0, tire.deflection, 0.0, friction * load, False)
+            found[wheel] = WheelEstimate(
+                0.0, 0.0, tire.deflection, 0.0, friction * tire.road_grip(load).along * load, False
+            )
     resistance = sum(one.resistance for one in found.values())
     traction = sum(one.strength for wheel, one in found.items() if wheel.tire.is_driven)
     towed = sum(w.tire.rolling_resistance * load for w, load in loads.items() if not w.tire.is_driven)

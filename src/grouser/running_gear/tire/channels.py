@@ -22,12 +22,14 @@ _OF_EACH_WHEEL: list[tuple[str, str, str, int, TapKind, str]] = [
     ("load_peak", "N", "load_peak", 0, "peak", "its largest value at any step since the sample before"),
     ("force_x", "N", "force_integral", 0, "rate", "of the ground along the wheel: thrust less resistance"),
     ("force_y", "N", "force_integral", 1, "rate", "of the ground across the wheel, positive to the left"),
+    ("moment_z", "N m", "aligning_integral", 0, "rate", "the aligning moment, about the ground's normal"),
     ("resistance", "N", "resistance_integral", 0, "rate", "the rearward part of the soil's pressure"),
     ("subsidence", "m", "subsidence", 0, "sampled", "sinkage and deflection together"),
     ("deflection", "m", "deflection", 0, "sampled", "of each tire"),
     ("sinkage", "m", "sinkage", 0, "sampled", "of each tire, below the original surface"),
     ("slip", "", "slip", 0, "sampled", "rim less ground speed, over the larger of the two"),
     ("slip_angle", "rad", "slip_angle", 0, "sampled", "positive when the wheel drifts to its left"),
+    ("inclination", "rad", "inclination", 0, "sampled", "to the ground, positive with its top to the right"),
 ]
 
 

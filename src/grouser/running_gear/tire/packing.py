@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from grouser.contact.collisions import Collisions
+from grouser.contact.effects import EVERY_EFFECT, Effects
 from grouser.contact.ground import Ground
 from grouser.contact.probes import Conditions
 from grouser.contact.profile import ProfileProbe
@@ -22,7 +23,7 @@ from grouser.multibody.packing import PackedTree
 from grouser.numerics.constants import GRAVITY
 from grouser.numerics.curves import pack_curve
 from grouser.numerics.structs import Array, Table
-from grouser.running_gear.tire import tables
+from grouser.running_gear.tire import grip, tables
 from grouser.running_gear.tire.contact import PROFILE_SAMPLES
 from grouser.running_gear.tire.edges import SLICES, meet_edges
 from grouser.running_gear.tire.soil.families import STRENGTH_DEPTH, Family
@@ -37,6 +38,7 @@ from grouser.running_gear.tire.stepping import meet_ground
 _RIGID_GIVE = 0.002  # radii that a rigid wheel and a road give under its load at rest
 _DAMPING_RATIO = 0.05  # by default, of the load at rest on the tire
 _ROLLING_RESISTANCE = 0.015
+_CORNERING, _IDEAL_CORNERING = 8.5, 6.0  # by default: force over load, for a radian of slip angle
 _RELAXATION_LENGTH = 0.5  # radii
 _ROCKING_PLAY = 0.02  # radii
 _HEAVIEST = 3.0  # times the load at rest, up to which the tread stiffens with load
@@ -49,6 +51,18 @@ LONGEST_STEP = 1e-3  # s
 _FLANK, _FLANK_DAMPER, _FLANK_BEARS = 0.15, 0.15, 0.5
 _MODELS = {"rigid": tables.RIGID, "elastic": tables.ELASTIC}
 _CONTACTS = {"point": tables.POINT, "ring": tables.RING, "enveloping": tables.ENVELOPING}
+
+
+@dataclass(frozen=True)
+class RoadGrip:
+    """A tire that rolls on firm ground under one load."""
+
+    slip_stiffness: float  # N for a unit of slip
+    cornering_stiffness: float  # N/rad
+    camber_stiffness: float  # N/rad, towards the side that it leans to
+    trail: float  # m by which the side force acts behind the wheel's centre, at a small slip angle
+    along: float  # its peak friction along the wheel, over the ground's
+    across: float  # likewise across
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,8 +125,42 @@ class TireDesign:
     @property
     def stiffest_tread(self) -> float:
         """The most stiffness along the ground, in N/m."""
-        slope = max(self.spec.slip_stiffness, self.spec.cornering_stiffness)
+        slope = max(self.spec.slip_stiffness, self.spec.cornering_stiffness or _CORNERING)
         return _HEAVIEST * self.load * slope / self.relaxation_length
+
+    def tread_fields(self, effects: Effects) -> dict[str, float]:
+        """Give the constants of the built-in law, as the fields of `Tire`."""
+        spec, is_real = self.spec, effects.tire_grip and self.spec.model != "rigid"
+        deflection = grip.RATED_DEFLECTION * spec.radius
+        within = min(deflection, self.spring[-1, 0])
+        rated_load = float(np.interp(within, *self.spring.T) * deflection / within)
+        return {
+            "slip_stiffness": spec.slip_stiffness,
+            "cornering_stiffness": spec.cornering_stiffness or (_CORNERING if is_real else _IDEAL_CORNERING),
+            "camber_stiffness": spec.camber_stiffness,
+            "rated_load": (spec.rated_load or rated_load) if is_real else 0.0,
+            "side_grip": spec.side_grip,
+            "sliding_grip": spec.sliding_grip,
+        }
+
+    def road_grip(self, load: float, effects: Effects = EVERY_EFFECT) -> RoadGrip:
+        """Give the tire's first slopes and peaks on firm ground, under a load in N."""
+        spec, fields = self.spec, self.tread_fields(effects)
+        slip, cornering, camber = (
+            load * fields[f"{key}_stiffness"] for key in ("slip", "cornering", "camber")
+        )
+        if not fields["rated_load"]:
+            return RoadGrip(slip, cornering, camber, 0.0, 1.0, 1.0)
+        excess = load / fields["rated_load"] - 1
+        along, across, _ = grip.grip_shares(excess, spec.side_grip, spec.sliding_grip)
+        return RoadGrip(
+            slip * grip.under_load(grip.SLIP_FALL, excess),
+            cornering * grip.under_load(grip.CORNERING_FALL, excess),
+            camber,
+            grip.trail_of(spec.radius, float(np.interp(load, *self.spring.T[::-1]))),
+            along,
+            across,
+        )
 
     def fit_to(self, soil: SoftSoil) -> tuple[float, Array | None]:
         """Give the shape factor and, for a tabulated model, (n, 3): load, deflection and sinkage on fresh soil."""
@@ -171,9 +219,6 @@ class PackedTire:
             stiffness=design.stiffness,
             carried_mass=design.load / GRAVITY,
             rolling_resistance=design.rolling_resistance,
-            slip_stiffness=spec.slip_stiffness,
-            cornering_stiffness=spec.cornering_stiffness,
-            camber_stiffness=spec.camber_stiffness,
             relaxation_length=design.relaxation_length,
             rocking_play=_ROCKING_PLAY * spec.radius,
             stiffest_tread=design.stiffest_tread,
@@ -185,6 +230,7 @@ class PackedTire:
             probes=self.probes,
             trail=self.trail,
             state=self.state,
+            **design.tread_fields(effects),
             **on_soil,
             **at_edges,
         )

@@ -14,8 +14,9 @@ from grouser.numerics.structs import Array
 _LEAST_PRESSURE = 1000.0  # Pa; a smaller number was meant in bar or kPa
 _HIGHEST_LUGS = 0.4  # radii
 _SPRING_KEYS, _DAMPER_KEYS = ("stiffness", "spring", "springs"), ("damping", "damper")
+_GRIP_KEYS = ("rated_load", "side_grip", "sliding_grip")
 _MODELS_OF_KEY = {
-    **dict.fromkeys((*_SPRING_KEYS, *_DAMPER_KEYS, "pressure"), ("elastic", "table", "python")),
+    **dict.fromkeys((*_SPRING_KEYS, *_DAMPER_KEYS, *_GRIP_KEYS, "pressure"), ("elastic", "table", "python")),
     "table": ("table",),
     "soil_strength": ("table",),
     "function": ("python",),
@@ -105,12 +106,18 @@ class TireSpec(Spec):
     contact: Literal["enveloping", "ring", "point"] = "enveloping"  # with firm ground
     # the tire's own, on any ground; default: 0.015, or 0 for a rigid wheel
     rolling_resistance: Annotated[float, quantity("", least=0, most=0.5)] | None = None
+    # at which the next two and the ground's friction hold; default: that which deflects it by 8% of its radius
+    rated_load: Annotated[float, quantity("N", above=0)] | None = None
     # force over load, for a unit of slip
     slip_stiffness: Annotated[float, quantity("", least=0.5, most=100)] = 10.0
-    # force over load, for a radian of slip angle
-    cornering_stiffness: Annotated[float, quantity("", least=0.5, most=100)] = 6.0
+    # force over load, for a radian of slip angle; default: 8.5, or 6 without the effect `tire_grip`
+    cornering_stiffness: Annotated[float, quantity("", least=0.5, most=100)] | None = None
     # force over load, for a radian of camber
     camber_stiffness: Annotated[float, quantity("", least=0, most=5)] = 0.6
+    # the peak friction across the wheel, over that along it
+    side_grip: Annotated[float, quantity("", least=0.3, most=1.5)] = 0.8
+    # the friction towards which it falls as the tire slides, over the peak along the wheel
+    sliding_grip: Annotated[float, quantity("", least=0.3, most=1)] = 0.8
     relaxation_length: Size | None = None  # over which those forces build up; default: half the radius
 
     @model_validator(mode="after")

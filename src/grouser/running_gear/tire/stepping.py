@@ -12,11 +12,22 @@ from grouser.numerics.intrinsics import call
 from grouser.numerics.values import Vec
 from grouser.numerics.vectors import TINY, ZERO, clamp, cross, dot, norm, shortened
 from grouser.running_gear.tire.contact import PROFILE_SAMPLES, find_contact
+from grouser.running_gear.tire.grip import (
+    CORNERING_FALL,
+    SLIP_FALL,
+    grip_shares,
+    steady_grip,
+    trail_of,
+    under_load,
+)
 from grouser.running_gear.tire.tables import RIGID, Tire
 from grouser.running_gear.tire.tread import (
     DAMPER_TIME,
+    Shearing,
+    advance_tread,
     approach,
     brush_share,
+    moving_share,
     shear_share,
     tread_direction,
 )
@@ -40,16 +51,19 @@ def step_tire(tire: Tire, step: float) -> None:
     tread = velocity_at(motion, motion.position + lever)
     state.sliding = Vec(dot(tread, forward), dot(tread, left), 0.0)
     state.travel = Vec(dot(motion.velocity, forward), state.sliding.y, 0.0)
+    state.camber = dot(axle, normal)
 
     energy_before = state.spring_energy
     _press(tire, step)
     load = _load(tire, -dot(tread, normal))
-    shear = _shear_tread(tire, load, -dot(axle, normal), step)
+    _shear_tread(tire, load, step)
+    shear, couple = state.shear, state.couple
     ploughing, rolling = _resistances(tire, load, step)
 
     on_tread = normal * load + forward * shear.x + left * (shear.y + ploughing.y)
     # The soil's pressure acts through the axle, so what it holds back has no moment about that.
     force, moment = on_tread + forward * ploughing.x, cross(lever, on_tread) + axle * (rolling * radius)
+    moment += forward * couple.x + normal * couple.z
     # The velocity is that of the step between this force and the last one, hence their mean.
     power = dot(force + state.force, motion.velocity) + dot(moment + state.moment, motion.spin)
     _book(tire, -0.5 * power * step, tread, energy_before, step)
@@ -59,6 +73,7 @@ def step_tire(tire: Tire, step: float) -> None:
     state.load_integral += load * step
     state.force_integral += (shear + ploughing) * step
     state.resistance_integral -= ploughing.x * step
+    state.aligning_integral += couple.z * step
     state.load_peak = max(state.load_peak, load)
     state.most_deflection = max(state.most_deflection, state.road_deflection)
 
@@ -70,6 +85,7 @@ def refresh_tire(tire: Tire, horizon: float) -> None:
     larger = max(abs(ground), abs(ground - state.sliding.x))
     state.slip = clamp(-state.sliding.x / larger, -1.0, 1.0) if larger > _AT_REST else 0.0
     state.slip_angle = math.atan2(state.travel.y, abs(ground)) if norm(state.travel) > _AT_REST else 0.0
+    state.inclination = math.asin(clamp(state.camber, -1.0, 1.0))
     state.subsidence = state.sinkage + state.deflection
     state.stored = state.spring_energy + state.credit
 
@@ -116,22 +132,37 @@ def _load(tire: Tire, closing_speed: float) -> float:
 
 
 @inline
-def _shear_tread(tire: Tire, load: float, camber: float, step: float) -> Vec:
-    """Give the force along the ground, as (forward, left, 0)."""
+def _shear_tread(tire: Tire, load: float, step: float) -> None:
+    """Set the force along the ground, the moments that come with it, and the rolling resistance."""
     state = tire.state
+    state.shear, state.couple, state.rolling_resistance = ZERO, ZERO, tire.rolling_resistance
     strength = state.cohesion + state.friction * load
     if load <= 0.0 or strength <= 0.0:
         state.tread = ZERO
-        return ZERO
+        return
     if state.friction != state.tread_friction:
         # On another surface the tread keeps its force, as far as that surface can hold it, and not its share.
         if state.tread_friction > 0.0:
             strength_before = state.cohesion + state.tread_friction * load
             state.tread = shortened(state.tread * (strength_before / strength), 1.0)
         state.tread_friction = state.friction
+    if tire.road_law:  # noqa: SIM102, since an address and a flag have no common type in a kernel
+        if not state.is_on_soil:
+            call(tire.road_law, tire, tire.road_data, load, step)
+            return
+    _shear_brush(tire, load, strength, step)
+
+
+@inline
+def _shear_brush(tire: Tire, load: float, strength: float, step: float) -> None:
+    """Follow the built-in law, which is also that of every tire on soil."""
+    state = tire.state
+    is_real = tire.rated_load > 0.0 and not state.is_on_soil
+    excess = load / tire.rated_load - 1.0 if is_real else 0.0
+    cornering = tire.cornering_stiffness * under_load(CORNERING_FALL, excess)
     # The slips at which the first slopes would reach the strength. The tire and the soil give in series.
-    along = strength / (load * tire.slip_stiffness)
-    sideways = strength / (load * tire.cornering_stiffness)
+    along = strength / (load * tire.slip_stiffness * under_load(SLIP_FALL, excess))
+    sideways = strength / (load * cornering)
     if state.is_on_soil:
         flexible = 0.0 if tire.model == RIGID else 1.0
         along, sideways = (
@@ -139,26 +170,38 @@ def _shear_tread(tire: Tire, load: float, camber: float, step: float) -> Vec:
             flexible * sideways + state.shear_compliance,
         )
     rim = state.travel.x - state.sliding.x
-    drift = camber * abs(rim) * tire.camber_stiffness / tire.cornering_stiffness
-    scaled = Vec(state.sliding.x / along, (state.sliding.y - drift) / sideways, 0.0)
-    rate = norm(scaled) + TINY
-    slip = rate / (max(abs(rim), norm(state.travel)) + TINY)
-    share = shear_share(slip, state.shear_curvature) if state.is_on_soil else brush_share(slip)
+    sliding = state.sliding + Vec(0.0, state.camber * abs(rim) * tire.camber_stiffness / cornering, 0.0)
+    scaled = Vec(sliding.x / along, sliding.y / sideways, 0.0)
+    rate, speed = norm(scaled) + TINY, max(abs(rim), norm(state.travel))
+    slip, limit, trail = rate / (speed + TINY), 1.0, 0.0
+    if is_real:
+        # A tire that stands holds with the ground's friction, whichever way it is pulled.
+        moving, grips = moving_share(speed), grip_shares(excess, tire.side_grip, tire.sliding_grip)
+        grips = grips * moving + Vec(1.0, 1.0, 1.0) * (1.0 - moving)
+        limit, used, trail = steady_grip(slip, (scaled.x / rate) ** 2, grips)
+        trail *= trail_of(tire.radius, state.road_deflection) * math.copysign(moving_share(abs(rim)), rim)
+    else:
+        used = shear_share(slip, state.shear_curvature) if state.is_on_soil else brush_share(slip)
 
+    share = limit * used
     length = max(tire.relaxation_length, strength / (min(along, sideways) * tire.stiffest_tread))
-    before, target = state.tread, tread_direction(scaled, state.sliding, share) * share
-    lengths = rate * step / (share * length + TINY)
-    rocked, play = state.rocked + rim * step, tire.rocking_play
-    state.rocked = clamp(rocked, -play, play)
-    if state.is_on_soil or abs(rocked) >= play:
-        tread = approach(before, target, lengths)
-    else:  # the same tread stays in the contact, so it is elastic up to the friction limit, and cannot creep
-        tread = shortened(before + target * lengths, 1.0)
-    work = strength * (tread.x * scaled.x * along + tread.y * scaled.y * sideways) * step
-    energy = 0.5 * strength * length * (tread.x * tread.x * along + tread.y * tread.y * sideways)
-    state.tread_reserve, kept = limit_to_passive(state.tread_reserve, work, energy)
-    state.tread = tread * kept
-    return shortened(state.tread + (tread - before) * (DAMPER_TIME / (step + TINY)), 1.0) * -strength
+    target, lengths = (
+        tread_direction(scaled, state.sliding, used) * share,
+        rate * step / (share * length + TINY),
+    )
+    compliance = Vec(along * length, sideways * length, 0.0)
+    law = Shearing(
+        strength,
+        target,
+        Vec(lengths, lengths, 0.0),
+        target * lengths,
+        limit,
+        sliding,
+        compliance,
+        DAMPER_TIME,
+    )
+    state.shear = advance_tread(tire, law, step)
+    state.couple = Vec(0.0, 0.0, -trail * state.shear.y)
 
 
 @inline
@@ -177,7 +220,7 @@ def _resistances(tire: Tire, load: float, step: float) -> tuple[Vec, float]:
 
     rolled = (state.travel.x - state.sliding.x) * step
     state.rolling = (state.rolling * length + rolled) / (length + abs(rolled))
-    rolling = tire.rolling_resistance * load * state.rolling
+    rolling = state.rolling_resistance * load * state.rolling
     state.rolling_reserve, kept = limit_to_passive(
         state.rolling_reserve, rolling * rolled, 0.5 * length * rolling * state.rolling
     )

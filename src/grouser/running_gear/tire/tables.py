@@ -5,7 +5,7 @@ from grouser.contact.profile import ProfileProbe
 from grouser.contact.rims.pressing import Flanks
 from grouser.multibody.tree import Motion
 from grouser.numerics.curves import Knot
-from grouser.numerics.structs import Constants, Fn, Rows, State
+from grouser.numerics.structs import Constants, Fn, Rows, State, Struct
 from grouser.numerics.values import Vec
 
 RIGID, ELASTIC, TABULATED = range(3)
@@ -35,6 +35,7 @@ class TireState(State, name="state"):
     # Its motion over the ground, as (forward, left, 0).
     travel: Vec  # m/s, of the wheel's centre
     sliding: Vec  # m/s, of the tread
+    camber: float  # the sine of its lean against the ground, positive with its top to the right
     # What the ground's law makes of that.
     is_on_soil: int
     elastic_load: float  # N
@@ -51,6 +52,10 @@ class TireState(State, name="state"):
     resistance: float  # N, against travel
     side_resistance: float  # N, against travel sideways
     wave_slope: float  # by which the ruts under it lift it, for each metre of travel
+    # What the tread's law makes of that.
+    shear: Vec  # N, as (forward, left, 0)
+    couple: Vec  # N m, about the same axes: the overturning moment, 0, and the aligning moment
+    rolling_resistance: float  # force at the rim over load
     # Shares of the largest force, which build up over a distance and so hold at standstill.
     tread: Vec
     ploughing: Vec
@@ -69,10 +74,12 @@ class TireState(State, name="state"):
     moment: Vec
     slip: float
     slip_angle: float
+    inclination: float
     subsidence: float
     load_integral: float  # N s
     force_integral: Vec  # N s, as (forward, left, 0)
     resistance_integral: float
+    aligning_integral: float  # N m s
     load_peak: float  # N
     overload: float  # N, the largest load beyond the end of a table of curves
     most_deflection: float  # m, on a road's curve
@@ -130,6 +137,9 @@ class Tire(Constants, name="tire"):
     slip_stiffness: float  # force over load, for a unit of slip
     cornering_stiffness: float  # likewise, for a radian
     camber_stiffness: float
+    rated_load: float  # N, at which those hold; 0 for an ideal tire, which the next two do not touch either
+    side_grip: float  # the peak friction across the wheel, over the ground's
+    sliding_grip: float  # the friction of sliding, over the ground's
     relaxation_length: float  # m
     rocking_play: float  # m either way that the rim may turn, as on its brake, without rolling on
     stiffest_tread: float  # N/m along the ground, which the step was chosen for
@@ -140,6 +150,9 @@ class Tire(Constants, name="tire"):
     wave_lag: float  # contact lengths over which it takes up a change in the ruts
     patch: Patch
     probes: Rows[ProfileProbe]  # along the ground's profile, and then one at its foot
+    # A tire from a property file has a law of its own on firm ground, which takes the load and the step.
+    road_law: Fn["Tire", Struct, float, float]
+    road_data: Struct
     soil_law: Fn["Tire", float]  # absent on firm ground
     fits: Rows[SoilFit]
     trail: Trail
