@@ -36,6 +36,7 @@ from grouser.ground import obstacles, overlays
 from grouser.ground import spec as ground
 from grouser.ground.lane_spec import Lanes
 from grouser.ground.routes import spec as route
+from grouser.ground.soil import cone as soil_cone
 from grouser.ground.soil import reading as soil_layout
 from grouser.ground.soil import spec as soil
 from grouser.ground.solids import spec as solids
@@ -141,6 +142,8 @@ CHAPTERS = {
               note="See [soft soil](soil.md). Beside these stand the keys of a soft or of a firm soil.",
               more=[FORMAT, ("base", "name or file", "", "A soil that supplies the keys left out")]),
         Table("Soft soil", soil.SoftSoil),
+        Table("Soil from a cone index", soil_cone.ConeSoil, (soil.SoftSoil,),
+              note="See [soil from a cone index](soil.md#soil-from-a-cone-index). Those are optional here."),
         Table("Firm soil", soil.FirmSoil),
         Table("`[[regions]]`", soil_layout._RegionSpec),
         Table("`[map]`", soil_layout._MapSpec),

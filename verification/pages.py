@@ -51,8 +51,8 @@ An error is Grouser's value less the measurement, in % of the measurement. An RM
 and is judged against the measurement's own RMS. A calibrated [constant](constants.md) applies to all vehicles alike.
 
 **Not compared with any measurement:** loads on links, pins and teeth; ride and shock; steps and gaps; drivelines; a
-tire's forces on a road; the turning circle of steered wheels; and pull or sinkage in clay and snow. The cone index is
-not modelled. The soil's laws are [fitted to plate and shear tests](verification.md#soil), which predicts nothing.
+tire's forces on a road; the turning circle of steered wheels; and pull or sinkage in clay and snow.
+The soil's laws are [fitted to plate and shear tests](verification.md#soil), which predicts nothing.
 
 `make verification SUBJECTS=validation` builds this page from [verification/validation](../verification/validation), so
 edit it there. A subject's name, such as `turning`, rebuilds only that section. The robots and the smooth wheel need
@@ -81,7 +81,17 @@ VERIFICATION = Page(
 VALIDATION = Page(
     ROOT / "docs" / "validation.md",
     "verification.validation",
-    ("resistance", "turning", "sand", "pressure", "warthog", "maxxii", "lugged_wheel", "smooth_wheel"),
+    (
+        "resistance",
+        "turning",
+        "sand",
+        "pressure",
+        "cone_index",
+        "warthog",
+        "maxxii",
+        "lugged_wheel",
+        "smooth_wheel",
+    ),
     _VALIDATION,
 )
 PAGES = (VERIFICATION, VALIDATION)

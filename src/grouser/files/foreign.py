@@ -18,7 +18,7 @@ _URDF = ("a URDF robot description", _AS_VEHICLE)
 _XACRO = ("a xacro template of a URDF robot description", _AS_VEHICLE)
 _SDF = ("an SDF model or world of Gazebo", _AS_VEHICLE)
 _MJCF = ("an MJCF model of MuJoCo", _AS_VEHICLE)
-_KML = ("a KML file of Google Earth", "export a route to a file that ends in .csv, .gpx or .geojson")
+_KML = ("a KML file of Google Earth", "give it to --route, under a name that ends in .kml or .kmz")
 _BY_ROOT = {"robot": _URDF, "sdf": _SDF, "gazebo": _SDF, "mujoco": _MJCF, "mujocoinclude": _MJCF, "kml": _KML}
 _BY_SUFFIX = {
     ".urdf": _URDF,
@@ -29,7 +29,7 @@ _BY_SUFFIX = {
     ".mjb": _MJCF,
     **dict.fromkeys((".kml", ".kmz"), _KML),
     **dict.fromkeys((".usd", ".usda", ".usdc", ".usdz"), ("a USD scene", _AS_VEHICLE)),
-    **dict.fromkeys((".las", ".laz"), ("a lidar point cloud", "make a GeoTIFF of its ground points")),
+    **dict.fromkeys((".las", ".laz"), ("a lidar point cloud", "give it to --ground")),
     **dict.fromkeys((".bag", ".db3", ".mcap"), ("a ROS bag", "export the topic that you need as CSV")),
     **dict.fromkeys((".xlsb", ".numbers"), ("a binary workbook", "save it as .xlsx")),
     ".tir": (
@@ -48,6 +48,7 @@ _DATA_FILES = {
     **dict.fromkeys((".obj", ".stl", ".gltf", ".glb"), "a mesh, for --ground or a vehicle's shapes"),
     **dict.fromkeys((".gpx", ".geojson"), "a file of map features, for --route"),
     **dict.fromkeys((".yaml", ".yml"), "YAML, which Grouser does not read"),
+    ".xyz": "a list of points, for --ground",
     ".crg": "an OpenCRG road, for --ground",
     ".json": "JSON, which Grouser reads only as a GeoJSON route",
 }

@@ -20,6 +20,7 @@ from grouser.ground.soil.closed_forms import (
     plain_law,
     sinkage_under,
 )
+from grouser.ground.soil.cone import ConeSoil
 from grouser.ground.soil.fitting import Fit, fit_plates, fit_shear
 from grouser.ground.soil.measurements import read_plate_trials, read_shear_trials
 from grouser.ground.soil.reading import FORMAT, NamedSoil
@@ -28,6 +29,7 @@ from grouser.multibody.packing import PackedTree
 from grouser.numerics.figures import Figures
 from grouser.results.plots import soil as soil_plots
 from grouser.results.plots.figures import Figure
+from grouser.scenario.cone_indices import index_figures
 from grouser.scenario.wheel_estimate import estimate_wheels
 from grouser.vehicle.equipping import running_resistances
 from grouser.vehicle.footing import footing_of
@@ -77,6 +79,8 @@ def parameter_rows(soil: NamedSoil) -> list[tuple[str, str]]:
     rows = [(key, text) for key, text in (("description", spec.description), ("source", spec.source)) if text]
     if not isinstance(spec, SoftSoil):
         return [*rows, ("kind", "firm ground, which does not yield and grips by the scenario's friction")]
+    if isinstance(spec, ConeSoil):
+        rows.append(("estimated from", spec.origin))
     for key in _UNITS:
         if (value := getattr(spec, key)) is not None:
             rows.append((key, _usual(key, value) + " (estimated)" * (key in spec.estimates)))
@@ -143,21 +147,36 @@ def estimate_mobility(overrides: list[Override]) -> Study:
         )
     if pull <= 0:
         notes.append("The resistance is more than the soil can give in traction: the vehicle cannot move.")
+    indices, remarks = index_figures(vehicle, _weight_of(vehicle, setup.settings.surface_gravity))
+    figures |= indices
+    if isinstance(soft, ConeSoil):
+        figures["cone_index"] = (soft.cone_index, "Pa")
+        if soft.kind == "sand":
+            remarks.append("The vehicle's cone indices are for fine-grained soil, and do not apply to sand.")
+        elif soft.cone_index < (figures["vci1"][0] or 0.0):
+            notes.append(
+                "The soil's cone index is below vci1: by that measure the vehicle cannot cross it once."
+            )
     data = {"vehicle": vehicle.name, "soil": soil.name, "bogged": sinkage > BOGGED_SINKAGE}
-    data["notes"] = estimates = replace(layout, soils=[soil]).notes
+    data["notes"] = estimates = replace(layout, soils=[soil]).notes + remarks
     how = "under its wheel loads at rest" if vehicle.axles else "under even pressure"
     return Study(f"{vehicle.name} on {soil.name}, {how}", data, [], figures, notes, estimates=estimates)
+
+
+def _weight_of(vehicle: Vehicle, gravity: float) -> float:
+    """Give its weight in N, with its tracks."""
+    tree = PackedTree(vehicle.assembly.bodies)
+    links = sum(
+        lay_track(vehicle, track, tree).link_count * track.design.link.mass for track in vehicle.tracks
+    )
+    return (vehicle.mass + links) * gravity
 
 
 def _estimate_vehicle(
     vehicle: Vehicle, soil: SoftSoil | None, friction: float, gravity: float
 ) -> tuple[Figures, list[str]]:
     """Tracks and wheels each carry their share of the weight, and their forces add."""
-    tree = PackedTree(vehicle.assembly.bodies)
-    links = sum(
-        lay_track(vehicle, track, tree).link_count * track.design.link.mass for track in vehicle.tracks
-    )
-    weight = (vehicle.mass + links) * gravity
+    weight = _weight_of(vehicle, gravity)
     driven = sum(t.share for t in vehicle.tracks if t.design.is_driven)
     if not vehicle.tracks and vehicle.axles:
         return estimate_wheels(vehicle.axles, weight, soil, friction)

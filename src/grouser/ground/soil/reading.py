@@ -12,6 +12,7 @@ from grouser.files.documents import Document, Source, check_format, read_documen
 from grouser.files.errors import KeyPath
 from grouser.files.specs import DataFile, Length, Reading, Size, Spec, entries, one_of, validate
 from grouser.files.xml import is_xml
+from grouser.ground.soil.cone import CONE_KINDS, FROM_THE_CONE, ConeSoil, with_cone_index
 from grouser.ground.soil.spec import FirmSoil, SoftSoil
 from grouser.ground.soil.xml_files import read_xml_soil, split_soil_name
 from grouser.numerics.structs import Array
@@ -26,7 +27,7 @@ _ESTIMATES = {
 }
 _LAYOUT_KEYS = ("cell", "regions", "map")
 _Corner = Annotated[tuple[Length, Length], entries("x", "y")]
-_read_parameters = one_of("kind", {"soft": SoftSoil, "firm": FirmSoil})
+_read_parameters = one_of("kind", {"soft": SoftSoil, "firm": FirmSoil, **dict.fromkeys(CONE_KINDS, ConeSoil)})
 
 
 class _RegionSpec(Spec):
@@ -85,7 +86,13 @@ class SoilLayout:
         alike: dict[tuple[str, ...], dict[str, None]] = {}
         for soil in self.soils:
             if isinstance(soil.spec, SoftSoil) and soil.spec.estimates:
-                named = dict.fromkeys(_ESTIMATES.get(key, key) for key in soil.spec.estimates)
+                words = _ESTIMATES
+                if isinstance(soil.spec, ConeSoil):
+                    from_cone = [key for key in FROM_THE_CONE if key in soil.spec.estimates]
+                    words = words | dict.fromkeys(
+                        from_cone, f"{', '.join(from_cone)}, from {soil.spec.origin}"
+                    )
+                named = dict.fromkeys(words.get(key, key) for key in soil.spec.estimates)
                 alike.setdefault(tuple(named), {})[soil.name] = None
         return [
             f"The results rest on estimated values of the soil{'s' * (len(names) > 1)} {', '.join(names)}: "
@@ -191,10 +198,14 @@ def read_layout(source: Source) -> SoilLayout:
 
 def _read_soil(source: Source, other_keys: tuple[str, ...] = ()) -> NamedSoil:
     data = _parameters(source, other_keys, 0)
+    if "cone_index" in data and data.get("kind") not in CONE_KINDS:
+        kinds = ", ".join(f'"{kind}"' for kind in CONE_KINDS)
+        raise source.error(("cone_index",), f"say what soil it was measured in: set kind to one of {kinds}")
     with source.blamed():
         spec = _read_parameters({"kind": "soft", **data}, Reading(source))
         assert isinstance(spec, SoftSoil | FirmSoil)
-    name = source.data.get("base", "custom") if source.prefix else source.name
+    unnamed = spec.kind if isinstance(spec, ConeSoil) else "custom"
+    name = source.data.get("base", unnamed) if source.prefix else source.name
     return NamedSoil(split_soil_name(name)[1] or Path(name).stem, spec, replace(source, data=data))
 
 
@@ -205,12 +216,18 @@ def _parameters(source: Source, other_keys: tuple[str, ...], depth: int) -> Docu
             raise source.error((key,), "only the main soil may have this; move it there")
     own = {key: value for key, value in source.data.items() if key not in ("format", "base", *other_keys)}
     if "base" not in source.data:
+        changed = {key: value for key, value in own.items() if (key,) in source.options}
+        if "cone_index" in changed and all(key in own for key in FROM_THE_CONE):
+            # An option lays its cone index over a whole soil, as a table does over its base.
+            return with_cone_index(own, source.name, changed)
         return own
     if depth == limits.NESTING:
         raise source.error(("base",), "these soils are based on each other in a circle; break it")
     base = find_soil(source, ("base",), source.data["base"])
     inherited = _parameters(base, (), depth + 1)
     _read_soil(replace(base, data=inherited))  # so that a fault in the base is blamed on its own file
+    if "cone_index" in own and "cone_index" not in inherited:
+        return with_cone_index(inherited, base.name, own)
     if "estimated" in inherited:
         inherited["estimated"] = [key for key in inherited["estimated"] if key not in own]
     return {**inherited, **own}
