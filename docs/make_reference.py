@@ -104,6 +104,7 @@ CHAPTERS = {
               + [("pairs", "tables by name", "", "Several pairs of tracks, each with any of the keys above")]),
         Table("`[track.link]`", vehicle.LinkMount, note=MOUNTED),
         Table("`[track.sprocket]`", vehicle.SprocketMount, note=MOUNTED),
+        Table("`[track.sprocket]` of a belt", track.DriveWheelSpec, note="See [rubber tracks](rubber-tracks.md)."),
         Table("`[track.idler]`", vehicle.IdlerMount, note=MOUNTED),
         Table("`[track.suspension]`", vehicle.SuspensionMount, note=MOUNTED),
         Table("`[track.rollers]`", vehicle.RollerMount, note=MOUNTED),

@@ -64,6 +64,9 @@ _COMMON = {
     ),
     "peak_link_tension": Meaning("The largest pull in a joint between two links.", "less", LOADS),
     "peak_track_tension": Meaning("The largest tension of a band at its sprocket.", "less", LOADS),
+    "belt_slip_distance": Meaning(
+        "How far a belt has slid on its drive wheel at the limit of friction. It should be zero.", "less"
+    ),
     "peak_pin_force": Meaning("The largest force of a sprocket's tooth on a pin.", "less", LOADS),
     "peak_wheel_load": Meaning("The largest force on a road wheel, idler, roller or tire.", "less", LOADS),
     "point": Meaning("The place on the vehicle at which the ride is measured.", group=RIDE),

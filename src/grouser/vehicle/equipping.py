@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from types import ModuleType
 from weakref import WeakKeyDictionary
 
 from grouser.contact.ground import Ground
@@ -71,7 +72,15 @@ def _installed(vehicle: Vehicle, track: MountedTrack, has_losses: bool) -> Insta
 def _links(vehicle: Vehicle, site: ModelParts) -> Iterator[LinkTrack]:
     paths = [lay_track(vehicle, track, site.tree) for track in vehicle.tracks]
     for track, path in zip(vehicle.tracks, paths, strict=True):
-        yield LinkTrack(_installed(vehicle, track, site.ground.effects.running_losses), path, site)
+        kind = _belts().LinkBelt if track.design.link.is_belt else LinkTrack
+        yield kind(_installed(vehicle, track, site.ground.effects.running_losses), path, site)
+
+
+def _belts() -> ModuleType:
+    """Import the belts' units and kernels, which other vehicles need not load."""
+    from grouser.running_gear.belt import units
+
+    return units
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,7 +117,8 @@ def _bands(vehicle: Vehicle, layout: _BandLayout, step: float, site: ModelParts)
         drag = band_drag(
             installed, band, track.tables.spec.band, weight * track.share, site.ground.surface_gravity
         )
-        yield BandTrack(installed, band, drag, step, site)
+        kind = _belts().BandBelt if track.design.link.is_belt else BandTrack
+        yield kind(installed, band, drag, step, site)
 
 
 def running_resistances(vehicle: Vehicle, gravity: float, has_bands: bool) -> list[float]:

@@ -46,16 +46,20 @@ def lay_track(vehicle: Vehicle, track: MountedTrack, tree: PackedTree) -> TrackP
         )
         for wheel in design.wheels
     ]
-    discs[0] = replace(discs[0], radius=design.sprocket.pitch_radius)
+    sprocket = design.sprocket
+    if sprocket.wheel:  # the corners of a belt's segments stand out beyond its cords' circle
+        half_turn = design.link.pitch / (2 * sprocket.pitch_radius)
+        sprocket = replace(sprocket, pitch_radius=sprocket.pitch_radius * half_turn / math.sin(half_turn))
+    discs[0] = replace(discs[0], radius=sprocket.pitch_radius)
     with track.tables.blamed():
         _check_overlaps(track, centres(0.0), "")
-        _check_stance(track, centres(0.0), tree, vehicle.has_one_pair)
+        _check_stance(track, tree, vehicle.has_one_pair)
         limits = (
             None
             if track.tensioner is None
             else _limits(track, vehicle.assembly.elements[track.tensioner], tree)
         )
-        loop = Loop(discs, design.sprocket, spec.sprocket.initial_angle, design.link.chords, centres, limits)
+        loop = Loop(discs, sprocket, spec.sprocket.initial_angle, design.link.chords, centres, limits)
         route = route_track(loop, spec.links)
         _check_overlaps(
             track,
@@ -105,8 +109,10 @@ def _check_overlaps(track: MountedTrack, centres: Array, occasion: str) -> None:
             )
 
 
-def _check_stance(track: MountedTrack, centres: Array, tree: PackedTree, carries_all: bool) -> None:
+def _check_stance(track: MountedTrack, tree: PackedTree, carries_all: bool) -> None:
+    """Judge the wheels as they are drawn, since a driven joint may have turned their carrier already."""
     design = track.design
+    centres = np.array([tree.bodies[wheel.body].centre[::2] for wheel in design.wheels])
     bottoms = centres[:, 1] - [wheel.radius for wheel in design.wheels]
     lowest = int(np.argmin(bottoms))
     road_wheels = [index for index, wheel in enumerate(design.wheels) if wheel.role == "road wheel"]

@@ -18,6 +18,7 @@ _CAPTIONS = {
     "Drive torque": "On all driven wheels together. It is positive when driving forward.",
     "Sprocket torque": "The drive's torque on each sprocket. It is positive when driving forward.",
     "Track tension": f"The mean round each track, and the highest in it. {_PEAKS}",
+    "Belt slip": "How much faster each drive wheel runs than its belt. It stays near zero while friction holds.",
     "Peak force on a pin": "The hardest that any tooth of the sprocket pushes on a pin. Less is better.",
     "Hull attitude": "Pitch is positive with the nose down, and roll with the left side up.",
     "Hull height": "Of the hull's centre of gravity. It includes the rise and fall of the ground.",

@@ -31,6 +31,7 @@ _AGAINST_TIME: list[tuple[str, str, float, tuple[str, ...]]] = [
     ("Hull acceleration", "m/s²", 1, ("acceleration_z", "acceleration_x", "acceleration_y")),
     ("Yaw rate", "rad/s", 1, ("yaw_rate", "no_slip_yaw_rate")),
     ("Slip", "%", 0.01, ("slip_{track or side}",)),
+    ("Belt slip", "m/s", 1, ("belt_slip_{track}",)),
     ("Tire slip", "%", 0.01, ("wheel_slip",)),
     ("Sinkage", "mm", 1e-3, ("sinkage", "mean_sinkage", "deflection", "subsidence")),
     ("Compaction resistance", "kN", 1e3, ("compaction_resistance",)),

@@ -132,11 +132,11 @@ def shape_mesh(shape: PlacedShape, colour: Colour) -> Mesh:
     return Mesh.plain(triangles, colour)
 
 
-def wheel_mesh(radius: float, width: float) -> Mesh:
+def wheel_mesh(radius: float, width: float, colour: Colour = _DISC) -> Mesh:
     face = width + 0.03 * radius
     return (
         _disc(circle(radius), width, _RUBBER)
-        + _disc(circle(0.84 * radius), face, _DISC)
+        + _disc(circle(0.84 * radius), face, colour)
         + _hub(0.84 * radius, face)
     )
 
@@ -156,6 +156,8 @@ def tire_mesh(radius: float, width: float) -> Mesh:
 
 def sprocket_mesh(design: TrackDesign) -> Mesh:
     sprocket, width = design.sprocket, design.wheels[0].width
+    if sprocket.wheel:
+        return wheel_mesh(sprocket.wheel.radius, width, _SPROCKET)
     ring = _disc(sprocket.outline(range(sprocket.teeth)), 0.2 * width, _SPROCKET)
     hub = _hub(0.75 * sprocket.pitch_radius, width)
     return ring.moved((0, 0.4 * width, 0)) + ring.moved((0, -0.4 * width, 0)) + hub
@@ -163,13 +165,20 @@ def sprocket_mesh(design: TrackDesign) -> Mesh:
 
 def shoe_outline(link: LinkSpec) -> Array:
     shoe = link.shoe
-    body = rectangle(0.86 * link.chords[0], shoe.thickness)
+    body = rectangle((1.0 if link.is_belt else 0.86) * link.chords[0], shoe.thickness)
     places = (
         {1: [0.0], 2: [-1 / 3, 1 / 3], 3: [-1 / 3, 0.0, 1 / 3]}[shoe.grouser_count]
         if shoe.grouser_height
         else []
     )
     tooth = np.array([[-0.05 * link.pitch, 0.0], [0.0, -shoe.grouser_height], [0.05 * link.pitch, 0.0]])
+    if link.is_belt:  # its tread has blunt bars, evenly spaced
+        places, half = (
+            [-0.25, 0.25][: len(places)],
+            min(0.2, (shoe.pad_area or 0.0) / (4 * link.pitch * link.width)),
+        )
+        across = np.array([-half - 0.04, -half, half, half + 0.04]) * link.pitch
+        tooth = np.column_stack([across, np.array([0, -1, -1, 0]) * shoe.grouser_height])
     return np.vstack([body[:1], *(tooth + np.array([x * link.pitch, body[0, 1]]) for x in places), body[1:]])
 
 
@@ -183,6 +192,9 @@ def connector_outline(link: LinkSpec) -> Array:
 
 
 def link_mesh(link: LinkSpec) -> Mesh:
+    if link.is_belt:
+        guide = extruded(guide_outline(link), 0.15 * link.width, _GUIDE)
+        return extruded(shoe_outline(link), link.width, _SHOE) + guide
     pin = _disc(circle(link.shoe.pin_radius, 6), 1.03 * link.width, STEEL)
     return (
         extruded(shoe_outline(link), link.width, _SHOE)
@@ -199,5 +211,7 @@ def connector_mesh(link: LinkSpec) -> Mesh:
 def band_mesh(link: LinkSpec) -> Mesh:
     """One pitch of a band, with a rib by which it is seen to run."""
     thickness = link.shoe.thickness
+    if link.is_belt and link.shoe.grouser_height:
+        return extruded(shoe_outline(link) * (1.04, 1.0), link.width, _SHOE)
     rib = extruded(rectangle(0.2 * link.pitch, 1.04 * thickness), 1.01 * link.width, _GUIDE)
     return extruded(rectangle(1.08 * link.pitch, thickness), link.width, _SHOE) + rib

@@ -163,7 +163,8 @@ class Scene:
             self.parts += [(meshes.link_mesh(link), links), (meshes.connector_mesh(link), connectors)]
             self._colour("link tension", links, f"link_tension_{side}")
             self._colour("ground force on a link", links, f"link_ground_force_{side}")
-            self.close_ups.append(self._close_up(design, links, connectors))
+            if not link.is_belt:
+                self.close_ups.append(self._close_up(design, links, connectors))
         else:
             links = self._add_band(design)
             self._colour("track tension", links, f"track_tension_{side}")

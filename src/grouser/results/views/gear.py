@@ -52,7 +52,8 @@ def pins_of(pose: Pose, design: TrackDesign) -> Iterator[tuple[Array, Array]]:
 
 def _draw_links(sheet: DrawingSheet, pose: Pose, design: TrackDesign) -> None:
     link, sprocket = design.link, design.sprocket
-    sheet.add_outline("sprocket", pose.bodies, design.wheels[0].body, sprocket.outline(range(sprocket.teeth)))
+    rim = sprocket.wheel.radius * _TIRE if sprocket.wheel else sprocket.outline(range(sprocket.teeth))
+    sheet.add_outline("sprocket", pose.bodies, design.wheels[0].body, rim)
     links, connectors = (pose.loose[f"{design.name} {kind}"] for kind in ("link", "connector"))
     shoe, guide, strap = shoe_outline(link), guide_outline(link), connector_outline(link)
     for index in range(len(links.positions)):

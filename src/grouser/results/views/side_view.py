@@ -112,7 +112,7 @@ class SideView:
     def forces(self, sample: Values) -> list[list[float]]:
         """The x and y on the paper, and the size in N, of the force on each loaded pin of the focus."""
         track = self.focus.track
-        if track is None or not has_links(self._pose, track):
+        if track is None or track.link.is_belt or not has_links(self._pose, track):
             return []
         forces = sample[f"pin_force_{track.name}"]
         return [

@@ -67,7 +67,7 @@ def band_drag(
 def _wheel_drags(track: InstalledTrack, wheel: TrackWheel, wrap: float) -> dict[str, float]:
     design, turn = track.design, losses.widest_turn(track.design, wheel)
     tire = 0.0
-    if wheel.role != "sprocket":  # its load on a plane is `hardness` x depth^1.5
+    if wheel.role != "sprocket" or design.link.is_belt:  # its load on a plane is `hardness` x depth^1.5
         hardness = 4 / 3 * design.wheel_constants(wheel)["area_stiffness"] * math.sqrt(2 * wheel.radius)
         tire = losses.tire_drag(design, wheel) / hardness ** (4 / 3)
     spread = 2 * max(0.0, math.sin(min(wrap, math.pi) / 2) - math.sin(turn / 2))

@@ -43,6 +43,20 @@ _TOUCHDOWN = (
 _SPAN_SHARE = 0.7  # of the distance between two wheels, over which soil can press on one of them
 
 
+def _soften_as_belt(design: BandDesign, strands: list[dict[str, float]]) -> float:
+    """Give the m/N that the step's softening adds to a belt, which is light, and so is softened far.
+
+    A friction drive's limit depends on how its two strands share a pull, so they keep their proportion.
+    """
+    own = np.array([design.strand_compliance(spans) for spans in design.strand_spans()])
+    factors = np.maximum(1 / (own * [strand["stiffness"] for strand in strands]), 1.0)
+    if design.track.sprocket.wheel and design.track.sprocket.wheel.drive == "friction":
+        factors[:] = factors.max()
+        for strand, compliance in zip(strands, own * factors, strict=True):
+            strand["stiffness"] = 1 / compliance
+    return float(own @ (factors - 1))
+
+
 class PackedBand:
     def __init__(
         self,
@@ -56,11 +70,13 @@ class PackedBand:
         conditions: Table[Conditions],
         booking: tuple[Table[CollisionLog], int],
         shear_law: Table[ShearLaw],
+        tension: float,
     ) -> None:
         """Pack a band. `ground_run` is its rear and front body, and `drag` its internal resistance.
 
         `idler_give` is the m/N that the loop has gained from a softened tensioner, and must make up for.
         `booking` is the log of collisions, and the band's part in it.
+        `tension` is the N that settling will seek, or zero if the file gives the setting.
         """
         self.band, self.design, self.shear_law = design, design.track, shear_law
         self.gravity = ground.surface_gravity  # m/s2
@@ -74,9 +90,9 @@ class PackedBand:
         self.wheels = Table.of(
             tables.BandWheel, [self._wheel(index) | drag.wheels[index] for index in range(count)]
         )
-        self.strands = Table.of(
-            tables.Strand, [self._strand(spans, idler_give) for spans in design.strand_spans()]
-        )
+        strands = [self._strand(spans, idler_give) for spans in design.strand_spans()]
+        length = design.length - (_soften_as_belt(design, strands) * tension if link.is_belt else 0.0)
+        self.strands = Table.of(tables.Strand, strands)
         self.wheel_states = Table(tables.BandWheelState, count)
         self.touches = Table(tables.Touch, 2 * design.low_count)
         self.state = Table(tables.BandState, is_moved=1)
@@ -125,7 +141,7 @@ class PackedBand:
             sprocket_radius=track.sprocket.mean_radius,
             strands=self.strands,
             strand_states=Table(tables.StrandState, 2),
-            length=design.length,
+            length=length,
             joint_count=design.link_count * len(link.chords),
             mass=self.mass,
             circulation=self._circulation(),

@@ -165,7 +165,8 @@ def _gain(band: Band, span: BandWheelState) -> float:
 def run_band(band: Band) -> tuple[float, float]:
     """Carry the band's speed from the middle to the sprocket both ways. Returns how fast each strand must stretch."""
     states, sprocket = band.wheel_states, band.wheel_states[band.sprocket]
-    sprocket.band_speed = -band.sprocket_radius * band.motions[band.wheels[band.sprocket].body].rate
+    rim_speed = band.sprocket_radius * band.motions[band.wheels[band.sprocket].body].rate
+    sprocket.band_speed = band.state.drive_slip - rim_speed
     index, speed = band.middle, band.state.speed
     while True:
         span = states[index]

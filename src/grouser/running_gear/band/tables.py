@@ -264,6 +264,7 @@ class BandState(State, name="state"):
     stiffening: float  # the share by which its friction springs are stiffer, while it rests on few edges
     is_at_wall: int  # 1 if any sample has slid into a wall
     speed: float  # m/s, of the ground run along the hull
+    drive_slip: float  # m/s, of a belt along the rim of a drive wheel that drives by friction
     imbalance: float  # m, the first strand's stretch less the second's
     take_up: float  # m, by which each joint of the track that it stands for is drawn together
     drag_spring: float  # N, in the spring that makes its internal friction stick

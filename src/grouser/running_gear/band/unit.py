@@ -90,6 +90,7 @@ class BandTrack(TrackUnit[PackedBand]):
             site.conditions,
             booking,
             track.shear_law(site.ground.effects),
+            0.0 if track.is_tension_set else track.tension,
         )
         super().__init__(track, site, packed)
         site.lazy.append(packed.lazy)

@@ -30,6 +30,7 @@ class PackedTrack:
         track: InstalledTrack,
         route: TrackPath,
         site: ModelParts,
+        **grip: Any,
     ) -> None:
         tree, ground, conditions = site.tree, site.ground, site.conditions
         design = self.design = track.design
@@ -69,6 +70,7 @@ class PackedTrack:
             wheel_states=self.wheel_states,
             guide=Table(chain.Guide, **design.guide_constants()),
             teeth=_pack_teeth(design, route),
+            **grip,
             guard_height=design.guard_height
             - link.shoe.thickness / 2
             - tree.bodies[design.carrier].centre[2],
@@ -212,6 +214,8 @@ def _grid_constants(sprocket: Sprocket, outline: Array) -> dict[str, Any]:
 
 def _pack_teeth(design: TrackDesign, route: TrackPath) -> Table[chain.Teeth]:
     sprocket = design.sprocket
+    if not sprocket.teeth:
+        return Table(chain.Teeth, body=design.wheels[0].body, pitch_radius=sprocket.pitch_radius)
     tip = float(np.hypot(*sprocket.pocket.T).max())
     stiffness, damping = design.tooth_spring_damper()
     return Table(

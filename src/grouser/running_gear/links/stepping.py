@@ -28,6 +28,8 @@ def step_track(track: Track, step: float) -> None:
     roll_wheels(track, step)
     mesh_teeth(track, step)
     drag_wheels(track, step)
+    if track.grip_law:
+        call(track.grip_law, track, track.grip, step)
     tread_ground(track, step)
     if track.walls.lookout.is_near:
         call(track.walls.press, track, step)
@@ -52,6 +54,8 @@ def refresh_track(track: Track, horizon: float) -> None:
     if track.walls.find:
         call(track.walls.find, track, horizon)
     _find_wheel_groups(track, horizon)
+    if not track.teeth.count:
+        return
     state.pin_pair_count = 0
     _find_pin_pairs(track, track.links, track.link, 0, horizon)
     _find_pin_pairs(track, track.connectors, track.connector, 1, horizon)

@@ -11,7 +11,7 @@ from grouser.contact.solids.ground import Lookout, SolidGround
 from grouser.contact.solids.law import Contact
 from grouser.multibody.tree import Motion, Surroundings
 from grouser.numerics.compiling import inline
-from grouser.numerics.structs import Constants, Fn, Rows, State
+from grouser.numerics.structs import Constants, Fn, Rows, State, Struct
 from grouser.numerics.values import Mat, Quat, Vec
 from grouser.running_gear.track.limits import MOST_LINKS
 
@@ -91,7 +91,7 @@ class Wheel(Constants):
     body: int
     radius: float  # m; for the sprocket, that of the guide slot's rim
     half_width: float  # m; a guide tooth that is further off the wheel's plane has missed it
-    area_stiffness: float  # N/m2, force per area of overlap; zero for the sprocket, which touches pins only
+    area_stiffness: float  # N/m2, force per area of overlap; zero for a sprocket that touches pins only
     damping: float  # N s/m
     creep_damping: float  # N s/m, the slope of friction against sliding speed below the Coulomb limit
     parent: int  # the body that bears its axle
@@ -273,7 +273,9 @@ class Track(Constants):
     wheels: Rows[Wheel]
     wheel_states: Rows[WheelState]
     guide: Guide
-    teeth: Teeth
+    teeth: Teeth  # their count is zero for a belt
+    grip_law: Fn["Track", Struct, float]  # of a belt on its drive wheel, and its data; absent with teeth
+    grip: Struct
     guard_height: (
         float  # m, above the hull's centre in its axes, that no link's centre passes; may be infinite
     )

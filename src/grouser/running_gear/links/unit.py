@@ -32,8 +32,8 @@ from grouser.running_gear.unit import Derailment, Energies, ModelParts
 class LinkTrack(TrackUnit[PackedTrack]):
     longest_step = 5e-4
 
-    def __init__(self, track: InstalledTrack, path: TrackPath, site: ModelParts) -> None:
-        packed = PackedTrack(track, path, site)
+    def __init__(self, track: InstalledTrack, path: TrackPath, site: ModelParts, **grip: Any) -> None:
+        packed = PackedTrack(track, path, site, **grip)
         super().__init__(track, site, packed)
         self.mass, self.lowest_point = len(packed.links) * track.design.link.mass, packed.lowest_point()
         self._soil_gauge = (

@@ -14,10 +14,17 @@ from grouser.running_gear.unit import clamp_channel, torque_channel, weighted_su
 
 _AT_REST = 0.01  # m/s; below this, slip is reported as zero
 # How the view of a side joins a channel of its tracks. The first means leave out tracks that are not driven.
-_DRIVEN_MEANS = ("sprocket_rate", "track_speed", "pin_speed", "slip")
+_DRIVEN_MEANS = ("sprocket_rate", "track_speed", "pin_speed", "slip", "belt_slip")
 _MEANS = (*_DRIVEN_MEANS, "track_tension")
 _SUMS = ("sprocket_torque", "sprocket_power", "thrust", "resistance", "internal_resistance")
-_LARGEST = ("link_tension_peak", "track_tension_peak", "pin_force_peak", "joint_gap_peak", "sinkage")
+_LARGEST = (
+    "link_tension_peak",
+    "track_tension_peak",
+    "pin_force_peak",
+    "joint_gap_peak",
+    "sinkage",
+    "belt_slip_distance",
+)
 
 
 def drive_channels(design: TrackDesign, connections: Connections, tree: PackedTree) -> Iterator[Channel]:
@@ -33,9 +40,10 @@ def drive_channels(design: TrackDesign, connections: Connections, tree: PackedTr
     yield from taps
     meaning = "relative to the body that carries the track"
     yield Tap(rate, "rad/s", meaning, view=tree.motions["travel"], kind="rate", rows=[body])
-    yield Formula(
-        speed, "m/s", "sprocket rate x teeth x pitch / 2 pi", compute=lambda v: v[rate] * sprocket.mean_radius
+    meaning = "sprocket rate x " + (
+        "teeth x pitch / 2 pi" if sprocket.teeth else "the radius of the belt's cords"
     )
+    yield Formula(speed, "m/s", meaning, compute=lambda v: v[rate] * sprocket.mean_radius)
     shares = {torque_channel(row): c.terms[body] for row, c in enumerate(connections) if body in c.terms}
     yield Formula(f"_drive_torque_{name}", "N m", compute=partial(weighted_sum, shares))
     meaning = "of the drive on the sprocket, without what a differential lock moves between tracks"
@@ -81,8 +89,8 @@ def side_views(tracks: Sequence[TrackDesign], channels: Sequence[Channel]) -> It
     for side, sign in SIDE_SIGNS.items():
         own = [track for track in tracks if track.sign != -sign]
         for stem in (*_MEANS, *_SUMS, *_LARGEST):
-            if f"{stem}_{own[0].name}" in units:
-                yield _side_view(stem, side, units[f"{stem}_{own[0].name}"], own)
+            if having := [track for track in own if f"{stem}_{track.name}" in units]:
+                yield _side_view(stem, side, units[f"{stem}_{having[0].name}"], having)
 
 
 def _side_view(stem: str, side: str, unit: str, tracks: list[TrackDesign]) -> Formula:

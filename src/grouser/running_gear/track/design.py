@@ -17,7 +17,12 @@ from grouser.running_gear.track.sprocket import Sprocket
 
 # Of the pitch. The gaps between smooth pads dig as grousers of this height would; estimated.
 _SMOOTH_PAD = 1 / 8
-_CONTACT_OF: dict[Role, str] = {"road wheel": "wheel", "idler": "idler", "roller": "roller"}
+_CONTACT_OF: dict[Role, str] = {
+    "road wheel": "wheel",
+    "idler": "idler",
+    "roller": "roller",
+    "sprocket": "sprocket",
+}
 _SHEAR_SHARE = 0.022  # the default shear distance, over the ground length squared over the gauge
 # The greatest ground length over gauge that counts. A longer vehicle cannot steer by skidding.
 _MOST_SLENDER = 2.0
@@ -28,6 +33,8 @@ _PLAY, _MEMORY = 0.03, 8.0
 _MOST_DEBT = 0.2  # of a road wheel's load times that play, which one point of a pad may give back
 # A pad's area over pitch x width, and its height over the pitch. They are estimates, after the M113's.
 _PAD_SHARE, _PAD_HEIGHT = 0.4, 0.13
+# Pa over a belt's width and thickness; estimated. A wheel bears on part of that, and its coat gives too.
+_BELT_MODULUS = 1.5e6
 
 
 def damping_of(ratio: float, stiffness: float, inertia: float) -> float:
@@ -65,9 +72,20 @@ class TrackDesign:
     sign: int = 1  # 1 for the left track of a pair, -1 for the right, and 0 for a single track
     is_driven: bool = True
 
+    def _contact_law(self, contact: str) -> tuple[float, float]:
+        """Give a contact's stiffness and damping ratio. A belt's default is that of a layer of rubber."""
+        stiffness, ratio = self.contact.law(contact, self.stiffness_scale)
+        if not self.link.is_belt or getattr(self.contact, f"{contact}_stiffness"):
+            return stiffness, ratio
+        layer = _BELT_MODULUS * self.link.width / self.link.shoe.thickness  # N/m2
+        radii = [wheel.radius for wheel in self.wheels if _CONTACT_OF[wheel.role] == contact]
+        if radii:  # this inverts `area_stiffness`
+            return math.cbrt(12 * self.wheel_load * min(radii) * layer**2), ratio
+        return layer * self.link.pitch * (2.0 if contact == "ground" else 0.5), ratio
+
     def spring_damper(self, contact: str) -> tuple[float, float]:
         """Give the stiffness and damping of a contact with one link."""
-        stiffness, ratio = self.contact.law(contact, self.stiffness_scale)
+        stiffness, ratio = self._contact_law(contact)
         return stiffness, damping_of(ratio, stiffness, self.link.shoe.mass)
 
     def tooth_spring_damper(self) -> tuple[float, float]:
@@ -75,12 +93,14 @@ class TrackDesign:
 
         The damping ratio refers to the lighter body that carries a pin.
         """
-        stiffness, ratio = self.contact.law("sprocket", self.stiffness_scale)
+        stiffness, ratio = self._contact_law("sprocket")
         mass = min(piece.mass for piece in (self.link.shoe, self.link.connector) if piece)
         return stiffness, damping_of(ratio, stiffness, mass)
 
     def wheel_constants(self, wheel: TrackWheel) -> dict[str, float]:
         shared = {"body": wheel.body, "half_width": wheel.width / 2}
+        if wheel.role == "sprocket" and self.link.is_belt:
+            return shared | self._drive_wheel_constants()
         if wheel.role == "sprocket":
             return shared | {"radius": wheel.radius - self.link.pins_to_wheel_path}
         stiffness, damping = self.spring_damper(_CONTACT_OF[wheel.role])
@@ -89,6 +109,19 @@ class TrackDesign:
             "area_stiffness": area_stiffness(stiffness, self.wheel_load, wheel.radius),
             "damping": damping,
             "creep_damping": damping_of(0.5, stiffness, self.link.shoe.mass),
+        }
+
+    def _drive_wheel_constants(self) -> dict[str, float]:
+        """Give the tire of a belt's drive wheel. Its friction is a law of its own.
+
+        The segments lie round it as a polygon, which is as long as the cords' circle if it touches a smaller one.
+        """
+        link, radius = self.link, self.sprocket.pitch_radius
+        stiffness, damping = self.spring_damper("sprocket")
+        return {
+            "radius": link.pitch / (2 * math.tan(link.pitch / (2 * radius))) - link.pins_to_wheel_path,
+            "area_stiffness": area_stiffness(stiffness, self.wheel_load, radius),
+            "damping": damping,
         }
 
     def wheel_stiffness(self, wheel: TrackWheel) -> float:
@@ -150,6 +183,8 @@ class TrackDesign:
     def tip_area(self) -> float:
         """The m2 of a link's grousers, each a third as thick as it is high, and at most a tenth of the pitch."""
         link, shoe = self.link, self.link.shoe
+        if link.is_belt and shoe.grouser_height and shoe.pad_area:
+            return shoe.pad_area
         return shoe.grouser_count * min(shoe.grouser_height / 3, link.pitch / 10) * link.width
 
     def tread(self, tree: PackedTree, ground_run: tuple[int, int]) -> Tread:

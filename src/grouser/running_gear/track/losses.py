@@ -15,6 +15,7 @@ _SEAL_DRAG = 0.001  # at a wheel's rim, over a road wheel's load at rest
 _TIRE_DAMPING_RATIO = 0.05  # of idlers and rollers, beside their hysteresis
 # How far friction gives before it slips, at rest: a hinge in rad, and a wheel's rim in radii.
 _HINGE_GIVE, _RIM_GIVE = 0.0175, 0.002
+_BELT_GIVE = 0.01  # the same for a belt's hinge, as a share of its angle on the drive wheel
 _STUCK_DAMPING_RATIO = 0.02  # of a link on a hinge that sticks
 
 LOSS_LINES = {
@@ -76,7 +77,8 @@ def joint_constants(track: InstalledTrack) -> dict[str, Array | float]:
     lever, hysteresis = pin_lever(design), bushing_hysteresis(design)
     constants |= {"pin_lever": lever, "hysteresis": hysteresis}
     angle = widest_turn(design, design.wheels[0]) / len(design.link.chords)
-    stiffness = (lever * _usual_tension(track) + hysteresis * angle) / _HINGE_GIVE
+    give = _BELT_GIVE * angle if design.link.is_belt else _HINGE_GIVE
+    stiffness = (lever * _usual_tension(track) + hysteresis * angle) / give
     if stiffness > constants["friction_stiffness"]:
         inertia = min(piece.inertia[1] for piece in (design.link.shoe, design.link.connector) if piece)
         damping = max(
@@ -101,6 +103,6 @@ def wheel_constants(track: InstalledTrack, wheel: TrackWheel) -> dict[str, float
     stiffness, mass = drag / (_RIM_GIVE * wheel.radius), design.link.shoe.mass
     constants |= {"drag_stiffness": stiffness, "drag_damping": damping_of(1.0, stiffness, mass)}
     is_given = f"{wheel.role}_damping_ratio" in design.contact.model_fields_set
-    if wheel.role in ("idler", "roller") and wheel.losses.hysteresis and not is_given:
+    if wheel.role != "road wheel" and "damping" in constants and wheel.losses.hysteresis and not is_given:
         constants["damping"] = damping_of(_TIRE_DAMPING_RATIO, design.wheel_stiffness(wheel), mass)
     return constants

@@ -27,6 +27,7 @@ _NORMALS = np.column_stack([np.sin(_ANGLES), np.cos(_ANGLES)])
 _CUT_TOLERANCE = 0.01  # of the pitch
 _LIFT_ROUNDS = 12
 _FEWEST_TEETH_IN_WRAP = 2.0
+_LEAST_BELT_WRAP = 45.0  # deg
 _LONGEST_ARC = 1.8  # chords of path that a link spans on average, with room to spare
 
 
@@ -151,8 +152,9 @@ class _Walker:
         """Give the middle and the extent of the sprocket's wrap, and the angle of the pocket nearest that middle."""
         wrapped = owners == 0
         middle = math.atan2(*_NORMALS[wrapped].sum(axis=0))
-        pocket, pitch_angle = middle, 2 * math.pi / self.loop.sprocket.teeth
+        pocket = middle
         if self.loop.sprocket_angle is not None:
+            pitch_angle = 2 * math.pi / self.loop.sprocket.teeth
             pocket += math.remainder(self.loop.sprocket_angle - middle, pitch_angle)
         return middle, 2 * math.pi * float(wrapped.mean()), pocket
 
@@ -235,8 +237,18 @@ class _Walker:
                     f"{disc.name} lies inside the loop and does not touch the track; move it out", disc.path
                 )
         wrapped = owners == 0
-        teeth = wrapped.mean() * self.loop.sprocket.teeth
-        if teeth < _FEWEST_TEETH_IN_WRAP or np.sum(wrapped != np.roll(wrapped, 1)) != 2:
+        teeth, is_one_arc = (
+            wrapped.mean() * self.loop.sprocket.teeth,
+            np.sum(wrapped != np.roll(wrapped, 1)) == 2,
+        )
+        if self.loop.sprocket.wheel:
+            if wrapped.mean() < _LEAST_BELT_WRAP / 360 or not is_one_arc:
+                raise Refusal(
+                    f"the belt must wrap at least {_LEAST_BELT_WRAP:g} deg of the drive wheel in one arc, but wraps "
+                    f"{360 * wrapped.mean():.0f} deg; move that wheel further out, at an end or the top of the loop",
+                    self.loop.discs[0].path,
+                )
+        elif teeth < _FEWEST_TEETH_IN_WRAP or not is_one_arc:
             raise Refusal(
                 f"the track must wrap at least {_FEWEST_TEETH_IN_WRAP:g} of the sprocket's teeth in one arc, but "
                 f"wraps {teeth:.1f}; move the sprocket further out, at an end or the top of the loop",

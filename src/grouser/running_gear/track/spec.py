@@ -32,11 +32,14 @@ Role = Literal["road wheel", "idler", "roller", "sprocket"]
 class ShoeSpec(Spec):
     """The `[link]` table of a link component. Heights are from the link's centre of gravity."""
 
+    belt: bool = (
+        False  # whether it is a segment of a rubber belt, which has no pins and runs on a drive wheel
+    )
     mass: Mass  # of one link
     inertia: Inertias  # about its centre of gravity
     thickness: Size  # from the ground's face to the wheels'
     pin_height: Length = 0.0  # of the hinges, above the link's middle
-    pin_radius: Size  # where the teeth meet it
+    pin_radius: Size = 0.0  # where the teeth meet it; default: none, as in a belt
     guide_height: Size  # of the guide tooth's tip, above the link's middle
     grouser_height: Gap = 0.0  # beyond the pad
     grouser_count: Annotated[int, whole(1, 3)] = 1  # on each link
@@ -47,6 +50,10 @@ class ShoeSpec(Spec):
 
     @model_validator(mode="after")
     def _check_guide(self) -> Self:
+        if self.belt == bool(self.pin_radius):
+            raise Refusal(
+                "a belt has no pins; remove it" if self.belt else "this is missing; add it", ("pin_radius",)
+            )
         if self.guide_height <= self.thickness / 2:
             raise Refusal(
                 f"the guide tooth must stand above the wheels' path, which is {self.thickness / 2:g} m above "
@@ -102,6 +109,10 @@ class LinkSpec:
     connector: ConnectorSpec | None
 
     @property
+    def is_belt(self) -> bool:
+        return self.shoe.belt
+
+    @property
     def pin_spacing(self) -> float:
         """The distance, in m, between a connector's two pins. It is zero for a single-pin track."""
         return self.connector.length if self.connector else 0.0
@@ -121,7 +132,7 @@ class LinkSpec:
 
 
 class TeethSpec(Spec):
-    teeth: Annotated[int, whole(5, 100)]  # their number
+    teeth: Annotated[int, whole(5, 100)] = 0  # their number, which links need; default: none, as for a belt
     # the sprocket's pitch over the track's; from about 1.02 on, a braking track may skip
     pitch_ratio: Annotated[float, quantity("", least=0.9, most=1.1)] = 1.0
     # of a pocket, from the top, before settling; default: a pin in the middle of the wrap
@@ -149,6 +160,23 @@ class TeethSpec(Spec):
         return self
 
 
+class DriveWheelSpec(Spec):
+    """The keys of `[track.sprocket]` for a belt, in place of those of the teeth."""
+
+    radius: Size  # of the drive wheel's rim, on which the belt's inner face lies
+    drive: Literal["friction", "lugs"]  # how the wheel drives the belt; lugs do not slip
+    # the coefficient between rim and belt, for a friction drive; the default is estimated
+    friction: Annotated[float, quantity("", above=0, most=2)] = 0.5
+
+    @model_validator(mode="after")
+    def _check_friction(self) -> Self:
+        if self.drive == "lugs" and "friction" in self.model_fields_set:
+            raise Refusal(
+                'this has no effect with lugs; remove it, or give drive = "friction"', ("friction",)
+            )
+        return self
+
+
 class BandSpec(Spec):
     """The running gear's internal resistance on a band, over the vehicle's weight. Links make their own."""
 
@@ -159,7 +187,10 @@ class BandSpec(Spec):
 
 
 class ContactSpec(Spec):
-    """The track's contacts. A stiffness that is left out is that of `_REFERENCE_STIFFNESS`, scaled to the vehicle."""
+    """The track's contacts. A stiffness that is left out is that of `_REFERENCE_STIFFNESS`, scaled to the vehicle.
+
+    For a belt it follows from the belt's rubber instead.
+    """
 
     ground_stiffness: Stiffness | None = None  # of one link on firm ground; default: 1e8 N/m, scaled
     ground_damping_ratio: Ratio = 0.2  # of that contact

@@ -13,7 +13,7 @@ import numpy as np
 from grouser.files.errors import InputError, Refusal
 from grouser.files.tables import read_sheet
 from grouser.numerics.structs import Array
-from grouser.running_gear.track.spec import LinkSpec, TeethSpec
+from grouser.running_gear.track.spec import DriveWheelSpec, LinkSpec, TeethSpec
 
 MOST_PROFILE_POINTS = 2000
 
@@ -49,6 +49,7 @@ class Sprocket:
     pocket: Array
     beads: Array  # (n, 3): x, z and radius of the circles that fill the pin's outline, in the link's axes
     seats: Array  # (1 or 2, 2): the axes of the pins in a pocket
+    wheel: DriveWheelSpec | None = None  # of a belt, whose sprocket has no teeth, pocket or beads
 
     @property
     def pin_size(self) -> float:
@@ -57,6 +58,12 @@ class Sprocket:
     def outline(self, pockets: range) -> Array:
         points = np.vstack([turned(self.pocket, 2 * math.pi * k / self.teeth) for k in pockets])
         return _without_repeats(points, 1e-6 * self.pitch_radius)
+
+
+def design_drive_wheel(spec: DriveWheelSpec, link: LinkSpec) -> Sprocket:
+    """Describe a belt's drive wheel. The belt runs at the speed of its cords, so their radius is the pitch radius."""
+    radius = spec.radius + link.pins_to_wheel_path
+    return Sprocket(0, radius, radius, np.zeros((0, 2)), np.zeros((0, 3)), np.array([[0.0, radius]]), spec)
 
 
 def design_sprocket(spec: TeethSpec, link: LinkSpec) -> Sprocket:

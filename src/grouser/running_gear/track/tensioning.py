@@ -15,6 +15,7 @@ from grouser.running_gear.unit import ModelParts
 
 _TOLERANCE = 0.003  # of the wanted tension
 _NOTABLE_TAKE_UP, _MOST_TAKE_UP = 0.01, 0.03  # of the pitch
+_MOST_BELT_TAKE_UP = 0.08  # a belt may be meant to stretch onto its wheels
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,14 +95,15 @@ class _ByPreload(Tensioning):
         self._last_error, most = error, 3e-4 * self._pitch
         self._gain = min(self._gain, 10 * most * self._stiffness / self.wanted)
         self.loop.state["take_up"] += np.clip(self._gain * error / self._stiffness, -most, most)
-        if abs(self.loop.state.item("take_up")) > _MOST_TAKE_UP * self._pitch:
+        most = _MOST_BELT_TAKE_UP if self.track.design.link.is_belt else _MOST_TAKE_UP
+        if abs(self.loop.state.item("take_up")) > most * self._pitch:
             raise self.refuse(
                 f"cannot be brought to {self.wanted:.4g} N without an idler; change the pitch or add one"
             )
 
     def finish(self) -> list[str]:
         trim = -self.loop.state.item("take_up") / self._pitch
-        if abs(trim) < _NOTABLE_TAKE_UP:
+        if abs(trim) < _NOTABLE_TAKE_UP or self.track.design.link.is_belt:  # a belt is made to fit
             return []
         return [f"The {self.name} track's pitch was changed by {trim:+.1%} to reach its tension."]
 

@@ -112,7 +112,8 @@ class MountSpec(Spec):
 
 class LinkMount(MountSpec):
     component: str = "bushing-link"
-    pitch: Size  # from one link to the next
+    # from one link to the next, which links need; default: for a belt, segments that suit its wheels
+    pitch: Size | None = None
     width: Size  # of the track
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
@@ -13,12 +13,13 @@ from grouser.multibody.element_spec import TensionerSpec
 from grouser.running_gear.tire.wheels import Axles
 from grouser.running_gear.track.design import TrackDesign, TrackWheel
 from grouser.running_gear.track.spec import ConnectorSpec, JointSpec, LinkSpec, Role, ShoeSpec
-from grouser.running_gear.track.sprocket import Sprocket, design_sprocket
+from grouser.running_gear.track.sprocket import Sprocket, design_drive_wheel, design_sprocket
 from grouser.vehicle.assembling.assembly import Assembly, Placement
 from grouser.vehicle.assembling.components import Kind
 from grouser.vehicle.assembling.mounting import Mounter, mass_scale, scale_beyond
 from grouser.vehicle.assembling.spec import MountSpec, StationsMount
 from grouser.vehicle.assembling.stance import Prop
+from grouser.vehicle.supports.belts import fitted_pitch, read_belt
 from grouser.vehicle.supports.track_tables import TrackTables
 
 # m. Default sizes are meant for a pitch in this range, and scale in proportion outside it.
@@ -115,16 +116,16 @@ def _track_lift(tables: TrackTables, sprung_weight: float) -> float:
     return (spec.tension or DEFAULT_TENSION * _CARRIED * sprung_weight) * sum(sines)
 
 
-def _check_sizes(tables: TrackTables) -> None:
+def _check_sizes(tables: TrackTables, pitch: float) -> None:
     """Refuse a pitch or a gauge that is absurdly large.
 
     Millimetres that were typed without their unit would otherwise show up as some other fault, or as none.
     """
     spec = tables.spec
     places = [spec.sprocket.x, *(x for mount in spec.suspension for x in mount.x)]
-    if spec.link.pitch > max(places) - min(places) > 0:
+    if pitch > max(places) - min(places) > 0:
         raise tables.error(("link", "pitch"), "this is longer than the wheels are apart; check its unit")
-    if spec.gauge > _WIDEST_GAUGE * spec.link.pitch:
+    if spec.gauge > _WIDEST_GAUGE * pitch:
         raise tables.error(("gauge",), f"this is over {_WIDEST_GAUGE} pitches; check its unit")
 
 
@@ -132,21 +133,23 @@ def _mount_track(
     tables: TrackTables, carrier: int, share: float, mounter: Mounter, wheel_load: float
 ) -> MountedTrack:
     spec, assembly = tables.spec, mounter.assembly
-    _check_sizes(tables)
-    size_scale = scale_beyond(spec.link.pitch, *_REFERENCE_PITCH)
+    belt = read_belt(tables, mounter)
+    pitch = belt.rough_pitch if belt else _given_pitch(tables, mounter)
+    _check_sizes(tables, pitch)
+    size_scale = scale_beyond(pitch, *_REFERENCE_PITCH)
     stiffness_scale = mounter.facts["mass_scale"] / size_scale
     mounter = mounter.knowing(
-        pitch=spec.link.pitch,
+        pitch=pitch,
         track_width=spec.link.width,
         size_scale=size_scale,
         stiffness_scale=stiffness_scale,
     )
     link = _read_link(tables, mounter)
     with tables.blamed("sprocket"):
-        sprocket = design_sprocket(spec.sprocket, link)
+        sprocket = design_drive_wheel(belt.wheel, link) if belt else design_sprocket(spec.sprocket, link)
     first_element = len(assembly.elements)
     parent = assembly.bodies[carrier].name
-    wheels = _mount_wheels(tables, mounter, sprocket, parent)
+    wheels = _mount_wheels(tables, mounter, belt.mount if belt else spec.sprocket, sprocket, parent)
     own = Placement(
         f"{tables.name}.", Reading(mounter.source), tables.error, spec.offset, tables.sign or 1, parent
     )
@@ -166,6 +169,9 @@ def _mount_track(
         sign=tables.sign,
         is_driven=spec.driven,
     )
+    if belt:
+        fitted = mounter.knowing(pitch=fitted_pitch(tables, design, assembly))
+        design = replace(design, link=_read_link(tables, fitted))
     for key in spec.contact.model_fields_set:
         wheel = key.partition("_")[0]
         if wheel in ("idler", "roller") and all(present.role != wheel for present in wheels):
@@ -183,6 +189,17 @@ def _mount_track(
     return MountedTrack(tables, design, tensioner, is_tension_set, share)
 
 
+def _given_pitch(tables: TrackTables, mounter: Mounter) -> float:
+    """Give the pitch of links. They need it and their sprocket's teeth, which a belt does without."""
+    spec = tables.spec
+    if spec.link.pitch and spec.sprocket.teeth:
+        return spec.link.pitch
+    kind: Kind = "sprocket" if spec.link.pitch else "link"
+    mounter.parameters(getattr(spec, kind), kind, (kind,), tables.error)  # it names a key that is misspelt
+    problem = 'this is missing; add it, or for a rubber belt give the link component = "rubber-belt"'
+    raise tables.error((kind, "teeth" if spec.link.pitch else "pitch"), problem)
+
+
 def _read_link(tables: TrackTables, mounter: Mounter) -> LinkSpec:
     mount = tables.spec.link
     component, parameters = mounter.parameters(mount, "link", ("link",), tables.error)
@@ -197,7 +214,10 @@ def _read_link(tables: TrackTables, mounter: Mounter) -> LinkSpec:
             ) from None
 
     connector = table(ConnectorSpec, "connector") if "connector" in component.data else None
-    link = LinkSpec(mount.pitch, mount.width, table(ShoeSpec, "link"), table(JointSpec, "joint"), connector)
+    shoe, joint = table(ShoeSpec, "link"), table(JointSpec, "joint")
+    link = LinkSpec(mounter.facts["pitch"], mount.width, shoe, joint, connector)
+    if link.is_belt and (connector or component.data["link"]["belt"] is not True):
+        raise component.error(("link", "belt"), "write a plain true here, and give a belt no connector")
     parameters.check_all_used()
     if link.pin_spacing > 0.5 * link.pitch:
         raise tables.error(
@@ -211,7 +231,9 @@ def _read_link(tables: TrackTables, mounter: Mounter) -> LinkSpec:
     return link
 
 
-def _mount_wheels(tables: TrackTables, mounter: Mounter, sprocket: Sprocket, parent: str) -> list[TrackWheel]:
+def _mount_wheels(
+    tables: TrackTables, mounter: Mounter, driving: MountSpec, sprocket: Sprocket, parent: str
+) -> list[TrackWheel]:
     spec, wheels = tables.spec, list[TrackWheel]()
     y = tables.y
     middle = sum(mount.x[0] + mount.x[-1] for mount in spec.suspension) / (2 * len(spec.suspension))
@@ -231,12 +253,12 @@ def _mount_wheels(tables: TrackTables, mounter: Mounter, sprocket: Sprocket, par
                 raise tables.error(
                     (*path, "component"), "its wheels must stand at y = 0, in the track's plane"
                 )
-            if kind == "sprocket" and "tire_hysteresis" in (mount.model_extra or {}):
+            if kind == "sprocket" and sprocket.teeth and "tire_hysteresis" in (mount.model_extra or {}):
                 raise tables.error((*path, "tire_hysteresis"), "a sprocket has no tire; remove it")
             radius = sprocket.pitch_radius if kind == "sprocket" else wheel.radius
             wheels.append(TrackWheel(placed.name, _ROLES[kind], path, body, radius, wheel.width, wheel))
 
-    add(spec.sprocket, "sprocket", "sprocket", spec.sprocket.x, spec.sprocket.z, ("sprocket",))
+    add(driving, "sprocket", "sprocket", spec.sprocket.x, spec.sprocket.z, ("sprocket",))
     if spec.idler:
         add(spec.idler, "idler", "idler", spec.idler.x, spec.idler.z, ("idler",))
     groups: list[tuple[Kind, str, Sequence[StationsMount]]] = [

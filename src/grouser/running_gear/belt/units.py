@@ -1,0 +1,198 @@
+"""A rubber belt as a unit of running gear: in segments, or as a band."""
+
+from abc import abstractmethod
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any, TypeVar
+
+import numpy as np
+
+from grouser.driveline.connections import Connections
+from grouser.driveline.ports import Commands
+from grouser.multibody.packing import PackedTree
+from grouser.numerics.channels import Channel, Labels, Tap, Values
+from grouser.numerics.figures import Figures
+from grouser.numerics.structs import Table
+from grouser.running_gear.band.design import BandDesign, design_band
+from grouser.running_gear.band.drag import BandDrag
+from grouser.running_gear.band.packing import PackedBand
+from grouser.running_gear.band.unit import BandTrack
+from grouser.running_gear.belt.band_grip import BandGrip, SlipEnergy, refresh_band_grip, slip_band
+from grouser.running_gear.belt.capstan import capstan_figures, run_compliances
+from grouser.running_gear.belt.link_grip import GripEnergy, LinkGrip, SegmentGrip, grip_segments
+from grouser.running_gear.belt.slipping import BeltSlip
+from grouser.running_gear.links.packing import PackedTrack
+from grouser.running_gear.links.unit import LinkTrack
+from grouser.running_gear.track.design import InstalledTrack
+from grouser.running_gear.track.routing import TrackPath
+from grouser.running_gear.track.unit import TrackUnit
+from grouser.running_gear.unit import Energies, ModelParts
+
+_NOTABLE_SLIP = 0.05  # radii of the drive wheel
+_LUG_FORCE = 10.0  # on one segment, over the weight on the track; so lugs hold whatever the vehicle can pull
+_LUG_MESH = 0.3  # of a guide lug's height: how near the rim a segment must come for its lugs to catch
+_DRIVE_LOSS = ("loss_belt_drive", "where belts creep or slip on their drive wheels")
+_OF_PINS = ("pin_force", "pin_force_peak", "pin_speed")
+
+PackedT = TypeVar("PackedT")
+
+
+class _Belt(TrackUnit[PackedT]):
+    """What both models report of a belt. One with lugs has no slip to report."""
+
+    slip: Table[BeltSlip]
+
+    @property
+    def friction(self) -> float:
+        """The coefficient of a friction drive, or zero for lugs."""
+        wheel = self.design.sprocket.wheel
+        return wheel.friction if wheel and wheel.drive == "friction" else 0.0
+
+    def start_run(self) -> None:
+        super().start_run()
+        self.slip["distance"] = 0.0
+
+    def slip_channels(self) -> Iterator[Channel]:
+        if self.friction:
+            meaning = "the drive wheel's speed less its belt's, positive when it spins forward"
+            yield Tap(f"belt_slip_{self.name}", "m/s", meaning, view=self.slip["travel"], kind="rate")
+            meaning = "how far the belt has slid on its drive wheel at the limit of friction"
+            yield Tap(f"belt_slip_distance_{self.name}", "m", meaning, view=self.slip["distance"])
+
+    def slip_figures(self, values: Values) -> Figures:
+        name = f"belt_slip_distance_{self.name}"
+        return {"belt_slip_distance": (float(values[name][-1]), "m")} if self.friction else {}
+
+    def warnings(self, values: Values) -> list[str]:
+        distance = self.slip.item("distance")
+        if not (self.friction and distance > _NOTABLE_SLIP * self.design.sprocket.pitch_radius):
+            return super().warnings(values)
+        return [
+            f"The {self.name} belt slipped {distance:.2g} m on its drive wheel, at the capstan limit; raise its "
+            "tension or its wrap, or drive it by lugs.",
+            *super().warnings(values),
+        ]
+
+    def belt_figures(self, count: int) -> Figures:
+        """Describe the belt as it is drawn, with the limits of a friction drive."""
+        design, link = self.design, self.design.link
+        band = design_band(design, count, PackedTree(self._site.tree.bodies).motions["position"])
+        figures: Figures = {
+            "belt_length": (count * link.pitch, "m"),
+            "mass_per_length": (link.mass / link.pitch, "kg/m"),
+            "tensile_stiffness": (link.joint.stiffness[0] * link.pitch, "N"),
+            "bending_stiffness": (link.joint.angular_stiffness[1] * link.pitch, "N m2"),
+            "drive": ("friction" if self.friction else "lugs", ""),
+            "wrap_angle": (float(band.wraps[band.sprocket]), "rad"),
+        }
+        if not self.friction:
+            return figures
+        track = self._track
+        if track.is_tension_set:  # so the tension is the one that settling has found
+            track = replace(track, tension=self.tension)
+        return figures | capstan_figures(track, band, self._site, self.friction)
+
+    @property
+    @abstractmethod
+    def tension(self) -> float:
+        """The present mean tension, in N."""
+
+
+class LinkBelt(_Belt[PackedTrack], LinkTrack):
+    def __init__(self, track: InstalledTrack, path: TrackPath, site: ModelParts) -> None:
+        self.design = design = track.design
+        self.slip, self._energy, link = Table(BeltSlip), Table(GripEnergy), design.link
+        stiffness, damping = design.tooth_spring_damper()
+        weight = design.wheel_load * sum(wheel.role == "road wheel" for wheel in design.wheels)
+        lug_height = _LUG_MESH * (link.shoe.guide_height - link.shoe.thickness / 2)
+        grip = Table(
+            LinkGrip,
+            segments=Table(SegmentGrip, path.link_count),
+            friction=self.friction,
+            lug_force=0.0 if self.friction else _LUG_FORCE * weight,
+            lug_height=lug_height,
+            reach=design.sprocket.pitch_radius + lug_height + link.pitch,
+            stiffness=stiffness,
+            damping=damping,
+            energy=self._energy,
+            slip=self.slip,
+        )
+        super().__init__(track, path, site, grip_law=grip_segments, grip=grip)
+
+    @property
+    def tension(self) -> float:
+        links, link = self.packed.links, self.design.link
+        along = links["rotation"][:, 0] * link.pitch / 2
+        gaps = np.roll(links["position"] - along, -1, axis=0) - links["position"] - along
+        stretch = np.mean(np.sum(gaps * links["rotation"][:, 0], axis=1)) + self.packed.state.item("take_up")
+        return float(link.joint.stiffness[0] * stretch)
+
+    def channels(self, connections: Connections, labels: Labels) -> Iterator[Channel]:
+        of_pins = {f"{stem}_{self.name}" for stem in _OF_PINS}
+        yield from (each for each in super().channels(connections, labels) if each.name not in of_pins)
+        del labels[f"pin_{self.name}"]
+        yield from self.slip_channels()
+
+    def energies(self) -> Energies:
+        energies = super().energies()
+        energies.stored.append(self._energy["stored"])
+        del energies.losses["loss_sprocket_teeth"]
+        energies.losses[_DRIVE_LOSS[0]] = (_DRIVE_LOSS[1], [self._energy["loss"]])
+        return energies
+
+    def peak_figures(self, values: Values) -> Figures:
+        return self._peaks(values, "link_tension", "wheel_load") | self.slip_figures(values)
+
+    def design_figures(self) -> dict[str, Figures]:
+        ((section, figures),) = super().design_figures().items()
+        kept = {name: figures[name] for name in ("mean_radius", "ground_length", "shear_distance", "mass")}
+        segments = {"segments": figures["links"], "segment_length": figures["pitch"]}
+        return {section: self.belt_figures(len(self.packed.links)) | segments | kept}
+
+
+class BandBelt(_Belt[PackedBand], BandTrack):
+    def __init__(
+        self, track: InstalledTrack, band: BandDesign, drag: BandDrag, step: float, site: ModelParts
+    ) -> None:
+        super().__init__(track, band, drag, step, site)
+        self.slip, self._energy = Table(BeltSlip), Table(SlipEnergy)
+        link, whole = track.design.link, sum(run_compliances(track, band, site))
+        # The band's tension is what its wheels feel. It falls with speed only as far as the belt itself is what gives.
+        stretching = band.link_count / link.joint.stiffness[0] / whole
+        self._grip = Table(
+            BandGrip,
+            band=self.packed.table,
+            friction=self.friction,
+            mass=self.packed.mass,
+            lifting=stretching * link.mass / link.pitch,
+            ground_strand=band.sprocket > band.middle,
+            energy=self._energy,
+            slip=self.slip,
+        ).named(f"grip_{self.name}")
+
+    @property
+    def tension(self) -> float:
+        return float(np.average(self.packed.wheel_states["tension"], weights=self.packed.band.lengths))
+
+    def stages(self, commands: Table[Commands]) -> list[dict[str, Any]]:
+        slipping = {"step": slip_band, "refresh": refresh_band_grip, "data": self._grip}
+        return super().stages(commands) + [slipping] * bool(self.friction)
+
+    def channels(self, connections: Connections, labels: Labels) -> Iterator[Channel]:
+        yield from super().channels(connections, labels)
+        yield from self.slip_channels()
+
+    def energies(self) -> Energies:
+        energies = super().energies()
+        if self.friction:
+            energies.kinetic.append(self._energy["kinetic"])
+            energies.losses[_DRIVE_LOSS[0]] = (_DRIVE_LOSS[1], [self._energy["loss"]])
+        return energies
+
+    def peak_figures(self, values: Values) -> Figures:
+        return super().peak_figures(values) | self.slip_figures(values)
+
+    def design_figures(self) -> dict[str, Figures]:
+        ((section, figures),) = super().design_figures().items()
+        del figures["band_length"]
+        return {section: self.belt_figures(self.packed.band.link_count) | figures}
