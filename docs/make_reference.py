@@ -50,7 +50,7 @@ from grouser.studies.sweeps.values import Range
 from grouser.trials.registry import TRIALS
 from grouser.trials.stands import frame_spec, rig
 from grouser.trials.trial import Trial
-from grouser.vehicle.assembling import components, shapes
+from grouser.vehicle.assembling import components, path_spec, shapes
 from grouser.vehicle.assembling import spec as vehicle
 from grouser.vehicle.minimal import MinimalSpec
 from grouser.vehicle.supports import wheel_spec
@@ -129,11 +129,14 @@ CHAPTERS = {
         Table("`[bodies.NAME]`", vehicle.BodySpec,
               more=[("like", "text", "", "Another body, from whose keys it starts"), WHEN]),
         Table("`[bodies.NAME.wheel]`", vehicle.WheelSpec),
+        Table("`[bodies.NAME.path]`", path_spec.PathSpec, note="See [suspensions](suspensions.md)."),
+        *kinds("Path `{}`", path_spec.PathSpec, curves=path_spec.CurvesSpec, wishbones=path_spec.WishbonesSpec),
+        Table("`[bodies.NAME.path.struts.NAME]`", path_spec.StrutSpec),
         Table("`[link]`", track.ShoeSpec),
         Table("`[joint]`", track.JointSpec),
         Table("`[connector]`", track.ConnectorSpec),
         Table("`[forces.NAME]`", forces.ElementSpec, more=[WHEN]),
-        *kinds("Law `{}`", forces.ElementSpec, spring=forces.SpringSpec, damper=forces.DamperSpec,
+        *kinds("Law `{}`", forces.ElementSpec, spring=forces.SpringSpec, gas=forces.GasSpec, damper=forces.DamperSpec,
                table=forces.TableSpec, friction=forces.FrictionSpec, stop=forces.StopSpec, bumper=forces.BumperSpec,
                efficiency=forces.EfficiencySpec, tensioner=forces.TensionerSpec, drive=forces.DriveSpec,
                python=forces.PythonSpec),
@@ -172,7 +175,8 @@ CHAPTERS = {
     "Driveline file": [
         Table("Top level of a driveline", None,
               note="See [drivelines](driveline.md#writing-a-network). Beside these stand the tables of shafts and "
-                   "elements below. Each of those may have `when`, which keeps it only if that arithmetic is not 0.",
+                   "elements below. Each of those may have `when`, which keeps it only if that arithmetic is not 0, "
+                   "and `each_port`, which repeats it for every driven port.",
               more=[FORMAT, DESCRIPTION,
                     ("extends", "one or more: text", "", "Library entries or files that it adds to or changes"),
                     ("parameters", "table", "", "Values or declarations by name, for arithmetic"),

@@ -19,6 +19,7 @@ class Effects(Spec):
     lugs: bool = True  # the lugs of a tire or a rigid wheel shear the soil at their tips
     # on firm ground a tire's grip falls with load and with sliding, is less across than along, and aligns the wheel
     tire_grip: bool = True
+    wheel_brakes: bool = True  # every wheel has a service brake; without this, only the drive brakes
 
     @model_validator(mode="before")
     @classmethod

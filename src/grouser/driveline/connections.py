@@ -5,7 +5,7 @@ of those ports. Several ports on one connection get equal forces at their treads
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -47,6 +47,7 @@ class Connection:
     side: int
     leftness: float
     is_whole_side: bool = False  # whether it took its ports by their side, and not by their names
+    is_of_each_port: bool = False  # whether a driveline gives every port an output like this one
 
     @property
     def terms(self) -> Terms:
@@ -68,6 +69,8 @@ class Connections(list[Connection]):
 
     # The differential locks and parking brakes that act on the same joints, in the order of their table.
     clamps: Sequence[Terms] = ()
+    # Whether each has a brake in its driveline. None stands for ideal motors.
+    are_braked: Sequence[bool] | None = None
 
     @property
     def radii(self) -> list[float]:
@@ -137,7 +140,8 @@ class DrivePorts:
         rest, connections = [port for port in self._driven if port not in owners], Connections()
         for outlet in layout.outputs:
             if not outlet.side:
-                connections.append(_connection(outlet.name, [p for p in owners if owners[p] is outlet]))
+                named = _connection(outlet.name, [p for p in owners if owners[p] is outlet])
+                connections.append(replace(named, is_of_each_port=outlet.is_of_each_port))
             elif connection := self._side(outlet.side, rest):
                 connections.append(connection)
             else:
@@ -145,6 +149,7 @@ class DrivePorts:
                     "the vehicle has nothing left to drive on this side; remove this output, or give a port"
                 )
                 raise layout.blames[outlet.name](("side",), problem)
+        connections.are_braked = [layout.is_braked(outlet.shaft) for outlet in layout.outputs]
         reached = {port for connection in connections for port in connection.ports}
         return connections, [port for port in self._driven if port not in reached]
 
@@ -152,9 +157,11 @@ class DrivePorts:
         """Give the sums of joint angles that a locked centre differential holds at zero.
 
         Within each side's connection, every pair of tracks then travels as far as the next, and as the wheels do.
+        The same holds where each port has a motor of its own.
         """
         locks: list[Terms] = []
-        for connection in connections:
+        separate = [connection.ports[0] for connection in connections if connection.is_of_each_port]
+        for connection in [*connections, *filter(None, (self._side(side, separate) for side in SIDE_SIGNS))]:
             if not (self._is_centre_locked and connection.is_whole_side):
                 continue
             groups: dict[str | None, list[DrivePort]] = {}

@@ -65,7 +65,18 @@ class Driveline:
     @property
     def controls(self) -> set[str]:
         """The controls that have an effect."""
-        return {"gear" if name == "direction" else name for name in self.layout.used_levers}
+        has_wheels = self.chassis and not all(port.is_track for port in self.chassis.ports.all)
+        levers = self.layout.used_levers | (
+            {"brake"} if has_wheels else set()
+        )  # wheels have brakes of their own
+        return {"gear" if name == "direction" else name for name in levers}
+
+    @property
+    def steers_by_motors(self) -> bool:
+        """Whether the lever turns a skid-steered vehicle by the torques of a motor on each port."""
+        is_steered = any("steering" in mover.command.levers for mover in self.layout.movers)
+        is_separate = all(outlet.is_of_each_port for outlet in self.layout.outputs)
+        return bool(is_steered and is_separate and self.chassis and self.chassis.ports.is_skid)
 
     def track_speeds(self, gear: int, steering: float = 0.0, **levers: float) -> tuple[float, float] | None:
         """Give the left and the right speed, in m/s, at the engine's top speed. It is None if that would stall it."""
@@ -265,6 +276,11 @@ class RunningDriveline:
         if not starter:
             energy["kinetic"] = self.network.totals["kinetic"]
 
+    @property
+    def brake_pedal(self) -> Array:
+        """The field that holds the pedal's position, whoever works it."""
+        return self._layout.levers["brake"]
+
     def readings(self) -> list[NetworkChannel]:
         controls = sorted(self.driveline.controls)
         return [
@@ -326,6 +342,8 @@ def _pack_driver(
     values: dict[str, Any] = {"gearbox": -1}
     if driveline.chassis:
         values |= {"has_tracks": 1, "pivot_speed": driveline.pivot_speed}
+        if driveline.steers_by_motors:
+            values |= {"steers_by_motors": 1, "pivot_speed": 0.0}
         mover, owners = layout.movers[0], [coupling.element for coupling in layout.couplings]
         values |= {"mover": owners.index(mover.name), "peak_torque": mover.peak_torque}
         left, right = driveline.connections.side_weights.T

@@ -72,6 +72,7 @@ class Driver(Constants):
     engine_shaft: int
     idle_speed: float  # rad/s; 0 without an engine
     pivot_speed: float  # m/s of speed difference in neutral at top engine speed
+    steers_by_motors: int  # then it pivots in gear, and needs the lever to run straight too
     gearbox: int  # its coupling; -1 without one
     shift_up: float  # rad/s of its input; 0 without a schedule
     shift_down: float
@@ -191,8 +192,8 @@ def _clutch_pedal(network: Network, driver: Driver) -> float:
 def _pedals(network: Network, driver: Driver, step: float) -> tuple[float, float]:
     """Give the throttle and the brake, from a proportional and integral law for the acceleration."""
     commands, memory, gear = driver.commands, driver.memory, int(network.levers.gear)
-    if memory.is_pivoting and gear == 0:
-        # In neutral only the brakes keep it from rolling down a grade, once both tracks run the same way.
+    if memory.is_pivoting and (gear == 0 or driver.steers_by_motors):
+        # Here only the brakes keep it from rolling down a grade, once both tracks run the same way.
         rolling = abs(memory.speed) - 0.5 * abs(commands.delta_v)
         return _pivot_throttle(driver, step), clamp(_ROLLING_GAIN * rolling, 0.0, 1.0)
     direction = network.levers.direction if gear else math.copysign(1.0, memory.speed)
@@ -232,11 +233,12 @@ def _pivot_throttle(driver: Driver, step: float) -> float:
 @inline
 def _steering_lever(network: Network, driver: Driver, step: float) -> float:
     wanted, memory = driver.commands.delta_v, driver.memory
-    if wanted == 0.0 or not driver.has_tracks:
+    holds_straight = driver.steers_by_motors and driver.commands.speed != 0.0 and _follows_speed(driver)
+    if (wanted == 0.0 and not holds_straight) or not driver.has_tracks:
         memory.lean = 0.0
         return 0.0
     sense = driver.gears[int(network.levers.gear) + 1].turn_sense
-    if memory.is_pivoting:
+    if memory.is_pivoting and not driver.steers_by_motors:
         return sense * math.copysign(1.0, wanted)
     proportional = _STEERING_GAIN * (wanted - memory.delta_v)
     memory.lean = clamp(memory.lean + proportional * step / _STEERING_INTEGRAL_TIME, -1.0, 1.0)

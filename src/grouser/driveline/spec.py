@@ -5,8 +5,9 @@ the earlier ones, or changes single keys of what they hold.
 """
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -15,6 +16,7 @@ from grouser.driveline.belts.chain import ChainSpec
 from grouser.driveline.belts.pulley import PulleySpec
 from grouser.driveline.elements import passive as elements
 from grouser.driveline.elements import power as power_elements
+from grouser.driveline.elements.differential import DifferentialSpec
 from grouser.driveline.elements.passive import NetworkElementSpec, ShaftSpec, SliderSpec
 from grouser.driveline.network.layout import NetworkLayout
 from grouser.driveline.network.parameters import NetworkParameters
@@ -47,7 +49,7 @@ _ELEMENTS: dict[str, type[NetworkElementSpec]] = {
     "gears": elements.GearSpec,
     "racks": elements.RackSpec,
     "planetaries": elements.PlanetarySpec,
-    "differentials": elements.DifferentialSpec,
+    "differentials": DifferentialSpec,
     "clutches": elements.ClutchSpec,
     "brakes": elements.BrakeSpec,
     "springs": elements.ShaftSpringSpec,
@@ -58,12 +60,36 @@ _ELEMENTS: dict[str, type[NetworkElementSpec]] = {
     "belts": BeltDriveSpec,
     "chains": ChainSpec,
 }
+# The keys that name shafts.
+_SHAFT_KEYS = {
+    "shaft",
+    "slider",
+    "input",
+    "output",
+    "outputs",
+    "between",
+    "sun",
+    "annulus",
+    "carrier",
+    "pump",
+    "turbine",
+    "motor",
+}
 NETWORK_KEYS = ("extends", "parameters", "signals", "driver", *_SHAFTS, *_ELEMENTS)
 
 
 class DriverSpec(Spec):
     # for the steering and the brake to go right over
     lever_time: Annotated[float, quantity("s", least=0)] = 0.0
+
+
+@dataclass(frozen=True)
+class PortCopy:
+    """A driven port, for which the tables with `each_port` are repeated."""
+
+    name: str
+    figures: Mapping[str, float]
+    output_keys: Mapping[str, str]  # by which an output reaches it
 
 
 @dataclass
@@ -73,6 +99,7 @@ class _Entry:
     path: tuple[str, ...]
     sources: list[Source] = field(default_factory=list)
     data: dict[str, Any] = field(default_factory=dict)
+    of_port: Mapping[str, float] = field(default_factory=dict)  # the figures of the port whose copy it is
 
     def add(self, source: Source, table: Any) -> None:
         if not isinstance(table, dict):
@@ -119,20 +146,32 @@ class NetworkSpec:
                 element.lay_out(layout)
             except Refusal as refusal:
                 raise self._entries[name].error(refusal.path, refusal.problem) from None
+        layout.outputs = [
+            replace(outlet, is_of_each_port=bool(self._entries[outlet.name].of_port))
+            for outlet in layout.outputs
+        ]
         return layout
 
 
 def read_network(
-    sources: Sequence[Source], given: Mapping[str, float], for_outputs: Sequence[str] = ()
+    sources: Sequence[Source],
+    given: Mapping[str, float],
+    ports: Callable[[NetworkParameters], Sequence[PortCopy]],
+    for_outputs: Sequence[str] = (),
 ) -> NetworkSpec:
     """Read one network from all of `sources`, whose keys are `NETWORK_KEYS`.
 
-    `given` are the vehicle's figures. `for_outputs` are parameters that a network with outputs must have.
+    `given` are the vehicle's figures, and `ports` lists its driven ports. `for_outputs` are parameters that a
+    network with outputs must have.
     """
     files = _layers(sources)
     parameters = _read_parameters(files, given)
     merged = _merge_entries(files)
-    entries = {name: entry for name, entry in merged.items() if _is_wanted(entry, parameters)}
+    entries = {
+        name: entry
+        for name, entry in _for_each_port(merged, partial(ports, parameters)).items()
+        if _is_wanted(entry, parameters)
+    }
     shafts = {n: _read(_SHAFTS[e.path[0]], e, parameters) for n, e in entries.items() if e.path[0] in _SHAFTS}
     sliders = [name for name, shaft in shafts.items() if isinstance(shaft, SliderSpec)]
     found = {
@@ -222,7 +261,47 @@ def _merge_entries(files: Sequence[Source]) -> dict[str, _Entry]:
     return entries
 
 
+def _for_each_port(
+    merged: Mapping[str, _Entry], ports: Callable[[], Sequence[PortCopy]]
+) -> dict[str, _Entry]:
+    """Replace each table that has `each_port` by one for every driven port, with the port's name added to its own."""
+    for entry in merged.values():
+        if not isinstance(entry.data.get("each_port", False), bool):
+            raise entry.error(("each_port",), "give true or false")
+    repeated = {name for name, entry in merged.items() if entry.data.get("each_port")}
+
+    def renamed(value: Any, suffix: str) -> Any:
+        if isinstance(value, list):
+            return [renamed(item, suffix) for item in value]
+        return value + suffix if isinstance(value, str) and value in repeated else value
+
+    entries = {name: entry for name, entry in merged.items() if name not in repeated}
+    for port in ports() if repeated else ():
+        suffix = "_" + port.name.replace(".", "_")
+        for name, entry in ((name, entry) for name, entry in merged.items() if name in repeated):
+            data = {
+                key: renamed(value, suffix) if key in _SHAFT_KEYS else value
+                for key, value in entry.data.items()
+            }
+            if entry.path[0] == "outputs":
+                if given := sorted(data.keys() & {"side", "port"}):
+                    raise entry.error(
+                        (given[0],), "with each_port every copy drives its own port; remove this"
+                    )
+                data |= port.output_keys
+            if name + suffix in entries:
+                raise entry.error(
+                    (), f"one of its copies needs the name '{name}{suffix}'; rename what has that"
+                )
+            entries[name + suffix] = replace(entry, data=data, of_port=port.figures)
+            if len(entries) > limits.NETWORK_PARTS:
+                problem = f"a network has at most {limits.NETWORK_PARTS} shafts and elements, with all copies"
+                raise entry.error(("each_port",), f"{problem}; drive several ports from one output")
+    return entries
+
+
 def _is_wanted(entry: _Entry, parameters: NetworkParameters) -> bool:
+    parameters.of_port = entry.of_port
     condition = entry.data.get("when", True)
     try:
         return condition if isinstance(condition, bool) else bool(read_number(condition, "", parameters))
@@ -237,7 +316,12 @@ def _first_shaft(entry: _Entry) -> Any:
 
 
 def _read(spec: type[Any], entry: _Entry, parameters: NetworkParameters, is_angular: bool = True) -> Any:
-    keys = {key: value for key, value in entry.data.items() if key != "when" or entry.path == ("driver",)}
+    keys = {
+        key: value
+        for key, value in entry.data.items()
+        if key not in ("when", "each_port") or entry.path == ("driver",)
+    }
+    parameters.of_port = entry.of_port
     try:
         return validate(spec, keys, Reading(entry.sources[-1], parameters, is_angular))
     except Refusal as refusal:

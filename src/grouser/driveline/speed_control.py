@@ -52,6 +52,7 @@ class SpeedMotor(Constants):
     steering_gain: float  # N m per m, on this motor's error less the mean of all
     brake_gain: float  # N m per m
     max_torque: float  # N m
+    brake_torque: float  # N m with the pedal down
     full_throttle: float  # N m; this also limits the sum of the motors' torques, but not steering or brakes
     power: float  # W, which limits what a throttle gives
     share: float  # of the weight on all that is driven
@@ -166,7 +167,7 @@ def _follow_pedals(drive: Drive, control: SpeedControl, delta_v: float, step: fl
             state.integral - motor.share * pull * motor.radius + winding, -motor.max_torque, motor.max_torque
         )
         driving += clamp(motor.gain * error + state.integral, -motor.max_torque, motor.max_torque)
-        limit = commands.brake * motor.max_torque
+        limit = commands.brake * motor.brake_torque
         state.brake_grip = clamp(state.brake_grip - motor.brake_gain * speed * step, -limit, limit)
         braking = clamp(state.brake_grip - motor.gain * speed, -limit, limit)
         drive.energy.work += 0.5 * (port.torque - state.braking + driving) * port.rate * step
@@ -185,12 +186,14 @@ def pack_speed_control(
     power: float = math.inf,
     total_torque: float | None = None,
     lock: Array | None = None,
+    brakes_wheels: bool = True,
 ) -> PackedDrive:
     """Build the ideal motors, one for each connection.
 
     By default each motor can pull with its share of the weight: all that a friction of 1 would carry.
 
-    `lock` is the field that holds the steering's share of full lock.
+    `lock` is the field that holds the steering's share of full lock. Without `brakes_wheels` the pedal acts on tracks
+    alone, since the wheels have brakes of their own.
     """
     motors: list[dict[str, Any]] = []
     radii = connections.radii
@@ -210,6 +213,7 @@ def pack_speed_control(
                 "steering_gain": _STEERING_SHARE * (brake_gain - integral_gain),
                 "brake_gain": brake_gain,
                 "max_torque": max_torque,
+                "brake_torque": max_torque * (brakes_wheels or connection.has_track),
                 "full_throttle": total_torque * share if total_torque and not spec.max_torque else max_torque,
                 "power": power * share,
                 "share": share,

@@ -30,7 +30,7 @@ from grouser.engine.step import (
 )
 from grouser.engine.step_bound import tree_springs
 from grouser.files.documents import Source
-from grouser.multibody.dynamics import advance_tree, refresh_tree
+from grouser.multibody.dynamics import refresh_tree
 from grouser.multibody.elements import apply_elements
 from grouser.multibody.step_bound import SAFETY, bound_of, room_left, step_within
 from grouser.numerics.channels import Channel
@@ -139,11 +139,14 @@ class Model:
             power=vehicle.spec.power or usual_power(self.mass, vehicle.gauge),
             total_torque=None if fitted else vehicle.spec.max_torque,
             lock=gear.axle_controls.state["lock"] if gear.axle_controls else None,
+            brakes_wheels=not self.ground.effects.wheel_brakes,
         )
         if not fitted:
             return drive, None
         pace = pace_of(fitted.layout, fitted.reduction, gear.longest_step, hull_inertia)
         running = RunningDriveline(fitted, drive, settings.step_scale, pace)
+        if gear.axle_controls:
+            gear.axle_controls.pedal = running.brake_pedal
         return running.packed, running
 
     @property
@@ -216,7 +219,7 @@ class Model:
             CompiledModel,
             clock=self.clock,
             tree=self.tree.table,
-            advance_tree=advance_tree,
+            advance_tree=self.tree.advance,
             refresh_tree=refresh_tree,
             elements=self.elements.table,
             apply_elements=apply_elements,

@@ -29,14 +29,20 @@ def refresh_tree(tree: Tree) -> None:
     _factor(tree)
 
 
-@routine
-def _place_bodies(tree: Tree) -> None:
+@inline
+def _place_root(tree: Tree) -> None:
     root, dofs = tree.motions[0], tree.dofs
     axes = root.rotation = rotation_of(tree.root.orientation)
     root.force = root.moment = ZERO
     dofs[0].shift = dofs[3].turn = axes.x
     dofs[1].shift = dofs[4].turn = axes.y
     dofs[2].shift = dofs[5].turn = axes.z
+
+
+@routine
+def _place_bodies(tree: Tree) -> None:
+    _place_root(tree)
+    root, dofs = tree.motions[0], tree.dofs
     for index in range(1, len(tree.bodies)):
         body = tree.bodies[index]
         dof = dofs[index + ROOT_FREEDOMS - 1]

@@ -11,6 +11,7 @@ from grouser.multibody.element_spec import DriveSpec, ElementSpec, PythonSpec, T
 from grouser.multibody.elements import Element, ElementFault, Elements, ElementState
 from grouser.multibody.packing import PackedTree
 from grouser.multibody.user_laws import UserLaw
+from grouser.numerics.curves import pack_curve
 from grouser.numerics.structs import Array, Table
 
 
@@ -24,6 +25,9 @@ class ForceElement:
     points: Array | None  # (2, 3) in the vehicle's frame at the design pose, for a line
     is_angular: bool
     error: Callable[[KeyPath, str], InputError]  # blames a key of this element in its file
+    gearing: Array | None = (
+        None  # (n, 2) for a strut: the joint's travel, and the strut's rate over the joint's
+    )
 
     @property
     def is_active(self) -> bool:
@@ -31,6 +35,8 @@ class ForceElement:
         return isinstance(self.spec, DriveSpec | PythonSpec)
 
     def travel(self, tree: PackedTree) -> float:
+        if self.gearing is not None:
+            return _area(self.gearing, float(tree.motions["travel"][self.body]))
         if self.points is None:
             travels = tree.motions["travel"]
             return float(travels[self.body] - self.ratio * travels[self.other])
@@ -39,6 +45,8 @@ class ForceElement:
 
     def gradient(self, tree: PackedTree) -> Array:
         """Give the rate of travel for a unit rate of each degree of freedom."""
+        if self.gearing is not None:  # at its largest, since the step bound must hold over all of the travel
+            return np.asarray(tree.joint_gradient(self.body) * np.abs(self.gearing[:, 1]).max())
         if self.points is None:
             return tree.joint_gradient(self.body) - self.ratio * tree.joint_gradient(self.other)
         point, other_point = self.ends(tree)
@@ -48,6 +56,13 @@ class ForceElement:
     def ends(self, tree: PackedTree) -> tuple[Array, Array]:
         assert self.points is not None
         return tree.locate(self.body, self.points[0]), tree.locate(self.other, self.points[1])
+
+
+def _area(gearing: Array, travel: float) -> float:
+    """Integrate a gearing from no travel to this one."""
+    travels = np.linspace(0.0, travel, len(gearing))
+    ratios = np.interp(travels, *gearing.T)
+    return float(np.diff(travels) @ (ratios[1:] + ratios[:-1]) / 2)
 
 
 class PackedElements:
@@ -78,7 +93,12 @@ class PackedElements:
             spec = element.spec
             if isinstance(spec, TensionerSpec):
                 self.states["setting"][index] = spec.elongation or 0.0
-            if isinstance(spec, DriveSpec) and spec.position and spec.joint and not spec.follows:
+            if (
+                isinstance(spec, DriveSpec)
+                and spec.position
+                and spec.joint
+                and not (spec.follows or spec.strut)
+            ):
                 tree.motions["travel"][element.body] = spec.position.at(0.0)
         tree.place()
 
@@ -90,6 +110,9 @@ class PackedElements:
     def _row(self, index: int, tree: PackedTree, mobility: Array) -> dict[str, Any]:
         element = self.elements[index]
         row: dict[str, Any] = {"body": element.body, "other": element.other, "ratio": element.ratio}
+        if element.gearing is not None:
+            curve = pack_curve(element.gearing)
+            row |= {"gearing": curve, "length": curve["area"][len(curve) // 2]}
         if element.points is not None:
             row |= {
                 "is_line": 1,

@@ -12,7 +12,8 @@ from grouser.files.series import Series, read_series, series
 from grouser.files.specs import Factor, Point, Reading, Spec, entries, one_of, quantity
 from grouser.multibody import elements
 from grouser.multibody.laws import BLOCKING
-from grouser.numerics.curves import pack_curve
+from grouser.numerics.curves import Knot, pack_curve
+from grouser.numerics.structs import Table
 
 Travel = Annotated[float, quantity("m", "rad")]
 Span = Annotated[float, quantity("m", "rad", above=0)]
@@ -32,6 +33,8 @@ _MOST_DAMPED = 0.5
 _MOST_DAMPED_STOP = 0.15
 _LEAST_BLOCKING = 2.0  # a softened cage stays this many times as stiff as its spring
 _CURVED_LENGTHS = 3.0  # a bumper goes straight on from this many times its length
+_LEAST_GAS = 0.2  # of its volume at no travel; a gas spring follows its tangent from there
+_GAS_KNOTS = 60  # down to that volume; the chords between them are within 0.03% of the force
 _LOSS_RATE = 60.0  # 1/s; the damper in which a drive's loss fades out would stop its joint at this rate
 
 
@@ -48,6 +51,8 @@ class ElementSpec(Spec):
     # another joint, whose travel times `ratio` is taken off, so that a stiff spring couples the two
     follows: str | None = None
     ratio: Factor = 1.0  # see `follows`
+    # of the joint's path, along which it acts; its travel is then the growth of that strut's length
+    strut: str | None = None
     # in place of `joint`; its travel is the growth of the distance between the `points`
     between: Annotated[tuple[str, str], entries("body", "other body")] | None = None
     # for `between`
@@ -55,14 +60,17 @@ class ElementSpec(Spec):
 
     @model_validator(mode="after")
     def _check_place(self) -> Self:
-        given = self.model_fields_set & {"joint", "follows", "ratio", "between", "points"}
+        given = self.model_fields_set & {"joint", "follows", "ratio", "strut", "between", "points"}
         if given not in (
             {"joint"},
+            {"joint", "strut"},
             {"joint", "follows"},
             {"joint", "follows", "ratio"},
             {"between", "points"},
         ):
-            raise Refusal("give either joint (and perhaps follows and ratio), or both between and points")
+            raise Refusal(
+                "give either joint (and perhaps follows and ratio, or strut), or both between and points"
+            )
         return self
 
     @abstractmethod
@@ -90,6 +98,31 @@ class SpringSpec(ElementSpec):
             "damping": self.damping,
             "preload": self.preload,
         }
+
+
+class GasSpec(ElementSpec):
+    """A piston on a closed volume of gas, with the force preload x (length / (length + travel))^exponent."""
+
+    preload: Annotated[float, quantity("N", "N m", above=0)]  # the force at no travel
+    length: Span  # the gas's volume at no travel, over the piston's area; from a fifth of it on, the force is linear
+    exponent: Annotated[float, quantity("", least=1, most=2)] = 1.3  # polytropic: 1 is slow, and 1.4 fast
+    damping: Damping = 0.0  # of the oil's way to the gas
+
+    def constants(self, inertia: float) -> dict[str, Any]:
+        return {"law": elements.TRAVEL_TABLE, "curve": self._curve(math.inf), "damping": self.damping}
+
+    def softened(self, constants: dict[str, Any], inertia: float, step: float) -> dict[str, Any]:
+        return {"curve": self._curve(_STIFFEST * inertia / step**2)}
+
+    def steepest(self, constants: dict[str, Any]) -> tuple[float, float]:
+        return float(constants["curve"]["slope"].max()), self.damping
+
+    def _curve(self, stiffest: float) -> Table[Knot]:
+        """Tabulate the resisting force up to this stiffness, but at least down to half the volume."""
+        volumes = _LEAST_GAS ** np.linspace(1, -3, 4 * _GAS_KNOTS + 1)
+        forces = self.preload * volumes**-self.exponent
+        is_kept = (self.exponent * forces / (volumes * self.length) <= stiffest) | (volumes >= 0.5)
+        return pack_curve(np.column_stack([self.length * (volumes - 1), -forces])[is_kept])
 
 
 class DamperSpec(ElementSpec):
@@ -147,7 +180,7 @@ class EfficiencySpec(ElementSpec):
 
     @model_validator(mode="after")
     def _check_joint(self) -> Self:
-        if not self.joint or self.follows:
+        if not self.joint or self.follows or self.strut:
             raise Refusal("this law acts on one driven joint; give only joint")
         return self
 
@@ -285,6 +318,7 @@ _read_by_law = one_of(
     "law",
     {
         "spring": SpringSpec,
+        "gas": GasSpec,
         "damper": DamperSpec,
         "stop": StopSpec,
         "bumper": BumperSpec,

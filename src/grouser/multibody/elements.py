@@ -19,6 +19,7 @@ class Element(Constants):
     """The constants of one force element.
 
     On a joint, its travel is that of `body`'s joint less `ratio` times that of `other`'s.
+    With a `gearing` it is the area under that curve, less `length`.
     On a line, its travel is the distance between a point of each body, less `length`.
     """
 
@@ -26,6 +27,7 @@ class Element(Constants):
     body: int
     other: int
     ratio: float
+    gearing: Rows[Knot]  # its rate over the joint's, against the joint's travel; none for most elements
     is_line: int
     point: Vec  # m, from the body's centre, in its axes
     other_point: Vec
@@ -71,6 +73,7 @@ def apply_elements(group: Elements, time: float, step: float) -> None:
         element, state = group.elements[index], group.states[index]
         body, other = group.motions[element.body], group.motions[element.other]
         point = other_point = direction = ZERO
+        gearing = 1.0
         if element.is_line:
             point = body.position + body.rotation @ element.point
             other_point = other.position + other.rotation @ element.other_point
@@ -78,6 +81,9 @@ def apply_elements(group: Elements, time: float, step: float) -> None:
             direction = (point - other_point) * (1.0 / (distance + TINY))
             travel = distance - element.length
             rate = dot(velocity_at(body, point) - velocity_at(other, other_point), direction)
+        elif len(element.gearing):
+            gearing, area = extended(element.gearing, body.travel)
+            travel, rate = area - element.length, gearing * body.rate
         else:
             travel = body.travel - element.ratio * other.travel
             rate = body.rate - element.ratio * other.rate
@@ -96,7 +102,7 @@ def apply_elements(group: Elements, time: float, step: float) -> None:
             push(body, point, direction * force)
             push(other, other_point, direction * -force)
         else:
-            body.effort += force
+            body.effort += gearing * force
             other.effort -= element.ratio * force
 
 

@@ -7,12 +7,15 @@ from typing import Literal
 import numpy as np
 
 from grouser.multibody.dynamics import advance_tree, refresh_tree
+from grouser.multibody.path_packing import JointPath
+from grouser.multibody.paths import advance_tree_on_paths
 from grouser.multibody.tree import (
     ROOT_FREEDOMS,
     Body,
     DegreeOfFreedom,
     MassMatrixEntry,
     Motion,
+    PathPiece,
     Root,
     SparsityRow,
     Surroundings,
@@ -40,11 +43,13 @@ class RigidBody:
     centre: Array
     mass: float
     inertia: Array  # (3, 3), about the centre
+    path: JointPath | None = None  # that a prismatic joint follows in place of its axis
 
 
 class PackedTree:
     def __init__(self, bodies: Sequence[RigidBody]) -> None:
         self.bodies = bodies
+        self.advance = advance_tree_on_paths if any(body.path for body in bodies) else advance_tree
         self.lineages = _lineages(bodies)
         columns = [column for lineage in self.lineages for column in lineage]
         lengths = np.array([len(lineage) for lineage in self.lineages])
@@ -70,7 +75,7 @@ class PackedTree:
 
     def place(self) -> None:
         """Bring every body into line with the root's state and the joints' travels and rates."""
-        advance_tree(self.table, 0.0)
+        self.advance(self.table, 0.0)
         refresh_tree(self.table)
 
     def rotation(self, body: int) -> Array:
@@ -125,4 +130,5 @@ def _body_row(body: RigidBody, parent: RigidBody) -> dict[str, object]:
         "centre_offset": body.centre - body.anchor,
         "mass": body.mass,
         "inertia": body.inertia,
+        "path": body.path.pack() if body.path else Table(PathPiece, 0),
     }

@@ -1,6 +1,7 @@
 """The data of a joint tree: a free root, and bodies that each hang from a parent by one joint.
 
-Every body's origin is its centre of gravity, and its axes are the root's when all joints are at zero.
+Every body's origin is its centre of gravity, and its axes are the root's when all joints are at zero,
+unless a joint's path turns it there.
 """
 
 from typing import Protocol
@@ -21,6 +22,20 @@ class Surroundings(State, name="surroundings"):
     has_fault: int  # set by any part that cannot go on; its own state says why
 
 
+class PathPiece(Constants):
+    """A joint's shift and its angles about x, y and z, each as a cubic in the travel beyond `start`."""
+
+    start: float  # m
+    shift: Vec
+    shift_first: Vec  # the factor of the first power
+    shift_second: Vec
+    shift_third: Vec
+    angles: Vec
+    angles_first: Vec
+    angles_second: Vec
+    angles_third: Vec
+
+
 class Body(Constants):
     parent: int  # an earlier row
     is_sliding: int
@@ -29,6 +44,7 @@ class Body(Constants):
     centre_offset: Vec  # m, from the joint to this body's centre
     mass: float  # kg
     inertia: Mat  # kg m2, about the centre
+    path: Rows[PathPiece]  # that it follows in place of its axis, evenly spaced; none for most joints
 
 
 class Motion(State, name="motions"):

@@ -80,6 +80,10 @@ class RunningGear:
                 self.axle_controls.add_brake(
                     f"the {port.name} track", port.body, port.load * weight, port.radius
                 )
+        loads = {tire.design.body: tire.state["elastic_load"] for tire in self.tires}
+        self.axle_controls.add_service_brakes(
+            connections, loads, weight, self._site.ground.effects.wheel_brakes
+        )
         connections.clamps = self.axle_controls.clamp_terms
 
     @property
@@ -273,7 +277,10 @@ class RunningGear:
             own |= {"wheelbase": (self.steering.wheelbase, "m"), "steering": (self.steering.kind, "")}
         if self.steering.has_lock:
             own["turning_radius"] = (1 / self.tightest_curvature, "m")
-        return {"vehicle": own} | {k: v for s in self.supports for k, v in s.design_figures().items()}
+        sections = {k: v for s in self.supports for k, v in s.design_figures().items()}
+        return (
+            {"vehicle": own} | sections | (self.axle_controls.design_figures() if self.axle_controls else {})
+        )
 
 
 def _side_ports(ports: DrivePorts) -> list[list[DrivePort]]:

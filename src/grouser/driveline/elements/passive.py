@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Protocol, Self, cast
 from pydantic import Field, PlainValidator, ValidationInfo, model_validator
 
 from grouser.driveline.elements import passive_laws as laws
-from grouser.driveline.network.layout import NetworkLayout, Outlet, ShaftPlan
+from grouser.driveline.network.layout import HULL, NetworkLayout, Outlet, ShaftPlan
 from grouser.driveline.network.signals import Signal
 from grouser.driveline.network.tables import FRICTION, RIGID, SOURCE, STORE, UNLIMITED
 from grouser.files.errors import Refusal
@@ -17,7 +17,6 @@ from grouser.files.specs import ONE_OR_MORE, Factor, Reading, Size, Spec, entrie
 from grouser.numerics.structs import Table
 
 MOST_RATIO = 1e4  # of one gear; beyond it the network's matrices lose their digits
-HULL = "(hull)"
 _FULLY = 0.999  # engaged
 
 
@@ -198,20 +197,6 @@ class PlanetarySpec(NetworkElementSpec):
         layout.gauge_load(shafts[-1])
 
 
-class DifferentialSpec(NetworkElementSpec):
-    input: str  # a shaft
-    outputs: Annotated[tuple[str, str], entries("first", "second")]  # two shafts
-    share: Annotated[float, quantity("", least=0.01, most=0.99)] = 0.5  # of the torque, to the first output
-
-    def lay_out(self, layout: NetworkLayout) -> None:
-        shafts = [
-            *(layout.shaft(name, "outputs") for name in self.outputs),
-            layout.shaft(self.input, "input"),
-        ]
-        lay_rigid(layout, shafts, [-self.share, self.share - 1, 1.0])
-        layout.gauge_load(shafts[-1])
-
-
 class ShaftSpringSpec(NetworkElementSpec):
     between: Ends  # two shafts or sliders, or one and the frame
     stiffness: Annotated[float, quantity("N/m", "N m/rad", above=0)]  # of the spring
@@ -250,6 +235,8 @@ def _lay_friction(
     )
     friction = Table(laws.Friction, coupling=coupling, limit=capacity, engaged=layout.packed(engaged))
     layout.laws.append((laws.engage_friction, friction))
+    if "brake" in engaged.levers:
+        layout.braked_shafts.update(shafts)
     layout.gauge_load(shafts[-1])
     layout.gauge_slip(coupling)
     layout.gauge_heat()

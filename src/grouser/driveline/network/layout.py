@@ -12,6 +12,8 @@ from grouser.files.errors import InputError, KeyPath, Refusal, suggest
 from grouser.numerics.compiling import Kernel
 from grouser.numerics.structs import Array, Table
 
+HULL = "(hull)"  # the element that stands for the hull's rotation
+
 Settings = Mapping[str, float]  # the levers, by name
 Blame = Callable[[KeyPath, str], InputError]
 
@@ -98,6 +100,7 @@ class Outlet:
     damping: float
     side: str | None = None  # an output drives one side, or else the ports that it names
     ports: tuple[str, ...] = ()
+    is_of_each_port: bool = False  # whether it is one of those that the file gives to every port
 
 
 @dataclass
@@ -115,6 +118,7 @@ class NetworkLayout:
     elements: list[str] = field(default_factory=list)  # each has the meter of its index
     blames: dict[str, Blame] = field(default_factory=dict)  # for shafts and elements
     used_levers: set[str] = field(default_factory=set)
+    braked_shafts: set[int] = field(default_factory=set)  # on which the control `brake` acts
     movers: list[Mover] = field(default_factory=list)
     gearbox: Transmission | None = None
     spin_couplings: dict[int, int] = field(default_factory=dict)  # by axis of the hull
@@ -187,6 +191,18 @@ class NetworkLayout:
     def gauge_slip(self, coupling: int) -> None:
         unit = self.shafts[self.couplings[coupling].shafts[0]].units[0]
         self.gauge("slip", unit, "couplings", coupling, "rate")
+
+    def is_braked(self, shaft: int) -> bool:
+        """Tell whether the control `brake` acts on a shaft, or on any that the network joins to it."""
+        joined = {shaft}
+        while (
+            more := {
+                s for c in self.couplings if c.element != HULL and joined & set(c.shafts) for s in c.shafts
+            }
+            - joined
+        ):
+            joined |= more
+        return bool(joined & self.braked_shafts)
 
     def row(self, coupling: CouplingPlan, levers: Sequence[float] | None = None) -> Array:
         """Give a coupling's levers over all shafts."""

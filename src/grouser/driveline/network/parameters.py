@@ -14,6 +14,8 @@ from grouser.files.parameters import Declaration, LazyValues, is_reserved
 from grouser.files.specs import Reading, check_name, read_number, validate
 from grouser.files.units import looks_like_quantity, si_factor, split_quantity, to_si
 
+PORT_FIGURES = ("port_radius", "port_share", "port_turn", "port_is_track")
+
 
 @dataclass(frozen=True)
 class _Parameter:
@@ -36,6 +38,7 @@ class _Parameter:
 class NetworkParameters:
     def __init__(self, given: Mapping[str, float]) -> None:
         self._given = given
+        self.of_port: Mapping[str, float] = {}  # the figures of one port, while its copy of a table is read
         self._declared: dict[str, _Parameter] = {}
         self._values = LazyValues(self._evaluate, link="->")
         self._signals: dict[str, Signal] = {}
@@ -65,14 +68,22 @@ class NetworkParameters:
         self._signals[name] = signal
 
     def number(self, name: str) -> float:
+        if name in self.of_port:
+            return self.of_port[name]
         if name in self._given:
             return self._given[name]
         if name not in self._declared:
             if name in LEVERS or name in self._signals:
                 raise Refusal(f"'{name}' changes as the run goes on, but this value is fixed")
-            known = [*self._declared, *self._given, *self._signals, *LEVERS]
+            if name in PORT_FIGURES:
+                raise Refusal(f"'{name}' is known only to a shaft or an element with each_port = true")
+            known = [*self.of_port, *self._declared, *self._given, *self._signals, *LEVERS]
             raise Refusal(f"there is no parameter or control {shown(name)}; {suggest(name, known)}")
-        return self._values[name]
+        of_port, self.of_port = self.of_port, {}  # a parameter has one value for all ports
+        try:
+            return self._values[name]
+        finally:
+            self.of_port = of_port
 
     def substituted(self, value: Any) -> Any:
         return value

@@ -1,4 +1,4 @@
-"""What acts between a vehicle's wheels: steering, differential locks, parking brakes, and a test rig's guide."""
+"""What acts between a vehicle's wheels: steering, differential locks, brakes, and a test rig's guide."""
 
 import math
 
@@ -6,11 +6,15 @@ from grouser.driveline.ports import BRAKE, THROTTLE, Commands
 from grouser.multibody.laws import sticking_friction
 from grouser.multibody.tree import Motion
 from grouser.numerics.compiling import inline, kernel
+from grouser.numerics.curves import Knot, held
+from grouser.numerics.intrinsics import peek
 from grouser.numerics.structs import Constants, Rows, State
 from grouser.numerics.values import Vec
 from grouser.numerics.vectors import clamp, dot, norm, times
 
 _PARKED = 0.1  # m/s, below which the parking brakes go on
+FULL_BRAKING = 0.7  # a default service brake's force at the tread with the pedal down, over the wheel's load
+_DRIVE_BRAKING = 0.1  # of their load, with which driven wheels retard before the brakes of the others join in
 
 
 class JointEffort(State):
@@ -28,6 +32,7 @@ class Servo(Constants):
     ahead: float
     aside: float
     sense: float  # for a frame's joint, 1 if a positive angle turns left and -1 if right; 0 for a knuckle
+    angles: Rows[Knot]  # rad about a kingpin that is not upright, against the lock; else none
     effort: JointEffort
 
 
@@ -44,6 +49,12 @@ class Clamp(Constants):
     damping: float
     limit: float  # N m
     is_brake: int
+    # With the pedal down a service brake holds `service`, or `leverage` times the sum of two loads if that is more.
+    service: float  # N m
+    leverage: float  # m
+    load: int  # the address of the load on one wheel of its axle
+    other_load: int
+    is_driven: int
     effort: JointEffort
 
 
@@ -62,6 +73,9 @@ class AxleControls(Constants, name="axles"):
     max_angle: float  # rad
     lock_rate: float  # 1/s
     clamps: Rows[Clamp]
+    pedal: int  # the address of a driveline's brake pedal; 0 with ideal motors
+    # Where some wheels are not driven: the driven joints, with shares that turn their torques into force over weight.
+    retarders: Rows[JointShare]
     guide_stiffness: Vec  # N m/rad against roll, pitch and yaw; zero without a guide
     guide_damping: Vec
     state: AxleControlsState
@@ -80,8 +94,12 @@ def step_axle_controls(chassis: AxleControls, step: float) -> None:
         state.is_parked = 0
     elif norm(hull.velocity) < _PARKED:
         state.is_parked = 1
+    pedal = commands.brake if commands.by_hand & BRAKE else 0.0
+    if chassis.pedal:
+        pedal = peek(chassis.pedal)
+    undriven_pedal = pedal if chassis.pedal else max(pedal, _following_pedal(chassis))
     for holder in chassis.clamps:
-        _hold(chassis, holder, step)
+        _hold(chassis, holder, pedal if holder.is_driven else undriven_pedal, step)
 
     axes = hull.rotation
     tilt = Vec(axes.y.z - axes.z.y, axes.z.x - axes.x.z, axes.x.y - axes.y.x) * 0.5
@@ -102,6 +120,8 @@ def _steer(chassis: AxleControls, servo: Servo, step: float) -> None:
     motion, angle = chassis.motions[servo.body], chassis.state.lock * chassis.max_angle
     if servo.sense:
         angle *= servo.sense
+    elif len(servo.angles):
+        angle = held(servo.angles, chassis.state.lock)[0]
     else:
         slope = math.tan(angle)
         angle = math.atan2(servo.ahead * slope, 1.0 - servo.aside * slope)
@@ -112,15 +132,29 @@ def _steer(chassis: AxleControls, servo: Servo, step: float) -> None:
 
 
 @inline
-def _hold(chassis: AxleControls, holder: Clamp, step: float) -> None:
-    effort, rate = holder.effort, 0.0
+def _following_pedal(chassis: AxleControls) -> float:
+    """Give the pedal with which undriven wheels brake about as hard as ideal motors are slowing the driven ones."""
+    if not len(chassis.retarders) or chassis.commands.by_hand & (THROTTLE | BRAKE):
+        return 0.0
+    hull, pull = chassis.motions[0], 0.0
+    for joint in chassis.retarders:
+        pull += joint.share * chassis.motions[joint.body].effort
+    ahead = clamp(dot(hull.velocity, hull.rotation.x) / _PARKED, -1.0, 1.0)
+    return clamp((-ahead * pull - _DRIVE_BRAKING) / FULL_BRAKING, 0.0, 1.0)
+
+
+@inline
+def _hold(chassis: AxleControls, holder: Clamp, pedal: float, step: float) -> None:
+    effort, rate, limit = holder.effort, 0.0, holder.limit
     if holder.is_brake and not chassis.state.is_parked:
-        effort.spring = effort.torque = 0.0
-        return
+        if pedal * holder.service == 0.0:
+            effort.spring = effort.torque = 0.0
+            return
+        limit = pedal * max(holder.service, holder.leverage * (peek(holder.load) + peek(holder.other_load)))
     for term in holder.terms:
         rate += term.share * chassis.motions[term.body].rate
     torque, effort.spring = sticking_friction(
-        effort.spring, rate, holder.limit, holder.stiffness, holder.damping, step
+        effort.spring, rate, limit, holder.stiffness, holder.damping, step
     )
     chassis.state.loss -= 0.5 * (torque + effort.torque) * rate * step
     effort.torque = torque

@@ -2,13 +2,13 @@
 
 import math
 from dataclasses import dataclass
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 import numpy as np
 from pydantic import model_validator
 
 from grouser.files.errors import Refusal
-from grouser.files.specs import Angle, Duration, Spec
+from grouser.files.specs import Angle, Duration, Spec, quantity
 from grouser.numerics.structs import Array
 
 _WIDEST_LOCK = 60.0  # deg
@@ -21,13 +21,17 @@ class SteeringSpec(Spec):
     max_angle: Angle = 0.0  # full lock, of the axle's middle or of the frame
     time: Duration = 1.5  # from straight ahead to full lock
     joint: str | None = None  # the body that articulates
+    # about each kingpin, or of the frame's joint; default: nearly rigid
+    stiffness: Annotated[float, quantity("N m/rad", above=0)] | None = None
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         needed = {"ackermann": ["max_angle"], "articulated": ["max_angle", "joint"]}.get(self.kind, [])
         if missing := [key for key in needed if key not in self.model_fields_set]:
             raise Refusal("this is missing; add it", (missing[0],))
-        if idle := sorted(self.model_fields_set - {"kind", *needed, *(["time"] if needed else [])}):
+        if idle := sorted(
+            self.model_fields_set - {"kind", *needed, *(["time", "stiffness"] if needed else [])}
+        ):
             raise Refusal(f"this has no effect on steering of kind '{self.kind}'; remove it", (idle[0],))
         if needed and not 0 < self.max_angle <= math.radians(_WIDEST_LOCK):
             raise Refusal(f"give an angle above 0 and up to {_WIDEST_LOCK:g} deg", ("max_angle",))

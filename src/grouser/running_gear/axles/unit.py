@@ -1,4 +1,4 @@
-"""The steering, differential locks, parking brakes and guide of a vehicle, as tables."""
+"""The steering, differential locks, brakes and guide of a vehicle, as tables."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,8 +11,12 @@ from grouser.driveline.ports import Commands
 from grouser.multibody.packing import PackedTree
 from grouser.multibody.step_bound import Spring
 from grouser.numerics.channels import Channel, Labels, Tap
+from grouser.numerics.curves import pack_curve
+from grouser.numerics.figures import Figures
 from grouser.numerics.structs import Array, Table
+from grouser.running_gear.axles.alignment import alignment_channels, kinematic_figures
 from grouser.running_gear.axles.controls import (
+    FULL_BRAKING,
     AxleControls,
     AxleControlsState,
     Clamp,
@@ -28,13 +32,24 @@ from grouser.running_gear.unit import Energies, Unit, clamp_channel
 
 # rad/s. Springs stand in for rigidity. Each gives the inertia that it moves this natural frequency.
 _FREQUENCY = 150.0
+_KNUCKLE_FREQUENCY = 600.0  # a wheel has so little inertia that at the lower one its tire would steer it
 _DAMPING_RATIO = 0.5
 _BRAKE_STRENGTH = 2.0  # times a wheel's load at rest
 _BRAKE_GIVE = 0.03  # rad, under that
+_LEAST_BRAKING = 0.25  # of its load at rest, for which a wheel is braked even in the air
+_KINGPIN_LOCKS = np.linspace(-1.0, 1.0, 201)
 
 
 def gradient_of(terms: Terms, tree: PackedTree) -> Array:
     return np.asarray(sum(share * tree.joint_gradient(body) for body, share in terms.items()))
+
+
+def _about_kingpin(axis: Array, headings: Array) -> Array:
+    """Give the angles about a tilted axis that turn a wheel to these headings, as seen from above."""
+    forward = np.column_stack([np.cos(headings), np.sin(headings), 0 * headings])
+    fixed = axis * axis[1]  # the part of the wheel's axle that lies along the kingpin
+    a, b = forward @ ([0.0, 1.0, 0.0] - fixed), forward @ np.cross(axis, [0.0, 1.0, 0.0])
+    return np.asarray(np.arctan2(a, -b) + np.arcsin(np.clip(forward @ fixed / np.hypot(a, b), -1, 1)))
 
 
 class AxleControlsUnit(Unit):
@@ -44,6 +59,8 @@ class AxleControlsUnit(Unit):
         self._mobility = np.linalg.inv(tree.mass_matrix())
         self._springs: list[Spring] = []
         self.state = Table(AxleControlsState)
+        self.pedal: Array | None = None  # the field of a driveline's brake pedal
+        self._retarders = Table(JointShare, 0)
         self._clamps: list[dict[str, Any]] = []
         self.clamp_terms: list[Terms] = []  # of each lock and brake
         if axles:
@@ -61,7 +78,14 @@ class AxleControlsUnit(Unit):
     def stages(self, commands: Table[Commands]) -> list[dict[str, Any]]:
         motions, clamps = self._tree.motions, Table.of(Clamp, self._clamps)
         table = Table(
-            AxleControls, motions=motions, commands=commands, state=self.state, clamps=clamps, **self._fields
+            AxleControls,
+            motions=motions,
+            commands=commands,
+            state=self.state,
+            clamps=clamps,
+            pedal=0 if self.pedal is None else self.pedal.ctypes.data,
+            retarders=self._retarders,
+            **self._fields,
         )
         return [{"step": step_axle_controls, "refresh": refresh_axle_controls, "data": table}]
 
@@ -76,20 +100,29 @@ class AxleControlsUnit(Unit):
         if self._steering.has_lock:
             meaning = "the steering's share of full lock, left positive"
             yield Tap("wheel_lock", "", meaning, view=self.state["lock"])
+        yield from alignment_channels(self._wheels, self._tree)
+
+    def design_figures(self) -> dict[str, Figures]:
+        return kinematic_figures(self._wheels, self._tree.bodies)
 
     def energies(self) -> Energies:
-        losses = {"loss_wheels": ("in parking brakes, locks and a guide", [self.state["loss"]])}
+        losses = {
+            "loss_wheels": ("in the wheels' brakes, parking brakes, locks and a guide", [self.state["loss"]])
+        }
         return Energies(losses=losses if self._clamps else {}, steering_work=[self.state["steering_work"]])
 
-    def _stiff_spring(self, name: str, gradient: Array) -> dict[str, float]:
+    def _stiff_spring(
+        self, name: str, gradient: Array, frequency: float = _FREQUENCY, stiffness: float | None = None
+    ) -> dict[str, float]:
         inertia = 1 / float(gradient @ self._mobility @ gradient)
-        spring = Spring(name, gradient, inertia * _FREQUENCY**2, 2 * _DAMPING_RATIO * inertia * _FREQUENCY)
+        frequency = math.sqrt(stiffness / inertia) if stiffness else frequency
+        spring = Spring(name, gradient, inertia * frequency**2, 2 * _DAMPING_RATIO * inertia * frequency)
         self._springs.append(spring)
         return {"stiffness": spring.stiffness, "damping": spring.damping}
 
     def _servos(self) -> list[dict[str, Any]]:
         steering = self._steering
-        places = {
+        places: dict[int, dict[str, Any]] = {
             wheel.knuckle: {
                 "ahead": (wheel.centre[0] - steering.pivot_line) / steering.lever,
                 "aside": wheel.centre[1] / steering.lever,
@@ -97,6 +130,14 @@ class AxleControlsUnit(Unit):
             for wheel in self._wheels
             if wheel.knuckle
         }
+        for knuckle, place in places.items():
+            if (axis := self._tree.bodies[knuckle].axis)[2] < 1:
+                slopes = np.tan(_KINGPIN_LOCKS * steering.spec.max_angle)
+                headings = np.arctan2(place["ahead"] * slopes, 1 - place["aside"] * slopes)
+                place["angles"] = pack_curve(
+                    np.column_stack([_KINGPIN_LOCKS, _about_kingpin(axis, headings)])
+                )
+        frequency = _FREQUENCY if steering.frame_joint else _KNUCKLE_FREQUENCY
         if steering.frame_joint:
             places[steering.frame_joint] = {"sense": math.copysign(1.0, steering.frame_lever)}
         return [
@@ -104,7 +145,9 @@ class AxleControlsUnit(Unit):
                 "body": body,
                 "effort": Table(JointEffort).named("servo_effort"),
                 **place,
-                **self._stiff_spring("the steering", self._tree.joint_gradient(body)),
+                **self._stiff_spring(
+                    "the steering", self._tree.joint_gradient(body), frequency, steering.spec.stiffness
+                ),
             }
             for body, place in places.items()
         ]
@@ -132,6 +175,42 @@ class AxleControlsUnit(Unit):
         )
         brake = {"stiffness": stiffness, "damping": damping, "limit": limit, "is_brake": 1}
         self._add_clamp({body: 1.0}, brake)
+
+    def add_service_brakes(
+        self, connections: Connections, loads: Mapping[int, Array], weight: float, is_on_all: bool
+    ) -> None:
+        """Let the pedal work the brake of each wheel that the drive does not brake, or whose file sizes its brake.
+
+        `loads` are the fields that hold the tires' loads, by body, and `weight` is the vehicle's, in N. Unless
+        `is_on_all`, undriven wheels and those on ideal motors get no brake by default.
+        """
+        flags = connections.are_braked or [not is_on_all] * len(connections)
+        driven = {port: flag for c, flag in zip(connections, flags, strict=True) for port in c.ports}
+        is_braked = {port.body: flag for port, flag in driven.items()}
+        needs_retarders = False
+        for wheel in self._wheels:
+            tire, clamp = wheel.tire, self._clamps[self.clamp_terms.index({wheel.tire.body: 1.0})]
+            axle = [loads[other.tire.body].ctypes.data for other in self._wheels if other.axle == wheel.axle]
+            clamp |= {"load": axle[0], "other_load": axle[-1], "is_driven": tire.is_driven}
+            if wheel.brake_torque is not None:
+                clamp["service"] = wheel.brake_torque
+            elif not is_braked.get(tire.body, not is_on_all):
+                leverage = FULL_BRAKING * tire.rolling_radius
+                clamp |= {
+                    "service": _LEAST_BRAKING * leverage * wheel.share * weight,
+                    "leverage": leverage / 2,
+                }
+            needs_retarders |= bool(clamp.get("service")) and not tire.is_driven
+        if needs_retarders:
+            carried = weight * sum(port.load for port in driven)
+            shares = [1 / (port.radius * carried) for port in driven]
+            self._retarders = Table(
+                JointShare, len(driven), body=[port.body for port in driven], share=shares
+            )
+
+    def brake_by_pedal_only(self) -> None:
+        """Keep undriven wheels from braking when ideal motors hold back, as those do against a dynamometer."""
+        self._retarders["share"] = 0.0
 
     def _add_clamp(self, terms: Terms, fields: Mapping[str, float]) -> None:
         shares = Table(JointShare, len(terms), body=list(terms), share=list(terms.values()))

@@ -17,6 +17,7 @@ class AxleWheel:
     knuckle: int  # its body, or 0
     carrier: int  # the body that its axle is mounted on
     share: float  # of the vehicle's weight
+    brake_torque: float | None = None  # N m with the pedal down, if its file gives that
 
 
 @dataclass(frozen=True, eq=False)

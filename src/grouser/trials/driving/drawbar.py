@@ -109,6 +109,8 @@ class Drawbar(Trial):
         if setup.driveline:
             equipment.append(partial(SlipDriver, speeds=self._track_speeds(), carriage_speed=self.speed))
         model = Model(setup.vehicle, setup.ground, setup.settings, setup.driveline, equipment)
+        if model.running_gear.axle_controls:
+            model.running_gear.axle_controls.brake_by_pedal_only()
         if setup.ground.soil and self.passes > 1:
             setup.ground.soil.ruts.repeat_after(self.speed * self._schedule.time(1, 0, 0.0))
         return model

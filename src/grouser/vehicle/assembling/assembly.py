@@ -1,6 +1,7 @@
 """Gathering the bodies, force elements and shapes that files declare into one tree."""
 
 import contextlib
+import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -13,6 +14,7 @@ from grouser.files.specs import Reading, read_number, validate
 from grouser.multibody.element_packing import ForceElement
 from grouser.multibody.element_spec import read_element
 from grouser.multibody.packing import RigidBody
+from grouser.multibody.path_packing import JointPath
 from grouser.numerics.structs import Array
 from grouser.vehicle.assembling.shapes import ShapeSpec
 from grouser.vehicle.assembling.spec import MOST_BODIES, BodySpec, HullSpec, WheelSpec
@@ -116,6 +118,7 @@ class Assembly:
             centre=placement.point(spec.centre or spec.at),
             mass=spec.mass,
             inertia=spec.inertia_tensor() * np.outer(mirror, mirror),
+            path=_path_of(spec, placement),
         )
         self.indices[body.name] = len(self.bodies)
         self.bodies.append(body)
@@ -144,8 +147,11 @@ class Assembly:
             return placement.error(("forces", name, *path), problem, value_at(table, path))
 
         ratio = spec.ratio if spec.follows else 0.0
+        gearing = _gearing_of(self.bodies[body].path, spec.strut) if spec.strut else None
         self.elements.append(
-            ForceElement(placement.prefix + name, spec, body, other, ratio, points, is_angular, error)
+            ForceElement(
+                placement.prefix + name, spec, body, other, ratio, points, is_angular, error, gearing
+            )
         )
 
     def _find_joint(self, table: Document, key: str, placement: Placement) -> int:
@@ -158,6 +164,25 @@ class Assembly:
                 "this body has no moving joint; name one that has, or use between and points", (key,)
             )
         return body
+
+
+def _path_of(spec: BodySpec, placement: Placement) -> JointPath | None:
+    if not spec.path:
+        return None
+    x, y, z = spec.at
+    try:
+        path = spec.path.build(np.array([x, abs(y), z]), math.copysign(1.0, spec.axis[2]))
+    except Refusal as refusal:
+        raise Refusal(refusal.problem, ("path", *refusal.path)) from None
+    return path.mirrored() if (y < 0) != (placement.side < 0) else path
+
+
+def _gearing_of(path: JointPath | None, strut: str) -> Array:
+    if not path or not path.struts:
+        raise Refusal("this joint has no path with struts; remove this key", ("strut",))
+    if strut not in path.struts:
+        raise Refusal(f"the joint's path has no such strut; {suggest(strut, path.struts)}", ("strut",))
+    return np.column_stack([path.travels, path.slopes(path.struts[strut])])
 
 
 def is_wanted(table: Document, placement: Placement) -> bool:

@@ -23,6 +23,7 @@ class ParameterSpec(Declaration):
     optional: bool = False  # then a key whose value names it is left out unless it is given
     choices: dict[str, Factor] | None = None  # words, and the number that each stands for
     against: str | None = None  # makes it a table: the unit of the first column
+    point: bool = False  # makes it a list of x, y and z
     require: str | None = None  # a condition on the parameters
     otherwise: str = "change it"  # the remedy when the condition fails
 

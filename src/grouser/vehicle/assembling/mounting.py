@@ -7,6 +7,7 @@ from typing import Any
 from grouser.files.documents import Document, Source, value_at
 from grouser.files.errors import InputError, KeyPath, Refusal
 from grouser.files.specs import validate
+from grouser.multibody.path_packing import JointPath
 from grouser.running_gear.axles.steering import SteeringSpec
 from grouser.vehicle.assembling.assembly import Assembly, Placement, is_wanted, without_condition
 from grouser.vehicle.assembling.components import Catalogue, Component, Kind
@@ -25,6 +26,15 @@ def scale_beyond(value: float, low: float, high: float) -> float:
 
 def mass_scale(mass: float) -> float:
     return scale_beyond(mass, *_REFERENCE_HULL_MASS)
+
+
+def _strut_facts(path: JointPath) -> dict[str, float]:
+    """Give each strut's motion ratio at rest, and the growth of that ratio for each metre that the wheel rises."""
+    facts, sense = {}, float(path.slope_at_rest(path.shifts[:, 2]))
+    for name, lengths in path.struts.items():
+        facts[f"{name}_motion_ratio"] = -sense * float(path.slope_at_rest(lengths))
+        facts[f"{name}_progression"] = -float(path.slope_at_rest(path.slopes(lengths)))
+    return facts
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +71,7 @@ class Mounter:
         listed: dict[str | int, KeyPath] = {}
         for key, value in given.items():
             declared = component.spec.parameters.get(key)
-            if station and declared and not declared.against and isinstance(value, list):
+            if station and declared and not (declared.against or declared.point) and isinstance(value, list):
                 if len(value) != station[1]:
                     raise blame((*path, key), f"give one value, or one for each of the {station[1]} stations")
                 given[key], listed[key] = value[station[0]], (station[0],)
@@ -89,7 +99,10 @@ class Mounter:
         component, parameters = self.parameters(mount, kind, path, blame, station)
         placement = Placement(prefix, parameters.reading, parameters.error, origin, side, parent)
         tables = {name: component.body_table(name) for name in component.spec.bodies}
+        first = len(self.assembly.bodies)
         wheels = self.assembly.add_bodies(tables, placement)
+        if paths := [body.path for body in self.assembly.bodies[first:] if body.path]:
+            parameters.learn(_strut_facts(paths[0]))
         self.assembly.add_forces(component.spec.forces, placement)
         if component.spec.steering is not None:
             self._declare_steering(component.spec.steering, placement)

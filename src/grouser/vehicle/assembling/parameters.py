@@ -13,6 +13,7 @@ from grouser.files.specs import Reading, read_number
 from grouser.vehicle.assembling.components import Component, ParameterSpec
 
 Blame = Callable[[KeyPath, str], InputError]
+Value = float | Series | tuple[float, ...]
 
 
 class ComponentParameters:
@@ -28,7 +29,7 @@ class ComponentParameters:
         self._component = component
         self._declared = component.spec.parameters
         self._given = given
-        self._facts = facts
+        self._facts = dict(facts)
         self._vehicle = vehicle
         self._blame = blame
         self._values = LazyValues(self._work_out, self._check)
@@ -40,6 +41,10 @@ class ComponentParameters:
                 remedy = suggest(key, [*self._declared, *other_keys])
                 raise self._blame((key,), f"this is not a parameter of '{self._component.name}'; {remedy}")
 
+    def learn(self, facts: Mapping[str, float]) -> None:
+        """Add facts that follow from the component's own bodies, for its force elements to use."""
+        self._facts |= facts
+
     def check_all_used(self) -> None:
         for key in self._given:
             if key not in self._values.known:
@@ -47,8 +52,8 @@ class ComponentParameters:
 
     def number(self, name: str) -> float:
         value = self._value(name)
-        if isinstance(value, Series):
-            raise Refusal(f"'{name}' is a table, so it can only stand alone")
+        if isinstance(value, Series | tuple):
+            raise Refusal(f"'{name}' is a table or a point, so it can only stand alone")
         return value
 
     def substituted(self, value: Any) -> Any:
@@ -58,7 +63,8 @@ class ComponentParameters:
             parameter = self._declared.get(name)
             if parameter and parameter.optional and name not in self._given:
                 return None
-        return self._value(value) if value in self._declared and self._declared[value].against else value
+        parameter = self._declared.get(value)
+        return self._value(value) if parameter and (parameter.against or parameter.point) else value
 
     def error(self, path: KeyPath, problem: str, value: Any) -> InputError:
         """Blame `path` in the component, or the user's own key where the component only passes on its value."""
@@ -66,7 +72,7 @@ class ComponentParameters:
             return self._blame((value,), problem)
         return InputError(f"{self._component.error(path, problem)} ({self._blame((), 'as used here')})")
 
-    def _value(self, name: str) -> float | Series:
+    def _value(self, name: str) -> Value:
         spec = self._component.spec
         if name not in self._declared and name not in spec.derived:
             if name not in self._facts:
@@ -75,7 +81,7 @@ class ComponentParameters:
             return self._facts[name]
         return self._values[name]
 
-    def _work_out(self, name: str) -> float | Series:
+    def _work_out(self, name: str) -> Value:
         parameter = self._declared.get(name)
         if parameter and name in self._given:
             try:
@@ -111,11 +117,15 @@ class ComponentParameters:
             raise self._blame((name,), is_default + parameter.otherwise)
 
 
-def _read(value: Any, parameter: ParameterSpec, reading: Reading) -> float | Series:
+def _read(value: Any, parameter: ParameterSpec, reading: Reading) -> Value:
     if parameter.choices:
         if not isinstance(value, str) or value not in parameter.choices:
             raise Refusal(f"choose from {', '.join(parameter.choices)}")
         return parameter.choices[value]
+    if parameter.point:
+        if not isinstance(value, list | tuple) or len(value) != 3:
+            raise Refusal("give 3 values: [x, y, z]")
+        return tuple(parameter.number(entry, reading.scope) for entry in value)
     if parameter.against:
         return read_series(value, (parameter.against,), parameter.unit, reading)
     return parameter.number(value, reading.scope)

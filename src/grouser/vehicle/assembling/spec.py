@@ -26,6 +26,7 @@ from grouser.numerics.structs import Array
 from grouser.running_gear.axles.steering import SteeringSpec
 from grouser.running_gear.track.limits import MOST_LINKS
 from grouser.running_gear.track.spec import BandSpec, ContactSpec, TeethSpec, WheelLossSpec
+from grouser.vehicle.assembling.path_spec import AnyPath
 from grouser.vehicle.assembling.shapes import Shape
 
 FORMAT = 1
@@ -88,6 +89,8 @@ class BodySpec(_MassSpec):
     axis: Annotated[tuple[Factor, Factor, Factor], entries("x", "y", "z")] = (0.0, 1.0, 0.0)  # of the joint
     centre: Point | None = None  # of gravity; default: `at`
     wheel: WheelSpec | None = None  # makes it run on the track
+    # that an upright prismatic joint follows; it describes a left wheel, and is mirrored for a body on the right
+    path: AnyPath | None = None
 
     @model_validator(mode="after")
     def _check_joint(self) -> Self:
@@ -95,6 +98,8 @@ class BodySpec(_MassSpec):
             raise Refusal("give a direction, such as [0, 1, 0]", ("axis",))
         if self.joint == "fixed" and "axis" in self.model_fields_set:
             raise Refusal("this has no effect on a fixed joint; remove it", ("axis",))
+        if self.path and (self.joint != "prismatic" or any(self.axis[:2])):
+            raise Refusal('a path needs joint = "prismatic" and axis = [0, 0, 1] or [0, 0, -1]', ("path",))
         is_on_axle = self.joint == "revolute" and self.axis == (0, 1, 0) and self.centre in (None, self.at)
         if self.wheel and not is_on_axle:
             raise Refusal(

@@ -23,6 +23,8 @@ class AxleMount(MountSpec):
     driven: StrictBool = True  # whether the drive turns it
     steered: StrictBool = False  # whether its wheels steer
     differential: Differential = "open"  # between its two wheels
+    # at each wheel, with the pedal down; 0 for no service brake; default: 0.7 of its load at the time, times its radius
+    brake_torque: Annotated[float, quantity("N m", least=0)] | None = None
     tire: dict[str, Any] = {}  # laid over the vehicle's `tire`
     left_tire: dict[str, Any] = {}  # laid over this axle's `tire`
     right_tire: dict[str, Any] = {}  # laid over this axle's `tire`

@@ -12,6 +12,7 @@ import numpy as np
 from grouser.files.documents import Document, Source, has_key, value_at
 from grouser.files.errors import InputError, KeyPath, Refusal
 from grouser.files.specs import Reading, validate
+from grouser.multibody.packing import RigidBody
 from grouser.running_gear.tire.packing import TireDesign
 from grouser.running_gear.tire.soil.families import Family
 from grouser.running_gear.tire.soil.user_models import find_model
@@ -146,12 +147,17 @@ def _mount_axle(spec: WheelsSpec, index: int, share: float, mounter: Mounter) ->
         centre, label = [axle.x, sign * axle.gauge / 2, axle.z], f"{side}_" * bool(side)
         carriers = (f"{prefix}{side or 'left'}", f"{prefix}beam")
         carrier = next((name for name in carriers if name in assembly.indices), axle.parent)
-        assembly.add_bodies(_wheel_bodies(axle, tire, label, carrier, centre), own)
+        upright = assembly.bodies[assembly.indices[carrier]]
+        assembly.add_bodies(_wheel_bodies(axle, tire, label, upright, centre), own)
         name = f"{prefix}{label}wheel"
         design = TireDesign(name, assembly.indices[name], tire, load, axle.driven, error)
         _check_load(design)
         knuckle = assembly.indices.get(f"{prefix}{label}knuckle", 0)
-        wheels.append(AxleWheel(design, index, np.array(centre), sign, knuckle, parent, share / len(sides)))
+        wheels.append(
+            AxleWheel(
+                design, index, np.array(centre), sign, knuckle, parent, share / len(sides), axle.brake_torque
+            )
+        )
     return wheels
 
 
@@ -163,15 +169,19 @@ def _check_load(tire: TireDesign) -> None:
 
 
 def _wheel_bodies(
-    axle: AxleMount, tire: TireSpec, label: str, carrier: str, centre: list[float]
+    axle: AxleMount, tire: TireSpec, label: str, carrier: RigidBody, centre: list[float]
 ) -> dict[str, Document]:
     spin = tire.spin_inertia or tire.mass * (_GYRATION * tire.radius) ** 2
     across = spin / 2 + tire.mass * tire.width**2 / 12
-    wheel = {"parent": carrier, "at": centre, "mass": tire.mass, "inertia": [across, spin, across]}
+    wheel = {"parent": carrier.name, "at": centre, "mass": tire.mass, "inertia": [across, spin, across]}
     if not axle.steered:
         return {f"{label}wheel": wheel}
     mass = _KNUCKLE_SHARE * tire.mass
+    knuckle = wheel | {"axis": [0, 0, 1], "mass": mass, "inertia": [0.01 * spin] * 3}
+    if carrier.path and carrier.path.kingpin is not None:
+        lower, upper = carrier.anchor + carrier.path.kingpin
+        knuckle |= {"at": ((lower + upper) / 2).tolist(), "axis": (upper - lower).tolist(), "centre": centre}
     return {
-        f"{label}knuckle": wheel | {"axis": [0, 0, 1], "mass": mass, "inertia": [0.01 * spin] * 3},
+        f"{label}knuckle": knuckle,
         f"{label}wheel": wheel | {"parent": f"{label}knuckle", "mass": tire.mass - mass},
     }
