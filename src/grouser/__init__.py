@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from grouser.simulation.simulation import Simulation, Stopped
     from grouser.simulation.world.world import World
     from grouser.state.snapshots import Snapshot
+    from grouser.studies.mobility.study import MobilityMap, mobility
     from grouser.studies.sweeps.sweep import Sweep, sweep
     from grouser.trials.measures.vibration import ride_measures
     from grouser.trials.user_trials import trial
@@ -29,6 +30,7 @@ if sys.maxsize <= 2**32:
 __version__ = VERSION
 __all__ = [
     "InputError",
+    "MobilityMap",
     "Run",
     "Simulation",
     "Snapshot",
@@ -36,6 +38,7 @@ __all__ = [
     "Sweep",
     "World",
     "force_law",
+    "mobility",
     "reduce_shafts",
     "ride_measures",
     "run",
@@ -54,6 +57,8 @@ _HOMES = {
     "Run": "scenario.run",
     "ride_measures": "trials.measures.vibration",
     "run": "scenario.run",
+    "MobilityMap": "studies.mobility.study",
+    "mobility": "studies.mobility.study",
     "Sweep": "studies.sweeps.sweep",
     "sweep": "studies.sweeps.sweep",
     "Simulation": "simulation.simulation",

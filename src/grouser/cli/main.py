@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from grouser.cli import check, ground, library, report, run, soil, sweep
+from grouser.cli import check, ground, library, mobility, report, run, soil, sweep
 from grouser.cli.garbage import collecting_rarely
 from grouser.cli.printing import BAD_INPUT, complain, say
 from grouser.files.errors import InputError
@@ -22,6 +22,7 @@ app = typer.Typer(
 app.command("run")(run.run)
 app.command("report")(report.report)
 app.command("sweep")(sweep.sweep)
+app.command("mobility")(mobility.mobility)
 app.command("check")(check.check)
 app.command("ground")(ground.ground)
 app.command("estimate")(soil.estimate)

@@ -13,7 +13,8 @@ from grouser.scenario.plugins import load_plugins
 
 def report(
     folders: Annotated[
-        list[Path], typer.Argument(metavar="DIR...", help="Folders of runs, or that of a sweep.")
+        list[Path],
+        typer.Argument(metavar="DIR...", help="Folders of runs or of mobility maps, or that of a sweep."),
     ],
     out: Annotated[
         Path | None, option("FILE", "By default DIR/report.html, or comparison.html for several runs.")
@@ -28,7 +29,7 @@ def report(
     plugins: Plugins = None,
     as_json: Json = False,
 ) -> None:
-    """Rebuild a run's or a sweep's report from its folder, or compare several runs.
+    """Rebuild the report of a run, a sweep or a mobility map from its folder, or compare several runs or maps.
 
     A replay or an animation runs the folder's scenario again.
     """
@@ -44,9 +45,18 @@ def report(
     with printing.working() as progress:
         from grouser.results.storage.stored import read_run_folder
         from grouser.scenario import reporting
+        from grouser.studies.mobility.products.folder import is_map_folder
         from grouser.studies.sweeps.store import is_sweep_folder
 
-        if sweeps := list(filter(is_sweep_folder, folders)):
+        if any(map(is_map_folder, folders)):
+            from grouser.studies.mobility.products.comparison import report_on_maps
+
+            if is_filmed:
+                raise InputError(
+                    "--replay and --animation show a run, and a mobility map is none; remove them"
+                )
+            written = report_on_maps(folders, out)
+        elif sweeps := list(filter(is_sweep_folder, folders)):
             from grouser.studies.sweeps.results import rebuild_report
 
             if is_filmed or len(folders) > 1:

@@ -16,7 +16,7 @@ from grouser.files.errors import Refusal, shown, suggest
 from grouser.files.text import read_text
 
 SHIPPED = Path(__file__).parents[1] / "library"
-KINDS = ("vehicles", "components", "drivelines", "soils", "rigs", "areas", "routes", "scenarios")
+KINDS = ("vehicles", "components", "drivelines", "soils", "rigs", "areas", "routes", "scenarios", "covers")
 DRIVELINE_PARTS = "drivelines/parts"  # what drivelines share; not whole by themselves
 
 Edition = Mapping[str, str]  # the texts of shipped files, by their paths within the library

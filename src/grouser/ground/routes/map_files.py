@@ -18,6 +18,7 @@ from grouser.files.units import NUMBER
 from grouser.ground.routes.waypoints import WGS_84, Waypoints, chosen_name, read_join, read_speed
 from grouser.ground.terrain.map_frames import MapSystem
 
+_ROUTE_KINDS = ("Point", "MultiPoint", "LineString", "MultiLineString", "Polygon")
 _Point = tuple[Any, Any, Any]  # its coordinates, speed and join, as the file has them
 
 
@@ -28,18 +29,21 @@ class _Candidate:
     is_recorded: bool = False
 
 
-def read_geojson_route(path: Path, name: str | None) -> Waypoints:
-    """Read a file's lines and outlines, or if it has none, its points in their order."""
-    text = read_text(path, limits.ROUTE_BYTES)
-    refuse_foreign(path, "a route", text)
+def read_geojson(path: Path, role: str, most_bytes: int) -> Any:
+    text = read_text(path, most_bytes)
+    refuse_foreign(path, role, text)
     try:
-        data = json.loads(text)
+        return json.loads(text)
     except RecursionError:
         raise InputError(f"{path}: its lists nest too deeply to be GeoJSON; export it again") from None
     except ValueError as error:
         raise InputError(f"{path}: this is not valid JSON ({error}); correct it or export it again") from None
-    lines, points = [], []
-    for kind, coordinates, properties in _geometries(path, data, {}, 0):
+
+
+def read_geojson_route(path: Path, name: str | None) -> Waypoints:
+    """Read a file's lines and outlines, or if it has none, its points in their order."""
+    data, lines, points = read_geojson(path, "a route", limits.ROUTE_BYTES), [], []
+    for kind, coordinates, properties in geometries(path, data, _ROUTE_KINDS):
         speed, join = properties.get("speed"), properties.get("join")
         if kind == "Point":
             points.append((coordinates, speed, join))
@@ -60,26 +64,27 @@ def read_geojson_route(path: Path, name: str | None) -> Waypoints:
         lines.append(_Candidate(properties.get("name"), list(zip(places, *columns, strict=True))))
     if not lines and not points:
         raise InputError(f"{path}: it holds no LineString and no points; export the route as a line")
-    return _waypoints(path, lines or [_Candidate(None, points)], name, _declared_system(path, data))
+    return _waypoints(path, lines or [_Candidate(None, points)], name, declared_system(path, data))
 
 
-def _geometries(
-    path: Path, node: Any, properties: dict[str, Any], depth: int
+def geometries(
+    path: Path, node: Any, kinds: tuple[str, ...], properties: dict[str, Any] | None = None, depth: int = 0
 ) -> Iterator[tuple[str, Any, dict[str, Any]]]:
+    """Yield the kind, the coordinates and the properties of each geometry that is of one of these kinds."""
     if depth > limits.NESTING:
         raise InputError(f"{path}: its collections nest more than {limits.NESTING} deep; flatten them")
     if not isinstance(node, dict):
         return
     if isinstance(own := node.get("properties"), dict):
         properties = {key.lower(): value for key, value in own.items()}
-    if node.get("type") in ("Point", "MultiPoint", "LineString", "MultiLineString", "Polygon"):
-        yield node["type"], node.get("coordinates"), properties
+    if node.get("type") in kinds:
+        yield node["type"], node.get("coordinates"), properties or {}
     for key in ("features", "geometries", "geometry"):
         for child in node[key] if isinstance(node.get(key), list) else [node.get(key)]:
-            yield from _geometries(path, child, properties, depth + 1)
+            yield from geometries(path, child, kinds, properties, depth + 1)
 
 
-def _declared_system(path: Path, data: dict[str, Any]) -> MapSystem:
+def declared_system(path: Path, data: dict[str, Any]) -> MapSystem:
     """RFC 7946 allows only WGS 84, but GIS programs still write the older `crs` member."""
     text = json.dumps(data.get("crs"))
     if text == "null" or "CRS84" in text:

@@ -49,6 +49,11 @@ def rough_shape(roughness: Roughness, query: Query) -> None:
     answer_height(query, plane, reach, roughness.steepest)
 
 
+def rms_height(iso_class: str, longest_wave: float) -> float:
+    """Give the RMS height in m of a class's waves up to this length."""
+    return math.sqrt(_CLASS_A * 4 ** CLASSES.index(iso_class) * _REFERENCE**2 * (longest_wave - 1 / _HIGHEST))
+
+
 def pack_roughness(iso_class: str, seed: int) -> Table[Shape]:
     frequencies = np.fft.rfftfreq(_POSTS, _SPACING)
     lines = np.flatnonzero((frequencies >= _LOWEST) & (frequencies <= _HIGHEST))

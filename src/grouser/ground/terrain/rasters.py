@@ -108,6 +108,10 @@ class RasterTerrain(Terrain):
     def heights(self, places: Array) -> Array:
         return self._plausible(self.mosaic.heights(self._on_lattice(places), to_edges=True))
 
+    def posts(self, columns: range, rows: range) -> Array:
+        """The heights of a window of the lattice, with NaN where there is no data."""
+        return self._plausible(self.mosaic.window(columns, rows))
+
     def is_filled(self, places: Array) -> Array:
         stored = between_posts(self.mosaic.stored_posts, self._on_lattice(places))
         return np.asarray(np.isnan(stored) & np.isfinite(self.mosaic.heights(self._on_lattice(places))))
@@ -118,7 +122,7 @@ class RasterTerrain(Terrain):
         tiles = TileCache(
             self._lattice.cell.min(),
             lambda places: self._lattice.from_map(frame.to_map(places)),
-            lambda columns, rows: self._plausible(self.mosaic.window(columns, rows)),
+            self.posts,
         )
         facing_east = Site(
             tiles.shape,

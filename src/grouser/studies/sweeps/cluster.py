@@ -17,6 +17,8 @@ from grouser.files import limits
 from grouser.files.errors import InputError, shown
 from grouser.studies.sweeps.fork_server import start_method
 
+LOCAL_PATIENCE = 120.0  # s without a worker. Dask restarts a local one within seconds, and no other will join
+
 _LOOPBACK = "127.0.0.1"
 _CONNECTING = 10.0  # s
 _LOCAL_SETTINGS = {

@@ -27,7 +27,7 @@ _COUNTING_INTERVAL = 2.0  # s between counts of the workers
 _CASES_A_THREAD = 2  # one runs, and one waits so that the thread never idles
 _MOST_FAILURES = 3  # of one case or one sending
 _SUSPECT_DEATHS = 2
-_KEPT = "The finished cases are kept; run the sweep again to finish it."
+_KEPT = "The finished cases are kept; run the same command again to finish."
 
 
 class Dispatcher:

@@ -4,7 +4,7 @@ import json
 import zlib
 from collections.abc import Sequence
 from pathlib import Path
-from typing import IO
+from typing import IO, Protocol
 
 import tomli_w
 
@@ -13,11 +13,24 @@ from grouser.files.errors import InputError
 from grouser.files.text import noting_reads
 from grouser.files.version import running_code
 from grouser.scenario.plugins import load_plugins
+from grouser.scenario.rig import Rig
 from grouser.scenario.run import Progress, resolved
+from grouser.scenario.scenario import Scenario
+from grouser.studies.sweeps.axes import Axis
 from grouser.studies.sweeps.inputs import Inputs, digest_of
-from grouser.studies.sweeps.plan import SweepPlan
 from grouser.studies.sweeps.store import CODE_PART, VARIED_PART
 from grouser.studies.sweeps.worker import Job
+
+
+class CaseList(Protocol):
+    """Cases that are numbered from 1, such as those of a sweep's plan."""
+
+    @property
+    def axes(self) -> Sequence[Axis]: ...
+    @property
+    def count(self) -> int: ...
+    def describe(self, case: int) -> str: ...
+    def read_case(self, case: int) -> Scenario | Rig: ...
 
 
 class Jobs:
@@ -26,9 +39,7 @@ class Jobs:
     `code` is the digest of the sources that validated them, and `warnings` are those that reading the cases gave.
     """
 
-    def __init__(
-        self, plan: SweepPlan, plugins: Sequence[Path], spool: IO[bytes], progress: Progress
-    ) -> None:
+    def __init__(self, plan: CaseList, plugins: Sequence[Path], spool: IO[bytes], progress: Progress) -> None:
         load_plugins(plugins)
         self.inputs = Inputs()
         self._plugins = [self.inputs.add(path.absolute())[0] for path in plugins]
@@ -58,7 +69,7 @@ class Jobs:
         scenario, needs = json.loads(zlib.decompress(self._spool.read(end - start)))
         return Job(scenario, [*needs, *self._plugins], self._plugins)
 
-    def _add(self, plan: SweepPlan, case: int) -> None:
+    def _add(self, plan: CaseList, case: int) -> None:
         with noting_reads() as read:
             scenario = resolved(plan.read_case(case))
         document, needs = self.inputs.portable(scenario.document, scenario.files, read)

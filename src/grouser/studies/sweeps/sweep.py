@@ -14,7 +14,7 @@ import xarray
 from grouser.recording.running import interruptions
 from grouser.scenario.run import Progress
 from grouser.studies.sweeps import store as sweep_folder
-from grouser.studies.sweeps.cluster import check_choice, local_client, remote_client
+from grouser.studies.sweeps.cluster import LOCAL_PATIENCE, check_choice, local_client, remote_client
 from grouser.studies.sweeps.dispatch import Dispatcher
 from grouser.studies.sweeps.jobs import Jobs
 from grouser.studies.sweeps.plan import SweepPlan, read_plan
@@ -24,10 +24,6 @@ from grouser.studies.sweeps.store import Outcome, Store
 from grouser.studies.sweeps.table import to_dataset
 
 log = logging.getLogger("grouser.sweeps")
-
-_LOCAL_PATIENCE = (
-    120.0  # s without a worker. Dask restarts a local one within seconds, and no other will join
-)
 
 
 class Sweep:
@@ -103,7 +99,7 @@ def _dispatch(
 ) -> None:
     connection = remote_client(scheduler) if scheduler else local_client(workers, len(cases))
     with interruptions() as interrupted, connection as client:
-        patience = math.inf if scheduler else _LOCAL_PATIENCE
+        patience = math.inf if scheduler else LOCAL_PATIENCE
         Dispatcher(client, jobs, cases, patience).run(finish, interrupted)
 
 

@@ -1,4 +1,4 @@
-"""The steepest slope that a vehicle climbs, and the steepest side slope that it holds."""
+"""The steepest slopes that a vehicle climbs, holds across, and goes down under control."""
 
 import math
 from dataclasses import replace
@@ -28,6 +28,9 @@ _LOST = 0.5  # of the vehicle's length: if it has slid so far, the attempt is ov
 _HOLD = 6.0  # s on the side slope
 _WATCHED = 2.0  # s, the last of them, in which it must stand
 _CREEP = 1e-3  # of the vehicle's length each second, which counts as standing
+_STOPPING = 3.0  # s after a descent, by the end of which it must have stopped
+_STOPPED = 0.05  # of the speed asked for
+_RUNAWAY = 2.0  # times the length of the descent
 
 _Rising = Annotated[Slope, AfterValidator(lambda slope: check_range(slope, "", least=0))]
 
@@ -50,10 +53,17 @@ class Grade(Search):
             {"slid": f"It kept sliding, by over {_CREEP:.1%} of its length each second."},
             prefix="side_slope_",
         ),
+        "descent": Criterion(
+            f"A descent is passed if the vehicle drives {_CLIMB:g} of its lengths down it from rest, and is "
+            f"stopped {_STOPPING:g} s after the brakes came on.",
+            {"slid": "It ran away, or did not stop."},
+            prefix="descent_",
+        ),
     }
 
-    slope: Literal["both", "climb", "side"] | None = None  # which limits to find; default: `"both"`
-    speed: Speed | None = None  # of the climb; default: 1 m/s, scaled
+    # which limits to find; `both` is the climb and the side slope; default: `"both"`
+    slope: Literal["both", "climb", "side", "descent"] | None = None
+    speed: Speed | None = None  # of the climb or the descent; default: 1 m/s, scaled
     lowest: _Rising | None = None  # where the search begins; default: 0
     highest: _Rising | None = None  # where it ends; default: 150%
     # to which the limit is found; default: 1%
@@ -65,11 +75,17 @@ class Grade(Search):
     def goal(self) -> Goal:
         if self._is_side:
             return Goal("side_slope_limit", "side slope", "", "drift", "m", prefix="side_slope_")
+        if self._is_descent:
+            return Goal("descent_limit", "descent", "", "distance", "m", prefix="descent_")
         return Goal("grade_limit", "grade", "", "mean speed", "m/s")
 
     @property
     def _is_side(self) -> bool:
         return self.slope == "side"
+
+    @property
+    def _is_descent(self) -> bool:
+        return self.slope == "descent"
 
     def usual(self, setup: Setup) -> dict[str, Any]:
         axles = setup.vehicle.axles
@@ -84,8 +100,8 @@ class Grade(Search):
 
     def fit_to(self, setup: Setup) -> Setup:
         setup = super().fit_to(setup)
-        for key, other in (("grade", "side"), ("side_slope", "climb")):
-            if getattr(setup.settings, key) and self._chosen["slope"] != other:
+        for key, others in (("grade", ("side",)), ("side_slope", ("climb", "descent"))):
+            if getattr(setup.settings, key) and self._chosen["slope"] not in others:
                 raise Refusal("the search sets this itself; remove it, or give lowest and highest", (key,))
         driving_keys = sorted({"speed", "gear", "low_range"} & self.model_fields_set)
         if self._is_side and driving_keys:
@@ -113,12 +129,21 @@ class Grade(Search):
         )
 
     def changes(self, setup: Setup) -> dict[str, Any]:
+        if self._is_descent:
+            return {"grade": -self._value}
         return {"side_slope" if self._is_side else "grade": self._value}
 
     def plan(self) -> RunPlan:
         if self._is_side:
             return RunPlan(0.0, {"speed": Series.constant(0.0)}, duration=_HOLD, is_over=self._is_lost)
         speed, finish = self._chosen["speed"], _CLIMB * self.length
+        if self._is_descent:
+            end = _START + finish / speed
+            speeds = Series(np.array([[0.0, 0.0], [_START, speed], [end, speed], [end + _START, 0.0]]), "s")
+            duration = min(end + _START + _STOPPING, LONGEST_RUN)
+            return RunPlan(
+                0.0, self.programs(speeds), duration=duration, is_over=self._is_lost, patience=self.patience
+            )
         return RunPlan(
             0.0,
             self.programs(Series(np.array([[0.0, 0.0], [_START, speed]]), "s")),
@@ -129,6 +154,9 @@ class Grade(Search):
 
     def _is_lost(self, model: Model) -> bool:
         ahead, aside, _ = place_of(model)
+        if self._is_descent:
+            way: float = _CLIMB * self.length + _START * self._chosen["speed"]
+            return math.hypot(ahead, aside) > _RUNAWAY * way
         return (math.hypot(ahead, aside) if self._is_side else -ahead) > _LOST * self.length
 
     def failure(self, values: Values, model: Model) -> str | None:
@@ -137,11 +165,18 @@ class Grade(Search):
         if self._is_side:
             last = np.column_stack([values[axis] for axis in "xyz"])[values["time"] >= _HOLD - _WATCHED]
             return "slid" if np.linalg.norm(last[-1] - last[0]) > _CREEP * self.length * _WATCHED else None
+        if self._is_descent:
+            last = values["time"] >= values["time"][-1] - _START
+            drift = np.hypot(values["speed"][last].mean(), values["lateral_speed"][last].mean())
+            return "slid" if drift > _STOPPED * self._chosen["speed"] else None
         return None if place_of(model)[0] >= _CLIMB * self.length else "stuck"
 
     def measure(self, values: Values, model: Model) -> float:
         ahead, aside, _ = place_of(model)
-        return math.hypot(ahead, aside) if self._is_side else ahead / model.time
+        return math.hypot(ahead, aside) if self._is_side or self._is_descent else ahead / model.time
+
+    def has_stalled(self, values: Values, model: Model) -> bool:
+        return not self._is_descent and super().has_stalled(values, model)
 
     def warnings(self, values: Values, model: Model) -> list[str]:
         if model.ground.layout and not model.ground.layout.is_flat:

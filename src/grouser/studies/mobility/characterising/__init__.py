@@ -1,0 +1,1 @@
+"""Finding by simulation what a vehicle can do on each soil."""

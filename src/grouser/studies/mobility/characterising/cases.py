@@ -1,0 +1,146 @@
+"""The simulations that characterise a vehicle: naming each by what it depends on, and running those not yet stored."""
+
+import contextlib
+import json
+import math
+import tempfile
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any
+
+from grouser.engine.setup import Override, Request
+from grouser.files.cautions import warn
+from grouser.files.documents import Document, parse_key
+from grouser.files.errors import InputError
+from grouser.recording.running import interruptions
+from grouser.scenario.run import Progress
+from grouser.scenario.scenario import Scenario, read_scenario
+from grouser.studies.mobility.characterising.store import CaseStore
+from grouser.studies.sweeps.axes import Axis
+from grouser.studies.sweeps.inputs import digest_of
+from grouser.studies.sweeps.jobs import Jobs
+from grouser.studies.sweeps.store import CRASHED, Outcome
+
+FIRM_GROUND: Document = {"kind": "firm"}
+
+
+class CaseCrashed(InputError):
+    """A case gave no result at all."""
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    name: str  # for people
+    soil: Document
+    keys: Document  # the trial, and the dotted keys of its scenario
+
+
+@dataclass(frozen=True)
+class Cluster:
+    """Where cases run: in so many local processes, or on the Dask cluster at an address."""
+
+    workers: int | None = None
+    scheduler: str | None = None
+    plugins: Sequence[Path] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class _Batch:
+    request: Request
+    cases: Sequence[Case]
+    axes: Sequence[Axis] = ()
+
+    @property
+    def count(self) -> int:
+        return len(self.cases)
+
+    def describe(self, case: int) -> str:
+        return f"the case of {self.cases[case - 1].name}"
+
+    def read_case(self, case: int) -> Scenario:
+        return read_case(self.request, self.cases[case - 1])
+
+
+def read_case(request: Request, case: Case) -> Scenario:
+    keys = {"soil": case.soil, **case.keys}
+    overrides = [Override(parse_key(key), value, f"the case of {case.name}") for key, value in keys.items()]
+    return read_scenario(request.changed(overrides))
+
+
+PLAIN_CASE = Case("level firm ground", FIRM_GROUND, {"trial": "straight"})
+
+
+class CaseRunner:
+    """Gives the outcomes that are stored, and notes the others until it is told to run them.
+
+    Workers start when the first case is run, and stay until `stack` closes.
+    """
+
+    def __init__(
+        self, request: Request, cluster: Cluster, stack: contextlib.ExitStack, progress: Progress
+    ) -> None:
+        self._request, self._cluster, self._stack, self._progress = request, cluster, stack, progress
+        with self._jobs([PLAIN_CASE]) as jobs:
+            # The resolved scenario holds the vehicle and its driveline whole, and names data files by their content.
+            self._vehicle, self._store = digest_of(jobs[1]), CaseStore(jobs.code)
+        self._client: Any = None
+        self._rounds = 0
+        self.missing: dict[str, Case] = {}
+        self.ran = 0
+
+    def outcome(self, case: Case) -> Outcome | None:
+        key = digest_of([self._vehicle, json.dumps([case.soil, case.keys], sort_keys=True)])[:32]
+        if (outcome := self._store.get(key)) is None:
+            self.missing.setdefault(key, case)
+        return outcome
+
+    def run_missing(self) -> None:
+        from grouser.studies.sweeps.cluster import LOCAL_PATIENCE, local_client, remote_client
+        from grouser.studies.sweeps.dispatch import Dispatcher
+
+        keys, cases, self.missing = list(self.missing), list(self.missing.values()), {}
+        scheduler, done, crashes = self._cluster.scheduler, 0, []
+        self._rounds += 1
+
+        def show() -> None:
+            self._progress(
+                f"Simulating, round {self._rounds}: {done} of {len(cases)} cases", done / len(cases)
+            )
+
+        def finish(number: int, outcome: Outcome) -> None:
+            nonlocal done
+            if outcome["status"] == CRASHED or not outcome["summary"]:
+                crashes.append(f"the case of {cases[number - 1].name} could not be run: {outcome['reason']}")
+            elif outcome["status"] != "interrupted":
+                self._store.put(keys[number - 1], outcome)
+            done += 1
+            show()
+
+        with self._jobs(cases) as jobs, interruptions() as interrupted:
+            if self._client is None:
+                self._progress("Starting workers", None)
+                # Later rounds have more cases than the first.
+                workers = (
+                    remote_client(scheduler)
+                    if scheduler
+                    else local_client(self._cluster.workers, 4 * len(cases))
+                )
+                self._client = self._stack.enter_context(workers)
+            show()
+            patience = math.inf if scheduler else LOCAL_PATIENCE
+            Dispatcher(self._client, jobs, range(1, len(cases) + 1), patience).run(finish, interrupted)
+        if interrupted.is_set():
+            raise KeyboardInterrupt
+        if crashes:
+            raise CaseCrashed(f"{crashes[0]}\nThe finished cases are kept.")
+        self.ran += len(cases)
+
+    @contextlib.contextmanager
+    def _jobs(self, cases: Sequence[Case]) -> Iterator[Jobs]:
+        spool: IO[bytes]
+        with tempfile.TemporaryFile() as spool:
+            jobs = Jobs(_Batch(self._request, cases), self._cluster.plugins, spool, self._progress)
+            for warning in jobs.warnings:
+                warn(warning)
+            yield jobs

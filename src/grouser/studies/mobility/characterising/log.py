@@ -1,0 +1,51 @@
+"""The cases that a characterisation rests on, with their warnings."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from grouser.studies.mobility.characterising.cases import Case
+from grouser.studies.sweeps.store import Outcome
+
+# A search that passes or fails over its whole range is an answer here, which the curves hold.
+_ANSWERED = re.compile(r"No [a-z ]+ was found: (every attempt|it fails even)|The limit is a speed asked")
+_NUMBER = re.compile(r"[-+]?\d[\d.,]*(e[-+]?\d+)?")
+
+
+class CaseLog:
+    """Looks cases up, and keeps those that were asked for."""
+
+    def __init__(self, look_up: Callable[[Case], Outcome | None]) -> None:
+        self._look_up = look_up
+        self._rows: dict[str, dict[str, Any]] = {}
+
+    def outcome(self, case: Case) -> Outcome | None:
+        if outcome := self._look_up(case):
+            summary = outcome["summary"]
+            warnings = [text for text in summary["warnings"] if not _ANSWERED.match(text)]
+            row = {"case": case.name, "trial": case.keys["trial"], "status": outcome["status"]}
+            self._rows.setdefault(case.name, row | {"cpu_time": summary["cpu_time"], "warnings": warnings})
+        return outcome
+
+    def warn(self, case: Case, text: str) -> None:
+        if text not in (warnings := self._rows[case.name]["warnings"]):
+            warnings.append(text)
+
+    def set_aside(self, case: Case, why: str) -> None:
+        """Note that the curves do not rest on a case, so that its warnings stay in its own row."""
+        self._rows[case.name]["set_aside"] = why
+
+    @property
+    def rows(self) -> list[dict[str, Any]]:
+        return list(self._rows.values())
+
+    def warnings(self) -> list[str]:
+        """Give each warning once, with its case. Those that differ only in their numbers count as one."""
+        alike: dict[str, list[tuple[str, str]]] = {}
+        for row in self.rows:
+            for text in () if "set_aside" in row else row["warnings"]:
+                alike.setdefault(_NUMBER.sub("", text), []).append((row["case"], text))
+        return [
+            f"In the case of {case}{f' (and {len(others)} more)' if others else ''}: {text}"
+            for (case, text), *others in alike.values()
+        ]

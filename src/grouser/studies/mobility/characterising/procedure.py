@@ -1,0 +1,303 @@
+"""Which cases characterise a vehicle, and the curves that come of them.
+
+Later cases depend on earlier ones. So each function here asks for all that it can already name, and gives None while
+any of that is missing. It is called again when those cases have run.
+"""
+
+import math
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from grouser.engine.settings import FASTEST
+from grouser.files.documents import Document
+from grouser.files.errors import InputError
+from grouser.ground.shapes.roughness import CLASSES, rms_height
+from grouser.studies.mobility.characterising.cases import FIRM_GROUND, Case
+from grouser.studies.mobility.characterising.log import CaseLog
+from grouser.studies.mobility.curves import Build, Capability, Points, SlopeLimits, SoilCurves
+from grouser.studies.mobility.land.soils import AreaSoil
+from grouser.studies.mobility.land.survey import AreaSurvey
+from grouser.studies.sweeps.store import Outcome
+
+LONGEST_WAVE = 18.3  # m; RMS roughness leaves out longer waves, as is usual with its 60 ft
+
+_SLOPES = {"climb": "", "descent": "descent_", "side": "side_slope_"}  # each with the prefix of its figures
+_UPHILL = (0.1, 0.25, 0.5, 0.75, 1.0)  # of the limit: the grades that are driven first
+_DOWNHILL = (0.1, 0.4, 1.0)
+_GRADE_STEP = 0.005  # all grades are multiples of this
+_NEAR_SPEEDS = 1.08  # no grade is tried between two whose speeds are within this ratio
+_PREDICTED = 0.03  # nor on either side of one whose speed was interpolated so well
+_SLOW_RATE = 20.0  # Hz, of a record from which only a mean is taken
+_USUAL_RESISTANCE = 0.06  # of the weight; it only sizes the time that a run is given
+_TIME_CONSTANTS = 5
+_SHORTEST_RUN, _SHORTEST_GEARED_RUN, _LONGEST_RUN = 30.0, 90.0, 360.0  # in units of sqrt(length / g)
+_NOTABLE_YAW = 0.3  # rad; the grade ahead is then 4% less than the slope
+_STOPPED = 0.1  # of the speed from which it brakes
+# Sizes are shares of the vehicle's length. Rougher ground and higher obstacles are tried if the area has them.
+_LEAST_ROUGHNESS, _USUAL_ROUGHNESS = 0.002, 0.008
+_HEIGHTS = (0.02, 0.03, 0.045, 0.065, 0.09, 0.12, 0.16, 0.2, 0.25, 0.3)
+_USUAL_HEIGHT = 0.06
+_RIDE_LENGTHS, _LONGEST_RIDE = 35, 150.0  # of the vehicle, and in m
+_CRAWL = 0.075  # Froude number
+
+
+class Procedure:
+    def __init__(self, log: CaseLog, vehicle: Build, has_driveline: bool, point: str | None) -> None:
+        self._log, self._vehicle, self._has_driveline = log, vehicle, has_driveline
+        self._point = {"point": point} if point else {}
+        self._time_scale = math.sqrt(vehicle.length / vehicle.gravity)
+
+    def capability(self, soils: list[AreaSoil], area: AreaSurvey) -> Capability | None:
+        case = self._throttle_case(FIRM_GROUND, "firm", 0.0)
+        outcome = self._log.outcome(case)
+        top_speed = self._held_speed(case, outcome) if outcome else None
+        if outcome and not top_speed:
+            raise InputError(
+                f"{self._vehicle.name} cannot drive on level firm ground at full throttle "
+                f"({outcome['reason'] or 'it made no headway'}); see why with the trial straight and throttle = 1"
+            )
+        curves = {
+            number: self._soil(soils[number], top_speed, area.roughest[number])
+            for number in sorted(area.soils)
+        }
+        shock = self._shock(top_speed, area.highest_obstacle) if top_speed else None
+        if top_speed is None or shock is None or None in curves.values():
+            return None
+        vehicle = replace(self._vehicle, top_speed=min(top_speed, self._vehicle.top_speed))
+        return Capability(vehicle, {number: each for number, each in curves.items() if each}, shock)
+
+    def _soil(self, soil: AreaSoil, top_speed: float | None, roughest: float) -> SoilCurves | None:
+        limits = self._limits(soil.document, soil.name)
+        samples = [
+            self._limits(
+                sample, f"{soil.name} with {', '.join(f'{key} {sample[key]}' for key in soil.ranges)}"
+            )
+            for sample in soil.samples
+        ]
+        if limits is None or top_speed is None:
+            return None
+        speeds: Points | None = []
+        braking: Points | None = []
+        ride: Points | None = []
+        if limits.least >= 0:
+            ride = self._ride(soil, top_speed, roughest)
+            speeds = self._speeds(soil, limits, top_speed)
+            braking = self._braking(soil, limits, dict(speeds)[0.0]) if speeds else None
+        if speeds is None or braking is None or ride is None or None in samples:
+            return None
+        return SoilCurves(soil.name, limits, speeds, braking, ride, tuple(filter(None, samples)))
+
+    def _slope_case(self, soil: Document, name: str, slope: str) -> Case:
+        words = "side slope" if slope == "side" else slope
+        return Case(f"the steepest {words} on {name}", soil, {"trial": "grade", "slope": slope})
+
+    def _limits(self, soil: Document, name: str) -> SlopeLimits | None:
+        cases = {slope: self._slope_case(soil, name, slope) for slope in _SLOPES}
+        outcomes = {slope: self._log.outcome(case) for slope, case in cases.items()}
+        if None in outcomes.values():
+            return None
+        limits = {}
+        for slope, outcome in outcomes.items():
+            assert outcome
+            passed = _best_attempt(cases[slope], outcome, _SLOPES[slope])
+            limits[slope] = passed["value"] if passed else None
+            if passed is None:
+                self._log.set_aside(cases[slope], "It failed on level ground.")
+        return SlopeLimits(**limits)
+
+    def _throttle_case(self, soil: Document, name: str, grade: float, top_speed: float | None = None) -> Case:
+        """At a constant power P, a speed v is neared with the time constant m v^2 / P."""
+        vehicle = self._vehicle
+        speed = vehicle.power / (vehicle.mass * vehicle.gravity * (_USUAL_RESISTANCE + max(grade, 0.0)))
+        needed = _TIME_CONSTANTS * vehicle.mass * speed**2 / vehicle.power
+        shortest = _SHORTEST_GEARED_RUN if self._has_driveline else _SHORTEST_RUN
+        duration = math.ceil(np.clip(needed, shortest * self._time_scale, _LONGEST_RUN * self._time_scale))
+        keys = {
+            "trial": "straight",
+            "throttle": 1,
+            "grade": grade,
+            "duration": duration,
+            "sample_rate": _SLOW_RATE,
+        }
+        if grade < 0:
+            keys["until"] = f"speed > {top_speed:.6g} m/s"
+        return Case(f"full throttle at {100 * grade:g}% on {name}", soil, keys)
+
+    def _held_speed(self, case: Case, outcome: Outcome) -> float | None:
+        summary = outcome["summary"]
+        if outcome["status"] != "ok":
+            return None
+        if summary["finish"]:
+            return math.inf
+        if abs(summary["mean"]["yaw"]) > _NOTABLE_YAW and case.keys["grade"]:
+            return None
+        speed = summary["result"]["mean_speed"]
+        return float(speed) if speed and speed > 0 else None
+
+    def _speeds(self, soil: AreaSoil, limits: SlopeLimits, top_speed: float) -> Points | None:
+        """Drive at full throttle on a few grades, and then between any two where the curve may have a step."""
+        climb = self._slope_case(soil.document, soil.name, "climb")
+        searched = self._log.outcome(climb)
+        assert searched and limits.climb is not None and limits.descent is not None
+        crawls = sorted(
+            (row["value"], row["measure"])
+            for row in searched["summary"]["attempts"]
+            if row["verdict"] == "passed"
+        )
+        speeds: dict[float, float | None] = {}
+
+        def drive(grade: float) -> float | None:
+            case = self._throttle_case(soil.document, soil.name, grade, top_speed)
+            if grade not in speeds and (outcome := self._log.outcome(case)):
+                held = self._held_speed(case, outcome)
+                # At full throttle it may dig in or rear up where it climbs at a crawl.
+                crawl = float(np.interp(grade, *np.array(crawls).T))
+                if held is None or held < min(crawl, self._stalling_speed):
+                    self._log.set_aside(
+                        case, "It held no speed at full throttle, so that of a crawl is used."
+                    )
+                    held = min(crawl, self._stalling_speed) if grade >= 0 else speeds.get(0.0) or crawl
+                    if outcome["status"] in ("diverged", "failed"):
+                        self._log.warn(
+                            climb,
+                            f"The run at full throttle at {grade:.1%} {outcome['status']}: {outcome['reason']}.",
+                        )
+                speeds[grade] = min(held, top_speed)
+            return speeds.setdefault(grade, None)
+
+        def refine(low: float, high: float) -> None:
+            slow, fast, middle = speeds[high], speeds[low], _on_step((low + high) / 2)
+            if not (slow and fast) or middle in (low, high) or max(fast / slow, slow / fast) < _NEAR_SPEEDS:
+                return
+            expected = 1 / np.interp(middle, (low, high), (1 / fast, 1 / slow))
+            if (speed := drive(middle)) and abs(speed / expected - 1) > _PREDICTED:
+                refine(low, middle)
+                refine(middle, high)
+
+        level = drive(0.0)
+        for share in _UPHILL:
+            drive(_on_step(share * limits.climb))
+        if level and level < top_speed:
+            for share in _DOWNHILL:
+                drive(_on_step(-share * limits.descent))
+        for low, high in pairwise(sorted(speeds)):
+            refine(low, high)
+        known = sorted((grade, speed) for grade, speed in speeds.items() if speed)
+        return known if len(known) == len(speeds) else None
+
+    @property
+    def _stalling_speed(self) -> float:
+        """The speed up to which the power can pull the whole weight. An ideal drive's crawl knows no limit."""
+        return self._vehicle.power / (self._vehicle.mass * self._vehicle.gravity)
+
+    def _braking(self, soil: AreaSoil, limits: SlopeLimits, level_speed: float) -> Points | None:
+        """Brake fully on the level and halfway to the limit. Just beyond it the brakes only balance the slope."""
+        assert limits.descent is not None
+        speed = float(f"{min(level_speed, self._vehicle.length / self._time_scale):.3g}")
+        beyond = limits.descent + 2 * _GRADE_STEP
+        points, is_complete = {-beyond: beyond}, True
+        for grade in (_on_step(-limits.descent / 2), 0.0):
+            keys = {"trial": "straight", "speed": speed, "brake": 1, "grade": grade}
+            keys |= {
+                "until": f"speed < {_STOPPED * speed:.6g} m/s",
+                "duration": math.ceil(60 * self._time_scale),
+            }
+            case = Case(f"full braking at {100 * grade:g}% on {soil.name}", soil.document, keys)
+            if (outcome := self._log.outcome(case)) is None:
+                is_complete = False
+            elif (
+                outcome["status"] == "ok"
+                and outcome["summary"]["finish"]
+                and outcome["summary"]["result"]["distance"]
+            ):
+                deceleration = (1 - _STOPPED**2) * speed**2 / (2 * outcome["summary"]["result"]["distance"])
+                points[grade] = deceleration / self._vehicle.gravity * math.hypot(1, grade) - grade
+            else:
+                self._log.set_aside(
+                    case, "It did not stop upright, so the force at the steepest descent is used."
+                )
+        return sorted(points.items()) if is_complete else None
+
+    def _ride(self, soil: AreaSoil, top_speed: float, roughest: float) -> Points | None:
+        length, sizes = self._vehicle.length, {name: rms_height(name, LONGEST_WAVE) for name in CLASSES}
+        names = [name for name in CLASSES if sizes[name] >= _LEAST_ROUGHNESS * length] or [CLASSES[-1]]
+        distance = round(max(min(_RIDE_LENGTHS * length, _LONGEST_RIDE), 4 * length), 1)
+        cases = [
+            Case(
+                f"the ride at {1000 * sizes[name]:.0f} mm RMS on {soil.name}",
+                soil.document,
+                {"trial": "ride", "ground.roughness.iso_class": name, "distance": distance},
+            )
+            for name in names
+        ]
+        wanted = max(roughest, _USUAL_ROUGHNESS * length)
+        return self._speed_limits([sizes[name] for name in names], cases, wanted, top_speed)
+
+    def _shock(self, top_speed: float, highest: float) -> Points | None:
+        """A half-round on soil would be made of that soil, and be crushed. Logs and rocks are hard on any."""
+        heights = [float(f"{share * self._vehicle.length:.2g}") for share in _HEIGHTS]
+        cases = [
+            Case(
+                f"the shock on {1000 * height:.0f} mm", FIRM_GROUND, {"trial": "half-round", "height": height}
+            )
+            for height in heights
+        ]
+        return self._speed_limits(
+            heights, cases, max(highest, _USUAL_HEIGHT * self._vehicle.length), top_speed
+        )
+
+    def _speed_limits(
+        self, sizes: list[float], cases: list[Case], wanted: float, top_speed: float
+    ) -> Points | None:
+        """Search for the speed limit at each size, up to the first that is as large as the one wanted."""
+        lowest = float(f"{min(_CRAWL * self._vehicle.length / self._time_scale, top_speed / 4):.1g}")
+        highest = float(f"{min(1.05 * top_speed, FASTEST):.3g}")
+        count = int(np.searchsorted(sizes, wanted * (1 - 1e-6))) + 1
+        points, is_complete = [], True
+        for size, plain in zip(sizes[:count], cases, strict=False):
+            case = replace(
+                plain,
+                keys=plain.keys
+                | self._point
+                | {"lowest": lowest, "highest": highest, "resolution": lowest / 5},
+            )
+            if (outcome := self._log.outcome(case)) is None:
+                is_complete = False
+                continue
+            result, passed = outcome["summary"]["result"], _best_attempt(case, outcome, "")
+            if passed:
+                # The limit is a speed asked of the drive, of which slip takes a part.
+                speed = (
+                    min(passed["value"], result["mean_speed"] or math.inf)
+                    if result["search"] == "found"
+                    else passed["value"]
+                )
+            elif result["limited_by"] in ("absorbed power", "shock"):
+                speed = lowest
+                self._log.warn(
+                    case,
+                    f"Even at {lowest:g} m/s the {result['limited_by']} is over its limit. The map takes that speed.",
+                )
+            else:
+                speed = 0.0
+                self._log.set_aside(case, f"It failed at the lowest speed ({result['limited_by']}).")
+            points.append((size, speed))
+        return points if is_complete else None
+
+
+def _on_step(grade: float) -> float:
+    return round(round(grade / _GRADE_STEP) * _GRADE_STEP, 6) + 0.0
+
+
+def _best_attempt(case: Case, outcome: Outcome, prefix: str) -> dict[str, Any] | None:
+    """Give the highest attempt of a search that passed. One that was abandoned warns of that itself."""
+    summary = outcome["summary"]
+    passed = [row for row in summary["attempts"] if row["verdict"] == "passed"]
+    if not passed and summary["result"][f"{prefix}search"] == "abandoned":
+        raise InputError(
+            f"the case of {case.name} gave no result, since it {outcome['status']}: {outcome['reason']}"
+        )
+    return max(passed, key=lambda row: row["value"], default=None)

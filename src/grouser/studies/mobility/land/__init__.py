@@ -1,0 +1,1 @@
+"""What lies on the terrain: soil, land cover and roughness, from rasters and polygons."""
