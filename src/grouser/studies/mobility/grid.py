@@ -79,7 +79,7 @@ class CellGrid:
 
     @property
     def _middle(self) -> Array:
-        return np.array([[self.columns - 1, self.rows - 1]]) / 2
+        return np.array([[(self.columns - 1) / 2, (self.rows - 1) / 2]])
 
     def _steps_at(self, places: Array) -> Array:
         on_map = self.placement[:, :2].T  # a row for each step
