@@ -102,7 +102,7 @@ class NetworkParameters:
 
     def check_all_used(self) -> None:
         for name, parameter in self._declared.items():
-            is_changed = any(key[0] == "parameters" for key in parameter.source.options)
+            is_changed = any(key[:1] == ("parameters",) for key in parameter.source.options)
             is_shipped = parameter.source.folder.is_relative_to(SHIPPED) and not is_changed
             if name not in self._values.known and not is_shipped:
                 remedy = "remove it" if parameter.declaration else suggest(name, self._values.known)
