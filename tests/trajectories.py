@@ -87,10 +87,11 @@ def _turn(options):
 
 @contextmanager
 def as_released():
-    """Within this, bands and tires are built without the two corrections, and every effect is off by default."""
+    """Within this, bands and tires lack the two corrections, and the effects and the joints' filter are off."""
     sag = BandDesign.strand_sag
     with (
         mock.patch("grouser.engine.settings.EVERY_EFFECT", Effects.model_validate(False)),
+        mock.patch("grouser.engine.settings._FILTERS_JOINTS", False),
         mock.patch("grouser.running_gear.tire.packing._ROCKING_PLAY", 0.0),
         mock.patch.object(PackedBand, "_circulation", lambda self: 0.0),
         mock.patch.object(BandDesign, "strand_sag", lambda *arguments: (*sag(*arguments)[:2], 0.0)),

@@ -172,13 +172,15 @@ def test_a_resistance_that_is_given_replaces_the_losses():
 
 
 @pytest.mark.parametrize("vehicle", ["carrier", "heavy", "crawler", "robot"])
-def test_the_losses_do_not_shorten_the_step(vehicle):
+@pytest.mark.parametrize("joint_filter", [False, True])
+def test_the_losses_do_not_shorten_the_step(vehicle, joint_filter):
+    """The filter leaves the hinge alone, so there its sticking may cost the next step that divides 10 ms."""
     steps = []
     for is_on in (True, False):
-        options = {"vehicle": vehicle, "effects": {"running_losses": is_on}}
+        options = {"vehicle": vehicle, "effects": {"running_losses": is_on}, "joint_filter": joint_filter}
         setup = read_setup(Request(Source("the test", {})).changed(keyword_overrides(options)))
         steps.append(Model(setup.vehicle, setup.ground, setup.settings, setup.driveline).step)
-    assert steps[0] >= steps[1]
+    assert round(0.01 / steps[0]) <= round(0.01 / steps[1]) + joint_filter
 
 
 def test_a_sprocket_has_no_tire():

@@ -32,7 +32,7 @@ from grouser.engine.step_bound import tree_springs
 from grouser.files.documents import Source
 from grouser.multibody.dynamics import refresh_tree
 from grouser.multibody.elements import apply_elements
-from grouser.multibody.step_bound import SAFETY, bound_of, room_left, step_within
+from grouser.multibody.step_bound import bound_of, room_left, step_within
 from grouser.numerics.channels import Channel
 from grouser.numerics.constants import GRAVITY
 from grouser.numerics.structs import Array, Table
@@ -45,7 +45,8 @@ from grouser.vehicle.solids import shape_solids
 from grouser.vehicle.vehicle import Vehicle
 
 _SHORTEST_STEP = 1e-7
-_TICK = 1e-3  # s between refreshes, at the default step
+_SHORT_TICK = 1e-3  # s between refreshes, at the default step, for a record with more samples than usual
+_TICKS_IN_SAMPLE = 2.5  # that a longer tick must leave
 
 IDLE = Table(RunControl, distance=math.inf)
 
@@ -70,7 +71,7 @@ class Model:
         equipment: Sequence[Callable[["Model"], Equipment]] = (),
     ) -> None:
         self.vehicle, self.ground, self.settings = vehicle, ground, settings
-        equipped = equip(vehicle, ground, settings.tracks == "band")
+        equipped = equip(vehicle, ground, settings.tracks == "band", settings.filters_joints)
         site, fixed_step = equipped.site, equipped.fixed_step
         self.tree = tree = site.tree
         self.elements, self.conditions = site.elements, site.conditions
@@ -88,22 +89,21 @@ class Model:
         springs = tree_springs(tree, self.elements, self.skids, springs)
         mass_matrix = tree.mass_matrix()
         bounds = [bound_of(mass_matrix, springs), *gear.own_bounds()]
-        self.bound = min(bounds, key=lambda bound: bound.step)
+        self.bound = min(bounds, key=lambda bound: bound.safe_step)
         if self.bound.step < _SHORTEST_STEP:
             raise vehicle.source.error(
                 (),
                 f"{self.bound.cause} would need a step of {self.bound.step:.2g} s; check stiffness and mass there",
             )
-        self.safe_step = step_within(
-            min(SAFETY * self.bound.step, gear.longest_step, self.drive.longest_step)
-        )
+        self.safe_step = step_within(min(self.bound.safe_step, gear.longest_step, self.drive.longest_step))
         self.step = self.safe_step * settings.step_scale
+        for support in gear.supports:
+            support.set_step(min(self.step, self.safe_step))
         self.room = room_left(mass_matrix, springs, self.safe_step)
         self.solid_parts = [*shape_solids(vehicle), *(s for unit in gear.supports for s in unit.solids())]
         self.solids = self._pack_solids(site)
         self.hull_box = None if shapes else PackedHullBox(vehicle, tree.motions, site.solid_ground)
-        # A smaller step shortens the tick with it, so that the errors of both shrink together.
-        tick_steps = max(1, round(_TICK / max(self.safe_step, self.step)))
+        tick_steps = self._steps_in(min(support.tick for support in gear.supports))
         self.clock, self.gauges = Table(Clock, step=self.step, tick_steps=tick_steps), Table(HullMeasures)
         self.centre_height = float(
             tree.bodies[0].centre[2] - gear.lowest_point
@@ -113,6 +113,16 @@ class Model:
         self.conditions["is_levelled"] = 1
         lowest = min([gear.lowest_point, *(tree.locate(s.body, s.points)[:, 2].min() for s in self.skids)])
         self.shift(np.array([*-tree.bodies[0].centre[:2], -lowest]))
+
+    def _steps_in(self, tick: float) -> int:
+        """A smaller step shortens the tick with it, so that the errors of both shrink together."""
+        return max(1, round(tick / max(self.safe_step, self.step)))
+
+    def fit_tick(self, sample_rate: float) -> None:
+        """Shorten the tick if a record at this rate needs that, since it reads the channels at each tick."""
+        most = self._steps_in(max(_SHORT_TICK, 1 / (_TICKS_IN_SAMPLE * sample_rate)))
+        for field in ("tick_steps", "until_tick"):
+            self.clock[field] = min(self.clock.item(field), most)
 
     def _pack_solids(self, site: ModelParts) -> PackedSolids:
         parts = [part for part in self.solid_parts if part.meets_ground]

@@ -16,6 +16,7 @@ FASTEST = 60.0  # m/s
 LONGEST_RUN = 36000.0  # s
 FINEST_STEP_SCALE = 0.01
 
+_FILTERS_JOINTS = True  # by default
 _STEEPEST_GRADE = 3.0
 _LEAST_GRAVITY, _MOST_GRAVITY = (
     0.1,
@@ -47,6 +48,9 @@ class Settings(Spec):
     tracks: Literal["links", "band"] = "links"  # the track model; default: `"links"`, or as the vehicle says
     # multiplies the automatic step; halve it to see whether a result depends on the step
     step_scale: Annotated[float, quantity("", least=FINEST_STEP_SCALE, most=100)] = 1.0
+    # lets links take about twice the step, at some cost to single peaks of pin force and tension; set it to false to
+    # size parts from those; default: true
+    joint_filter: bool | None = None
     # `one-sided` takes all of `delta_v` from the inner track
     turning: Literal["symmetric", "one-sided"] = "symmetric"
     # of the sprockets' speed, without a driveline
@@ -57,6 +61,10 @@ class Settings(Spec):
     @property
     def active_effects(self) -> Effects:
         return EVERY_EFFECT if self.effects is None else self.effects
+
+    @property
+    def filters_joints(self) -> bool:
+        return _FILTERS_JOINTS if self.joint_filter is None else self.joint_filter
 
     @property
     def surface_gravity(self) -> float:

@@ -216,6 +216,8 @@ def _read_setup(request: Request) -> Setup:
         if "tracks" in given:
             raise source.error(("tracks",), "this has no effect on a wheeled vehicle; remove it")
         del document["tracks"]
+    if "joint_filter" in given and not (vehicle.tracks and settings.tracks == "links"):
+        raise source.error(("joint_filter",), "this has an effect only on tracks of links; remove it")
     if not soils.has_firm_ground:
         del document["friction"]
     vehicle_files = {name: path for part in vehicle.sources() for name, path in part.files.items()}

@@ -23,6 +23,11 @@ _COMMON_PERIOD = 0.01  # s; the default step divides it, so that usual control p
 class Bound:
     step: float  # s
     cause: str
+    safety: float = SAFETY  # 1 if its margin is in `step` already
+
+    @property
+    def safe_step(self) -> float:
+        return self.safety * self.step
 
 
 @dataclass(frozen=True, eq=False)

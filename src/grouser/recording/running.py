@@ -121,6 +121,7 @@ def run_plan(
 def start_plan(
     model: Model, meter: Meter, plan: RunPlan, sample_rate: float
 ) -> tuple["PlanRunner", Recorder]:
+    model.fit_tick(sample_rate)
     stepper = Stepper(model, meter, plan.patience)
     stepper.start()
     recorder = Recorder(meter, sample_rate, max(LONGEST_CHUNK, model.step) + 1 / sample_rate, plan.until)

@@ -33,6 +33,7 @@ class ModelParts:
     elements: PackedElements
     ground: Ground
     conditions: Table[Conditions]
+    filters_joints: bool = False  # of tracks of links
     collisions: Collisions = field(default_factory=Collisions)
     lazy: list[PackedLazyTables] = field(default_factory=list)  # which a world copies only when they are used
 
@@ -79,6 +80,7 @@ class Unit(ABC):
 
     mass: float = 0.0  # kg, beside that of the vehicle's bodies
     longest_step: float = math.inf  # s, whatever the bound allows, for accuracy
+    tick: float = 1e-3  # s, the longest time between two refreshes at the default step
 
     @abstractmethod
     def stages(self, commands: Table[Commands]) -> list[dict[str, Any]]:
@@ -112,6 +114,9 @@ class Support(Unit):
     def own_bounds(self) -> list[Bound]:
         """Give the step bounds of its bodies that are not in the tree."""
         return []
+
+    def set_step(self, step: float) -> None:
+        """Learn, once, the longest step that is meant to be stable."""
 
     def loose_bodies(self) -> dict[str, Table[Any]]:
         """Give its bodies that are not in the tree, by kind. Each table has a position, a rotation and a spin."""

@@ -34,13 +34,17 @@ class Equipped:
     fixed_step: float | None  # s, if stops and the like are softened for a step instead of shortening it
 
 
-def equip(vehicle: Vehicle, ground: Ground, has_bands: bool) -> Equipped:
+def equip(vehicle: Vehicle, ground: Ground, has_bands: bool, filters_joints: bool) -> Equipped:
     """Leave the tree as it is drawn, with every loop closed, ready to be lowered onto the ground."""
     layout = _band_layout(vehicle) if has_bands and vehicle.tracks else None
     step = band_step(vehicle.tracks[0].design) if layout else None
     tree = PackedTree(layout.bodies if layout else vehicle.assembly.bodies)
     site = ModelParts(
-        tree, PackedElements(vehicle.assembly.elements, tree, step), ground, ground.new_conditions()
+        tree,
+        PackedElements(vehicle.assembly.elements, tree, step),
+        ground,
+        ground.new_conditions(),
+        filters_joints,
     )
     units: list[Unit] = [*(_bands(vehicle, layout, step, site) if layout and step else _links(vehicle, site))]
     if not (vehicle.has_one_pair and vehicle.steering == "skid"):

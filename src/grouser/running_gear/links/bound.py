@@ -2,12 +2,15 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from grouser.multibody.packing import PackedTree
 from grouser.multibody.step_bound import Bound, Spring, bound_of
 from grouser.numerics.structs import Array
+from grouser.numerics.values import Vec
+from grouser.numerics.vectors import cross
 from grouser.running_gear.track.design import InstalledTrack
 from grouser.running_gear.track.losses import joint_constants, wheel_constants
 from grouser.running_gear.track.spec import ConnectorSpec, ShoeSpec
@@ -15,42 +18,71 @@ from grouser.running_gear.track.spec import ConnectorSpec, ShoeSpec
 _AXES = np.eye(3)
 
 
-def track_bound(track: InstalledTrack) -> Bound:
-    link = track.design.link
-    contacts = list(_link_contacts(track))
+@dataclass(frozen=True, eq=False)
+class ChainBody:
+    """A link or a connector, as the bounds see it. Its six motions are along and about its own axes."""
 
-    def piece_bound(piece: ShoeSpec | ConnectorSpec, length: float, height: float, count: float) -> Bound:
-        mass = np.diag([piece.mass] * 3 + list(piece.inertia))
-        own = contacts if piece is link.shoe else []
-        return bound_of(mass, [*own, *_pin_springs(track, length, height, count)])
+    masses: Array  # kg and kg m2, for each motion
+    length: float  # m, from pin to pin
+    pin_height: float  # m
+    contacts: list[Spring]  # all that it can meet
 
-    if link.connector is None:
-        return piece_bound(link.shoe, link.pitch, link.shoe.pin_height, 2.0)
-    splits = [
-        (
-            piece_bound(link.shoe, link.chords[0], link.shoe.pin_height, 1 + t),
-            piece_bound(link.connector, link.pin_spacing, 0.0, 1 + 1 / t),
+    def pin_motion(self, end: int) -> Array:
+        """Give the matrix from its motions to those at its front pin, for an `end` of 1, or at its rear pin, for -1."""
+        pin = (end * self.length / 2, 0.0, self.pin_height)
+        return np.array([*(_along(axis, pin) for axis in range(3)), *(_about(axis) for axis in range(3))])
+
+    @property
+    def mass_at_pin(self) -> float:
+        """The kg that a blow across the track meets at a pin."""
+        return float(1 / np.sum(self.pin_motion(1)[2] ** 2 / self.masses))
+
+
+def chain_bodies(track: InstalledTrack) -> list[ChainBody]:
+    """Give the bodies of one pitch."""
+    design, link = track.design, track.design.link
+
+    def body(piece: ShoeSpec | ConnectorSpec, length: float, height: float, *contacts: Spring) -> ChainBody:
+        name, pin = f"the {design.name} sprocket's teeth", (length / 2, 0.0, height)
+        teeth = [Spring(name, _along(axis, pin), *design.tooth_spring_damper()) for axis in (0, 2)]
+        return ChainBody(
+            np.array([piece.mass] * 3 + list(piece.inertia)), length, height, [*contacts, *teeth]
         )
-        for t in np.geomspace(0.5, 32, 13)
+
+    shoe = body(link.shoe, link.chords[0], link.shoe.pin_height, *_link_contacts(track))
+    return [shoe, body(link.connector, link.pin_spacing, 0.0)] if link.connector else [shoe]
+
+
+def track_bound(track: InstalledTrack) -> Bound:
+    """Give the bound without the filter."""
+
+    def body_bound(body: ChainBody, count: float) -> Bound:
+        return bound_of(np.diag(body.masses), [*body.contacts, *_joint_springs(track, body, count)])
+
+    bodies = chain_bodies(track)
+    if len(bodies) == 1:
+        return body_bound(bodies[0], 2.0)
+    splits = [
+        (body_bound(bodies[0], 1 + t), body_bound(bodies[1], 1 + 1 / t)) for t in np.geomspace(0.5, 32, 13)
     ]
     return max((min(pair, key=lambda bound: bound.step) for pair in splits), key=lambda bound: bound.step)
 
 
 def _along(axis: int, point: Sequence[float] | Array) -> Array:
-    return np.concatenate([_AXES[axis], np.cross(point, _AXES[axis])])
+    return np.array([*_AXES[axis], *cross(Vec(*point), Vec(*_AXES[axis]))])
 
 
 def _about(axis: int) -> Array:
     return np.concatenate([np.zeros(3), _AXES[axis]])
 
 
-def _pin_springs(installed: InstalledTrack, length: float, height: float, count: float) -> Iterator[Spring]:
+def _joint_springs(installed: InstalledTrack, body: ChainBody, count: float) -> Iterator[Spring]:
     track = installed.design
     bushing = {name: count * np.asarray(value) for name, value in joint_constants(installed).items()}
     name = f"the joints between the {track.name} track's links"
     for end in (-1, 1):
         for axis in range(3):
-            gradient = _along(axis, (end * length / 2, 0.0, height))
+            gradient = _along(axis, (end * body.length / 2, 0.0, body.pin_height))
             yield Spring(name, gradient, bushing["stiffness"][axis], bushing["damping"][axis])
             yield Spring(
                 name, _about(axis), bushing["angular_stiffness"][axis], bushing["angular_damping"][axis]
@@ -58,9 +90,6 @@ def _pin_springs(installed: InstalledTrack, length: float, height: float, count:
         yield Spring(
             name, _about(1), float(bushing["friction_stiffness"]), float(bushing["friction_damping"])
         )
-    for axis in (0, 2):
-        gradient = _along(axis, (length / 2, 0.0, height))
-        yield Spring(f"the {track.name} sprocket's teeth", gradient, *track.tooth_spring_damper())
 
 
 def _drag_spring(constants: dict[str, float]) -> tuple[float, float]:

@@ -37,6 +37,11 @@ def _tread(track: Track, run: GroundRun, per_link: int, step: float) -> None:
             probe, lever = probes[index * per_link + point], link.rotation @ track.pad[point].offset
             probe.position = link.position + lever
             probe.velocity = link.velocity + cross(link.spin, lever)
+    # The fading rises so steeply with the overrun that it would overshoot if it were held for a tick.
+    if track.shear_law.distance > 0.0:
+        _fade_overruns(track, probes)
+        if patch.part == WITHOUT_HARD:
+            _fade_overruns(track, part(hard_patch(patch).probes, run.first * per_link, len(probes)))
 
     call(patch.law, patch, run.first * per_link, len(probes), step)
 
@@ -57,6 +62,15 @@ def _tread(track: Track, run: GroundRun, per_link: int, step: float) -> None:
         footprint.sideways_integral += dot(shear, link.rotation.y) * step
         deepest = max(deepest, depth)
     track.state.sinkage = deepest
+
+
+@routine
+def _fade_overruns(track: Track, probes: Rows[Probe]) -> None:
+    law = track.shear_law
+    for probe in probes:
+        overrun = norm(probe.overrun) / (track.patch.stiffness * probe.area)
+        has_play = (probe.missing_grip > 0.0) & (probe.farthest > 0.0) & (probe.debt < law.most_debt)
+        probe.fading = choose(has_play, overrun_fading(law, overrun, probe.missing_grip), 0.0)
 
 
 @routine
@@ -98,10 +112,7 @@ def _renew_grip(track: Track, probes: Rows[Probe]) -> None:
                 probe.farthest = max(probe.farthest, norm(probe.slid))
                 sliding = norm(across(probe.velocity, probe.normal))
                 missing = missing_grip(law, probe.farthest, sliding, dot(probe.normal, up))
-                overrun = norm(probe.overrun) / (track.patch.stiffness * probe.area)
-                has_play = missing > 0.0 and probe.farthest > 0.0 and probe.debt < law.most_debt
                 probe.missing_grip, probe.side = missing, track.links[index].rotation.y
-                probe.fading = choose(has_play, overrun_fading(law, overrun, missing), 0.0)
 
 
 @inline

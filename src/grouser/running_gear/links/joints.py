@@ -1,14 +1,14 @@
-"""The joints between links, and the links' own motion. Both loops vectorise."""
+"""The joints between links, and the links' own motion. All loops vectorise."""
 
 import math
 
 from grouser.contact.probes import is_resisting
 from grouser.numerics.compiling import inline, routine
 from grouser.numerics.intrinsics import choose, padded, part
-from grouser.numerics.structs import LANES, Rows
+from grouser.numerics.structs import Rows
 from grouser.numerics.values import Vec
 from grouser.numerics.vectors import TINY, cross, dot, into, rotation_of, times, turned
-from grouser.running_gear.links.tables import Joint, Link, Piece, Track, front_pin
+from grouser.running_gear.links.tables import Joint, Link, Piece, Track, front_pin, past_velocity, whole_lanes
 from grouser.running_gear.track.sticking import stick_or_slip
 
 
@@ -16,7 +16,7 @@ from grouser.running_gear.track.sticking import stick_or_slip
 def join_links(track: Track, step: float) -> None:
     """Set every body's loads to those of its joints. Contacts then add to them."""
     links, connectors = track.links, track.connectors
-    rows = (len(links) + LANES - 1) // LANES * LANES
+    rows = whole_lanes(len(links))
     behind, piece, joints = links, track.link, track.joints
     if len(connectors):
         _join(track, links, track.link, part(padded(connectors), 0, rows), track.connector, joints, step)
@@ -32,9 +32,11 @@ def join_links(track: Track, step: float) -> None:
 @inline
 def hinge_angle(cosine: float, sine: float) -> float:
     """Give atan2 without a call, from a Padé form of the half angle's tangent: within 0.03 % up to 90 degrees."""
-    t = sine / max(1.0 + cosine, 0.1)
-    t2 = t * t
-    return 2.0 * t * (945.0 + t2 * (735.0 + 64.0 * t2)) / (945.0 + t2 * (1050.0 + 225.0 * t2))
+    run = max(1.0 + cosine, 0.1)  # the tangent is the sine over this
+    s2, r2 = sine * sine, run * run
+    shared = 945.0 * r2 * r2
+    above, below = shared + s2 * (735.0 * r2 + 64.0 * s2), shared + s2 * (1050.0 * r2 + 225.0 * s2)
+    return 2.0 * sine * above / (run * below)
 
 
 @routine
@@ -55,27 +57,38 @@ def _join(
     # While the vehicle settles, the tension must be free to even out round the loop.
     pin_lever = choose(is_resisting(track.patch), bushing.pin_lever, 0.0)
     hysteresis = choose(is_resisting(track.patch), bushing.hysteresis, 0.0)
+    lag = track.lag * step
+    # Two short loops are faster than one long one: the processor overlaps their rounds.
     for index in range(len(fronts)):
         rear, front, joint = padded(rears)[index], fronts[index], padded(joints)[index]
         axes, front_axes = rear.rotation, front.rotation
         front_lever = front_axes.z * front_piece.pin_height - front_axes.x * front_piece.half_length
         rear_lever = front.position - rear.position + front_lever
-        velocity = (
-            front.velocity + cross(front.spin, front_lever) - rear.velocity - cross(rear.spin, rear_lever)
-        )
+        velocity = past_velocity(front, front_lever, lag) - past_velocity(rear, rear_lever, lag)
         opening = into(axes, rear_lever - front_pin(rear, rear_piece))
         stretch = opening + Vec(take_up, 0.0, 0.0)
         stretch_rate = into(axes, velocity)
         elastic = times(bushing.stiffness, stretch)
         viscous = times(bushing.damping, stretch_rate)
         pull = axes @ (elastic + viscous)
+        rear.force, rear.moment = pull, cross(rear_lever, pull)
+        front.rear_force, front.rear_moment = -pull, cross(pull, front_lever)
+        joint.loss += 0.5 * step * dot(viscous + joint.dissipative_force, stretch_rate)
+        joint.dissipative_force = viscous
+        joint.stored = 0.5 * dot(elastic, stretch)
+        joint.tension = elastic.x + viscous.x
+        joint.pin_load = math.sqrt(elastic.x * elastic.x + elastic.z * elastic.z)
+        joint.gap = max(joint.gap, dot(opening, opening))
 
+    for index in range(len(fronts)):
+        rear, front, joint = padded(rears)[index], fronts[index], padded(joints)[index]
+        axes, front_axes = rear.rotation, front.rotation
         # Roll and yaw are the tilt of the front body's hinge axis, so they hold at any hinge angle.
         roll, yaw = dot(front_axes.y, axes.z), dot(front_axes.y, axes.x)
         hinge = hinge_angle(dot(front_axes.x, axes.x), -dot(front_axes.x, axes.z))
         turn_rate = into(axes, front.spin - rear.spin)
         angular = bushing.angular_stiffness
-        of_pin = bushing.friction_limit + pin_lever * math.sqrt(elastic.x * elastic.x + elastic.z * elastic.z)
+        of_pin = bushing.friction_limit + pin_lever * joint.pin_load
         of_rubber = hysteresis * abs(hinge)
         spring, damper, stuck_energy, slip_loss = stick_or_slip(
             joint.friction_spring,
@@ -95,32 +108,27 @@ def _join(
         aligning = cross(front_axes.y, axes.z * (angular.x * roll) + axes.x * (angular.z * yaw))
         torque = aligning + axes @ (resisting + Vec(0.0, hinge_torque - spring - damper, 0.0))
 
-        rear.force = pull
-        rear.moment = cross(rear_lever, pull) + torque
-        front.rear_force = -pull
-        front.rear_moment = cross(pull, front_lever) - torque
+        rear.moment += torque
+        front.rear_moment -= torque
 
-        power = dot(viscous + joint.dissipative_force, stretch_rate)
-        power += dot(resisting + joint.dissipative_moment, turn_rate)
-        joint.loss += 0.5 * step * power
-        joint.dissipative_force, joint.dissipative_moment = viscous, resisting
+        joint.loss += 0.5 * step * dot(resisting + joint.dissipative_moment, turn_rate)
+        joint.dissipative_moment = resisting
         twisted = (
             angular.x * roll * roll + angular.z * yaw * yaw + (hinge_torque + bushing.torque_preload) * hinge
         )
-        joint.stored = 0.5 * (dot(elastic, stretch) + twisted) + stuck_energy
-        tension = elastic.x + viscous.x
-        joint.tension_integral += tension * step
-        joint.tension_peak = max(joint.tension_peak, tension)
-        joint.gap = max(joint.gap, dot(opening, opening))
+        joint.stored += 0.5 * twisted + stuck_energy
 
 
 @routine
-def move_links(track: Track, links: Rows[Link], piece: Piece, step: float) -> None:
+def move_links(track: Track, links: Rows[Link], joints: Rows[Joint], piece: Piece, step: float) -> None:
     """Take a symplectic Euler step. Stepping the angular momentum takes care of the gyroscopic terms."""
     fall = track.surroundings.gravity * step
     kept = 1.0 - track.surroundings.settling_damping * step
     per_force = step / piece.mass
-    for link in links:
+    for index in range(len(links)):
+        link, joint = links[index], joints[index]
+        joint.tension_integral += joint.tension * step
+        joint.tension_peak = max(joint.tension_peak, joint.tension)
         velocity = link.velocity * kept + (link.force + link.rear_force) * per_force + fall
         momentum = link.momentum * kept + (link.moment + link.rear_moment) * step
         spin = link.rotation @ times(piece.inverse_inertia, into(link.rotation, momentum))

@@ -12,7 +12,8 @@ from grouser.ground.lanes import lane_of
 from grouser.multibody.step_bound import SAFETY
 from grouser.numerics.structs import LANES, Array, Table
 from grouser.running_gear.links import tables as chain
-from grouser.running_gear.links.bound import track_bound
+from grouser.running_gear.links.filter_design import Filter
+from grouser.running_gear.links.filtering import filter_joints
 from grouser.running_gear.links.wall_contact import find_walls, press_walls
 from grouser.running_gear.track.design import InstalledTrack, TrackDesign
 from grouser.running_gear.track.losses import joint_constants, wheel_constants
@@ -30,6 +31,7 @@ class PackedTrack:
         track: InstalledTrack,
         route: TrackPath,
         site: ModelParts,
+        safe_step: float,
         **grip: Any,
     ) -> None:
         tree, ground, conditions = site.tree, site.ground, site.conditions
@@ -63,6 +65,9 @@ class PackedTrack:
             link=_piece(link.shoe, link.chords[0], link.shoe.pin_height),
             connector=_piece(link.connector or link.shoe, link.pin_spacing, 0.0),
             bushing=Table(chain.Bushing, **joint_constants(track)),
+            link_filter=Table(chain.FilterRow, count),
+            connector_filter=Table(chain.FilterRow, len(self.connectors)),
+            lag=0.5 if site.filters_joints else 0.0,
             pitch=link.pitch,
             wheel_path=link.shoe.thickness / 2,
             wheel_friction=design.contact.wheel_friction,
@@ -85,7 +90,7 @@ class PackedTrack:
                 damping / area,
                 design.tread(tree, track.ground_run),
             ),
-            walls=_pack_walls(track, count, site, self.walls_state, self.lookout),
+            walls=_pack_walls(track, count, site, self.walls_state, self.lookout, safe_step),
             shear_law=self.shear_law,
             footprints=self.footprints,
             motions=tree.motions,
@@ -96,6 +101,18 @@ class PackedTrack:
             runs=Table(chain.GroundRun, count),
             state=self.state,
         ).named(f"track_{design.name}")
+
+    def set_filter(self, chosen: Filter) -> None:
+        """This must be called before the first step."""
+        table = Table(
+            chain.JointFilter,
+            apply=filter_joints if chosen.gains else None,
+            passes=len(chosen.gains),
+            inertance=chosen.inertances[:3],
+            angular_inertance=chosen.inertances[3:],
+            **dict(zip(("first_gain", "second_gain"), chosen.gains, strict=False)),
+        )
+        self.table.lend(filter=table)
 
     def lowest_point(self) -> float:
         heights = (
@@ -115,6 +132,7 @@ def _pack_walls(
     site: ModelParts,
     state: Table[chain.WallsState],
     lookout: Table[Lookout],
+    safe_step: float,
 ) -> Table[chain.Walls]:
     """A flank's contact takes only the room that the safety factor leaves in the link's step bound."""
     design = track.design
@@ -132,7 +150,7 @@ def _pack_walls(
         mobility=1 / (room * link.shoe.mass),
         turning_mobility=(link.width / 2) ** 2 / (room * min(link.shoe.inertia[0], link.shoe.inertia[2])),
         mass=count * link.mass,
-        safe_step=SAFETY * track_bound(track).step,
+        safe_step=safe_step,
         state=state,
     )
 

@@ -1,4 +1,4 @@
-"""A track's two kernels: the step, and the refresh that runs about once a millisecond."""
+"""A track's two kernels: the step, and the refresh that runs at each tick."""
 
 import math
 
@@ -35,8 +35,10 @@ def step_track(track: Track, step: float) -> None:
         call(track.walls.press, track, step)
     if track.guard_height < math.inf:
         press_guard(track, step)
-    move_links(track, track.links, track.link, step)
-    move_links(track, track.connectors, track.connector, step)
+    if track.filter.passes:
+        call(track.filter.apply, track, step)
+    move_links(track, track.links, track.joints, track.link, step)
+    move_links(track, track.connectors, track.connector_joints, track.connector, step)
 
 
 @kernel

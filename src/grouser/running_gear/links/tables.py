@@ -9,10 +9,11 @@ from grouser.contact.probes import Patch
 from grouser.contact.shear_distance import ShearLaw
 from grouser.contact.solids.ground import Lookout, SolidGround
 from grouser.contact.solids.law import Contact
-from grouser.multibody.tree import Motion, Surroundings
+from grouser.multibody.tree import Motion, Moving, Surroundings
 from grouser.numerics.compiling import inline
-from grouser.numerics.structs import Constants, Fn, Rows, State, Struct
+from grouser.numerics.structs import LANES, Constants, Fn, Rows, Scratch, State, Struct
 from grouser.numerics.values import Mat, Quat, Vec
+from grouser.numerics.vectors import cross
 from grouser.running_gear.track.limits import MOST_LINKS
 
 _CAPACITY = MOST_LINKS + 8  # the spare rows let loops run on to a whole number of lanes
@@ -43,8 +44,31 @@ class Joint(State, capacity=_CAPACITY, name="joints"):
     pin_loss: float
     bushing_loss: float
     gap: float  # m2, the largest square of the opening since the last refresh
+    tension: float  # N, in this step
+    pin_load: float  # N, across the pin
     tension_integral: float  # N s
     tension_peak: float  # N, since the last refresh
+
+
+class FilterRow(Scratch, capacity=_CAPACITY):
+    """What the filter knows of a link or a connector, and what it has put on its front joint, in the body's axes."""
+
+    acceleration: Vec
+    spin_rate: Vec  # rad/s2
+    force: Vec
+    roll: float  # N m
+    yaw: float
+
+
+class JointFilter(Constants):
+    """See `filtering.py`. The kernel is absent if there is no pass."""
+
+    apply: Fn["Track", float]
+    passes: int
+    first_gain: float
+    second_gain: float
+    inertance: Vec  # kg, in the axes of the body behind
+    angular_inertance: Vec  # kg m2; none about the hinge
 
 
 class Pin(State, name="pins"):
@@ -52,6 +76,7 @@ class Pin(State, name="pins"):
 
     force_integral: float  # N s
     dissipative_force: Vec  # at the step before
+    force: float  # N, at the step before
 
 
 class LinkImpulse(State, name="impulses"):
@@ -267,6 +292,13 @@ class Track(Constants):
     link: Piece
     connector: Piece
     bushing: Bushing
+    filter: JointFilter
+    link_filter: Rows[FilterRow]
+    connector_filter: Rows[FilterRow]
+    # Velocities belong to the middle of the last step, and levers to its end. This share of a step is allowed for in
+    # the joints' rates and the teeth's loss, and the step before has this weight in a pin's peak force. It is one half
+    # for the filtered model, and zero for the other.
+    lag: float
     pitch: float  # m
     wheel_path: float  # m, of the surface that the wheels roll on, above the link's centre
     wheel_friction: float
@@ -294,6 +326,19 @@ class Track(Constants):
     pin_pairs: Rows[PinPair]
     runs: Rows[GroundRun]
     state: TrackState
+
+
+@inline
+def whole_lanes(count: int) -> int:
+    """Round a number of rows up, so that a vectorised loop leaves none over."""
+    return (count + LANES - 1) // LANES * LANES
+
+
+@inline
+def past_velocity(body: Moving, lever: Vec, lag: float) -> Vec:
+    """Give the velocity of the point that is now at `lever`, with the lever that it had `lag` seconds ago."""
+    swing = cross(body.spin, lever)
+    return body.velocity + swing - cross(body.spin, swing) * lag
 
 
 @inline

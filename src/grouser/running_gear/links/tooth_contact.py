@@ -6,7 +6,7 @@ from grouser.multibody.tree import push, velocity_at
 from grouser.numerics.compiling import inline, routine
 from grouser.numerics.values import Vec
 from grouser.numerics.vectors import TINY, ZERO, across, cross, dot, norm, shortened
-from grouser.running_gear.links.tables import Teeth, Track, front_pin
+from grouser.running_gear.links.tables import Teeth, Track, front_pin, past_velocity
 
 
 @inline
@@ -91,7 +91,7 @@ def mesh_teeth(track: Track, step: float) -> None:
                 if energy > deepest:
                     deepest, centre, radius = energy, axis + offset, bead.radius
 
-        dissipative = ZERO
+        dissipative, magnitude = ZERO, 0.0
         if fourth_powers > 0.0:
             energy = deepest if len(teeth.beads) == 1 else math.sqrt(math.sqrt(fourth_powers))
             scale = teeth.stiffness * energy / fourth_powers
@@ -111,7 +111,10 @@ def mesh_teeth(track: Track, step: float) -> None:
 
             magnitude = norm(force)
             pin.force_integral += magnitude * step
-            state.pin_force_peak = max(state.pin_force_peak, magnitude)
+            state.pin_force_peak = max(state.pin_force_peak, magnitude + track.lag * (pin.force - magnitude))
             state.tooth_stored += teeth.stiffness * energy
-            state.tooth_loss -= 0.5 * step * dot(dissipative + pin.dissipative_force, velocity)
-        pin.dissipative_force = dissipative
+            lag = track.lag * step
+            moved = past_velocity(link, contact - link.position, lag)
+            moved -= past_velocity(sprocket, contact - sprocket.position, lag)
+            state.tooth_loss -= 0.5 * step * dot(dissipative + pin.dissipative_force, across(moved, axle))
+        pin.dissipative_force, pin.force = dissipative, magnitude

@@ -12,6 +12,7 @@ from grouser.numerics.figures import Figures
 from grouser.numerics.structs import Array, Table
 from grouser.running_gear.links.bound import track_bound, wheel_springs
 from grouser.running_gear.links.channels import link_channels, loop_channels, soil_channels
+from grouser.running_gear.links.filter_design import NO_FILTER, FilterDesign
 from grouser.running_gear.links.packing import PackedTrack
 from grouser.running_gear.links.pressure_gauge import (
     LinkPressureGauge,
@@ -28,12 +29,23 @@ from grouser.running_gear.track.tensioning import LoopState
 from grouser.running_gear.track.unit import TrackUnit
 from grouser.running_gear.unit import Derailment, Energies, ModelParts
 
+# The filtered model takes a longer tick, but none in which a part that moves at this speed would pass a whole pitch.
+_LONGEST_TICK, _TICK_SPEED = 2e-3, 60.0  # s and m/s
+_PEAK_ERROR = (
+    "single peaks of pin force and tension may be off by 15%; joint_filter = false gives them exactly"
+)
+
 
 class LinkTrack(TrackUnit[PackedTrack]):
     longest_step = 5e-4
 
     def __init__(self, track: InstalledTrack, path: TrackPath, site: ModelParts, **grip: Any) -> None:
-        packed = PackedTrack(track, path, site, **grip)
+        self._filters = FilterDesign(track, self.longest_step) if site.filters_joints else None
+        self._bound = self._filters.bound if self._filters else track_bound(track)
+        self._filter = NO_FILTER
+        if self._filters:
+            self.tick = min(max(track.design.link.pitch / _TICK_SPEED, self.tick), _LONGEST_TICK)
+        packed = PackedTrack(track, path, site, self._bound.safe_step, **grip)
         super().__init__(track, site, packed)
         self.mass, self.lowest_point = len(packed.links) * track.design.link.mass, packed.lowest_point()
         self._soil_gauge = (
@@ -60,7 +72,12 @@ class LinkTrack(TrackUnit[PackedTrack]):
         yield from wheel_springs(self._track, self._site.tree)
 
     def own_bounds(self) -> list[Bound]:
-        return [track_bound(self._track)]
+        return [self._bound]
+
+    def set_step(self, step: float) -> None:
+        if self._filters:
+            self._filter = self._filters.filter_for(step)
+        self.packed.set_filter(self._filter)
 
     def loose_bodies(self) -> dict[str, Table[Any]]:
         return {f"{self.name} link": self.packed.links, f"{self.name} connector": self.packed.connectors}
@@ -145,5 +162,7 @@ class LinkTrack(TrackUnit[PackedTrack]):
             "ground_length": (self._track.ground_length, "m"),
             "shear_distance": (self.packed.shear_law.item("distance"), "m"),
             "mass": (self.mass, "kg"),
+            "filter_passes": (len(self._filter.gains), ""),
+            **({"filter_error": (_PEAK_ERROR, "")} if self._filter.gains else {}),
         }
         return {f"{self.name}_track": figures}
