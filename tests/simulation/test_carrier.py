@@ -33,7 +33,9 @@ def test_at_rest_the_ground_carries_the_weight_and_nothing_chatters():
 
 
 def test_the_step_bound_is_close_to_where_links_start_to_chatter():
-    summary = grouser.run("carrier", "straight", speed=5, duration=6, step_scale=1.35, joint_filter=False).summary
+    summary = grouser.run(
+        "carrier", "straight", speed=5, duration=6, step_scale=1.35, joint_filter=False
+    ).summary
     assert summary["status"] == "diverged"
 
 
