@@ -127,6 +127,11 @@ def test_the_end_of_a_profile_ends_the_run(tmp_path):
     (tmp_path / "short.irr").write_text("0 0\n12 0.01")
     run = grouser.run("carrier", "straight", speed=5, ground=tmp_path / "short.irr")
     assert run.summary["status"] == "off_terrain"
+    # A point in the air asks again only when it has moved by its height. The belly's front edge is 2.05 m ahead and
+    # 0.45 m up, so the ticks decide where in that stretch the end is seen.
+    assert 12 - 2.25 - 0.15 < run.series.x[-1] < 12 - 2.05 + 0.45
+    run = grouser.run("carrier", "straight", speed=5, ground=tmp_path / "short.irr", joint_filter=False)
+    assert run.summary["status"] == "off_terrain"
     assert run.series.x[-1] == pytest.approx(12 - 2.25, abs=0.15)  # the nose is that far ahead
 
 
