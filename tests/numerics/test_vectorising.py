@@ -13,11 +13,19 @@ from grouser.contact.firm import press_firm_ground
 from grouser.contact.soil.probe_forces import load_elements
 from grouser.numerics.compiling import JIT_OPTIONS
 from grouser.numerics.lowering import numba_type
+from grouser.numerics.powers import power
 from grouser.numerics.values import Vec
 from grouser.numerics.vectors import compose, rotated, rotation_about, sine_and_cosine
-from grouser.running_gear.band.ground.soil_forces import press_columns
+from grouser.running_gear.band.ground.soil import press_soil_with_band
+from grouser.running_gear.band.profile import follow_planes, mark_for_survey
+from grouser.running_gear.band.tables import Band
 from grouser.running_gear.links.joints import join_links, move_links
 from grouser.running_gear.links.wheel_contact import roll_wheels
+
+
+def _survey(band: Band, way: Vec) -> None:
+    mark_for_survey(band, way)
+    follow_planes(band)
 
 
 @pytest.mark.skipif(not llvmlite.binding.get_host_cpu_features().get("avx2"), reason="tuned for AVX2")
@@ -26,12 +34,13 @@ from grouser.running_gear.links.wheel_contact import roll_wheels
     [
         (press_firm_ground._function, r"call .*@llvm\.sqrt\.v\df64", 2),
         (load_elements._function, r"call .*@llvm\.sqrt\.v\df64", 4),
-        (press_columns, r"call .*@llvm\.sqrt\.v\df64", 5),
+        (press_soil_with_band._function, r"fdiv .*<\d x double>", 21),
+        (_survey, r"store <[48] x (double|i64)>", 4),
         (roll_wheels, r"call .*@llvm\.sqrt\.v\df64", 3),
         (join_links, r"fdiv .*<\d x double>", 2),
         (move_links, r"store <[48] x double>", 20),
     ],
-    ids=["firm ground", "soil", "soil under a band", "wheels", "joints", "links"],
+    ids=["firm ground", "soil", "soil under a band", "survey", "wheels", "joints", "links"],
 )
 def test_the_loop_is_compiled_to_vector_instructions(function, operation, least):
     hints = [hint for name, hint in typing.get_type_hints(function).items() if name != "return"]
@@ -39,6 +48,14 @@ def test_the_loop_is_compiled_to_vector_instructions(function, operation, least)
         numba.void(*map(numba_type, hints)), no_cpython_wrapper=True, no_cfunc_wrapper=True, **JIT_OPTIONS
     )(function)
     assert len(re.findall(operation, compiled.inspect_llvm(compiled.signatures[0]))) >= least
+
+
+def test_the_power_without_a_call_agrees_with_the_library():
+    generator, compiled = np.random.default_rng(0), numba.njit(**JIT_OPTIONS)(lambda x, n: power(x, n))
+    bases = [*10.0 ** generator.uniform(-30, 9, 2000), 1.0, 2.0, math.sqrt(0.5), math.sqrt(2.0)]
+    for base, exponent in zip(bases, generator.uniform(0.05, 3.0, len(bases)), strict=True):
+        # The binary logarithm is up to 300, and its rounding alone costs 300 x 2^-53 x ln 2.
+        assert compiled(base, exponent) == pytest.approx(base**exponent, rel=1e-13, abs=0)
 
 
 def test_the_series_for_sine_and_cosine_agree_with_the_library_to_rounding():

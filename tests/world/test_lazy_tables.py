@@ -7,7 +7,10 @@ import numpy as np
 import pytest
 
 import grouser
+from grouser.contact.soil_tables import ShearSpring
 from grouser.numerics.spans import PackedLazyTables
+from grouser.running_gear.band.packing import _WITHIN_STEP
+from grouser.running_gear.band.tables import GroundSample, LoadedSample
 
 MUD = {
     "n": 1.0,
@@ -31,7 +34,12 @@ def rows_after_driving(threads):
         world.step(0.1)
         touched |= world.channels()["belly_force"] > 0
     assert touched.tolist() == [True, False, True, False]
-    return world.snapshot().arrays
+    arrays = world.snapshot().arrays
+    for name, records in arrays.items():
+        if name.endswith("ground_samples"):  # A step writes these fields before it reads them.
+            for field in _WITHIN_STEP:
+                records[field] = 0.0
+    return arrays
 
 
 def all_copied():
@@ -45,6 +53,24 @@ def test_the_state_has_the_same_bits_as_if_every_table_were_copied(threads):
         expected = rows_after_driving(1)
     for name, records in rows_after_driving(threads).items():
         assert records.tobytes() == expected[name].tobytes(), name
+
+
+def test_a_vehicle_that_diverges_leaves_nothing_for_the_next_in_its_thread():
+    ends = []
+    for poison in (0.0, np.nan):
+        world = grouser.World(soil="dry-sand", threads=1)
+        world.add("carrier", speed=3.0, tracks="band")
+        for _ in range(5):
+            for table in world._fleets[0].scratch().model.compiled.state_tables():
+                if table.struct in (GroundSample, LoadedSample, ShearSpring):
+                    for name, field in table.struct.fields.items():
+                        if field.hint is not int:  # The spare rows beyond the table's end are spoilt too.
+                            columns = table._memory.reshape(table.struct.slots, -1)
+                            columns[field.slot : field.slot + table[name][0].size] = poison
+            world.step(0.1, delta_v=0.5)
+        ends.append(world.channels())
+    assert ends[0]["x"] > 1.0
+    np.testing.assert_equal(ends[1], ends[0])
 
 
 def test_the_soil_gives_the_same_forces_in_short_batches():

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from grouser.ground.ruts.tiles import Imprint, RutGrid
 from grouser.ground.soil.laws import Soil
 from grouser.ground.soil.regions import Regions
-from grouser.numerics.structs import Constants, Fn, Rows, State
+from grouser.numerics.structs import Constants, Fn, Rows, Scratch, State
 from grouser.numerics.values import Vec
 
 if TYPE_CHECKING:
@@ -74,6 +74,17 @@ class SoilElement(State, capacity=MOST_PROBES, name="soil_elements"):
     ahead_work: float
 
 
+class ShearSpring(Scratch, capacity=MOST_PROBES + 80):
+    """The soil under an element as a spring in two directions, as it is in this step."""
+
+    strength_along: float  # N
+    strength_sideways: float
+    length: float  # m of sliding for each unit of stretch
+    lead: float  # s, its damping over its stiffness
+    rate_along: float  # 1/s, at which it is stretched
+    rate_sideways: float
+
+
 class Heap(State, name="heap"):
     """The soil that a skidding track pushes along."""
 
@@ -105,5 +116,6 @@ class SoilContact(Constants):
     outline: Outline
     plates: Rows[Plate]
     elements: Rows[SoilElement]
+    springs: Rows[ShearSpring]  # one for each element
     soft_law: Fn["Patch", Soil, int, int, float]
     firm_law: Fn["Patch", int, int, float]  # for plates in a region of firm ground

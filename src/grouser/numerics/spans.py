@@ -4,7 +4,7 @@ from typing import Any
 
 from grouser.numerics.compiling import inline
 from grouser.numerics.intrinsics import copy_words, part
-from grouser.numerics.structs import Constants, Number, Rows, Scratch, Table
+from grouser.numerics.structs import Array, Constants, Number, Rows, Scratch, Table
 
 
 class Span(Constants):
@@ -31,7 +31,9 @@ class LazyTables(Constants):
 
 
 class PackedLazyTables:
-    def __init__(self, *tables: Table[Any]) -> None:
+    """Each of `tables` is a table, or the view of one field of a table that is stored by column."""
+
+    def __init__(self, *tables: Table[Any] | Array) -> None:
         self.tables = tables
         self.table = Table(LazyTables, pending=Table(PendingRow))
 

@@ -8,7 +8,7 @@ from typing import Any
 from numba.extending import overload
 
 from grouser.numerics.compiling import JIT_OPTIONS, inline
-from grouser.numerics.intrinsics import tally
+from grouser.numerics.intrinsics import choose, tally
 from grouser.numerics.values import Mat, Quat, Vec
 
 ZERO = Vec(0.0, 0.0, 0.0)
@@ -45,6 +45,21 @@ _compile_operator(operator.matmul, Mat, Mat.__matmul__)
 @inline
 def clamp(value: float, low: float, high: float) -> float:
     return min(max(value, low), high)
+
+
+@inline
+def updated(condition: bool, new: float, old: float) -> float:
+    """Choose the value for a field that holds `old`, in a loop that vectorises.
+
+    The added zero keeps LLVM from making this a masked store, which takes twenty times as long on some processors.
+    """
+    return choose(condition, new, old + 0.0)
+
+
+@inline
+def raised(old: float, new: float) -> float:
+    """Give the larger value for a field that holds `old`, without a masked store; see `updated`."""
+    return max(old + 0.0, new)
 
 
 @inline

@@ -10,6 +10,7 @@ from typing import NamedTuple, Protocol
 
 from grouser.contact.passivity import limit_to_passive
 from grouser.contact.probes import Patch, is_resisting
+from grouser.contact.soil_tables import ShearSpring
 from grouser.ground.soil.laws import (
     Soil,
     compaction_work,
@@ -24,7 +25,7 @@ from grouser.ground.soil.laws import (
 from grouser.numerics.compiling import inline
 from grouser.numerics.intrinsics import choose
 from grouser.numerics.values import Vec
-from grouser.numerics.vectors import TINY, clamp, dot
+from grouser.numerics.vectors import TINY, clamp, dot, raised, updated
 
 _SHEAR_DAMPER = 0.02  # s, the damping in shear over the stiffness
 _MOST_DAMPED = 2.0  # times the elastic pressure, so that touching down is smooth
@@ -106,13 +107,13 @@ def press_element(
     element's own rate would add drag in steady rolling.
     """
     sinkage = depth - element.dug
-    pressed = max(sinkage, element.pressed)
+    pressed = max(sinkage, element.pressed + 0.0)  # `raised` explains the zero
     elastic = reloading_pressure(sinkage, pressed, peak, slope)
     most = peak + soil.viscosity * max(approach, 0.0)
     pressure = clamp(elastic + damper, 0.0, min(most, _MOST_DAMPED * elastic)) * facing
     element.pressed = pressed
-    element.has_borne = choose(pressure > 0.0, 1.0, element.has_borne)
-    element.deepest = max(element.deepest, pressed * element.has_borne)
+    element.has_borne = updated(pressure > 0.0, 1.0, element.has_borne)
+    element.deepest = raised(element.deepest, pressed * element.has_borne)
 
     level = max(sinkage, 0.0) / (pressed + TINY)
     compaction = max(0.0, compaction_work(soil, pressed, peak) * level * level - element.ahead_work)
@@ -159,31 +160,7 @@ def dug_after(rate: float, dug: float, dug_ahead: float, renewed: float, slid: f
 
 
 @inline
-def slide_element(
-    patch: Patch,
-    soil: Soil,
-    element: SoilMemory,
-    face: Face,
-    hold: Hold,
-    velocity: Vec,
-    depth: float,
-    pressure: float,
-    edge: float,
-    step: float,
-) -> Vec:
-    """Shear the soil, bring that from beyond the leading edge under the element, and dig. Returns the force on it."""
-    along, sideways, slid_along, slid_sideways = _shear(
-        patch, soil, element, face, hold, velocity, pressure, edge * hold.walls, step
-    )
-    renewed = min(1.0, slid_along * face.renewal_along + slid_sideways * face.renewal_sideways)
-    slid = choose(pressure > 0.0, math.sqrt(slid_along * slid_along + slid_sideways * slid_sideways), 0.0)
-    element.pressed += renewed * (max(depth - element.dug, element.ahead_pressed) - element.pressed)
-    element.dug = dug_after(soil.slip_sinkage, element.dug, element.ahead_dug, renewed, slid)
-    return -(face.along * along + face.side * sideways)
-
-
-@inline
-def _shear(
+def set_spring(
     patch: Patch,
     soil: Soil,
     element: SoilMemory,
@@ -192,44 +169,67 @@ def _shear(
     velocity: Vec,
     pressure: float,
     edge: float,
-    step: float,
-) -> tuple[float, float, float, float]:
-    """Pull a spring in two directions that yields along the soil's curve.
+    spring: ShearSpring,
+) -> None:
+    """Fill `spring` for this step. Then call `stretch_spring`, and after that `dig_element` and `shear_force`.
 
-    Returns the forces against sliding, along and sideways, and how far the soil gave way in each direction.
+    Each is a chain of divisions and roots. They run faster in separate loops, where the processor overlaps the chains.
     """
-    strength = strength_under(patch, soil, pressure, hold.grip) * face.area
+    strength, edge = strength_under(patch, soil, pressure, hold.grip) * face.area, edge * hold.walls
     strength_along, strength_sideways = strength + edge * face.end_edge, strength + edge * face.side_edge
     strength_along += (
         choose(element.stretch_along * hold.heap > 0.0, abs(hold.heap), 0.0) * pressure * face.area
     )
     # Neither the spring nor the damper may be stiffer than those of firm ground.
-    strongest = max(strength_along, strength_sideways) / face.area
+    strongest = max(strength_along, strength_sideways)
     # Soil that a slope has softened is as much softer in shear as in bearing.
-    length = max(soil.shear_deformation / hold.bearing, strongest / patch.stiffness)
-    lead = min(_SHEAR_DAMPER, patch.damping * length / (strongest + TINY))
-
+    length = max(soil.shear_deformation / hold.bearing, strongest / (face.area * patch.stiffness))
+    lead = min(_SHEAR_DAMPER, patch.damping * face.area * length / (strongest + TINY))
     per_length = element.has_borne / length
-    rate_along = dot(velocity, face.along) * per_length
-    rate_sideways = dot(velocity, face.side) * per_length
-    along = element.stretch_along + rate_along * step
-    sideways = element.stretch_sideways + rate_sideways * step
+    rate_along, rate_sideways = dot(velocity, face.along) * per_length, dot(velocity, face.side) * per_length
+    spring.strength_along, spring.strength_sideways = strength_along, strength_sideways
+    spring.length, spring.lead, spring.rate_along, spring.rate_sideways = (
+        length,
+        lead,
+        rate_along,
+        rate_sideways,
+    )
+
+
+@inline
+def stretch_spring(soil: Soil, element: SoilMemory, spring: ShearSpring, step: float) -> tuple[float, float]:
+    """Pull the spring, which yields along the soil's curve. Returns the m that it gave way, along and sideways."""
+    along = element.stretch_along + spring.rate_along * step
+    sideways = element.stretch_sideways + spring.rate_sideways * step
     stretch = math.sqrt(along * along + sideways * sideways)
     radius = yield_radius(soil, element.radius, stretch)
     elastic = min(1.0, radius / (stretch + TINY))
-    pull_along, pull_sideways = strength_along * along * elastic, strength_sideways * sideways * elastic
-    work = (pull_along * rate_along + pull_sideways * rate_sideways) * step * length
-    energy = 0.5 * length * elastic * (pull_along * along + pull_sideways * sideways)
+    pull_along, pull_sideways = spring.strength_along * along, spring.strength_sideways * sideways
+    reach = elastic * spring.length
+    work = (pull_along * spring.rate_along + pull_sideways * spring.rate_sideways) * step * reach
+    energy = 0.5 * (pull_along * along + pull_sideways * sideways) * elastic * reach
     element.shear_reserve, passive = limit_to_passive(element.shear_reserve, work, energy)
-    kept = elastic * passive
+    kept, yielded = elastic * passive, (1.0 - elastic) * spring.length
     element.radius, element.stretch_along, element.stretch_sideways = radius, along * kept, sideways * kept
+    return abs(along) * yielded, abs(sideways) * yielded
 
-    damped_along, damped_sideways = along * kept + rate_along * lead, sideways * kept + rate_sideways * lead
-    damped = math.sqrt(damped_along * damped_along + damped_sideways * damped_sideways)
-    scale, yielded = min(1.0, radius / (damped + TINY)), (1.0 - elastic) * length
-    return (
-        strength_along * damped_along * scale,
-        strength_sideways * damped_sideways * scale,
-        abs(along) * yielded,
-        abs(sideways) * yielded,
-    )
+
+@inline
+def shear_force(element: SoilMemory, face: Face, spring: ShearSpring) -> Vec:
+    """Give the force of the stretched spring and its damper on the element."""
+    along = element.stretch_along + spring.rate_along * spring.lead
+    sideways = element.stretch_sideways + spring.rate_sideways * spring.lead
+    scale = -min(1.0, element.radius / (math.sqrt(along * along + sideways * sideways) + TINY))
+    along, sideways = spring.strength_along * along * scale, spring.strength_sideways * sideways * scale
+    return face.along * along + face.side * sideways
+
+
+@inline
+def dig_element(
+    soil: Soil, element: SoilMemory, face: Face, depth: float, pressure: float, along: float, sideways: float
+) -> None:
+    """Bring soil from beyond the leading edge under an element that has slid by so many m, and dig."""
+    renewed = min(1.0, along * face.renewal_along + sideways * face.renewal_sideways)
+    slid = choose(pressure > 0.0, math.sqrt(along * along + sideways * sideways), 0.0)
+    element.pressed += renewed * (max(depth - element.dug, element.ahead_pressed) - element.pressed)
+    element.dug = dug_after(soil.slip_sinkage, element.dug, element.ahead_dug, renewed, slid)

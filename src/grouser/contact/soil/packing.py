@@ -21,6 +21,7 @@ from grouser.contact.soil_tables import (
     Heap,
     Outline,
     Plate,
+    ShearSpring,
     SoilContact,
     SoilElement,
 )
@@ -119,6 +120,7 @@ class SoftGround:
             outline=outline,
             plates=plates,
             elements=elements,
+            springs=Table(ShearSpring, len(elements)),
             imprint=Table(Imprint),
             heap=Table(Heap),
             carrier=Table(CarrierMotion),

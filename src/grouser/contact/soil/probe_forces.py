@@ -6,15 +6,17 @@ from grouser.contact.passivity import book_work
 from grouser.contact.probes import Patch, Probe
 from grouser.contact.soil.element import (
     Face,
-    Hold,
+    dig_element,
     hold_of,
     press_element,
     pressing_direction,
     returnable_energy,
-    slide_element,
+    set_spring,
+    shear_force,
+    stretch_spring,
 )
 from grouser.contact.soil.ruts import forget_loads
-from grouser.contact.soil_tables import SoilElement
+from grouser.contact.soil_tables import ShearSpring, SoilElement
 from grouser.ground.soil.laws import Soil, capped, unloading_slope
 from grouser.numerics.compiling import inline, kernel
 from grouser.numerics.intrinsics import part
@@ -41,8 +43,18 @@ def load_elements(patch: Patch, soil: Soil, first: int, count: int, step: float)
     hold = hold_of(patch, soil, patch.soil.heap.friction)
     for index in range(count):
         _press(patch, soil, hold.bearing, probes[index], elements[index])
+    springs = part(patch.soil.springs, 0, count)
     for index in range(count):
-        _slide(patch, soil, hold, probes[index], elements[index], step)
+        element, velocity, spring = elements[index], probes[index].velocity, springs[index]
+        set_spring(
+            patch, soil, element, _face(element), hold, velocity, element.pressure, element.edge, spring
+        )
+    for index in range(count):
+        element, depth = elements[index], probes[index].depth
+        along, sideways = stretch_spring(soil, element, springs[index], step)
+        dig_element(soil, element, _face(element), depth, element.pressure, along, sideways)
+    for index in range(count):
+        _load(patch, probes[index], elements[index], springs[index], step)
 
 
 @inline
@@ -72,8 +84,8 @@ def _press(patch: Patch, soil: Soil, bearing: float, probe: Probe, element: Soil
 
 
 @inline
-def _slide(patch: Patch, soil: Soil, hold: Hold, probe: Probe, element: SoilElement, step: float) -> None:
-    face = Face(
+def _face(element: SoilElement) -> Face:
+    return Face(
         element.area,
         element.along,
         element.side,
@@ -82,11 +94,13 @@ def _slide(patch: Patch, soil: Soil, hold: Hold, probe: Probe, element: SoilElem
         element.renewal_along,
         element.renewal_sideways,
     )
-    shear = slide_element(
-        patch, soil, element, face, hold, probe.velocity, probe.depth, element.pressure, element.edge, step
-    )
+
+
+@inline
+def _load(patch: Patch, probe: Probe, element: SoilElement, spring: ShearSpring, step: float) -> None:
+    face = _face(element)
     up = pressing_direction(patch, probe.normal, cross(face.along, face.side))
-    force = up * (element.pressure * face.area) + shear
+    force = up * (element.pressure * face.area) + shear_force(element, face, spring)
     # The velocity is that of the step between this force and the last one, hence their mean.
     work = -0.5 * step * dot(force + probe.force, probe.velocity)
     probe.stored, loss = book_work(probe.stored, work, element.elastic_energy, element.returnable_energy)

@@ -10,7 +10,7 @@ import math
 from grouser.numerics.compiling import inline, kernel, routine
 from grouser.numerics.structs import Constants, Number, Rows, State
 from grouser.numerics.values import Mat, Vec
-from grouser.numerics.vectors import TINY
+from grouser.numerics.vectors import TINY, raised
 
 _SIDE_BITS = 3
 SIDE = 1 << _SIDE_BITS  # nodes along a tile
@@ -204,7 +204,7 @@ def move_tiles(source: RutTiles, target: RutTiles) -> None:
         first = _claim(target, place.column, place.row) * size
         for index in range(size):
             node, kept = source.nodes[tile * size + index], target.nodes[first + index]
-            kept.value = max(kept.value, node.value)
+            kept.value = raised(kept.value, node.value)
             node.value = 0.0
         source.buckets[place.bucket].value = 0
     source.used.value = 0

@@ -12,6 +12,7 @@ from grouser.contact.probes import Conditions
 from grouser.contact.rims.pressing import FlankSprings, PackedFlanks
 from grouser.contact.shear_distance import ShearLaw
 from grouser.contact.soil.packing import Strip
+from grouser.contact.soil_tables import ShearSpring
 from grouser.ground.lanes import lane_of
 from grouser.multibody.packing import PackedTree
 from grouser.numerics.spans import PackedLazyTables
@@ -31,7 +32,11 @@ _SPROCKET_BEARS, _SPROCKET_DAMPER = 1 / 6, 0.4  # its share of the vehicle's mas
 _FLANK, _FLANK_DAMPER, _FLANK_FRICTION = 0.4, 0.2, 0.3  # the last is a share of the tread's spring and damper
 _FLANKS_BEAR = 1.5  # times the mass that a force along the axle moves, shared among a band's wheels
 _CRESTS = 40
-_MOST_LOADED = tables.LoadedSample.capacity  # samples that go through the soil's law at once
+_MOST_LOADED = tables.LoadedSample.capacity - 8  # samples that go through the soil's law at once
+# A world copies the first of these fields of the samples only on firm ground. It never copies the others for a step,
+# which writes them before it reads them.
+_ON_FIRM_GROUND = ("has_break_point", "before_break_point", "after_break_point")
+_WITHIN_STEP = ("z", "lean", "under_slope", "under_wheel", "under_bow")
 _CONTACTS = {"idler": "idler", "sprocket": "sprocket"}
 _STIFFENING = 3.0  # a tire gets at most this many times as stiff as at rest
 _STRAND_DAMPING_RATIO, _SAG_DAMPING_RATIO = 0.3, 0.3
@@ -103,11 +108,13 @@ class PackedBand:
             + (1 + tables.NOSE) * design.radii
             + _FOOT * link.pitch
         )
-        spacing = link.pitch / _SAMPLES_IN_PITCH
-        sample_count = 2 * math.ceil(_SPARE_REACH * reach[: design.low_count].max() / spacing) + 1
+        half_length = _SPARE_REACH * reach[: design.low_count].max()
+        spacing = max(link.pitch / _SAMPLES_IN_PITCH, half_length / (tables.MOST_SAMPLES // 2 - 2))
+        sample_count = 2 * math.ceil(half_length / spacing) + 1
         self.vertices = Table(tables.Vertex, 3 * sample_count)
-        self.lazy = PackedLazyTables(self.vertices)
         self.samples = Table(tables.GroundSample, sample_count)
+        self.lazy = PackedLazyTables(self.vertices, *(self.samples[name] for name in _ON_FIRM_GROUND))
+        self.passing = PackedLazyTables(*(self.samples[name] for name in _WITHIN_STEP))
         area = link.width * design.lengths[: design.low_count - 1].sum()
         stiffness, damping = _FRICTION * self.mass / step**2, _FRICTION_DAMPER * self.mass / step
         self.friction_spring_damper = (stiffness / design.low_count, damping / design.low_count)
@@ -158,7 +165,9 @@ class PackedBand:
             lane=lane_of(track.y),
             up=ground.up,
             samples=self.samples,
+            marks=Table(tables.SampleMark, sample_count),
             loaded=Table(tables.LoadedSample, _MOST_LOADED if ground.soil else 0),
+            springs=Table(ShearSpring, _MOST_LOADED if ground.soil else 0),
             vertices=self.vertices,
             lazy_vertices=self.lazy.table,
             spacing=spacing,
@@ -260,6 +269,8 @@ class PackedBand:
             "body": wheel.body,
             "radius": band.radii[index],
             "wrap": band.wraps[index],
+            "wrap_cosine": math.cos(band.wraps[index]),
+            "wrap_sine": math.sin(band.wraps[index]),
             "carried_mass": band.carried_masses[index],
             "hardness": self.design.wheel_load / give**1.5,
             "straight_from": give * (self.stiffest_tire(index) / stiffness) ** 2,

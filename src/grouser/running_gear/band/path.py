@@ -6,9 +6,10 @@ from grouser.numerics.compiling import inline, routine
 from grouser.numerics.values import Vec
 from grouser.numerics.vectors import TINY, ZERO, cross, dot, norm
 from grouser.running_gear.band.profile import first_vertex_from
-from grouser.running_gear.band.tables import Band, BandWheelState, Crest, hull_velocity
+from grouser.running_gear.band.tables import Band, BandWheel, BandWheelState, Crest, hull_velocity
 
 _GRAZE = 1e-4  # of the samples' spacing; ground that reaches less far into a span does not bend it
+_SMALL_TURN = 0.15  # its tangent; up to here the series for the angle is right to 1e-15 rad
 
 
 @inline
@@ -20,14 +21,31 @@ def outward(along: Vec) -> Vec:
 def tangent(start: Vec, start_radius: float, end: Vec, end_radius: float) -> tuple[Vec, float]:
     """Find the direction and length of the line that leaves one circle and meets the next, with both on its left."""
     way, growth = end - start, end_radius - start_radius
-    length = math.sqrt(max(dot(way, way) - growth * growth, 0.0))
-    along = way * length + outward(way) * growth
-    return along * (1.0 / (norm(along) + TINY)), length
+    square = dot(way, way)
+    length = math.sqrt(max(square - growth * growth, 0.0))
+    size = square if square >= growth * growth else math.sqrt(square) * abs(growth)
+    return (way * length + outward(way) * growth) * (1.0 / (size + TINY)), length
 
 
 @inline
 def turn_between(arriving: Vec, leaving: Vec) -> float:
     return math.atan2(-dot(outward(arriving), leaving), dot(arriving, leaving))
+
+
+@inline
+def _extra_wrap(wheel: BandWheel, arriving: Vec, leaving: Vec) -> float:
+    """Give the turn between two spans less the wheel's wrap as drawn. That is mostly small enough for a series."""
+    cosine, sine = dot(arriving, leaving), -dot(outward(arriving), leaving)
+    x, y = (
+        cosine * wheel.wrap_cosine + sine * wheel.wrap_sine,
+        sine * wheel.wrap_cosine - cosine * wheel.wrap_sine,
+    )
+    if not abs(y) < _SMALL_TURN * x:
+        return math.atan2(y, x)
+    t = y / x
+    t2, t4 = t * t, (t * t) * (t * t)
+    high = (1 / 9 - t2 * (1 / 11)) + (1 / 13 - t2 * (1 / 15)) * t4
+    return t * ((1.0 - t2 * (1 / 3)) + (1 / 5 - t2 * (1 / 7)) * t4 + high * (t4 * t4))
 
 
 @inline
@@ -54,11 +72,9 @@ def lay_band(band: Band) -> float:
     length = 0.0
     for index in range(len(band.wheels)):
         wheel, span = band.wheels[index], band.wheel_states[index]
-        wrap = turn_between(band.wheel_states[before(band, index)].arriving, span.leaving)
-        if wrap < wheel.wrap - math.pi:
-            wrap += 2.0 * math.pi
+        span.extra_wrap = _extra_wrap(wheel, band.wheel_states[before(band, index)].arriving, span.leaving)
+        wrap = wheel.wrap + span.extra_wrap
         # A tire's squeeze shortens the way, but only where the wrap is not the one that the length was measured with.
-        span.extra_wrap = wrap - wheel.wrap
         length += wheel.radius * wrap - span.squeeze * span.extra_wrap + span.length + span.bow_length
     return length
 
@@ -98,8 +114,9 @@ def _lay_span(band: Band, index: int) -> None:
             vertex = band.vertices[found]
             point, lean, vertex.bends = Vec(vertex.x, 0.0, vertex.z), vertex.lean, index + 1
     span.end = goal.centre + outward(span.arriving) * goal_radius
-    span.bend_at *= 1.0 / (span.bend + TINY)
-    span.bend_to_top *= 1.0 / (span.bend + TINY)
+    if span.bend:
+        span.bend_at *= 1.0 / (span.bend + TINY)
+        span.bend_to_top *= 1.0 / (span.bend + TINY)
 
 
 @routine

@@ -5,14 +5,18 @@ The shape is asked once for each sample that the vehicle comes to, and again as 
 
 import math
 
+import numpy as np
+
 from grouser.contact.probes import is_shape_moving, report_unknown_ground
 from grouser.contact.profile import ABYSS, sample_surface
 from grouser.contact.soil.ruts import soil_under
 from grouser.ground.shapes.answers import SKY
 from grouser.numerics.compiling import inline, routine
+from grouser.numerics.intrinsics import choose
 from grouser.numerics.spans import fetch
 from grouser.numerics.values import Vec
 from grouser.numerics.vectors import TINY, across, clamp, dot, into, norm
+from grouser.running_gear.band.blocks import in_blocks
 from grouser.running_gear.band.tables import Band, GroundSample
 
 _DRIFT = 0.15  # of the spacing: how far a sample slides before it is surveyed again
@@ -20,6 +24,7 @@ _BREAK = 0.1  # of the spacing: by how much two samples' planes must differ for 
 _HALVINGS = 8  # in that search
 _STEEPEST = 2.0  # rise over run, at which a sample's plane is followed as it slides
 _LOWEST_WALL = 0.25  # of the spacing
+_DRIFTED, _NEW = 1, 2  # the tasks of a survey, which add up
 
 
 @inline
@@ -35,43 +40,88 @@ def survey_samples(band: Band) -> None:
     state.vertex_count = state.is_at_wall = 0
     forward = into(state.axes, band.motions[band.carrier].rotation.x)
     incline = clamp(forward.z / max(forward.x, 0.01), -1.0, 1.0)
-    is_stale = state.is_moved != 0 or is_shape_moving(band.patch)
     state.first_slot = state.first_sample % count
-    slot, was_renewed = state.first_slot, False
-    before, origin, axes, travel = band.samples[slot], state.origin, state.axes, state.travel
-    way, most_drift = axes @ Vec(1.0, 0.0, incline), (_DRIFT * band.spacing) ** 2
-    for number in range(state.first_sample, state.first_sample + count):
-        sample, slot = band.samples[slot], next_slot(band, slot)
-        sample.x = number * band.spacing - travel
-        place = origin + way * sample.x
-        drift = across(place - sample.surface, band.up)
-        is_renewed = is_stale or sample.number != number
-        if is_renewed:
-            sample.wall_side = 0.0
-            _survey(band, sample, number, place)
-        elif sample.wall_side or dot(drift, drift) > most_drift:
-            is_renewed = True
-            _slide(band, sample, place, drift)
+    if mark_for_survey(band, state.axes @ Vec(1.0, 0.0, incline)):
+        slot = state.first_slot
+        for number in range(state.first_sample, state.first_sample + count):
+            if band.marks[slot].task:
+                _renew(band, band.samples[slot], band.marks[slot].task, number, incline)
+            slot = next_slot(band, slot)
+    soft_count, unknown_count = follow_planes(band)
+    if soft_count < count:
+        _list_vertices(band, incline)
+    if unknown_count:
+        _watch_data(band)
+
+
+@inline
+def mark_for_survey(band: Band, way: Vec) -> int:
+    """Set each sample's x along `way`, and mark those that are new or have slid. Returns 0 if there are none."""
+    state, count = band.state, len(band.samples)
+    samples, marks = in_blocks(band.samples, 0, count), in_blocks(band.marks, 0, count)
+    is_stale, most_drift = state.is_moved != 0 or is_shape_moving(band.patch), (_DRIFT * band.spacing) ** 2
+    origin, up, travel, first_slot = state.origin, band.up, state.travel, state.first_slot
+    first, tasks = state.first_sample, 0
+    for slot in range(len(samples)):
+        sample, offset = samples[slot], slot - first_slot + count * (slot < first_slot)
+        # Vector registers convert only short integers. Spare rows lie beyond the reach of every wheel.
+        x = (float(first) + float(np.int32(offset))) * band.spacing - travel
+        sample.x = choose(slot < count, x, math.inf)
+        drift = across(origin + way * x - sample.surface, up)
+        has_drifted = (sample.wall_side != 0.0) | (dot(drift, drift) > most_drift)
+        is_new = is_stale | (sample.number != first + offset)
+        task = marks[slot].task = (_DRIFTED * has_drifted + _NEW * is_new) * (slot < count)
+        tasks |= task
+    return tasks
+
+
+@inline
+def _renew(band: Band, sample: GroundSample, task: int, number: int, incline: float) -> None:
+    place = _place(band, sample.x, incline)
+    if task == _DRIFTED:
+        _slide(band, sample, place, across(place - sample.surface, band.up))
+    else:
+        sample.wall_side = 0.0
+        _survey(band, sample, number, place)
+
+
+@inline
+def follow_planes(band: Band) -> tuple[int, int]:
+    """Find where each sample's plane lies in the band's frame. Returns how many are soft, and how many unknown."""
+    origin, axes = band.state.origin, band.state.axes
+    soft_count = unknown_count = 0
+    for sample in in_blocks(band.samples, 0, len(band.samples)):
         surface, normal = into(axes, sample.surface - origin), into(axes, sample.normal)
         per_z = 1.0 / max(normal.z, 0.01)
         sample.lean = clamp(normal.y * per_z, -_STEEPEST, _STEEPEST)
         fall = clamp(normal.x * per_z, -_STEEPEST, _STEEPEST)
         sample.z = surface.z + sample.lean * surface.y + fall * (surface.x - sample.x)
+        soft_count += sample.is_soft
+        unknown_count += sample.is_unknown
+    return soft_count, unknown_count
+
+
+@routine
+def _list_vertices(band: Band, incline: float) -> None:
+    fetch(band.lazy_vertices)
+    slot, is_joined, was_renewed = band.state.first_slot, False, False
+    before = band.samples[slot]
+    for _ in range(len(band.samples)):
+        sample, is_renewed = band.samples[slot], band.marks[slot].task != 0
         if not sample.is_soft:
-            fetch(band.lazy_vertices)
-            is_joined = number > state.first_sample and not before.is_soft
             if is_joined and (is_renewed or was_renewed):
                 _seek_break_point(band, before, sample, incline)
             if is_joined and sample.has_break_point:
                 _add_break_point(band, sample.before_break_point, before)
                 _add_break_point(band, sample.after_break_point, sample)
             _add_vertex(band, sample.x, sample.z, sample.lean, is_joined)
-        before, was_renewed = sample, is_renewed
+        slot, before, is_joined, was_renewed = next_slot(band, slot), sample, not sample.is_soft, is_renewed
 
 
 @routine
-def watch_data(band: Band, rear: float, front: float) -> None:
-    """Report unknown ground between these two x."""
+def _watch_data(band: Band) -> None:
+    """Report unknown ground between the end wheels."""
+    rear, front = band.wheel_states[0].centre.x, band.wheel_states[band.low_count - 1].centre.x
     for sample in band.samples:
         if sample.is_unknown and rear <= sample.x <= front:
             report_unknown_ground(band.patch, sample.surface + band.up * ABYSS)

@@ -3,6 +3,7 @@
 from grouser.contact.probes import is_resisting
 from grouser.multibody.laws import sticking_friction
 from grouser.numerics.compiling import inline, routine
+from grouser.numerics.powers import power
 from grouser.numerics.vectors import TINY
 from grouser.running_gear.band.path import before
 from grouser.running_gear.band.tables import Band
@@ -37,7 +38,7 @@ def _drag_at_wheels(band: Band, share: float, step: float) -> None:
     """One spring sticks for all wheels. They share its force, and set its rate, in proportion to their drags."""
     state = band.state
     centrifugal = band.density * state.speed * state.speed
-    pins = bushings = tires = bearings = power = 0.0
+    pins = bushings = tires = bearings = drag_power = 0.0
     for index in range(len(band.wheels)):
         spec, wheel = band.wheels[index], band.wheel_states[index]
         tension = max(0.0, 0.5 * (wheel.tension + band.wheel_states[before(band, index)].tension))
@@ -45,17 +46,18 @@ def _drag_at_wheels(band: Band, share: float, step: float) -> None:
         pin = (band.pin_drag * (tension + centrifugal) + band.hinge_drag) * turn + spec.sag_drag
         bushing = band.bushing_drag * turn * turn
         # Of a wrapped wheel's load, one link's share sets how far the tire is pressed in.
-        tire = spec.tire_drag * max(0.0, wheel.load - tension * spec.spread) ** (4.0 / 3.0)
+        pressing = wheel.load - tension * spec.spread
+        tire = spec.tire_drag * power(pressing, 4.0 / 3.0) if pressing > 0.0 else 0.0
         bearing = spec.bearing_drag * wheel.load + spec.seal_drag
         pins, bushings, tires, bearings = pins + pin, bushings + bushing, tires + tire, bearings + bearing
         wheel.drag = pin + bushing + tire + bearing
-        power += wheel.drag * wheel.band_speed
+        drag_power += wheel.drag * wheel.band_speed
     limit = pins + bushings + tires + bearings
     per_limit = 1.0 / (limit + TINY)
     state.drag_spring, state.drag_damper, stored, loss = stick_or_slip(
         state.drag_spring,
         state.drag_damper,
-        power * per_limit,
+        drag_power * per_limit,
         share * limit,
         band.friction_stiffness,
         band.friction_damping,

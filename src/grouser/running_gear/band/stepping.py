@@ -9,7 +9,7 @@ from grouser.numerics.vectors import TINY, ZERO, across, clamp, cross, dot, into
 from grouser.running_gear.band.ground.firm import find_touches, press_walls, press_wheel, rub_span
 from grouser.running_gear.band.ground.shear import carry_shear
 from grouser.running_gear.band.path import after, before, lay_band, run_band
-from grouser.running_gear.band.profile import survey_samples, watch_data
+from grouser.running_gear.band.profile import survey_samples
 from grouser.running_gear.band.resistance import resist
 from grouser.running_gear.band.tables import (
     Band,
@@ -30,7 +30,6 @@ def step_band(band: Band, step: float) -> None:
         state.has_run_away = band.surroundings.has_fault = 1
         return
     survey_samples(band)
-    watch_data(band, band.wheel_states[0].centre.x, band.wheel_states[band.low_count - 1].centre.x)
     if band.find_edges:
         call(band.find_edges, band, step)
     for index in range(band.low_count):

@@ -9,6 +9,7 @@ negative when the vehicle drives forward.
 from grouser.contact.probes import Patch
 from grouser.contact.rims.pressing import Flanks
 from grouser.contact.shear_distance import ShearLaw
+from grouser.contact.soil_tables import ShearSpring
 from grouser.multibody.tree import Motion, Surroundings
 from grouser.numerics.compiling import inline
 from grouser.numerics.spans import LazyTables
@@ -17,6 +18,7 @@ from grouser.numerics.values import Mat, Vec
 from grouser.numerics.vectors import cross, dot
 
 NOSE = 0.5  # of an end wheel's radius: how far beyond that wheel soil is felt
+MOST_SAMPLES = 2560  # under one band; the longest track of links would need fewer
 COVERED = -1  # marks a vertex at a wall, which the wheels and spans meet as a feature and not in the profile
 
 
@@ -24,6 +26,8 @@ class BandWheel(Constants):
     body: int
     radius: float  # m, to the band's outside
     wrap: float  # rad, as drawn
+    wrap_cosine: float
+    wrap_sine: float
     carried_mass: float  # kg of the band that moves with it
     # On firm ground the load is `hardness` x depth^1.5 up to `straight_from`, and goes straight on from there.
     hardness: float
@@ -105,8 +109,11 @@ class BandWheelState(State, name="wheel_states"):
     tire_moment: Vec  # N m, of that about its centre
 
 
-class GroundSample(State, name="ground_samples"):
-    """A place on the ground under the track. It stays behind as the vehicle drives on, and slides with it sideways."""
+class GroundSample(State, capacity=MOST_SAMPLES + 88, name="ground_samples"):
+    """A place on the ground under the track. It stays behind as the vehicle drives on, and slides with it sideways.
+
+    With this capacity the columns of a usual band fall side by side in the processor's cache.
+    """
 
     number: int  # counted along the way
     is_unknown: int
@@ -151,14 +158,24 @@ class GroundSample(State, name="ground_samples"):
     ahead_work: float
 
 
-class LoadedSample(Scratch, capacity=72):
-    """A copy of a `GroundSample` that the band presses in this step. It lies in columns, for loops to vectorise."""
+class SampleMark(Scratch, capacity=GroundSample.capacity):
+    """A vectorised loop over all samples leaves here what the loop with branches that follows must do for each."""
 
-    slot: int  # its row among the samples
+    task: int  # 0 for nothing
+
+
+class LoadedSample(Scratch, capacity=136):
+    """A copy of a `GroundSample` that the band presses in this step. Those of one soil lie here without gaps."""
+
+    # A run is a stretch of rows that are neighbours among the samples too. Only its first row has these two.
+    first_slot: int
+    run_length: int
+    under_wheel: float
+    under_bow: float
     wheel: int  # the row of the wheel behind it
     share: float  # of the way to the next
     x: float
-    z: float
+    z: float  # of the original surface, and once the sinkage is known, of the band
     lean: float
     under_slope: float
     ground: Vec  # its normal, in the band's frame
@@ -181,7 +198,10 @@ class LoadedSample(Scratch, capacity=72):
     ahead_surface: float
     ahead_work: float
     # What the law works out.
-    point: Vec
+    is_deeper: float  # 1 if the soil is pressed deeper than before, and else 0
+    is_open: float  # 1 while its peak has yet to be found on the loading curve, and else 0
+    trial: float  # m, the sinkage at which that is sought
+    per_cosine: float  # of the ground's slope
     along: Vec
     side: Vec
     area: float  # m2
@@ -192,12 +212,10 @@ class LoadedSample(Scratch, capacity=72):
     pressed_still: float  # m, before it slides
     elastic_energy: float  # J
     returnable_energy: float
-    force: Vec  # N
+    shear: Vec  # N
+    force: Vec  # N, with the pressure
     pull: float  # N, of that along the band
-    load: float  # N; `BandState` explains this and the next two
-    thrust: float
-    resistance: float
-    sliding: float  # m/s, along the band
+    load: float  # N, of that along the ground's normal
 
 
 class Vertex(State, name="vertices"):
@@ -342,9 +360,11 @@ class Band(Constants):
     lane: float  # see `Query`
     up: Vec  # the direction in which the shape has heights
     samples: Rows[GroundSample]
+    marks: Rows[SampleMark]  # one for each sample
     loaded: Rows[LoadedSample]  # none on firm ground
+    springs: Rows[ShearSpring]  # one for each of those
     vertices: Rows[Vertex]
-    lazy_vertices: LazyTables  # on soil there are none
+    lazy_vertices: LazyTables  # and the samples' break points; on soil there are none
     spacing: float  # m between samples
     width: float
     grouser_height: float

@@ -93,7 +93,7 @@ class BandTrack(TrackUnit[PackedBand]):
             0.0 if track.is_tension_set else track.tension,
         )
         super().__init__(track, site, packed)
-        site.lazy.append(packed.lazy)
+        site.lazy.extend([packed.lazy, packed.passing])
         self.mass, self.lowest_point, self.longest_step = band.mass, packed.lowest_point(), step
 
     @property

@@ -204,7 +204,7 @@ class Fleet:
 
     def warnings(self, row: int, stop: Stop | None) -> list[str]:
         scratch = self.scratch()
-        scratch.load(row)
+        scratch.load(row, is_whole=False)
         colliders = [part for part in scratch.model.equipment if isinstance(part, Collider)]
         return [text for part in colliders for text in part.warnings()] + scratch.audit.loop_warnings(stop)
 

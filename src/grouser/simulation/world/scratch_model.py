@@ -12,7 +12,7 @@ from grouser.engine.stops import Stop
 from grouser.ground.ruts.store import TileStore
 from grouser.ground.ruts.tiles import Count, move_tiles
 from grouser.numerics.records import named_state_tables
-from grouser.numerics.spans import Span
+from grouser.numerics.spans import PackedLazyTables, Span
 from grouser.numerics.structs import SLOT_BYTES, Array, Number, Table
 from grouser.recording.channels import vehicle_meter
 from grouser.recording.sampling import Address
@@ -36,6 +36,11 @@ class ScratchModel:
         self.tables: dict[str, Table[Any]] = tables | {"slot": self.slot}
         kept = (*self.tables.values(), self.start, self.earlier, *self.audit.state)
         spans = [span for table in kept for span in _spans(table)]
+        self._lazy = [*model.lazy, PackedLazyTables(self.start)]  # no kernel reads that one
+        # What is copied for every step lies together, so that the processor can read ahead.
+        lazy_starts = [{start for table in lazy.tables for start in _starts(table)} for lazy in self._lazy]
+        seldom = set[int]().union(*lazy_starts)
+        spans.sort(key=lambda span: span[0] not in seldom)
         soil, ruts = model.ground.soil, dict[str, Any]()
         if isinstance(soil, WorldSoil):
             grid = soil.grid_of(model.conditions)
@@ -46,13 +51,8 @@ class ScratchModel:
         spans.append((grid["shared"].ctypes.data if soil and not shares_ruts else self._unused.address, 1))
         self._spans = np.array(spans)
         self.width = int(self._spans[:, 1].sum())
-        is_eager = np.ones(len(spans), bool)
-        for lazy in model.lazy:
-            is_own = np.isin(
-                self._spans[:, 0], [start for table in lazy.tables for start, _ in _spans(table)]
-            )
-            lazy.table.lend(spans=self._span_table(is_own))
-            is_eager &= ~is_own
+        for lazy, starts in zip(self._lazy, lazy_starts, strict=True):
+            lazy.table.lend(spans=self._span_table(np.isin(self._spans[:, 0], list(starts))))
         self._progress = Table(Progress)
         addresses = self.meter.addresses[sampled:]
         self.worker = Table(
@@ -63,8 +63,8 @@ class ScratchModel:
             look_now=look_now,
             run_steps=run_steps,
             refresh_model=refresh_model,
-            spans=self._span_table(is_eager),
-            lazy_parts=Table.of(LazyPart, [{"tables": lazy.table} for lazy in model.lazy]),
+            spans=self._span_table(~np.isin(self._spans[:, 0], list(seldom))),
+            lazy_parts=Table.of(LazyPart, [{"tables": lazy.table} for lazy in self._lazy]),
             width=self.width,
             rates=Table(Address, rates, value=addresses[:rates]),
             slot=self.slot,
@@ -96,11 +96,12 @@ class ScratchModel:
 
     def serve(self, rows: Table[Number], jobs: Table[StepJob]) -> None:
         self.worker.lend(rows=rows, jobs=jobs)
-        for lazy in self.model.lazy:
+        for lazy in self._lazy:
             lazy.table.lend(rows=rows)
 
-    def load(self, row: int) -> None:
-        stepping.load_vehicle(self.worker, row)
+    def load(self, row: int, is_whole: bool = True) -> None:
+        """Copy a vehicle into the model. Unless it `is_whole`, the lazy tables must not be read."""
+        stepping.load_vehicle(self.worker, row, is_whole)
 
     def store(self, row: int) -> None:
         stepping.store_vehicle(self.worker, row)
@@ -128,6 +129,13 @@ class ScratchModel:
             fault = self.model.elements.failure() or self.stepper.find_stop()
             assert fault, "the kernel looks at the same flags"
             faults[vehicle] = fault
+
+
+def _starts(table: Table[Any] | Array) -> list[int]:
+    """Give the addresses at which the spans of a table begin, or those of a field that is stored by column."""
+    if isinstance(table, Table):
+        return [start for start, _ in _spans(table)]
+    return [column.ctypes.data for column in table.reshape(len(table), -1).T]
 
 
 def _spans(table: Table[Any]) -> list[tuple[int, int]]:

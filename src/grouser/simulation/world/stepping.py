@@ -92,9 +92,10 @@ def step_vehicles(worker: WorkerTables, end: int) -> None:
 
 
 @kernel
-def load_vehicle(worker: WorkerTables, row: int) -> None:
+def load_vehicle(worker: WorkerTables, row: int, is_whole: int) -> None:
     _load(worker, row)
-    _fetch_all(worker)
+    if is_whole:
+        _fetch_all(worker)
 
 
 @kernel

@@ -17,6 +17,8 @@ def carry_shear(band: Band, step: float) -> None:
     state, law = band.state, band.shear_law
     speed = band.sprocket_radius * band.motions[band.wheels[band.sprocket].body].rate
     roll_on(law, speed, step)
+    if _is_fresh(band):
+        return
     turning, travel = Vec(0.0, 0.0, state.spin.z), abs(state.speed) * step
     slid, sliding, farthest, x, was_touching = ZERO, ZERO, 0.0, 0.0, False
     for count in range(band.low_count):
@@ -40,6 +42,15 @@ def carry_shear(band: Band, step: float) -> None:
             wheel.centre.x,
             is_touching,
         )
+
+
+@inline
+def _is_fresh(band: Band) -> bool:
+    """Tell whether no part of the band touches firm ground or has slid on it."""
+    for index in range(band.low_count):
+        if band.touches[2 * index].load > 0.0 or band.wheel_states[index].farthest:
+            return False
+    return True
 
 
 @inline

@@ -1,7 +1,4 @@
-"""A band on soil. Each sample of the ground is a soil element, in series with the tire of the wheel above it.
-
-The band's underside is its wheels and the spans between them, each of which the soil bows into a parabola.
-"""
+"""A band on soil. Each sample of the ground is a soil element, in series with the tire of the wheel above it."""
 
 import math
 
@@ -22,65 +19,90 @@ from grouser.contact.soil.ruts import (
 )
 from grouser.ground.soil.laws import Soil
 from grouser.numerics.compiling import inline, kernel, routine
+from grouser.numerics.intrinsics import choose
 from grouser.numerics.values import Vec
 from grouser.numerics.vectors import TINY, ZERO, clamp, dot
-from grouser.running_gear.band.ground.soil_forces import find_peak, load_samples
-from grouser.running_gear.band.path import outward, tangent
-from grouser.running_gear.band.profile import next_slot
-from grouser.running_gear.band.tables import (
-    NOSE,
-    Band,
-    GroundSample,
-    hull_velocity,
-    mean_tension,
-)
+from grouser.running_gear.band.blocks import in_blocks, updated_vector
+from grouser.running_gear.band.ground.sinkage import find_peak
+from grouser.running_gear.band.ground.soil_forces import load_samples
+from grouser.running_gear.band.ground.underside import find_underside
+from grouser.running_gear.band.tables import Band, GroundSample, hull_velocity, mean_tension
 
-_STEEPEST = 3.0  # rise over run; a wheel's rim goes on as a ramp from where it is this steep
-_RIM_END = _STEEPEST / math.hypot(1.0, _STEEPEST)  # of the radius, along x
 _CLEAR = 0.25  # of the spacing: how far the band must rise above a sample's original surface to have left it
-_CREASE = 0.05  # of the spacing
 _DEEPEST_BOW = 0.25  # of a span's length
+_FOLLOW, _RAISE = 1, 2  # the tasks of a sample's rut
 
 
 @kernel
 def press_soil_with_band(band: Band, step: float) -> None:
     state, states = band.state, band.wheel_states
-    _find_underside(band)
+    find_underside(band)
     rear = states[band.rear_road_wheel].centre.x - 0.5 * band.spacing
     front = states[band.front_road_wheel].centre.x + 0.5 * band.spacing
-    slot, total, run_count = 0, 0.0, 0.0
+    run_count = mark_for_ruts(band, rear, front)
+    for slot in range(len(band.samples)):
+        if band.marks[slot].task:
+            _tend_rut(band, band.samples[slot], band.marks[slot].task)
+    slot, total = 0, 0.0
     while slot < len(band.samples):
         slot, count = _collect_samples(band, slot)
         if count:
             total += load_samples(band, count, rear, front, step)
-    for sample in band.samples:
-        run_count += (rear <= sample.x) & (sample.x <= front)
-    state.mean_sinkage = total / max(run_count, 1.0)
+    state.mean_sinkage = total / max(run_count, 1)
     push_heap(band.patch, hull_velocity(state, ZERO).x, band.width, step)
     for index in range(band.low_count - 1):
         _bow_span(band, index, step)
 
 
 @inline
-def _collect_samples(band: Band, first: int) -> tuple[int, int]:
-    """Note the samples from this row on that the band presses, while they share a soil and there is room.
+def mark_for_ruts(band: Band, rear: float, front: float) -> int:
+    """Mark the samples that the band enters or leaves, or that are due to read the ruts, and follow all others.
 
-    Returns the row at which to go on, and the number noted.
+    Returns the number of samples between `rear` and `front`.
     """
-    count = soil_row = 0
-    for slot in range(first, len(band.samples)):
-        sample = band.samples[slot]
-        clearance = _CLEAR * band.spacing if sample.is_in_soil else 0.0
-        if sample.is_soft and sample.z - sample.under_z > -clearance and not _is_wall(band, sample):
-            if count == len(band.loaded) or (count and sample.soil != soil_row):
-                return slot, count
-            soil_row = sample.soil
-            _follow_rut(band, band.patch.soil.soils[soil_row], sample)
-            band.loaded[count].slot = slot
-            count += 1
-        elif sample.is_in_soil:
-            _raise_from_sample(band, sample)
-    return len(band.samples), count
+    state, patch, count = band.state, band.patch, len(band.samples)
+    samples, marks = in_blocks(band.samples, 0, count), in_blocks(band.marks, 0, count)
+    is_usual = keeps_ruts(patch) and not (must_forget(patch) or state.is_moved)
+    origin, axes, clearance, run_count = state.origin, state.axes, _CLEAR * band.spacing, 0
+    for slot in range(len(samples)):
+        sample = samples[slot]
+        is_in_soil, place = sample.is_in_soil != 0, origin + axes.x * sample.x + axes.z * sample.z
+        is_pressed = (sample.is_soft != 0) & (sample.z - sample.under_z > choose(is_in_soil, -clearance, 0.0))
+        is_steady = is_usual & is_pressed & is_in_soil & (not is_due_to_read(patch, place, sample.sampled_at))
+        sample.last_borne_at = updated_vector(is_steady, place, sample.last_borne_at)
+        sample.last_side = updated_vector(is_steady, axes.y, sample.last_side)
+        marks[slot].task = _FOLLOW * (is_pressed & (not is_steady)) + _RAISE * (is_in_soil & (not is_pressed))
+        run_count += (rear <= sample.x) & (sample.x <= front)
+    return run_count
+
+
+@inline
+def _tend_rut(band: Band, sample: GroundSample, task: int) -> None:
+    if task == _RAISE:
+        _raise_from_sample(band, sample)
+    elif not _is_wall(band, sample):
+        _follow_rut(band, band.patch.soil.soils[sample.soil], sample)
+
+
+@inline
+def _collect_samples(band: Band, slot: int) -> tuple[int, int]:
+    """Note the runs of samples from this row on that the band presses, while they share a soil and there is room.
+
+    Returns the row at which to go on, and the number of samples noted.
+    """
+    samples, count, soil = band.samples, 0, 0
+    while slot < len(samples) and count < len(band.loaded):
+        if not samples[slot].is_in_soil:
+            slot += 1
+            continue
+        if count and samples[slot].soil != soil:
+            break
+        first, soil, end = slot, samples[slot].soil, min(len(samples), slot + len(band.loaded) - count)
+        while slot < end and samples[slot].is_in_soil and samples[slot].soil == soil:
+            slot += 1
+        band.loaded[count].first_slot, band.loaded[count].run_length = first, slot - first
+        count += slot - first
+    return slot, count
 
 
 @inline
@@ -97,69 +119,6 @@ def write_standing_ruts(band: Band) -> None:
     """Write the soil that is still under the band, without changing its state."""
     for sample in band.samples:
         _write_rut(band, sample)
-
-
-@routine
-def _find_underside(band: Band) -> None:
-    for sample in band.samples:
-        sample.under_z = math.inf
-    for index in range(band.low_count):
-        _lower_wheel(band, index)
-    for index in range(band.low_count - 1):
-        _lower_span(band, index)
-
-
-@inline
-def _lower_wheel(band: Band, index: int) -> None:
-    centre, radius = band.wheel_states[index].centre, band.wheels[index].radius - band.grouser_height
-    behind = radius * (1.0 + NOSE if index == 0 else _RIM_END) + band.foot
-    ahead = radius * (1.0 + NOSE if index == band.low_count - 1 else _RIM_END) + band.foot
-    slot, count = _samples_between(band, centre.x - behind, centre.x + ahead)
-    for _ in range(count):
-        sample, slot = band.samples[slot], next_slot(band, slot)
-        beyond = sample.x - centre.x - clamp(sample.x - centre.x, -band.foot, band.foot)
-        offset = clamp(beyond, -_RIM_END * radius, _RIM_END * radius)
-        drop = math.sqrt(radius * radius - offset * offset)
-        slope = offset / drop
-        z = centre.z - drop + slope * (beyond - offset)
-        if z < sample.under_z:
-            sample.under_z, sample.under_slope, sample.under_wheel, sample.under_bow = z, slope, index, 0.0
-
-
-@inline
-def _lower_span(band: Band, index: int) -> None:
-    """Lower the underside to a span. Its crease with a wheel is rounded, or a load there would hop between them."""
-    span, radius = band.wheel_states[index], band.wheels[index].radius - band.grouser_height
-    goal_radius = band.wheels[index + 1].radius - band.grouser_height
-    along, length = tangent(span.centre, radius, band.wheel_states[index + 1].centre, goal_radius)
-    if not abs(along.z) < _STEEPEST * along.x:
-        return
-    start, chord, crease = span.centre + outward(along) * radius, along * length, _CREASE * band.spacing
-    per_x, per_crease = 1.0 / chord.x, 0.5 / crease
-    slot, count = _samples_between(band, start.x, start.x + chord.x)
-    for _ in range(count):
-        sample, slot = band.samples[slot], next_slot(band, slot)
-        share = clamp((sample.x - start.x) * per_x, 0.0, 1.0)
-        z = start.z + share * (chord.z + 4.0 * span.bow * (1.0 - share))
-        slope = (chord.z + 4.0 * span.bow * (1.0 - 2.0 * share)) * per_x
-        other = clamp(
-            0.5 + (z - sample.under_z) * per_crease, 0.0, 1.0
-        )  # the weight of what is there already
-        if other < 1.0:
-            rounding = other * (sample.under_z - z - crease * (1.0 - other)) if other > 0.0 else 0.0
-            sample.under_z, sample.under_slope = z + rounding, slope + other * (sample.under_slope - slope)
-            sample.under_wheel = index + share + other * (sample.under_wheel - index - share)
-            sample.under_bow = (1.0 - other) * 4.0 * share * (1.0 - share)
-
-
-@inline
-def _samples_between(band: Band, rear: float, front: float) -> tuple[int, int]:
-    """Give the row of the first sample between two x, and the number of them."""
-    state, count = band.state, len(band.samples)
-    first = max(math.ceil((rear + state.travel) / band.spacing) - state.first_sample, 0)
-    end = min(math.floor((front + state.travel) / band.spacing) + 1 - state.first_sample, count)
-    slot = state.first_slot + first
-    return slot - count if slot >= count else slot, end - first
 
 
 @inline
