@@ -36,7 +36,7 @@ def show(
 
     overrides = overrides_from({"width": width, "pressure": pressure}, {}, changes)
     study = show_soil([Override(("soil",), soil, "the soil"), *overrides])
-    _present(study, out or Path("runs", f"soil-{study.title}.html"), as_json)
+    present(study, out or Path("runs", f"soil-{study.title}.html"), as_json)
 
 
 @app.command("fit")
@@ -70,7 +70,7 @@ def fit(
             write_new(out, fitted.text.encode())
         except OSError as error:
             raise InputError(f"{out}: {remedy(error, 'give the name of a new file')}") from None
-    _present(fitted.study, plot, as_json)
+    present(fitted.study, plot, as_json)
     if out:
         (printing.complain if as_json else printing.say)(f"Soil: {out}")
 
@@ -92,16 +92,16 @@ def estimate(
         load_plugins(plugins)
         overrides = overrides_from({"friction": friction, "gravity": gravity}, {"soil": soil}, changes)
         study = estimate_mobility([Override(("vehicle",), vehicle, "the vehicle"), *overrides])
-    _present(study, None, as_json)
+    present(study, None, as_json)
 
 
-def _present(study: "Study", page: Path | None, as_json: bool) -> None:
+def present(study: "Study", page: Path | None, as_json: bool, subject: str = "soil") -> None:
     from grouser.results.page import write_page
     from grouser.results.report import figure_rows
 
     rows = [*study.rows, *figure_rows(study.figures)]
     if page and study.plots:
-        write_page(page, "soil", study.title, rows, study.plots, study.notes)
+        write_page(page, subject, study.title, rows, study.plots, study.notes)
     if as_json:
         figures = {name: value for name, (value, _) in study.figures.items()}
         printing.print_json({**study.data, **figures, "warnings": study.notes})

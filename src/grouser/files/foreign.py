@@ -34,7 +34,7 @@ _BY_SUFFIX = {
     **dict.fromkeys((".xlsb", ".numbers"), ("a binary workbook", "save it as .xlsx")),
     ".tir": (
         "a Magic Formula tire property file",
-        "give the tire's size and stiffness in the vehicle's file",
+        "name it as the tire's file in the vehicle's file, or give it to 'grouser tire'",
     ),
     ".shp": ("a shapefile", "export a route as GeoJSON"),
     ".mat": ("a MATLAB data file", "export the table as CSV"),

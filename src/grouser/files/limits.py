@@ -6,6 +6,7 @@ TABLE_LINES = 2_000_000
 TABLE_LINE_CHARACTERS = 10_000
 WORKBOOK_BYTES = 100_000_000  # a workbook when it is unpacked
 WORKBOOK_CELLS = 2_000_000  # in the rectangles from A1 to the last filled cell of each sheet
+TIRE_FILE_BYTES = 1_000_000  # a .tir file
 REPORT_BYTES = 100_000_000  # the report.json of a run folder
 SERIES_BYTES = 8_000_000_000  # the channels of a run folder, in memory
 NESTING = 16  # tables and arrays within each other, and parts of a dotted key

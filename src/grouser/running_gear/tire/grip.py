@@ -5,6 +5,7 @@ rated load, less 1. The equations are in docs/theory/tires.md.
 """
 
 import math
+from dataclasses import dataclass
 
 from grouser.numerics.compiling import inline
 from grouser.numerics.values import Vec
@@ -18,6 +19,18 @@ ALONG_FALL, ACROSS_FALL, SLIDING_FALL = 0.05, 0.14, 0.1
 _TRAIL = 0.2  # half lengths of the undeflected tire's chord on the ground
 _PEAK_SLIP = 1.5  # where the force along the wheel is greatest, if the first slope would reach it at 1
 _HALF_FALLEN = 1.5  # the further slip at which friction has fallen halfway to that of sliding
+
+
+@dataclass(frozen=True)
+class RoadGrip:
+    """A tire that rolls on firm ground under one load."""
+
+    slip_stiffness: float  # N for a unit of slip
+    cornering_stiffness: float  # N/rad
+    camber_stiffness: float  # N/rad, towards the side that it leans to
+    trail: float  # m by which the side force acts behind the wheel's centre, at a small slip angle
+    along: float  # its peak friction along the wheel, over the ground's
+    across: float  # likewise across
 
 
 @inline

@@ -26,6 +26,7 @@ from grouser.numerics.structs import Array, Table
 from grouser.running_gear.tire import grip, tables
 from grouser.running_gear.tire.contact import PROFILE_SAMPLES
 from grouser.running_gear.tire.edges import SLICES, meet_edges
+from grouser.running_gear.tire.grip import RoadGrip
 from grouser.running_gear.tire.soil.families import STRENGTH_DEPTH, Family
 from grouser.running_gear.tire.soil.lugs import Lugs
 from grouser.running_gear.tire.soil.on_soil import RIGID_DAMPING_RATIO, press_soil_with_tire
@@ -42,6 +43,8 @@ _CORNERING, _IDEAL_CORNERING = 8.5, 6.0  # by default: force over load, for a ra
 _RELAXATION_LENGTH = 0.5  # radii
 _ROCKING_PLAY = 0.02  # radii
 _HEAVIEST = 3.0  # times the load at rest, up to which the tread stiffens with load
+_SHORTEST_RELAXATION = 0.05  # radii under the load at rest, whatever a property file says
+_STEEPER = 1.3  # the most by which a fitted curve is taken to be steeper than its first slope
 _STIFFEST_SOIL = 1e10  # Pa/m; the tire's spring limits the step, so the soil needs no cap
 _MOST_SOIL_DAMPING = 0.5  # of critical, which a slow wheel reaches; estimated
 _WAVE_LAG = 0.4  # contact lengths, about the reach of the pressure to either side of its centre
@@ -51,18 +54,6 @@ LONGEST_STEP = 1e-3  # s
 _FLANK, _FLANK_DAMPER, _FLANK_BEARS = 0.15, 0.15, 0.5
 _MODELS = {"rigid": tables.RIGID, "elastic": tables.ELASTIC}
 _CONTACTS = {"point": tables.POINT, "ring": tables.RING, "enveloping": tables.ENVELOPING}
-
-
-@dataclass(frozen=True)
-class RoadGrip:
-    """A tire that rolls on firm ground under one load."""
-
-    slip_stiffness: float  # N for a unit of slip
-    cornering_stiffness: float  # N/rad
-    camber_stiffness: float  # N/rad, towards the side that it leans to
-    trail: float  # m by which the side force acts behind the wheel's centre, at a small slip angle
-    along: float  # its peak friction along the wheel, over the ground's
-    across: float  # likewise across
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,7 +83,8 @@ class TireDesign:
     @property
     def rolling_radius(self) -> float:
         """The radius in m on which a belted tire rolls, between its free and its loaded one."""
-        return self.spec.radius - self.deflection / 3
+        fitted = self.spec.fit.rolling_radius(self.load) if self.spec.fit else None
+        return fitted or self.spec.radius - self.deflection / 3
 
     @property
     def damper(self) -> Array:
@@ -116,20 +108,45 @@ class TireDesign:
     @property
     def rolling_resistance(self) -> float:
         usual = 0.0 if self.spec.model == "rigid" else _ROLLING_RESISTANCE
+        if self.spec.fit and (lever := self.spec.fit.rolling_lever(self.load)) is not None:
+            usual = lever / self.rolling_radius
         return usual if self.spec.rolling_resistance is None else self.spec.rolling_resistance
 
     @property
     def relaxation_length(self) -> float:
         return self.spec.relaxation_length or _RELAXATION_LENGTH * self.spec.radius
 
+    @cached_property
+    def carcass(self) -> Array:
+        """Of a tire from a property file, (n, 3): loads in N, and its stiffness in N/m along and across under each."""
+        spec, fit, rows = self.spec, self.spec.fit, []
+        assert fit is not None
+        for load in (self.load * np.linspace(0, _HEAVIEST, 31)[1:]).tolist():
+            slopes, shortest = (
+                fit.road_grip(load),
+                _SHORTEST_RELAXATION * spec.radius * min(load / self.load, 1),
+            )
+            along, across = (
+                spec.relaxation_length or max(length or self.relaxation_length, shortest)
+                for length in fit.relaxation_lengths(load)
+            )
+            rows.append([load, slopes.slip_stiffness / along, slopes.cornering_stiffness / across])
+        return np.array(rows)
+
     @property
     def stiffest_tread(self) -> float:
         """The most stiffness along the ground, in N/m."""
+        if self.spec.fit:
+            return _STEEPER * float(self.carcass[:, 1:].max())
         slope = max(self.spec.slip_stiffness, self.spec.cornering_stiffness or _CORNERING)
         return _HEAVIEST * self.load * slope / self.relaxation_length
 
     def tread_fields(self, effects: Effects) -> dict[str, float]:
-        """Give the constants of the built-in law, as the fields of `Tire`."""
+        """Give the constants of the built-in law, as the fields of `Tire`. A fitted tire needs them on soil."""
+        if self.spec.fit:
+            fitted = self.spec.fit.road_grip(self.load)
+            keys = ("slip_stiffness", "cornering_stiffness", "camber_stiffness")
+            return {key: getattr(fitted, key) / self.load for key in keys}
         spec, is_real = self.spec, effects.tire_grip and self.spec.model != "rigid"
         deflection = grip.RATED_DEFLECTION * spec.radius
         within = min(deflection, self.spring[-1, 0])
@@ -145,6 +162,8 @@ class TireDesign:
 
     def road_grip(self, load: float, effects: Effects = EVERY_EFFECT) -> RoadGrip:
         """Give the tire's first slopes and peaks on firm ground, under a load in N."""
+        if self.spec.fit:
+            return self.spec.fit.road_grip(load)
         spec, fields = self.spec, self.tread_fields(effects)
         slip, cornering, camber = (
             load * fields[f"{key}_stiffness"] for key in ("slip", "cornering", "camber")
@@ -205,6 +224,13 @@ class PackedTire:
             booking = collisions.table, collisions.part(design.name)
             self.flanks = PackedFlanks(springs, ground, patch, conditions, lane, booking)
             at_edges = {"meet_edges": meet_edges, "flanks": self.flanks.table, "slices": self._slices}
+        self.fitted = None
+        if spec.fit:
+            from grouser.running_gear.tire.magic_formula.packing import PackedFit
+
+            resists = spec.rolling_resistance is None and spec.fit.rolling_lever(design.load) is not None
+            side = int(np.sign(tree.bodies[design.body].centre[1]))
+            self.fitted = PackedFit(spec.fit, design.name, side, design.carcass, resists)
         self.table = Table(
             tables.Tire,
             body=design.body,
@@ -231,6 +257,7 @@ class PackedTire:
             trail=self.trail,
             state=self.state,
             **design.tread_fields(effects),
+            **(self.fitted.fields if self.fitted else {}),
             **on_soil,
             **at_edges,
         )

@@ -1,22 +1,31 @@
 """A tire as a vehicle's file describes it."""
 
-from typing import Annotated, Literal, Self
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field, ModelWrapValidatorHandler, ValidationInfo, model_validator
 
 from grouser.files.documents import Document, merged
 from grouser.files.errors import Refusal
 from grouser.files.series import Series, series
-from grouser.files.specs import ONE_OR_MORE, DataFile, Inertia, Mass, Size, Spec, quantity
+from grouser.files.specs import ONE_OR_MORE, DataFile, Inertia, Mass, Reading, Size, Spec, quantity, validate
 from grouser.numerics.structs import Array
+
+if TYPE_CHECKING:
+    from grouser.running_gear.tire.magic_formula.fit import TireFit
 
 _LEAST_PRESSURE = 1000.0  # Pa; a smaller number was meant in bar or kPa
 _HIGHEST_LUGS = 0.4  # radii
 _SPRING_KEYS, _DAMPER_KEYS = ("stiffness", "spring", "springs"), ("damping", "damper")
 _GRIP_KEYS = ("rated_load", "side_grip", "sliding_grip")
+# A property file settles the first of these, and gives defaults for the second.
+_FITTED_KEYS = ("diameter", "slip_stiffness", "cornering_stiffness", "camber_stiffness", *_GRIP_KEYS)
+_FILED_KEYS = ("width", *_SPRING_KEYS, *_DAMPER_KEYS, "pressure", "rolling_resistance", "relaxation_length")
 _MODELS_OF_KEY = {
-    **dict.fromkeys((*_SPRING_KEYS, *_DAMPER_KEYS, *_GRIP_KEYS, "pressure"), ("elastic", "table", "python")),
+    **dict.fromkeys(
+        ("file", *_SPRING_KEYS, *_DAMPER_KEYS, *_GRIP_KEYS, "pressure"), ("elastic", "table", "python")
+    ),
     "table": ("table",),
     "soil_strength": ("table",),
     "function": ("python",),
@@ -25,14 +34,18 @@ _MODELS_OF_KEY = {
 
 
 def laid_over(base: Document, over: Document) -> Document:
-    """Lay one table of a tire over another. A choice of model, spring or damper drops the keys that it displaces."""
+    """Lay one table of a tire over another. A new file, model, spring or damper drops the keys that it displaces."""
     displaced = {
         key for keys in (_SPRING_KEYS, _DAMPER_KEYS) if over.keys() & keys for key in keys
     } - over.keys()
+    if "file" in over:
+        displaced |= {*_FITTED_KEYS, *_FILED_KEYS}
+    elif "diameter" in over and "width" in over:  # that is another tire
+        displaced |= {"file", "pressure"} if "file" in base else set()
     if "model" in over:
         displaced |= {key for key, models in _MODELS_OF_KEY.items() if over["model"] not in models}
     is_one_curve = "spring" in over or str(over.get("stiffness", ""))[:1].isdigit()
-    if is_one_curve and (base | over).get("model", "elastic") == "elastic":
+    if is_one_curve and "file" not in base and (base | over).get("model", "elastic") == "elastic":
         displaced.add("pressure")
     return dict(merged({key: value for key, value in base.items() if key not in displaced}, over))
 
@@ -79,9 +92,41 @@ class LugSpec(Spec):
     share: Annotated[float, quantity("", above=0, most=0.95)] | None = None
 
 
+class _FileKeys(Spec):
+    """The keys that are needed to read a tire's property file."""
+
+    file: DataFile
+    pressure: Pressure | None = None
+
+
+def _keys_from(fit: "TireFit", given: Document, path: Path) -> Document:
+    """Give the keys that a property file stands for, where they are not given."""
+    for key in _FITTED_KEYS:
+        if key in given:
+            raise Refusal(f"{path.name} settles this; remove it, or change that file", (key,))
+    keys: Document = {"diameter": 2 * fit.formula.radius}
+    if "width" not in given:
+        if fit.width is None:
+            raise Refusal(f"{path.name} has no WIDTH; add that, or give width", ("file",))
+        keys["width"] = fit.width
+    if not given.keys() & _SPRING_KEYS:
+        if fit.spring is None:
+            raise Refusal(
+                f"{path.name} has neither a VERTICAL_STIFFNESS nor a [DEFLECTION_LOAD_CURVE]; "
+                "add one, or give stiffness",
+                ("file",),
+            )
+        keys["spring"] = fit.spring.tolist()
+    if fit.damping and not given.keys() & _DAMPER_KEYS:
+        keys["damping"] = fit.damping
+    return keys
+
+
 class TireSpec(Spec):
-    diameter: Size  # unloaded, over the tips of any lugs
-    width: Size  # of the tread
+    # a Magic Formula property file (.tir), which gives the size, the spring and the forces on firm ground
+    file: DataFile | None = None
+    diameter: Size  # unloaded, over the tips of any lugs; not with a `file`
+    width: Size  # of the tread; a `file` gives it
     mass: Mass  # with its rim
     spin_inertia: Inertia | None = None  # with its rim; default: for a radius of gyration of 0.7 radii
     lugs: LugSpec | None = None  # which shear and dig soil; default: a smooth tread
@@ -119,6 +164,29 @@ class TireSpec(Spec):
     # the friction towards which it falls as the tire slides, over the peak along the wheel
     sliding_grip: Annotated[float, quantity("", least=0.3, most=1)] = 0.8
     relaxation_length: Size | None = None  # over which those forces build up; default: half the radius
+
+    _fit: "TireFit | None" = None
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _read_file(cls, data: Any, handler: ModelWrapValidatorHandler[Self], info: ValidationInfo) -> Self:
+        if not isinstance(data, dict) or "file" not in data:
+            return handler(data)
+        from grouser.running_gear.tire.magic_formula.reading import read_fit
+
+        if data.get("model") == "rigid":
+            raise Refusal("this has no effect on the model 'rigid'; remove it", ("file",))
+        reading: Reading = info.context  # type: ignore[assignment]
+        keys = validate(_FileKeys, {key: data[key] for key in _FileKeys.model_fields if key in data}, reading)
+        try:
+            fit = read_fit(keys.file, keys.pressure)
+        except Refusal:
+            if data.get("model", "elastic") == "elastic" and "springs" not in data:
+                raise
+            fit = read_fit(keys.file)  # the pressure serves the model on soil, or chooses a spring
+        spec = handler(data | _keys_from(fit, data, keys.file))
+        spec._fit = fit
+        return spec
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -163,10 +231,15 @@ class TireSpec(Spec):
             raise Refusal(
                 f"the tire's curves run from {span}; stay within them, or add a curve", ("pressure",)
             )
-        elif not known and self.model == "elastic":
+        elif not known and self.model == "elastic" and not self.file:
             raise Refusal(
                 "this has no effect on one curve; remove it, or give springs by pressure", ("pressure",)
             )
+
+    @property
+    def fit(self) -> "TireFit | None":
+        """What its property file holds."""
+        return self._fit
 
     @property
     def radius(self) -> float:

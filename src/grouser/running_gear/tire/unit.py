@@ -38,7 +38,7 @@ class Tires(Support):
     def __init__(self, axles: Axles, site: ModelParts, has_tracks: bool) -> None:
         tree, ground = site.tree, site.ground
         self._axles, self._tree, self._has_tracks = axles, tree, has_tracks
-        self._has_soil = bool(ground.soil)
+        self._has_soil, self._effects = bool(ground.soil), ground.effects
         self._is_damped = self._has_soil and ground.effects.soil_damping
         is_flat = ground.layout is None or ground.layout.is_flat
         self._meets_only_ruts = is_flat and self._has_soil and (axles.span > 0 or has_tracks)
@@ -96,6 +96,8 @@ class Tires(Support):
     def start_run(self) -> None:
         for tire in self.tires:
             tire.state["overload"] = tire.state["most_deflection"] = 0.0
+            if tire.fitted:
+                tire.fitted.start_run()
 
     def channels(self, connections: Connections, labels: Labels) -> Iterator[Channel]:
         yield from tire_channels(self.tires, self._tree, labels, self._has_soil)
@@ -126,6 +128,10 @@ class Tires(Support):
                 )
             if sinkage > design.spec.radius:
                 warnings.append(f"{design.name} sank past its axle, where no wheel-soil model holds.")
+        if fitted := [tire.fitted for tire in self.tires if tire.fitted]:
+            from grouser.running_gear.tire.magic_formula.packing import range_warnings
+
+            warnings += range_warnings(fitted)
         if self._meets_only_ruts and _keeps_bouncing(values):
             warnings.append(
                 "The bounce does not die away on flat soil: the waves that the front wheels leave in their ruts "
@@ -171,6 +177,10 @@ class Tires(Support):
                 "rolling_radius": (design.rolling_radius, "m"),
                 "stiffness": (design.stiffness, "N/m"),
                 "damping": (design.steepest[1], "N s/m"),
+                "cornering_stiffness": (
+                    design.road_grip(design.load, self._effects).cornering_stiffness,
+                    "N/rad",
+                ),
             }
             for design in (tire.design for tire in self.tires)
         }

@@ -162,7 +162,9 @@ def _mount_axle(spec: WheelsSpec, index: int, share: float, mounter: Mounter) ->
 
 
 def _check_load(tire: TireDesign) -> None:
-    key = next((key for key in ("stiffness", "spring", "springs") if getattr(tire.spec, key)), "model")
+    key = next(
+        (key for key in ("file", "stiffness", "spring", "springs") if getattr(tire.spec, key)), "model"
+    )
     if tire.spring[-1, 1] < tire.load or tire.deflection > tire.spec.radius / 2:
         problem = f"{tire.name} must carry about {tire.load / 1000:.3g} kN, which is beyond this or would press it flat"
         raise tire.error((key,), f"{problem}; check the units, or extend the curve")
