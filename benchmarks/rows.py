@@ -11,6 +11,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from functools import cache, partial
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -32,6 +33,11 @@ class Row(NamedTuple):
 
 def _driving(vehicle: str, speed: float, duration: float, **options: str) -> Callable[[], Case]:
     return partial(grouser_case, vehicle, speed=speed, duration=duration, **options)
+
+
+def _truck_on_a_file() -> Case:
+    changes = {"vehicle.wheels.tire.file": str(Path(__file__).parents[1] / "examples/tires/truck.tir")}
+    return grouser_case("truck", "steer", speed=10.0, steering=0.15, duration=30.0, set=changes)
 
 
 def _world(count: int, threads: int, clock: Callable[[], float], unit: float, steps: int = 25) -> Case:
@@ -93,6 +99,7 @@ ROWS = {
         _driving("carrier", 5.0, 15.0, tracks="band", driveline="double-differential"),
         is_rate=True,
     ),
+    "truck-tir": Row("times real time", _truck_on_a_file, is_rate=True),
     "world": Row("CPU µs for a vehicle and 20 ms", partial(_world, 150, 1, time.process_time, 1e-6)),
     "real-time": Row("vehicles on two cores", partial(_world, 300, 2, time.perf_counter, PERIOD), True),
     "gym": Row("steps a second on two cores", _learning, is_rate=True),

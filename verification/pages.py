@@ -87,6 +87,7 @@ VALIDATION = Page(
         "sand",
         "pressure",
         "cone_index",
+        "truck_tire",
         "warthog",
         "maxxii",
         "lugged_wheel",

@@ -163,6 +163,22 @@ SUBJECT = Subject(
                 "test_a_table_sampled_from_the_elastic_model_reproduces_it_between_its_curves",
             ),
         ],
+        "tire/test_fitted_wheels.py": [
+            Held(
+                "A rolling wheel on a Magic Formula file",
+                "Nine worked points of a Goodyear tire, in N and N m",
+                Kind.THEORY,
+                "0.3",
+                "test_a_rolling_wheel_gives_the_worked_forces_of_a_goodyear_tire",
+            ),
+            Held(
+                "Its forces after a step in slip",
+                "The file's relaxation lengths",
+                Kind.THEORY,
+                "1%",
+                "test_a_force_builds_up_over_the_files_relaxation_length",
+            ),
+        ],
         "tire/test_soil_damping.py": [
             Held(
                 "Decay of a rolling wheel's bounce on damped soil",
@@ -234,10 +250,11 @@ SUBJECT = Subject(
         ],
     },
     """
-    - No force of a pneumatic tire has been compared with a measurement of that tire. A braked
+    - On a road the built-in tire stands beside the fits of [one truck tire](validation.md#a-truck-tire) only.
+      On soil no force of a pneumatic tire has been compared with a measurement of that tire. A braked
       [rigid wheel](validation.md#a-smooth-wheel) sinks and drags less than the measured one.
     - No measurement checks the soil's damping of a wheel. Do not size a seat from a run on soil.
-    - There is no aligning moment, and friction does not fall with speed. Rut walls do not guide a wheel.
+    - Friction does not change with speed, and no moment resists steering at rest. Rut walls do not guide a wheel.
       The ground is felt in the wheel's middle plane only.
     - Theories of the rigid wheel differ. Ours agrees with Wong and Reece when they put the largest pressure under the
       axle. With it at 0.4 of the entry angle, their towed wheel sinks 28% more and drags 52% more than ours.

@@ -39,6 +39,7 @@ def project(tmp_path):
     )
     study = root / "study"
     shutil.copy(EXAMPLES / "tires/family.csv", study)
+    shutil.copy(EXAMPLES / "tires/truck.tir", study)
     shutil.copy(SHIPPED / "soils/rubicon-sandy-loam.toml", study / "loam.toml")
     (study / "speeds.csv").write_text("0,1\n1,2\n")
     (study / "road.csv").write_text("0,0\n50,0.2\n")
@@ -68,9 +69,10 @@ TABLE = {"vehicle.wheels.tire.model": ["table"], "vehicle.wheels.tire.table": ["
         ({"ground": ["tiles"]}, ["east.tif", "west.tif"]),
         ({"ground": [{"file": "plate.obj", "unit": "m", "up": "z"}]}, ["plate.obj"]),
         ({"soil": ["loam.toml"], "vehicle.wheels.tire.pressure": ["2.6 bar"], **TABLE}, ["family.csv"]),
+        ({"vehicle.wheels.tire.file": ["truck.tir"]}, ["truck.tir"]),
         ({"ground": [HILL], "soil": [MAPPED]}, ["classes.asc", "classes.prj", "hill.asc", "hill.prj"]),
     ],
-    ids=["profiles", "side file", "folder", "mesh", "tire table", "soil map"],
+    ids=["profiles", "side file", "folder", "mesh", "tire table", "tire file", "soil map"],
 )
 def test_a_case_runs_the_same_from_what_was_sent_alone(project, tmp_path, vary, files):
     plan = read_plan(write_plan(project / "study/plan.toml", "scenario.toml", vary=vary))

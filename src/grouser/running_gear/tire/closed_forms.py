@@ -11,7 +11,7 @@ from grouser.ground.soil.laws import Soil
 from grouser.ground.soil.spec import SoftSoil
 from grouser.numerics.curves import Knot, extended, pack_curve
 from grouser.numerics.structs import Array
-from grouser.running_gear.tire.packing import TireDesign
+from grouser.running_gear.tire.design import TireDesign
 from grouser.running_gear.tire.soil import soil_laws
 from grouser.running_gear.tire.soil.lugs import Lugs
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from grouser.numerics.structs import Array
-from grouser.running_gear.tire.packing import TireDesign
+from grouser.running_gear.tire.design import TireDesign
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,7 +13,7 @@ from grouser.files.documents import Document, Source, has_key, value_at
 from grouser.files.errors import InputError, KeyPath, Refusal
 from grouser.files.specs import Reading, validate
 from grouser.multibody.packing import RigidBody
-from grouser.running_gear.tire.packing import TireDesign
+from grouser.running_gear.tire.design import TireDesign
 from grouser.running_gear.tire.soil.families import Family
 from grouser.running_gear.tire.soil.user_models import find_model
 from grouser.running_gear.tire.spec import TireSpec, laid_over

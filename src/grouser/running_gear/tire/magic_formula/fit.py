@@ -78,7 +78,7 @@ class TireFit:
             level.scale * abs(level.along.stiffness),
             level.scale * abs(level.across.stiffness),
             leaning / (2 * _SMALL),
-            (right.mz - left.mz) / (left.fy - right.fy),
+            (right.mz - left.mz) / (left.fy - right.fy or math.inf),
             *(
                 level.scale * abs(curve.peak) / (ROAD_FRICTION * load)
                 for curve in (level.along, level.across)

@@ -129,9 +129,11 @@ class PropertyFile:
         standard = [
             e for e in entries if e.section in _STANDARD or e.section.endswith(("_COEFFICIENTS", "_RANGE"))
         ]
-        first, *others = standard or entries or [None]
+        if not entries:
+            return None
+        first, *others = standard or entries
         for other in others:
-            if first and other and _meaning(other.text) != _meaning(first.text):
+            if _meaning(other.text) != _meaning(first.text):
                 raise InputError(
                     f"{self.path}, line {other.line}: {key} = {shown(other.text)}: line {first.line} gives "
                     f"{shown(first.text)}; remove one of them"

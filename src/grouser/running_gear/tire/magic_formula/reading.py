@@ -35,6 +35,8 @@ _OPEN_FORMATS = (
     "MF_62",
 )
 _NEEDED = ("PCX1", "PDX1", "PKX1", "PCY1", "PDY1", "PKY1", "PKY2")
+_EXPONENTS = ("pkx3", "qsy7", "qsy8")
+_LARGEST_COEFFICIENT = 1e7
 _OTHER_NAMES = {
     "PPZ1": "QPZ1",
     "PPMX1": "QPX1",
@@ -49,6 +51,7 @@ _FORMULA_SECTIONS = ("SCALING", "LONGITUDINAL", "LATERAL", "ALIGNING", "OVERTURN
 _LOPSIDED = "rhx1 qsx1 pey3 phy1 phy2 pvy1 pvy2 rby3 rvy1 rvy2 qbz4 qdz3 qdz6 qdz7 qez4 qhz1 qhz2 ssz1"
 _RANGES = {fit.LOAD: "FZ", fit.SLIP: "KPU", fit.SLIP_ANGLE: "ALP", fit.CAMBER: "CAM"}
 _SMALLEST, _LARGEST = 0.01, 3.0  # m, of a radius
+_NOTHING = 1e-3  # in SI; less than any radius, load or scaling factor that the formula divides by
 _LEAST_LEFT = 0.25  # of a friction or a stiffness at the nominal load; a fit that has lost more has run away
 _MOST_EXTRAPOLATED = 2.0  # times FZMAX
 _MOST_LOAD = 10.0  # times the nominal load
@@ -96,7 +99,7 @@ class _Reader:
             nominal_load=nominal_load,
             scaled_load=nominal_load * self._positive("LFZO", default=1.0),
             pressure_change=self._pressure_change(pressure),
-            test_speed=abs(file.number("LONGVL", unit=speed)) or _USUAL_SPEED,
+            test_speed=max(abs(file.number("LONGVL", unit=speed)) or _USUAL_SPEED, 0.01),
             most_camber=math.sin(min(max([_MOST_CAMBER, *cambers]), 1.0)),
         )
         formula = typing.cast(Formula, fields)
@@ -138,9 +141,9 @@ class _Reader:
 
     def _positive(self, key: str, unit: float = 1.0, default: float = math.nan) -> float:
         value = self._file.number(key, default, unit)
-        if not value > 0:
+        if not value > _NOTHING:
             raise self._file.error(
-                key, "this is missing; add it" if math.isnan(value) else "it must be above 0"
+                key, "this is missing; add it" if math.isnan(value) else f"it must be above {_NOTHING:g}"
             )
         return value
 
@@ -165,6 +168,9 @@ class _Reader:
     def _coefficients(self) -> SimpleNamespace:
         file = self._file
         values = {name: self._number(name.upper(), float(name[0] == "l")) for name in Coefficients.fields}
+        for name, value in values.items():
+            if abs(value) > (most := 20 if name in _EXPONENTS else _LARGEST_COEFFICIENT):
+                raise file.error(name.upper(), f"no tire has this; it must lie within {most:g} of zero")
         for key in _NEEDED:
             if not values[key.lower()]:
                 raise file.error(
@@ -172,6 +178,9 @@ class _Reader:
                 )
         for key in ("LCX", "LMUX", "LKX", "LCY", "LMUY", "LKY"):
             self._positive(key, default=1.0)
+        for key, scale in (("PCX1", "lcx"), ("PCY1", "lcy")):
+            if not 0.1 <= abs(values[key.lower()] * values[scale]) <= 5:
+                raise file.error(key, "with its scaling, a shape factor must be from 0.1 to 5; it is usually 1 to 2")
         values["pky4"] = values["pky4"] or 2.0
         if not file.word("QSY7"):
             values["qsy7"] = 1.0

@@ -59,11 +59,13 @@ def shear_by_formula(tire: Tire, magic: MagicTire, load: float, step: float) -> 
         math.sqrt((speed * step * carcass.y / slopes.y) ** 2 + slid),
         0.0,
     )
-    stretch += (times(target, lengths) - stretch) * moving
-    pulled = state.tread + stretch
-    limit = elliptic_peak((pulled.x / (norm(pulled) + TINY)) ** 2, peaks.x, peaks.y)
+    # Past its peak a tire that moves slips at the force of the formula, but one that hardly moves keeps that peak.
     used = norm(Vec(at.slip * slopes.x / peaks.x, at.drift * slopes.y / peaks.y, 0.0))
-    limit += (norm(target) - limit) * moving * clamp(used - _PAST_PEAK, 0.0, 1.0)
+    slides, size = clamp(used - _PAST_PEAK, 0.0, 1.0), norm(target)
+    target *= 1.0 + (_peak_towards(target, peaks) / (size + TINY) - 1.0) * slides * (1.0 - moving)
+    stretch += (times(target, lengths) - stretch) * moving
+    limit = _peak_towards(state.tread + stretch, peaks)
+    limit += (size - limit) * slides * moving
     free = Vec(forward * forces.along.offset, -left * magic.angle_sign * forces.across.offset, 0.0) * speed
     compliance = Vec(1.0 / carcass.x, 1.0 / carcass.y, 0.0)
     damper_time = DAMPER_TIME / (1.0 + (speed / _DAMPED_BELOW) ** 2)
@@ -79,6 +81,11 @@ def shear_by_formula(tire: Tire, magic: MagicTire, load: float, step: float) -> 
     if magic.has_rolling_resistance:
         lever = rolling_lever(magic.formula, load, forward * state.shear.x, state.camber, speed)
         state.rolling_resistance = lever / tire.rolling_radius
+
+
+@inline
+def _peak_towards(direction: Vec, peaks: Vec) -> float:
+    return elliptic_peak((direction.x / (norm(direction) + TINY)) ** 2, peaks.x, peaks.y)
 
 
 @inline
