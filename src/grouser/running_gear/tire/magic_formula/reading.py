@@ -180,7 +180,9 @@ class _Reader:
             self._positive(key, default=1.0)
         for key, scale in (("PCX1", "lcx"), ("PCY1", "lcy")):
             if not 0.1 <= abs(values[key.lower()] * values[scale]) <= 5:
-                raise file.error(key, "with its scaling, a shape factor must be from 0.1 to 5; it is usually 1 to 2")
+                raise file.error(
+                    key, "with its scaling, a shape factor must be from 0.1 to 5; it is usually 1 to 2"
+                )
         values["pky4"] = values["pky4"] or 2.0
         if not file.word("QSY7"):
             values["qsy7"] = 1.0
