@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import gymnasium
+import laspy
 import numpy as np
 import openpyxl
 import rasterio
@@ -71,6 +72,14 @@ def maps_meshes_and_routes_are_read():
     assert abs(figures("ground", "ramp.stl", "--at", 20, 10)["height"] - 2) < 1e-6
 
 
+def lidar_is_read():
+    cloud = laspy.create(point_format=1, file_version="1.2")
+    cloud.x, cloud.y = np.random.default_rng(0).uniform(0, 30, (2, 900))
+    cloud.z, cloud.classification = np.full(900, 12.0), np.full(900, 2, np.uint8)
+    cloud.write("cloud.laz")
+    assert abs(figures("ground", "cloud.laz", "--at", 15, 15)["height"] - 12) < 1e-6
+
+
 def tables_are_read():
     rows = [("time [s]", "speed [km/h]"), (0, 9), (5, 9)]
     book = openpyxl.Workbook()
@@ -108,6 +117,7 @@ if __name__ == "__main__":
     the_command_line_helps_and_refuses()
     links_run_and_are_drawn()
     maps_meshes_and_routes_are_read()
+    lidar_is_read()
     tables_are_read()
     a_sweep_runs()
     the_environments_step()

@@ -225,7 +225,7 @@ ENTITY = '<?xml version="1.0"?><!DOCTYPE gpx [<!ENTITY a "b">]><gpx>&a;</gpx>'
         ("a.geojson", "[]", "no LineString"),
         ("a.gpx", gpx("<rte>"), "not valid XML"),
         ("a.gpx", ENTITY, "defines XML entities"),
-        ("a.kml", "", "ends in .csv"),
+        ("a.dxf", "", "ends in .csv"),
     ],
     ids=lambda value: value[:24],
 )

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 _IN_METRES = (
     "spacing",
+    "widest_gap",
     "lowest",
     "highest",
     "amplitude",

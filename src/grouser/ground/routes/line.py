@@ -14,6 +14,7 @@ from grouser.numerics.structs import Array
 SAME_PLACE = 1e-3  # m
 _SAG = 1e-3  # m, the most by which the polygon leaves a curve
 _WIDEST_STEP = math.radians(3)  # of a curve's turning, for each piece of the polygon
+_SLOWEST = 0.02  # m of a spline for each m of its chord, below which it has a cusp
 _WIDEST_ARC = math.radians(350)
 
 
@@ -140,7 +141,9 @@ def _spline(
         )
     bends = np.abs(spline(knots, 2))
     bends = np.maximum(bends[:-1], bends[1:])
-    counts = np.ceil(np.diff(knots) * np.maximum(np.sqrt(bends / (8 * _SAG)), bends / _WIDEST_STEP))
+    # Where the spline slows, as it does in a hook, the same bend turns it faster.
+    rates = np.abs(spline(np.linspace(knots[:-1], knots[1:], 17), 1)).min(axis=0).clip(_SLOWEST, 1.0)
+    counts = np.ceil(np.diff(knots) * np.maximum(np.sqrt(bends / (8 * _SAG)), bends / rates / _WIDEST_STEP))
     ends = np.append(0, np.cumsum(counts.clip(min=1))).astype(int)
     _check_count(ends[-1])
     places = spline(np.interp(np.arange(1, ends[-1] + 1), ends, knots))

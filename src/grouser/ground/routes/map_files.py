@@ -19,11 +19,14 @@ from grouser.ground.routes.waypoints import WGS_84, Waypoints, chosen_name, read
 from grouser.ground.terrain.map_frames import MapSystem
 
 _ROUTE_KINDS = ("Point", "MultiPoint", "LineString", "MultiLineString", "Polygon")
+# The `crs` of a GeoJSON file whose places are in the coordinates of a ground that has no place on the Earth.
+OWN_COORDINATES = {"type": "name", "properties": {"name": "local"}}
+
 _Point = tuple[Any, Any, Any]  # its coordinates, speed and join, as the file has them
 
 
 @dataclass(frozen=True)
-class _Candidate:
+class FoundRoute:
     name: Any
     points: list[_Point]
     is_recorded: bool = False
@@ -61,10 +64,11 @@ def read_geojson_route(path: Path, name: str | None) -> Waypoints:
                     f"{path}: a {kind} of {len(places)} points has {len(column)} values of {key}; "
                     "give one for all, or one for each"
                 )
-        lines.append(_Candidate(properties.get("name"), list(zip(places, *columns, strict=True))))
+        lines.append(FoundRoute(properties.get("name"), list(zip(places, *columns, strict=True))))
     if not lines and not points:
         raise InputError(f"{path}: it holds no LineString and no points; export the route as a line")
-    return _waypoints(path, lines or [_Candidate(None, points)], name, declared_system(path, data))
+    system = None if data.get("crs") == OWN_COORDINATES else declared_system(path, data)
+    return as_waypoints(path, lines or [FoundRoute(None, points)], name, system)
 
 
 def geometries(
@@ -98,25 +102,28 @@ def declared_system(path: Path, data: dict[str, Any]) -> MapSystem:
         ) from None
 
 
-def read_gpx_route(path: Path, name: str | None) -> Waypoints:
-    """Read a file's routes and tracks, or if it has none, its waypoints in their order."""
+def xml_root(path: Path, data: bytes, kind: str) -> Any:
+    """Entities are refused, and no other file or address is opened."""
     from defusedxml import DefusedXmlException, ElementTree
 
     try:
-        root = ElementTree.fromstring(read_bytes(path, limits.ROUTE_BYTES).lstrip(b" \t\r\n"))
+        return ElementTree.fromstring(data.lstrip(b" \t\r\n"))
     except DefusedXmlException:
         raise InputError(
-            f"{path}: it defines XML entities, which GPX has no use for; remove its DOCTYPE"
+            f"{path}: it defines XML entities, which {kind} has no use for; remove its DOCTYPE"
         ) from None
-    except InputError:
-        raise
     except (ElementTree.ParseError, ValueError, LookupError) as error:
         raise InputError(f"{path}: this is not valid XML ({error}); correct it or export it again") from None
+
+
+def read_gpx_route(path: Path, name: str | None) -> Waypoints:
+    """Read a file's routes and tracks, or if it has none, its waypoints in their order."""
+    root = xml_root(path, read_bytes(path, limits.ROUTE_BYTES), "GPX")
 
     def points(parent: Any, tag: str) -> list[_Point]:
         return [
             (
-                [_decimal(point.get("lon")), _decimal(point.get("lat"))],
+                [decimal(point.get("lon")), decimal(point.get("lat"))],
                 (point.findtext(".//{*}speed") or "").strip(),
                 None,
             )
@@ -124,26 +131,28 @@ def read_gpx_route(path: Path, name: str | None) -> Waypoints:
         ]
 
     candidates = [
-        _Candidate((line.findtext("{*}name") or "").strip(), found, is_recorded=kind == "trk")
+        FoundRoute((line.findtext("{*}name") or "").strip(), found, is_recorded=kind == "trk")
         for kind, tag in (("rte", "{*}rtept"), ("trk", "{*}trkseg/{*}trkpt"))
         for line in root.iterfind("{*}" + kind)
         if (found := points(line, tag))
     ]
     if not candidates and (found := points(root, "{*}wpt")):
-        candidates = [_Candidate(None, found)]
+        candidates = [FoundRoute(None, found)]
     if not candidates:
         refuse_foreign(path, "a route")
         raise InputError(f"{path}: it holds no route, track or waypoints; export the route as GPX")
-    return _waypoints(path, candidates, name, MapSystem.named(WGS_84))
+    return as_waypoints(path, candidates, name, MapSystem.named(WGS_84))
 
 
-def _decimal(text: str | None) -> Any:
+def decimal(text: str | None) -> Any:
     return float(text) if text and re.fullmatch(NUMBER, text.strip(), re.ASCII) else text
 
 
-def _waypoints(path: Path, candidates: list[_Candidate], name: str | None, system: MapSystem) -> Waypoints:
+def as_waypoints(
+    path: Path, candidates: list[FoundRoute], name: str | None, system: MapSystem | None
+) -> Waypoints:
     """A route without a name of its own goes by its number."""
-    named: dict[str, _Candidate] = {}
+    named: dict[str, FoundRoute] = {}
     for number, candidate in enumerate(candidates, start=1):
         label = str(candidate.name or number)
         named[f"{label} {number}" if label in named else label] = candidate

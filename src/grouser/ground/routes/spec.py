@@ -14,6 +14,7 @@ from grouser.files.foreign import refuse_foreign
 from grouser.files.names import TABLE_SUFFIXES, file_of, split_part
 from grouser.files.specs import DataFile, Size, Spec, quantity, read_spec, whole
 from grouser.files.units import is_kind, unit_factor
+from grouser.ground.routes.kml_files import read_kml_route
 from grouser.ground.routes.map_files import read_geojson_route, read_gpx_route
 from grouser.ground.routes.table_files import read_table_route
 from grouser.ground.routes.waypoints import WGS_84, Join, Waypoints
@@ -26,6 +27,7 @@ _READERS = {
     **dict.fromkeys(TABLE_SUFFIXES, read_table_route),
     **dict.fromkeys((".geojson", ".json"), read_geojson_route),
     ".gpx": read_gpx_route,
+    **dict.fromkeys((".kml", ".kmz"), read_kml_route),
 }
 
 _Speed = Annotated[float, quantity("m/s", least=0)]
@@ -67,7 +69,7 @@ class RouteSpec(Spec):
     relative: StrictBool | None = None
     join: Join = "line"  # for points without their own
     corner_radius: Size | None = None  # rounds each corner between two lines; default: sharp
-    # drops points nearer than this to the last one kept; default: 3 m for a GPX track, else 0
+    # drops points nearer than this to the last one kept; default: 3 m for a GPX or KML track, else 0
     thin: Annotated[float, quantity("m", least=0)] | None = None
     laps: Annotated[int, whole(1, 1000)] = 1  # of a route that ends where it begins
     speed: _Speed | None = None  # for points without their own

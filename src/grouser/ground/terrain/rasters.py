@@ -85,6 +85,7 @@ class RasterTerrain(Terrain):
             "lowest": lowest,
             "highest": highest,
             "voids": voids,
+            **self._lattice.file.facts(),
         }
 
     def picture(self, around: Array | None = None) -> Picture:

@@ -12,8 +12,8 @@ from pydantic import BeforeValidator, Field, PlainValidator
 from grouser.files import limits
 from grouser.files.cautions import warn
 from grouser.files.errors import InputError, Refusal
-from grouser.files.names import file_of
-from grouser.files.specs import ONE_OR_MORE, Angle, DataFile, quantity
+from grouser.files.names import TABLE_SUFFIXES, file_of
+from grouser.files.specs import ONE_OR_MORE, Angle, DataFile, quantity, whole
 from grouser.files.units import NUMBER, split_quantity, to_si, unit_factor
 from grouser.ground.overlays import GroundSpec
 from grouser.ground.terrain.base import Terrain
@@ -21,6 +21,9 @@ from grouser.ground.terrain.map_frames import MapSystem
 from grouser.ground.terrain.mesh_files.reading import MESH_FORMATS
 from grouser.ground.terrain.meshes import MeshTerrain
 from grouser.ground.terrain.mosaic import MapSheet, Mosaic
+from grouser.ground.terrain.point_files.gridding import Gridding
+from grouser.ground.terrain.point_files.lidar import GROUND_CLASS, LIDAR_SUFFIXES
+from grouser.ground.terrain.point_files.sheets import GriddedFile, lidar_sheet, xyz_sheet
 from grouser.ground.terrain.raster_files.ascii_grids import is_ascii_grid
 from grouser.ground.terrain.raster_files.conventions import settle_height_scale, settle_system
 from grouser.ground.terrain.raster_files.images import IMAGE_DRIVERS, open_image
@@ -30,8 +33,9 @@ from grouser.ground.terrain.rasters import RasterTerrain
 from grouser.ground.terrain.roads import RoadTerrain
 from grouser.numerics.structs import Array
 
+_POINT_SUFFIXES = (*LIDAR_SUFFIXES, ".xyz")
 SUFFIXES: dict[str, Collection[str]] = {
-    "raster": RASTER_DRIVERS,
+    "raster": (*RASTER_DRIVERS, *_POINT_SUFFIXES),
     "image": IMAGE_DRIVERS,
     "mesh": MESH_FORMATS,
     "road": (".crg",),
@@ -92,7 +96,7 @@ class TerrainSpec(GroundSpec):
 
 
 class RasterSpec(TerrainSpec):
-    kind: Literal["raster"]  # elevation data
+    kind: Literal["raster"]  # elevation data: a grid, a lidar cloud or a list of points
     # or a folder of them
     file: Annotated[list[DataFile], Field(min_length=1, max_length=limits.RASTER_FILES), ONE_OR_MORE]
     voids: _Voids = "stop"  # whether a run stops at missing data, or it is bridged
@@ -100,6 +104,14 @@ class RasterSpec(TerrainSpec):
     crs: Annotated[Any, PlainValidator(read_system)] = None  # a MapSystem
     # required if a map in feet states none; default: the file's own, else metres
     height_unit: _LengthUnit | None = None
+    # of the grid that is made from lidar or scattered points; default: about their spacing
+    cell: Annotated[float, quantity("m", least=0.01, most=1e4)] | None = None
+    # between such points that is bridged, while a wider one is a void; default: 10 m, or 4 spacings if that is more
+    widest_gap: Annotated[float, quantity("m", above=0)] | None = None
+    # of the lidar points that are ground
+    classes: Annotated[tuple[Annotated[int, whole(0, 255)], ...], Field(min_length=1), ONE_OR_MORE] = (
+        GROUND_CLASS,
+    )
 
     def open(self) -> Terrain:
         paths = [path for name in self.file for path in (_rasters_in(name) if name.is_dir() else [name])]
@@ -108,8 +120,10 @@ class RasterSpec(TerrainSpec):
         return RasterTerrain(name, Mosaic(sheets, self.voids == "fill"))
 
     def _sheets(self, paths: list[Path]) -> list[MapSheet]:
-        sheets, without_unit = [], []
-        for path in paths:
+        clouds = [path for path in paths if path.suffix.lower() in LIDAR_SUFFIXES]
+        lists = [path for path in paths if _is_point_list(path)]
+        sheets, without_unit = self._point_sheets(clouds, lists), []
+        for path in (path for path in paths if path not in clouds and path not in lists):
             file = open_raster(path)
             system = settle_system(file, self.crs, _CRS_REMEDY)
             scale = settle_height_scale(file, system or MapSystem(), self.height_unit)
@@ -122,6 +136,19 @@ class RasterSpec(TerrainSpec):
                 f"{without_unit[0]} states no unit of height and is read in metres upwards, unlike "
                 f"{in_other_units[0]}. If they are alike, set ground.height_unit."
             )
+        return sheets
+
+    def _point_sheets(self, clouds: list[Path], lists: list[Path]) -> list[MapSheet]:
+        wanted = Gridding(self.cell, self.widest_gap)
+        sheets = [xyz_sheet(path, self.crs, self.height_unit, wanted) for path in lists]
+        if clouds:
+            sheets.append(lidar_sheet(clouds, self.crs, self.height_unit, tuple(set(self.classes)), wanted))
+        elif "classes" in self.model_fields_set:
+            raise Refusal("only lidar points have classes, so this has no effect; remove it", ("classes",))
+        for key in ("cell", "widest_gap"):
+            if getattr(self, key) and not any(isinstance(sheet.file, GriddedFile) for sheet in sheets):
+                remedy = 'remove it, or read a height map with kind = "image"'
+                raise Refusal(f"the file is a grid already, so this has no effect; {remedy}", (key,))
         return sheets
 
 
@@ -183,24 +210,34 @@ def can_be_copied(paths: Collection[Path]) -> bool:
 def _checked(path: Path, kind: str) -> Path:
     if not file_of(path).exists():
         raise InputError(f"{path}: there is no such file; check the path")
-    if path.suffix.lower() not in SUFFIXES[kind] and not (kind == "raster" and is_ascii_grid(path)):
+    is_table = kind == "raster" and file_of(path).suffix.lower() in TABLE_SUFFIXES
+    if path.suffix.lower() not in SUFFIXES[kind] and not is_table:
         raise InputError(f"{path}: this is no {kind} file; give one that ends in {', '.join(SUFFIXES[kind])}")
     return path
 
 
+def _is_point_list(path: Path) -> bool:
+    return file_of(path).suffix.lower() in (".xyz", *TABLE_SUFFIXES) and not is_ascii_grid(path)
+
+
 def _rasters_in(folder: Path) -> list[Path]:
+    """Files of points count only in a folder that has no rasters, which were probably made from them."""
+    if found := _files_in(folder, RASTER_DRIVERS) or _files_in(folder, _POINT_SUFFIXES):
+        return found
+    raise InputError(
+        f"{folder}: the folder holds no raster ({', '.join(SUFFIXES['raster'])}); check the path"
+    )
+
+
+def _files_in(folder: Path, suffixes: Collection[str]) -> list[Path]:
     found: list[Path] = []
     for depth in range(1, _FOLDER_DEPTH + 1):
         for path in folder.glob("/".join("*" * depth)):
             is_hidden = any(part.startswith(".") for part in path.relative_to(folder).parts)
-            if path.suffix.lower() in RASTER_DRIVERS and not is_hidden:
+            if path.suffix.lower() in suffixes and not is_hidden:
                 found.append(path)
             if len(found) > limits.RASTER_FILES:
                 raise InputError(
                     f"{folder}: it holds over {limits.RASTER_FILES} rasters; name a smaller folder"
                 )
-    if not found:
-        raise InputError(
-            f"{folder}: the folder holds no raster ({', '.join(RASTER_DRIVERS)}); check the path"
-        )
     return sorted(found)

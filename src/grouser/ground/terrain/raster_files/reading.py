@@ -76,6 +76,10 @@ class RasterFile:
             for strip in self._stored_strips(dataset):
                 yield strip * self.scale + self.offset
 
+    def facts(self) -> dict[str, Any]:
+        """What there is to say of how its posts were made."""
+        return {}
+
     @functools.cached_property
     def _is_sound(self) -> bool:
         if self.driver == "DTED":

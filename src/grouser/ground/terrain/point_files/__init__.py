@@ -1,0 +1,1 @@
+"""Terrain from points: lidar clouds and XYZ lists, each turned into a raster."""
