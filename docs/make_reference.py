@@ -45,6 +45,7 @@ from grouser.multibody import element_spec as forces
 from grouser.running_gear.axles.steering import SteeringSpec
 from grouser.running_gear.tire import spec as tire
 from grouser.running_gear.track import spec as track
+from grouser.studies.mobility.land import tables as class_tables
 from grouser.studies.sweeps import plan
 from grouser.studies.sweeps.values import Range
 from grouser.trials.registry import TRIALS
@@ -229,6 +230,10 @@ CHAPTERS = {
         Table("Top level of a plan", plan._PlanSpec, note="See [sweeps](sweeps.md#plans)."),
         Table("`[hypercube]`", plan._Hypercube),
         Table("A range", Range),
+    ],
+    "Class table": [
+        Table("Top level of a class table", class_tables.ClassTableSpec, note="See [layers](maps.md#layers)."),
+        Table("`[classes.CODE]`", class_tables.ClassSpec),
     ],
 }
 # fmt: on

@@ -4,6 +4,7 @@ To keep that cheap:
 - A command's run is read and built as printed, and then ends after `SHORT`. It is saved only with `--out`.
 - A limit search is only built, and so are the commands that `ONLY_BUILT` matches.
 - A `sweep` command only builds its first and last case, but for the tutorial's. No sweep starts or calls a cluster.
+- A mobility map is made from curves that are given by hand, with no simulation.
 - Python runs as printed, but for its loops and products, which end after `ROUNDS`.
 """
 
@@ -120,6 +121,11 @@ def _write_tile(path):
     (300 + rows // 4 + columns // 6).astype(">i2").tofile(path)
 
 
+def _write_hills(path):
+    rows, columns = np.indices((40, 40))
+    write_tiff(path, 30 * np.sin(rows / 5) * np.cos(columns / 7), 500e3, 4900e3, 30.0, "EPSG:32619")
+
+
 def _write_dted_folder(path):
     path.mkdir()
     write_dted(path / "n43.dt0", np.full((121, 121), 90), west=-80, south=43)
@@ -133,6 +139,14 @@ _PLATES = [(b, z, (13 / b + 700) * z**0.5) for b in (0.05, 0.1) for z in (0.01, 
 
 # Files that the manual supposes its reader to have.
 STAND_INS = {
+    "hills.tif": _write_hills,
+    "cover.tif": lambda path: write_tiff(
+        path, np.array([[41, 81], [21, 11]], "uint8"), 500e3 + 300, 4900e3 + 300, 700.0, "EPSG:32619"
+    ),
+    "soils.geojson": _text(
+        '{"type": "Feature", "properties": {"soil": "clay"}, "geometry": {"type": "Polygon", '
+        '"coordinates": [[[-70, 44], [-68, 44], [-68, 45], [-70, 45]]]}}'
+    ),
     "N44W072.hgt": _write_tile,
     "dted": _write_dted_folder,
     "course.crg": lambda path: write_crg(

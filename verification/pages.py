@@ -75,6 +75,7 @@ VERIFICATION = Page(
         "trials",
         "routes",
         "ride",
+        "maps",
     ),
     _VERIFICATION,
 )

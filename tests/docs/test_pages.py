@@ -7,6 +7,7 @@ from pathlib import Path
 
 import manual
 import pytest
+from made_maps import without_simulation
 from manual import ROOT
 
 import grouser
@@ -83,6 +84,7 @@ class Reader:
 @pytest.fixture
 def reader(cli, monkeypatch):
     manual.sweep_in_this_process(monkeypatch)
+    without_simulation(monkeypatch)
 
     def new(path):
         shutil.copytree(ROOT / "examples", "examples")

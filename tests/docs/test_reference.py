@@ -35,7 +35,11 @@ def test_the_reference_is_current_and_complete():
     found = json.loads(subprocess.check_output([sys.executable, "-B", "-c", SURVEY], cwd=DOCS))
     page = (DOCS / "reference.md").read_text(encoding="utf-8")
     assert page == found["page"], "run python docs/make_reference.py"
-    assert found["uncovered"] == ["UserTrial", "_PlateSpec"]  # a function's parameters; a command's options
+    assert found["uncovered"] == [
+        "MapOptions",
+        "UserTrial",
+        "_PlateSpec",
+    ]  # options and parameters, not files
     for chapter, keys in found["keys"].items():
         text = page.split(f"\n## {chapter}\n")[1].split("\n## ")[0]
         assert [key for key in keys if f"| `{key}` |" not in text and f"`[{key}.NAME]`" not in text] == []

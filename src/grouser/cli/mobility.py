@@ -103,6 +103,8 @@ def mobility(
             printing.say(f"Note: {note}")
         for warning in summary["warnings"]:
             printing.say(f"Warning: {warning}")
+        if command := summary.get("route_command"):
+            printing.say(f"To drive the route, on the main soil and with no cover: {command}")
     (printing.complain if as_json else printing.say)(f"Report: {folder}/report.html")
 
 

@@ -62,7 +62,9 @@ def run(
     highest: Annotated[str | None, option("VALUE", "Where the search for a limit ends.")] = None,
     resolution: Annotated[str | None, option("VALUE", "To which a limit is found.")] = None,
     threshold: Annotated[str | None, option("VALUE", "For ride (6 W) and half-round (2.5 g).")] = None,
-    slope: Annotated[str | None, option("KIND", "For grade: climb, side or both (the default).")] = None,
+    slope: Annotated[
+        str | None, option("KIND", "For grade: climb, side, both (the default) or descent.")
+    ] = None,
     tension: Annotated[
         str | None, option("FORCE", "For tension and preload: the one that is wanted.")
     ] = None,

@@ -1,5 +1,7 @@
 """What is asked of a mobility map, from the command line or from Python."""
 
+import json
+import shlex
 from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
@@ -15,6 +17,7 @@ from grouser.ground.terrain.spec import read_place
 # The keys of a scenario that every case of the characterisation shares.
 CASE_KEYS = ("vehicle", "driveline", "tracks", "gravity", "air_density", "step_scale", "control", "effects")
 _LAND_KEYS = ("ground", "soil", "friction")
+_OPTIONS_OF_A_RUN = (*_LAND_KEYS, "driveline", "tracks", "gravity")
 
 Place = Annotated[tuple[tuple[float, str], ...], PlainValidator(read_place)]
 SightDistance = Annotated[float, quantity("m", above=0, most=1e5)]
@@ -53,6 +56,19 @@ class MapRequest:
         options = {path: origin for path, origin in self.source.options.items() if path[0] in CASE_KEYS}
         nested = tuple(override for override in self.whole.nested if override.path[0] in CASE_KEYS)
         return Request(replace(self.source, data=data, options=options, files={}), nested)
+
+    def route_command(self, route: str, soil: Any, has_tracks: bool) -> str | None:
+        """Write the command that drives a planned route on the main soil, unless Python gave tables for it."""
+        given = {key: value for key, value in self.source.data.items() if key in (*CASE_KEYS, *_LAND_KEYS)}
+        keys = ({"tracks": "band"} if has_tracks else {}) | ({"soil": soil} if soil else {}) | given
+        keys |= {".".join(map(str, override.path)): override.value for override in self.whole.nested}
+        if not all(isinstance(value, str | int | float) for value in keys.values()):
+            return None
+        words = ["grouser", "run", keys.pop("vehicle"), "route", "--route", route]
+        for key, value in keys.items():
+            text = value if isinstance(value, str) else json.dumps(value)
+            words += [f"--{key}", text] if key in _OPTIONS_OF_A_RUN else ["--set", f"{key}={text}"]
+        return shlex.join(words)
 
 
 def read_request(vehicle: Any, overrides: list[Override]) -> MapRequest:

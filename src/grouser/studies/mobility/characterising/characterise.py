@@ -9,6 +9,8 @@ import numpy as np
 from grouser.driveline.fitting import usual_power
 from grouser.engine.setup import Override, Setup
 from grouser.files.cautions import warn
+from grouser.ground.soil.cone import ConeSoil
+from grouser.scenario.cone_indices import index_figures
 from grouser.scenario.plugins import load_plugins
 from grouser.scenario.run import Progress
 from grouser.studies.mobility.characterising.cases import PLAIN_CASE, CaseRunner, Cluster, read_case
@@ -62,7 +64,21 @@ class MappedVehicle:
                 runner.run_missing()
         for warning in log.warnings():
             warn(warning)
+        self._warn_of_cone_indices(soils, capability)
         return Characterisation(capability, log, runner.ran)
+
+    def _warn_of_cone_indices(self, soils: list[AreaSoil], capability: Capability) -> None:
+        """Warn where the simulation goes on fine-grained soil that the empirical method calls too soft."""
+        for number, curves in capability.soils.items():
+            soil, weight = soils[number].spec, capability.vehicle.mass * capability.vehicle.gravity
+            if isinstance(soil, ConeSoil) and soil.kind != "sand" and curves.speeds:
+                needed = index_figures(self.setup.vehicle, weight)[0]["vci1"][0]
+                if needed and soil.cone_index < needed:
+                    warn(
+                        f"The simulated vehicle moves on {curves.name}, but the cone index of "
+                        f"{soil.cone_index / 1000:.0f} kPa is below its WES index for one pass, "
+                        f"{needed / 1000:.0f} kPa. By that method all of this soil is no-go."
+                    )
 
     def _build(self) -> Build:
         vehicle, model = self.setup.vehicle, self._scenario.trial.new_model(self.setup)

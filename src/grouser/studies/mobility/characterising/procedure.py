@@ -40,7 +40,7 @@ _STOPPED = 0.1  # of the speed from which it brakes
 _LEAST_ROUGHNESS, _USUAL_ROUGHNESS = 0.002, 0.008
 _HEIGHTS = (0.02, 0.03, 0.045, 0.065, 0.09, 0.12, 0.16, 0.2, 0.25, 0.3)
 _USUAL_HEIGHT = 0.06
-_RIDE_LENGTHS, _LONGEST_RIDE = 35, 150.0  # of the vehicle, and in m
+_RIDE_LENGTHS, _LONGEST_RIDE = 70, 300.0  # of the vehicle, and in m, as in the trial ride
 _CRAWL = 0.075  # Froude number
 
 

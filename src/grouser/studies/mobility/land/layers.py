@@ -17,7 +17,12 @@ from grouser.ground.terrain.raster_files.conventions import settle_system
 from grouser.ground.terrain.raster_files.reading import open_raster
 from grouser.numerics.structs import Array
 from grouser.studies.mobility.grid import MapGrid
-from grouser.studies.mobility.land.polygon_files import POLYGON_SUFFIXES, Polygon, PolygonFile, read_polygons
+from grouser.studies.mobility.land.polygon_files import (
+    POLYGON_SUFFIXES,
+    AttributedPolygon,
+    PolygonFile,
+    read_polygons,
+)
 
 _RASTER_SUFFIXES = (".tif", ".tiff", ".asc")
 _FAR = 1e9  # cells; it stands in for a place that a projection cannot reach
@@ -135,7 +140,9 @@ class PolygonLayer(Layer):
         return self._labels[int(value)]
 
 
-def _chosen_attribute(path: Path, polygons: list[Polygon], wanted: Sequence[str], is_named: bool) -> str:
+def _chosen_attribute(
+    path: Path, polygons: list[AttributedPolygon], wanted: Sequence[str], is_named: bool
+) -> str:
     names = list(dict.fromkeys(name for polygon in polygons for name in polygon.attributes))
     if found := [name for name in wanted if name in names]:
         return found[0]

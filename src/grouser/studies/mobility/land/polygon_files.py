@@ -23,14 +23,14 @@ _POLYGON = 3  # its number in well-known binary; higher numbers are collections
 
 
 @dataclass(frozen=True, eq=False)
-class Polygon:
+class AttributedPolygon:
     rings: list[Array]  # the outline, and then its holes
     attributes: dict[str, Any]  # by their names in lower case
 
 
 @dataclass(frozen=True, eq=False)
 class PolygonFile:
-    polygons: list[Polygon]
+    polygons: list[AttributedPolygon]
     system: MapSystem | None
     is_system_stated: bool  # GeoJSON without a statement is in WGS 84 by its standard
 
@@ -54,7 +54,7 @@ def _read_geojson(path: Path) -> PolygonFile:
                 arrays = [np.array([(x, y) for x, y, *_ in ring], float).reshape(-1, 2) for ring in rings]
                 if not all(np.isfinite(ring).all() for ring in arrays):
                     raise ValueError
-                polygons += [Polygon(arrays, attributes)] if arrays else []
+                polygons += [AttributedPolygon(arrays, attributes)] if arrays else []
         except (TypeError, ValueError, OverflowError):
             raise InputError(
                 f"{path}: the coordinates of polygon {len(polygons) + 1} are not rings of points; export it again"
@@ -93,7 +93,7 @@ def _read_with_gdal(path: Path) -> PolygonFile:
         ) from None
     names, rows = [name.lower() for name in header["fields"]], [column.tolist() for column in columns]
     polygons = [
-        Polygon(rings, {name: values[index] for name, values in zip(names, rows, strict=True)})
+        AttributedPolygon(rings, {name: values[index] for name, values in zip(names, rows, strict=True)})
         for index, shape in enumerate(shapes)
         if shape
         for rings in _BinaryShape(shape).polygons()

@@ -62,7 +62,8 @@ def read_land(request: MapRequest, grid: MapGrid) -> ReadLand:
     soils = SoilList(friction, options.samples)
     cover = read_table(source, "cover_table", options.cover_table) if options.land_cover else None
     soil_table = read_table(source, "soil_table", options.soil_table) if options.soil_table else None
-    main = _main_soil(request, [table for table in (soil_table, cover) if table])
+    tables = [table for table in (soil_table, cover) if table]
+    main = _main_soil(request, tables)
     soils.add(main.main, (source, ("between",), options.between), is_main=True)
 
     layers, roughness = {}, 0.0
@@ -83,9 +84,7 @@ def read_land(request: MapRequest, grid: MapGrid) -> ReadLand:
         layers["land cover"] = MeantLayer(layer, _by_class(layer, numbers, f"the table {cover.name}"))
     if soil_layer := _soil_layer(request, grid, main, soil_table, soils):
         layers["soil"] = soil_layer
-    return ReadLand(
-        Land(soils.soils, classes, layers), [table for table in (cover, soil_table) if table], soils
-    )
+    return ReadLand(Land(soils.soils, classes, layers), tables, soils)
 
 
 def _is_amount(text: str) -> bool:

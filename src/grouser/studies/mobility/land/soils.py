@@ -10,7 +10,7 @@ from grouser.files.documents import Document, Source
 from grouser.files.errors import KeyPath, Refusal
 from grouser.files.specs import Reading, validate
 from grouser.ground.soil.reading import NamedSoil, SoilLayout, find_soil, read_layout
-from grouser.ground.soil.spec import FirmSoil
+from grouser.ground.soil.spec import FirmSoil, SoftSoil
 from grouser.studies.sweeps.values import Range, latin_shares
 
 _NOTES = ("description", "source")  # keys of a soil that change nothing
@@ -19,6 +19,7 @@ _NOTES = ("description", "source")  # keys of a soil that change nothing
 @dataclass(frozen=True, eq=False)
 class AreaSoil:
     name: str
+    spec: SoftSoil | FirmSoil
     document: Document  # its parameters, with nothing left to look up
     notes: list[str]  # on the values that are estimated
     ranges: dict[str, Any]  # as they were given
@@ -64,7 +65,7 @@ class SoilList:
             for sample in samples:
                 read_layout(Source(origin, sample))
             notes = SoilLayout([replace(soil, name=name)], soil.source, None, [], None, {}).notes
-            self.soils.append(AreaSoil(name, document, notes, between or {}, samples))
+            self.soils.append(AreaSoil(name, soil.spec, document, notes, between or {}, samples))
         if takes_friction:
             self.takes_friction.add(self._numbers[key])
         return self._numbers[key]

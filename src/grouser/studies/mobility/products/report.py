@@ -116,6 +116,7 @@ def vehicle_plots(maps: Mapping[str, StoredMap]) -> list[Figure]:
 def _plot(title: str, x_title: str, traces: list[dict[str, Any]], caption: str) -> Figure:
     plot = figure(title, x_title, "speed [m/s]", traces)
     plot["layout"]["yaxis"]["rangemode"] = "tozero"
+    plot["layout"]["showlegend"] = True
     return plot | {"caption": caption}
 
 

@@ -14,7 +14,7 @@ MEANINGS = {
 
 
 def speed_text(speed: float) -> str:
-    return f"{speed:.3g} m/s ({3.6 * speed:.3g} km/h)"
+    return f"{speed:.3g} m/s, {3.6 * speed:.3g} km/h"
 
 
 def share_text(share: float | None) -> str:
@@ -33,7 +33,7 @@ def headline_rows(summary: dict[str, Any]) -> list[tuple[str, str]]:
     ]
     if "expected_go_share" in summary:
         rows.append(("expected go", share_text(summary["expected_go_share"])))
-    rows.append(("area with data", f"{area / 1e6:,.5g} km2" if area >= 1e6 else f"{area:,.0f} m2"))
+    rows.append(("area with data", f"{area / 1e6:,.5g} km²" if area >= 1e6 else f"{area:,.0f} m²"))
     if route := summary.get("route"):
         if route["time"] is None:
             rows.append(("route", f"none. {route['blocked_by']}"))

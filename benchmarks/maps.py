@@ -1,0 +1,121 @@
+"""The time and memory of mobility maps: with the vehicle's cases to run, with them stored, and on a larger raster.
+
+python benchmarks/maps.py FOLDER
+
+FOLDER holds terrain/N44W072.hgt, and landcover/coweeta_dem.tif with coweeta_nlcd.tif. The cases are kept in a
+scratch cache, which shares the compiled kernels.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from pathlib import Path
+
+import numpy as np
+import psutil
+import rasterio
+import timing  # noqa: F401 (it keeps the linear algebra on one core)
+
+import grouser
+from grouser.studies.mobility.characterising.store import store_root
+
+SAMPLING = 0.2  # s
+
+
+def measured(name: str, scratch: Path, cache: str, *options: object) -> float:
+    """Run the command, print its cost with that of its workers, and give its own CPU seconds."""
+    folder = scratch / cache
+    if not folder.exists():
+        folder.mkdir()
+        (folder / "kernels").symlink_to(store_root().with_name("kernels"), target_is_directory=True)
+    command = [
+        sys.executable,
+        "-m",
+        "grouser",
+        "mobility",
+        "carrier",
+        "--json",
+        "--out",
+        scratch / "map",
+        *options,
+    ]
+    began, seconds, memory = time.perf_counter(), {}, [0]
+    process = psutil.Popen(
+        list(map(str, command)), stdout=subprocess.PIPE, env=os.environ | {"GROUSER_CACHE": str(folder)}
+    )
+    done = threading.Event()
+
+    def watch() -> None:
+        while not done.wait(SAMPLING):
+            try:
+                family = [process, *process.children(recursive=True)]
+                seconds.update({member.pid: sum(member.cpu_times()[:2]) for member in family})
+                memory.append(sum(member.memory_info().rss for member in family))
+            except psutil.Error:
+                continue
+
+    threading.Thread(target=watch, daemon=True).start()
+    summary = json.loads(process.communicate()[0])
+    done.set()
+    cells = summary["grid"]["rows"] * summary["grid"]["columns"]
+    print(
+        f"{name:28} {cells / 1e6:8.2f} {summary['ran']:6} {time.perf_counter() - began:8.1f} "
+        f"{sum(seconds.values()):7.1f} {max(memory) / 1e6:7.0f}",
+        flush=True,
+    )
+    return float(seconds[process.pid])
+
+
+def mirrored(tile: Path, path: Path, side: int) -> Path:
+    """Write a square of the tile, which is mirrored at its edges if it is too small."""
+    with rasterio.open(tile) as source:
+        heights, profile = source.read(1), source.profile
+    heights = np.pad(heights, (0, max(0, side - len(heights))), "symmetric")[:side, :side]
+    layout = {
+        "driver": "GTiff",
+        "width": side,
+        "height": side,
+        "tiled": True,
+        "blockxsize": 256,
+        "blockysize": 256,
+    }
+    with rasterio.open(path, "w", **(dict(profile) | layout)) as file:
+        file.write(heights, 1)
+    return path
+
+
+def main() -> None:
+    data = Path(sys.argv[1])
+    tile, cover = data / "terrain/N44W072.hgt", data / "landcover"
+    coweeta = ("--ground", cover / "coweeta_dem.tif", "--land-cover", cover / "coweeta_nlcd.tif")
+    rough = {"roughness": {"iso_class": "C"}}
+    for keys in ({"ground": rough}, {"ground": rough, "soil": "clay"}):  # to compile
+        grouser.run("carrier", "ride", tracks="band", distance=20, lowest=9, highest=10, **keys)
+    grouser.run("carrier", "half-round", tracks="band", lowest=9, highest=10)
+    print(f"{'map':28} Mcells    ran  seconds     CPU      MB".replace("Mcells", "  Mcells"))
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        for name, options in (("Coweeta with its cover", coweeta), ("N44W072", ("--ground", tile))):
+            measured(name, scratch, name, *options)
+            measured("  again", scratch, name, *options)
+        fixed, one, ten = (
+            measured(
+                f"  {side} cells a side",
+                scratch,
+                "N44W072",
+                "--ground",
+                mirrored(tile, scratch / "dem.tif", side),
+            )
+            for side in (8, 1201, 3798)
+        )
+    print(
+        f"Ten times the cells take {(ten - fixed) / (one - fixed):.1f} times the CPU time, less that of starting."
+    )
+
+
+if __name__ == "__main__":
+    main()
