@@ -84,6 +84,7 @@ class Scene:
         for track in model.vehicle.tracks:
             self._add_track(track.design)
         self._add_tires()
+        self._add_wishbones()
         self.colourings = [
             Colouring(
                 name, [body for bodies, _ in parts for body in bodies], np.hstack([v for _, v in parts])
@@ -186,6 +187,28 @@ class Scene:
         self.axes = np.hstack([self.axes, axes @ carrier[:, None]])
         self.parts.append((meshes.band_mesh(design.link), pieces))
         return pieces
+
+    def _add_wishbones(self) -> None:
+        """The links behind a joint's path are no bodies, so each is given poses here, from those of its ends."""
+        bodies, thickness = self._model.tree.bodies, 0.012 * self._model.vehicle.gauge
+
+        def located(body: int, point: Array) -> Array:
+            return np.asarray(self.positions[:, body] + (point - bodies[body].centre) @ self.axes[:, body])
+
+        for index, body in enumerate(bodies):
+            for inner, outer in body.path.links if body.path else ():
+                start = located(body.parent, body.anchor + inner)
+                along = located(index, body.anchor + outer) - start
+                length = np.linalg.norm(along, axis=1, keepdims=True)
+                across = np.cross(self.axes[:, body.parent, 2], along)
+                x, y = along / length, across / np.linalg.norm(across, axis=1, keepdims=True)
+                bar = meshes.bar(np.zeros(3), np.array([length[0, 0], 0.0, 0.0]), thickness)
+                to_upright = meshes.bar(
+                    body.anchor - body.centre, body.anchor + outer - body.centre, thickness
+                )
+                self.parts += [(bar, [self.positions.shape[1]]), (to_upright, [index])]
+                self.positions = np.hstack([self.positions, start[:, None]])
+                self.axes = np.hstack([self.axes, np.stack([x, y, np.cross(x, y)], axis=1)[:, None]])
 
     def _add_tires(self) -> None:
         tires = [wheel.tire for wheel in self._model.vehicle.wheels]

@@ -146,6 +146,10 @@ class SideView:
                     self._located(index, body.anchor),
                 ]
                 self._sheet.add("arm", np.array(ends), is_closed=False)
+            if body.path and body.anchor[1] * self.focus.y >= 0:
+                for inner, outer in body.anchor + np.reshape(body.path.links, (-1, 2, 3)):
+                    ends = [self._located(body.parent, inner), self._located(index, outer)]
+                    self._sheet.add("arm", np.array(ends), is_closed=False)
         for index in sorted(carriers - {0}):  # such as a trailer, from its hitch
             ends = [self._located(index, bodies[index].anchor), self._located(index, bodies[index].centre)]
             self._sheet.add("arm", np.array(ends), is_closed=False)
