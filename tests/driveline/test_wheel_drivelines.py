@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
-
-import grouser
 from bench import Bench
 from wheeled import SIZE, sound, truck
+
+import grouser
 
 G = 9.81
 WEAK, STRONG = 0.1, 0.45
@@ -45,6 +45,28 @@ def test_the_pull_on_split_friction(parameters, expected):
     assert pull == pytest.approx(expected * weight / 2, rel=1e-3)
 
 
+def test_traction_control_lets_motors_use_the_grip_of_each_wheel():
+    """Every wheel then slides, but the weak side no more than 1.8 times as fast. Without it they share one torque."""
+
+    def pull(**parameters):
+        fitted = driveline("electric", **parameters)
+        run = sound(free_truck(), "drawbar", driveline=fitted, soil=SPLIT, slips=[0.6], passes=1, **IDEAL)
+        return run.summary["result"]["pull"]["pass_1"][0] / (run.summary["mass"] * G / 2)
+
+    assert pull() == pytest.approx(WEAK + STRONG, rel=1e-3)
+    assert pull(most_lead=0) < 2.1 * WEAK
+
+
+def test_a_trailer_rolls_freely_behind_a_truck_that_holds_back_a_dynamometer():
+    series = sound("truck-and-trailer", "drawbar", slips=[-0.05], passes=1, speed=5).series.isel(time=-1)
+    ratios = (series.wheel_force_x / series.wheel_load).values
+    assert ratios[:4].max() < -0.3 and ratios[4:].min() > -0.02  # which is rolling resistance
+
+
+def test_the_shipped_4x4_is_checked_on_the_truck(cli):
+    assert "1 low" in cli("check", "4x4").out
+
+
 @pytest.mark.parametrize("sense", [1, -1])
 @pytest.mark.parametrize(("share", "weak"), [(0.5, "a"), (0.3, "a"), (0.3, "b")])
 @pytest.mark.parametrize("preload", [0, 400])
@@ -53,9 +75,14 @@ def test_a_slipping_differential_gives_its_bias_ratio_or_its_preload(sense, shar
     bench = Bench(f"""
         shafts = {{ case.inertia = 0.1, a.inertia = 0.1, b.inertia = 0.1 }}
         sources.motor = {{ shaft = "case", speed = "{10 * sense} rad/s" }}
-        differentials.gears = {{ input = "case", outputs = ["a", "b"], share = {share}, bias_ratio = 3, preload = {preload} }}
         brakes.weak = {{ shaft = "{weak}", capacity = 100, engaged = 1 }}
         brakes.strong = {{ shaft = "{"b" if weak == "a" else "a"}", capacity = 1e5, engaged = 1 }}
+        [differentials.gears]
+        input = "case"
+        outputs = ["a", "b"]
+        share = {share}
+        bias_ratio = 3
+        preload = {preload}
     """)
     bench.run(0.5)
     own = share if weak == "a" else 1 - share

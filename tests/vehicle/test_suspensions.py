@@ -1,4 +1,4 @@
-"""Suspensions with kinematics, gas springs and leaf springs, against closed forms and another solution of the linkage."""
+"""Suspension kinematics, gas springs and leaf springs, against closed forms and another solution of the linkage."""
 
 import math
 
@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 from scipy.optimize import brentq
 from scipy.spatial.transform import Rotation
+from vehicles import plain, read
+from wheeled import sound, truck
 
 import grouser
 from grouser.multibody.dynamics import refresh_tree
@@ -13,8 +15,6 @@ from grouser.multibody.element_packing import PackedElements
 from grouser.multibody.elements import apply_elements
 from grouser.multibody.packing import PackedTree
 from grouser.running_gear.axles.alignment import kinematic_figures
-from vehicles import plain, read
-from wheeled import sound, truck
 
 G = 9.81
 # The front suspension of FED-Alpha, from Project Chrono's model. No axis of it lies along the vehicle.

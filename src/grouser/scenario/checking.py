@@ -37,6 +37,7 @@ _STANDING_TIME = 0.2  # s
 _GROUND_KINDS = ("flat", "harmonic", "profile", *TERRAIN_SPECS)
 _GROUND_KEYS = {"file", "left", "right", "amplitude", "wavelength", "roughness", "obstacles"}
 _PAIR_UNITS = {"gear": "", "ratio": "", "axial_a": "kg m2", "axial_b": "kg m2"}
+_SAMPLE_FOR = {"4x4": "truck"}  # a shipped driveline that names wheels cannot stand on the bench
 
 
 @dataclass(frozen=True)
@@ -75,6 +76,9 @@ def _check(subject: str, overrides: list[Override]) -> CheckReport:
             [],
         )
     if rig := find_rig(path):
+        if rig.folder.is_relative_to(library.SHIPPED) and path.stem in _SAMPLE_FOR:
+            fitted = Override(("driveline",), path.stem, subject)
+            return _check(_SAMPLE_FOR[path.stem], [fitted, *overrides])
         return _check_rig(read_rig(rig, overrides))
     source = read_document(path)
     if "trial" in source.data or "vehicle" in source.data:

@@ -309,7 +309,10 @@ class OutputSpec(NetworkElementSpec):
             raise Refusal('give side = "left" or "right", or the port that it drives')
         side = None if self.port else self.side
         if layout.is_bench and self.port:
-            raise Refusal("a bench has no vehicle with ports; give a side", ("port",))
+            raise Refusal(
+                "a bench has no vehicle with ports; give a side, or name a vehicle and give this as its --driveline",
+                ("port",),
+            )
         if rivals := [outlet.name for outlet in layout.outputs if side and outlet.side == side]:
             raise Refusal(f"'{rivals[0]}' drives this side already", ("side",))
         # The vehicle's joint turns relative to its carrier, but all shafts relative to the frame.

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from itertools import pairwise
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 from pydantic import AfterValidator, Field, model_validator
@@ -163,15 +163,27 @@ class MotorSpec(NetworkElementSpec):
     top_speed: Rate  # the largest
     efficiency: Efficiency = 0.9  # of turning electricity into work
     command: Command = Signal.of_lever("throttle")  # from -1 to 1; default: the control `throttle`
+    # traction control: it stops driving at this many times the speed of the slowest motor that has this key, each
+    # over its top speed; 0 for none
+    most_lead: Annotated[float, quantity("", least=0)] = 0.0
 
     def lay_out(self, layout: NetworkLayout) -> None:
         shaft = layout.shaft(self.shaft, "shaft")
         electricity = Table(laws.Consumption)
+        if 0 < self.most_lead < 1:
+            raise Refusal("it would hold back the slowest motor too; give at least 1, or 0", ("most_lead",))
         if self.power > self.torque * self.top_speed * (1 + 1e-9):
             raise Refusal(
                 f"torque x top_speed is only {self.torque * self.top_speed:.4g} W; lower it", ("power",)
             )
         slope = max(self.power / (laws.CUT_OFF_BAND * self.top_speed**2), self.torque**2 / self.power)
+        control: dict[str, Any] = {}
+        if self.most_lead:
+            slope = max(slope, self.torque / (laws.SPIN_BAND * self.top_speed))
+            is_first = layout.slowest_motor is None
+            if is_first:
+                layout.slowest_motor = Table(laws.SlowestMotor)
+            control = {"most_lead": self.most_lead, "is_first": is_first, "slowest": layout.slowest_motor}
         motor = Table(
             laws.Motor,
             coupling=layout.couple(SOURCE, [shaft], [1.0], damping=slope),
@@ -182,6 +194,7 @@ class MotorSpec(NetworkElementSpec):
             top_speed=self.top_speed,
             efficiency=self.efficiency,
             electricity=electricity,
+            **control,
         )
         layout.laws.append((laws.run_motor, motor))
         layout.movers.append(

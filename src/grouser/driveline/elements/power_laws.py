@@ -10,6 +10,7 @@ from grouser.numerics.vectors import clamp
 
 IDLE_DROOP = 0.15  # of the idle speed: the drop at which the governor has opened the throttle fully
 CUT_OFF_BAND = 0.05  # of the top speed: the rise over which the governor shuts the fuel off
+SPIN_BAND = 0.01  # of the top speed: the rise over which traction control shuts a motor off
 _OVERSPEED = 1.2  # times the top speed
 _STARTER_SHARE = 0.5  # of the peak torque
 
@@ -39,6 +40,13 @@ class Engine(Constants):
     fuel: Consumption
 
 
+class SlowestMotor(State, name="slowest_motor"):
+    """The least speed of the motors under traction control, each over its top speed."""
+
+    before: float  # at the step before
+    so_far: float  # in this step
+
+
 class Motor(Constants):
     coupling: int
     shaft: int
@@ -48,6 +56,9 @@ class Motor(Constants):
     top_speed: float  # rad/s
     efficiency: float
     electricity: Consumption
+    most_lead: float  # 0 without traction control
+    is_first: int  # of the motors that have it
+    slowest: SlowestMotor
 
 
 class Converter(Constants):
@@ -122,6 +133,13 @@ def run_motor(network: Network, motor: Motor, step: float) -> None:
     speed = network.shafts[motor.shaft].speed
     torque = motor.torque if abs(speed) * motor.torque <= motor.power else motor.power / abs(speed)
     torque *= clamp(signal_value(network, motor.command, step), -1.0, 1.0)
+    if motor.most_lead:
+        slowest, share = motor.slowest, abs(speed) / motor.top_speed
+        if motor.is_first:
+            slowest.before, slowest.so_far = slowest.so_far, share
+        slowest.so_far = min(slowest.so_far, share)
+        if torque * speed > 0.0:
+            torque *= clamp(1.0 - (share - motor.most_lead * slowest.before) / SPIN_BAND, 0.0, 1.0)
     if torque * speed > 0.0:
         torque *= _cut_off(abs(speed), motor.top_speed)
         motor.electricity.used += torque * speed * step / motor.efficiency

@@ -120,6 +120,7 @@ class NetworkLayout:
     used_levers: set[str] = field(default_factory=set)
     braked_shafts: set[int] = field(default_factory=set)  # on which the control `brake` acts
     movers: list[Mover] = field(default_factory=list)
+    slowest_motor: Table[Any] | None = None  # which the motors under traction control share
     gearbox: Transmission | None = None
     spin_couplings: dict[int, int] = field(default_factory=dict)  # by axis of the hull
     # The left output comes first, then the right one, and then those that name ports.

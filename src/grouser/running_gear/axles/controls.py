@@ -61,6 +61,7 @@ class Clamp(Constants):
 class AxleControlsState(State, name="state"):
     lock: float  # -1 to 1, which the steering has reached
     is_parked: int
+    brakes_by_pedal_only: int
     guide_moment: Vec
     steering_work: float  # J
     loss: float
@@ -134,7 +135,8 @@ def _steer(chassis: AxleControls, servo: Servo, step: float) -> None:
 @inline
 def _following_pedal(chassis: AxleControls) -> float:
     """Give the pedal with which undriven wheels brake about as hard as ideal motors are slowing the driven ones."""
-    if not len(chassis.retarders) or chassis.commands.by_hand & (THROTTLE | BRAKE):
+    is_by_pedal = chassis.state.brakes_by_pedal_only | chassis.commands.by_hand & (THROTTLE | BRAKE)
+    if is_by_pedal or not len(chassis.retarders):
         return 0.0
     hull, pull = chassis.motions[0], 0.0
     for joint in chassis.retarders:

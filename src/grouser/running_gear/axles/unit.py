@@ -210,8 +210,7 @@ class AxleControlsUnit(Unit):
 
     def brake_by_pedal_only(self) -> None:
         """Keep undriven wheels from braking when ideal motors hold back, as those do against a dynamometer."""
-        if len(self._retarders):
-            self._retarders["share"] = 0.0
+        self.state["brakes_by_pedal_only"] = 1
 
     def _add_clamp(self, terms: Terms, fields: Mapping[str, float]) -> None:
         shares = Table(JointShare, len(terms), body=list(terms), share=list(terms.values()))
