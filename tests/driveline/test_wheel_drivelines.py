@@ -46,7 +46,7 @@ def test_the_pull_on_split_friction(parameters, expected):
 
 
 def test_traction_control_lets_motors_use_the_grip_of_each_wheel():
-    """Every wheel then slides, but the weak side no more than 1.8 times as fast. Without it they share one torque."""
+    """Every wheel then slides, but the weak side no more than 1.8 times as fast. Without it the driver must lift off."""
 
     def pull(**parameters):
         fitted = driveline("electric", **parameters)
@@ -54,7 +54,7 @@ def test_traction_control_lets_motors_use_the_grip_of_each_wheel():
         return run.summary["result"]["pull"]["pass_1"][0] / (run.summary["mass"] * G / 2)
 
     assert pull() == pytest.approx(WEAK + STRONG, rel=1e-3)
-    assert pull(most_lead=0) < 2.1 * WEAK
+    assert pull(most_lead=0) < 0.7 * (WEAK + STRONG)
 
 
 def test_a_trailer_rolls_freely_behind_a_truck_that_holds_back_a_dynamometer():
