@@ -68,6 +68,29 @@ SUBJECT = Subject(
                 "test_engine_idles_is_governed_stalls_and_restarts",
             ),
         ],
+        "driveline/test_wheel_drivelines.py": [
+            Held(
+                "A truck's pull on split friction, with open, limited-slip and locked differentials",
+                "The weak side twice, 1 + the bias ratio times, and the sum of the sides",
+                Kind.THEORY,
+                "0.1%",
+                "test_the_pull_on_split_friction",
+            ),
+            Held(
+                "The torques of a slipping differential, either way",
+                "Its bias ratio or its preload",
+                Kind.THEORY,
+                "1e-6",
+                "test_a_slipping_differential_gives_its_bias_ratio_or_its_preload",
+            ),
+            Held(
+                "A truck's acceleration at its motors' torque limit",
+                "Newton's law",
+                Kind.THEORY,
+                "1%",
+                "test_motors_keep_to_their_torque_and_then_to_their_power",
+            ),
+        ],
         "driveline/test_driven_vehicles.py": [
             Held(
                 "Energy imbalance of `carrier` as it pulls away, shifts, turns and stops",

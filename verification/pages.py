@@ -70,6 +70,7 @@ VERIFICATION = Page(
         "soil",
         "terrain",
         "tires",
+        "suspensions",
         "drivelines",
         "belts",
         "trials",

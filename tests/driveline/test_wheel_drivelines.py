@@ -46,7 +46,7 @@ def test_the_pull_on_split_friction(parameters, expected):
 
 
 def test_traction_control_lets_motors_use_the_grip_of_each_wheel():
-    """Every wheel then slides, but the weak side no more than 1.8 times as fast. Without it the driver must lift off."""
+    """Every wheel then slides, but the weak side no more than 1.8 times as fast. Without it the driver eases off."""
 
     def pull(**parameters):
         fitted = driveline("electric", **parameters)
