@@ -22,11 +22,11 @@ def _friction_limit(patch: Patch, probe: Probe, load: float) -> float:
 
 
 @inline
-def _stretch_with_play(probe: Probe, sliding: Vec, stiffness: float, limit: float, step: float) -> None:
-    """Pull the friction spring through a step. Without an overrun this is `stretch_friction_spring`.
+def _pull_with_play(probe: Probe, sliding: Vec, stiffness: float, limit: float, step: float) -> None:
+    """Pull the friction spring through a step. Without an overrun, this and `_slip` are `stretch_friction_spring`.
 
-    The overrun keeps the force against the mean sliding, so that it does not turn with each scrub of a link. What the
-    force gives back meanwhile is a debt, so the loss never falls.
+    The overrun keeps the force against the mean sliding, so that it does not turn with each scrub of a link. For
+    `_slip`, this leaves the spring's force without any slip in `force`, and that with the overrun in `overrun`.
     """
     spring, overrun = across(probe.friction_spring, probe.normal), across(probe.overrun, probe.normal)
     stretch, faded = sliding * (stiffness * step), min(1.0, probe.fading * step)
@@ -34,11 +34,18 @@ def _stretch_with_play(probe: Probe, sliding: Vec, stiffness: float, limit: floa
     spare = max(0.0, 1.0 - _QUICKER * (limit / (norm(overrun) + limit + TINY) + faded))
     sideways = (_QUICKER - 1.0) * spare * dot(stretch + overrun * faded, probe.side)
     stuck = spring - stretch
-    pulled = stuck + overrun * (1.0 - faded) - across(probe.side, probe.normal) * sideways
+    probe.friction_spring, probe.force = spring, stuck
+    probe.overrun = stuck + overrun * (1.0 - faded) - across(probe.side, probe.normal) * sideways
+
+
+@inline
+def _slip(probe: Probe, stiffness: float, limit: float) -> None:
+    """Cut the spring's force to the limit. What it gives back during a scrub is a debt, so the loss never falls."""
+    stuck, pulled = probe.force, probe.overrun
     slipped, half_compliance = shortened(pulled, limit), 0.5 / stiffness
     has_play = probe.fading > 0.0
     probe.overrun = (pulled - slipped) * choose(has_play, 1.0, 0.0)
-    loss = dot(spring + slipped, stuck - slipped) * half_compliance
+    loss = dot(probe.friction_spring + slipped, stuck - slipped) * half_compliance
     debt = max(0.0, probe.debt - loss)
     debt = choose(has_play, debt, min(debt, probe.debt))
     probe.loss += loss + (debt - probe.debt)
@@ -54,7 +61,7 @@ def press_firm_ground(patch: Patch, first: int, count: int, step: float) -> None
     if patch.has_friction_map:
         for probe in probes:
             follow_regions(patch, probe)
-    # Two short loops are faster than one long one: the processor overlaps their rounds.
+    # Three short loops are faster than one long one: the processor overlaps their rounds.
     for probe in probes:
         stiffness, normal = patch.stiffness * probe.area, probe.normal
         depth = plane_depth(probe)
@@ -62,9 +69,11 @@ def press_firm_ground(patch: Patch, first: int, count: int, step: float) -> None
         load = choose(depth > 0.0, max(0.0, stiffness * depth - patch.damping * probe.area * rising), 0.0)
         sliding = probe.velocity - normal * rising
         probe.slid += sliding * choose((depth > 0.0) | (probe.farthest > 0.0), step, 0.0)
-        _stretch_with_play(probe, sliding, stiffness + TINY, _friction_limit(patch, probe, load), step)
+        _pull_with_play(probe, sliding, stiffness + TINY, _friction_limit(patch, probe, load), step)
         probe.load = load
         probe.depth = depth
+    for probe in probes:
+        _slip(probe, patch.stiffness * probe.area + TINY, _friction_limit(patch, probe, probe.load))
     for probe in probes:
         normal, velocity, spring = probe.normal, probe.velocity, probe.friction_spring
         elastic = patch.stiffness * probe.area * max(probe.depth, 0.0)

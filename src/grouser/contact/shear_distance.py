@@ -55,11 +55,12 @@ def missing_grip(law: ShearLaw, slid: float, sliding: float, facing: float) -> f
 
 
 @inline
-def overrun_fading(law: ShearLaw, overrun: float, missing: float) -> float:
-    """Give the rate, in 1/s, at which a pad that lacks this share of its grip forgets an overrun of so many m.
+def overrun_fading(law: ShearLaw, overrun_squared: float, stiffness: float, missing: float) -> float:
+    """Give the rate, in 1/s, at which a pad that lacks this share of its grip forgets its overrun.
 
-    It rises steeply beyond the play, which vanishes as the grip becomes full.
+    The overrun is a force on a spring of this stiffness. The rate rises steeply beyond the play, which vanishes as the grip becomes full.
     """
-    used = overrun / (law.play * missing + TINY)
+    play = stiffness * law.play * missing  # N
+    used_squared = min(overrun_squared / (play * play + TINY), _MOST_USED**2)
     speed = max(law.rolling.speed, _CREEPING * law.ground_length)
-    return speed / law.memory * (1.0 + min(used, _MOST_USED) ** 4)
+    return speed / law.memory * (1.0 + used_squared * used_squared)

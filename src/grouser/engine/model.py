@@ -30,7 +30,7 @@ from grouser.engine.step import (
 )
 from grouser.engine.step_bound import tree_springs
 from grouser.files.documents import Source
-from grouser.multibody.dynamics import refresh_tree
+from grouser.multibody.dynamics import refresh_tree, refresh_tree_energies
 from grouser.multibody.elements import apply_elements
 from grouser.multibody.step_bound import bound_of, room_left, step_within
 from grouser.numerics.channels import Channel
@@ -223,6 +223,7 @@ class Model:
             *slope_stages(self.ground, self.conditions, self.tree.motions, footprint_of(self.vehicle)),
             *(part.stage for part in self.equipment),
         ]
+        factor_interval = min(support.factor_interval for support in self.running_gear.supports)
         carriers = sorted(self.vehicle.carriers - {0})
         drag_area = self.vehicle.spec.hull.drag_coefficient * self.vehicle.frontal_area
         return Table(
@@ -231,6 +232,8 @@ class Model:
             tree=self.tree.table,
             advance_tree=self.tree.advance,
             refresh_tree=refresh_tree,
+            refresh_tree_energies=refresh_tree_energies if factor_interval else None,
+            factor_interval=factor_interval * min(1.0, self.settings.step_scale),
             elements=self.elements.table,
             apply_elements=apply_elements,
             drive=self.drive.drive.named("drive"),

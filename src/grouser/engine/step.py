@@ -23,6 +23,7 @@ class Clock(State, name="clock"):
     is_running: int  # 0 during the initialisation, when time stands still
     tick_steps: int  # between refreshes
     until_tick: int
+    since_factoring: float  # s since the mass matrix was renewed
     is_overturned: int  # 1 + the body that has fallen over; 0 while none has
 
 
@@ -69,6 +70,8 @@ class CompiledModel(Constants):
     tree: Tree
     advance_tree: Fn[Tree, float]
     refresh_tree: Fn[Tree]
+    refresh_tree_energies: Fn[Tree]  # absent if every tick renews the mass matrix
+    factor_interval: float  # s, after which a tick does so
     elements: Elements
     apply_elements: Fn[Elements, float, float]
     drive: Drive
@@ -134,6 +137,7 @@ def run_steps(compiled: CompiledModel, control: RunControl, count: int) -> None:
 
         clock.until_tick -= 1
         if clock.until_tick <= 0:
+            clock.since_factoring += clock.tick_steps * step
             _refresh(compiled, not control.reads_last_tick or count - done <= clock.tick_steps)
             if is_at_fault(compiled):
                 return
@@ -146,6 +150,7 @@ def run_steps(compiled: CompiledModel, control: RunControl, count: int) -> None:
 @kernel
 def refresh_model(compiled: CompiledModel) -> None:
     """Bring contacts, hull measures and energies up to date. This is needed after Python has moved anything."""
+    compiled.clock.since_factoring = compiled.factor_interval
     _refresh(compiled, True)
 
 
@@ -153,7 +158,11 @@ def refresh_model(compiled: CompiledModel) -> None:
 def _refresh(compiled: CompiledModel, with_gauges: bool) -> None:
     clock, tree = compiled.clock, compiled.tree
     clock.until_tick = clock.tick_steps
-    call(compiled.refresh_tree, tree)
+    if clock.since_factoring < compiled.factor_interval - 1e-9:
+        call(compiled.refresh_tree_energies, tree)
+    else:
+        call(compiled.refresh_tree, tree)
+        clock.since_factoring = 0.0
     for stage in compiled.stages:
         if with_gauges or not stage.is_gauge:
             call(stage.refresh, stage.data, clock.tick_steps * clock.step)

@@ -24,9 +24,16 @@ def advance_tree(tree: Tree, step: float) -> None:
 @kernel
 def refresh_tree(tree: Tree) -> None:
     """Renew the factored mass matrix and the tree's energies."""
+    _sum_energies(tree)
     _sum_branches(tree)
     _fill_mass_matrix(tree)
     _factor(tree)
+
+
+@kernel
+def refresh_tree_energies(tree: Tree) -> None:
+    """Renew the energies alone, for a tick that keeps the mass matrix."""
+    _sum_energies(tree)
 
 
 @inline
@@ -71,13 +78,14 @@ def _place_body(body: Body, motion: Motion, parent: Motion, dof: DegreeOfFreedom
         spin += joint_velocity
         dof.turn = axis
         dof.shift = cross(joint - origin, axis)
-    lever = rotation @ body.centre_offset
-    swing = cross(spin, lever)
-    motion.position = joint + lever
-    motion.rotation = rotation
-    motion.velocity = velocity + swing
-    motion.spin = spin
-    motion.bias = bias + cross(spin_bias, lever) + cross(spin, swing)
+    if not body.is_balanced:
+        lever = rotation @ body.centre_offset
+        swing = cross(spin, lever)
+        joint, velocity = joint + lever, velocity + swing
+        bias += cross(spin_bias, lever) + cross(spin, swing)
+    motion.position, motion.rotation = joint, rotation
+    motion.velocity, motion.spin = velocity, spin
+    motion.bias = bias
     motion.spin_bias = spin_bias
     motion.force = motion.moment = ZERO
     motion.effort = 0.0
@@ -89,18 +97,26 @@ def _gather_forces(tree: Tree) -> None:
     root = tree.motions[0]
     for index in range(len(tree.bodies) - 1, -1, -1):
         body, motion = tree.bodies[index], tree.motions[index]
-        spin = into(motion.rotation, motion.spin)
-        inertial = body.inertia @ into(motion.rotation, motion.spin_bias) + cross(spin, body.inertia @ spin)
         force = motion.force + (tree.surroundings.gravity - motion.bias) * body.mass
-        moment = motion.moment - motion.rotation @ inertial
+        if body.is_balanced:
+            axis, excess = tree.dofs[index + ROOT_FREEDOMS - 1].turn, body.spin_inertia - body.tilt_inertia
+            axial = axis * dot(axis, motion.spin_bias) + cross(motion.spin, axis) * dot(axis, motion.spin)
+            moment = motion.moment - motion.spin_bias * body.tilt_inertia - axial * excess
+        else:
+            spin = into(motion.rotation, motion.spin)
+            inertial = body.inertia @ into(motion.rotation, motion.spin_bias) + cross(
+                spin, body.inertia @ spin
+            )
+            moment = motion.moment - motion.rotation @ inertial
         if index == 0:
             for row in range(ROOT_FREEDOMS):
                 dof = tree.dofs[row]
                 dof.acceleration = dot(dof.turn, moment) + dot(dof.shift, force)
         else:
             dof, parent = tree.dofs[index + ROOT_FREEDOMS - 1], tree.motions[body.parent]
-            about_root = moment + cross(motion.position - root.position, force)
-            dof.acceleration = motion.effort + dot(dof.turn, about_root) + dot(dof.shift, force)
+            dof.acceleration = motion.effort + dot(dof.turn, moment)
+            if not body.is_balanced:
+                dof.acceleration += dot(dof.shift + cross(dof.turn, motion.position - root.position), force)
             parent.force += force
             parent.moment += moment + cross(motion.position - parent.position, force)
 
@@ -109,15 +125,39 @@ def _gather_forces(tree: Tree) -> None:
 def _solve(tree: Tree) -> None:
     """Turn the generalised forces into accelerations, by substitution through the factors L'DL."""
     dofs, entries, factors = tree.dofs, tree.entries, tree.factors
-    for row in range(len(dofs) - 1, -1, -1):
+    # Each joint's row begins with the root's six entries. Their sums are kept apart, so that no row waits for the last.
+    along = about = ZERO
+    for row in range(len(dofs) - 1, ROOT_FREEDOMS - 1, -1):
         ancestry, value = tree.ancestries[row], dofs[row].acceleration
-        for entry in range(ancestry.start, ancestry.start + ancestry.depth):
+        along += _three_factors(tree, ancestry.start) * value
+        about += _three_factors(tree, ancestry.start + 3) * value
+        for entry in range(ancestry.start + ROOT_FREEDOMS, ancestry.start + ancestry.depth):
             dofs[entries[entry].column].acceleration -= factors[entry].value * value
-    for row in range(len(dofs)):
+    of_joints = (along.x, along.y, along.z, about.x, about.y, about.z)
+    for row in range(ROOT_FREEDOMS - 1, -1, -1):
+        start, value = tree.ancestries[row].start, dofs[row].acceleration - of_joints[row]
+        dofs[row].acceleration = value
+        for column in range(row):
+            dofs[column].acceleration -= factors[start + column].value * value
+    for row in range(ROOT_FREEDOMS):
+        start, value = tree.ancestries[row].start, dofs[row].acceleration * dofs[row].inverse_pivot
+        for column in range(row):
+            value -= factors[start + column].value * dofs[column].acceleration
+        dofs[row].acceleration = value
+    along = Vec(dofs[0].acceleration, dofs[1].acceleration, dofs[2].acceleration)
+    about = Vec(dofs[3].acceleration, dofs[4].acceleration, dofs[5].acceleration)
+    for row in range(ROOT_FREEDOMS, len(dofs)):
         ancestry, value = tree.ancestries[row], dofs[row].acceleration * dofs[row].inverse_pivot
-        for entry in range(ancestry.start, ancestry.start + ancestry.depth):
+        value -= dot(_three_factors(tree, ancestry.start), along)
+        value -= dot(_three_factors(tree, ancestry.start + 3), about)
+        for entry in range(ancestry.start + ROOT_FREEDOMS, ancestry.start + ancestry.depth):
             value -= factors[entry].value * dofs[entries[entry].column].acceleration
         dofs[row].acceleration = value
+
+
+@inline
+def _three_factors(tree: Tree, first: int) -> Vec:
+    return Vec(tree.factors[first].value, tree.factors[first + 1].value, tree.factors[first + 2].value)
 
 
 @routine
@@ -144,9 +184,20 @@ def _sum(a: Mat, b: Mat) -> Mat:
 
 
 @routine
-def _sum_branches(tree: Tree) -> None:
-    """Sum the mass, first moment and inertia of each body's branch about the root's centre, and the energies."""
+def _sum_energies(tree: Tree) -> None:
     kinetic = potential = 0.0
+    for index in range(len(tree.bodies)):
+        body, motion = tree.bodies[index], tree.motions[index]
+        spin = into(motion.rotation, motion.spin)
+        kinetic += body.mass * dot(motion.velocity, motion.velocity) + dot(spin, body.inertia @ spin)
+        potential -= body.mass * dot(tree.surroundings.gravity, motion.position)
+    tree.root.kinetic_energy = 0.5 * kinetic
+    tree.root.potential_energy = potential
+
+
+@routine
+def _sum_branches(tree: Tree) -> None:
+    """Sum the mass, first moment and inertia of each body's branch about the root's centre."""
     for index in range(len(tree.bodies)):
         body, motion = tree.bodies[index], tree.motions[index]
         axes, lever = motion.rotation, motion.position - tree.motions[0].position
@@ -166,10 +217,6 @@ def _sum_branches(tree: Tree) -> None:
         motion.branch_mass = body.mass
         motion.branch_moment = moment
         motion.branch_inertia = _sum(inertia, shifted)
-        kinetic += body.mass * dot(motion.velocity, motion.velocity) + dot(motion.spin, inertia @ motion.spin)
-        potential -= body.mass * dot(tree.surroundings.gravity, motion.position)
-    tree.root.kinetic_energy = 0.5 * kinetic
-    tree.root.potential_energy = potential
     for index in range(len(tree.bodies) - 1, 0, -1):
         motion, parent = tree.motions[index], tree.motions[tree.bodies[index].parent]
         parent.branch_mass += motion.branch_mass

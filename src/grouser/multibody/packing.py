@@ -122,7 +122,14 @@ def _lineages(bodies: Sequence[RigidBody]) -> list[list[int]]:
 
 
 def _body_row(body: RigidBody, parent: RigidBody) -> dict[str, object]:
+    spin = float(body.axis @ body.inertia @ body.axis)
+    tilt = (float(np.trace(body.inertia)) - spin) / 2
+    unevenness = body.inertia - tilt * np.eye(3) - (spin - tilt) * np.outer(body.axis, body.axis)
+    is_round = np.abs(unevenness).max() <= 1e-14 * spin  # but for rounding
     return {
+        "is_balanced": body.joint == "revolute" and is_round and np.array_equal(body.centre, body.anchor),
+        "tilt_inertia": tilt,
+        "spin_inertia": spin,
         "parent": body.parent,
         "is_sliding": body.joint != "revolute",
         "axis": body.axis * (body.joint != "fixed"),

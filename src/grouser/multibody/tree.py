@@ -44,6 +44,11 @@ class Body(Constants):
     centre_offset: Vec  # m, from the joint to this body's centre
     mass: float  # kg
     inertia: Mat  # kg m2, about the centre
+    is_balanced: (
+        int  # 1 for a wheel: its centre is on its revolute joint, and its inertia is round about the axis
+    )
+    tilt_inertia: float  # kg m2, of such a wheel across its axis
+    spin_inertia: float  # and about it
     path: Rows[PathPiece]  # that it follows in place of its axis, evenly spaced; none for most joints
 
 

@@ -2,35 +2,50 @@
 
 Each joint gets a force against the relative acceleration of its two halves, as from a small inerter. It acts equally
 on both bodies, so momentum is kept, and a motion that opens no joint feels nothing. See docs/theory/links.md.
+All loops vectorise.
 """
 
 from grouser.numerics.compiling import inline, kernel, routine
-from grouser.numerics.intrinsics import choose, padded, part
+from grouser.numerics.intrinsics import padded, part
 from grouser.numerics.structs import Rows
 from grouser.numerics.values import Vec
 from grouser.numerics.vectors import cross, dot, into, times
-from grouser.running_gear.links.tables import FilterRow, Joint, Link, Piece, Track, whole_lanes
+from grouser.running_gear.links.tables import FilterRow, Joint, JointFilter, Link, Piece, Track, whole_lanes
 
 
 @kernel
 def filter_joints(track: Track, step: float) -> None:
     """Add the filter's loads to all others. A second pass takes the place of the first, whose result it filters."""
-    links, connectors, count = track.links, track.connectors, whole_lanes(len(track.links))
+    count, joint_filter, has_connectors = len(track.links), track.filter, len(track.connectors) > 0
+    lanes = whole_lanes(count)
+    links, connectors = part(padded(track.links), 0, lanes), part(padded(track.connectors), 0, lanes)
     of_links, of_connectors = padded(track.link_filter), padded(track.connector_filter)
-    first, copy = links[0], padded(links)[len(links)]
-    for index in range(track.filter.passes):
-        _accelerate(part(padded(links), 0, count), of_links, track.link)
-        of_links[len(links)].acceleration = of_links[0].acceleration
-        of_links[len(links)].spin_rate = of_links[0].spin_rate
-        behind, of_behind, joints = links, of_links, track.joints
-        if len(connectors):
-            ahead = part(padded(connectors), 0, count)
-            _accelerate(ahead, of_connectors, track.connector)
-            _resist(track, links, of_links, ahead, of_connectors, track.connector, joints, index)
-            behind, of_behind, joints = connectors, of_connectors, track.connector_joints
-        ahead, of_ahead = part(padded(links), 1, count), part(of_links, 1, count)
-        _resist(track, behind, of_behind, ahead, of_ahead, track.link, joints, index)
-        first.rear_force, first.rear_moment = copy.rear_force, copy.rear_moment
+    last, of_last = (connectors, of_connectors) if has_connectors else (links, of_links)  # within a pitch
+    ahead_of_links = part(of_links, 1, lanes)
+    for index in range(joint_filter.passes):
+        if index == 0:
+            _accelerate(links, of_links, track.link)
+            if has_connectors:
+                _accelerate(connectors, of_connectors, track.connector)
+        else:
+            _respond(links, of_links, of_last, track.link)
+            if has_connectors:
+                _respond(connectors, of_connectors, ahead_of_links, track.connector)
+        # Copies in the spare rows close the loop.
+        of_links[count].at_rear, of_links[count].spin_rate = of_links[0].at_rear, of_links[0].spin_rate
+        gain = joint_filter.second_gain if index else joint_filter.first_gain
+        if has_connectors:
+            _resist(joint_filter, gain, links, of_links, of_connectors)
+        _resist(joint_filter, gain, last, of_last, ahead_of_links)
+        of_last[0].pull, of_last[0].torque = of_last[count].pull, of_last[count].torque
+    _add_loads(links, padded(track.joints), of_links, of_last, track.link)
+    if has_connectors:
+        _add_loads(connectors, padded(track.connector_joints), of_connectors, ahead_of_links, track.connector)
+
+
+@inline
+def _spin_rate(link: Link, piece: Piece, moment: Vec) -> Vec:
+    return link.rotation @ times(piece.inverse_inertia, into(link.rotation, moment))
 
 
 @routine
@@ -39,60 +54,69 @@ def _accelerate(links: Rows[Link], rows: Rows[FilterRow], piece: Piece) -> None:
     per_force = 1.0 / piece.mass
     for index in range(len(links)):
         link, row = links[index], rows[index]
-        moment = link.moment + link.rear_moment - cross(link.spin, link.momentum)
-        row.acceleration = (link.force + link.rear_force) * per_force
-        row.spin_rate = link.rotation @ times(piece.inverse_inertia, into(link.rotation, moment))
-
-
-@inline
-def _acceleration_at(link: Link, row: FilterRow, lever: Vec) -> Vec:
-    return row.acceleration + cross(row.spin_rate, lever) + cross(link.spin, cross(link.spin, lever))
-
-
-@inline
-def _undone(load: float, is_first: bool) -> float:
-    """Give what the pass before has put on a joint."""
-    return choose(is_first, 0.0, load)
+        spin, along, up = link.spin, link.rotation.x * piece.half_length, link.rotation.z * piece.pin_height
+        spin_rate = _spin_rate(link, piece, link.moment + link.rear_moment - cross(spin, link.momentum))
+        middle = (
+            (link.force + link.rear_force) * per_force + cross(spin_rate, up) + cross(spin, cross(spin, up))
+        )
+        beyond = cross(spin_rate, along) + cross(spin, cross(spin, along))
+        row.at_front, row.at_rear, row.spin_rate = middle + beyond, middle - beyond, spin_rate
 
 
 @routine
 def _resist(
-    track: Track,
+    joint_filter: JointFilter,
+    gain: float,
     rears: Rows[Link],
     of_rears: Rows[FilterRow],
-    fronts: Rows[Link],
     of_fronts: Rows[FilterRow],
-    front_piece: Piece,
-    joints: Rows[Joint],
-    pass_index: int,
 ) -> None:
-    """Load each joint in the rear body's axes, at the place where its bushing acts. The hinge stays free."""
-    is_first = pass_index == 0
-    gain = choose(is_first, track.filter.first_gain, track.filter.second_gain)
-    inertance, angular = track.filter.inertance * gain, track.filter.angular_inertance * gain
-    for index in range(len(fronts)):
-        rear, front, of_rear, of_front = (
-            padded(rears)[index],
-            fronts[index],
+    """Find each joint's loads, with its inertances in the rear body's axes. The hinge stays free."""
+    inertance, angular = joint_filter.inertance * gain, joint_filter.angular_inertance * gain
+    for index in range(len(rears)):
+        axes, rear, front, joint = (
+            rears[index].rotation,
             of_rears[index],
             of_fronts[index],
+            of_rears[index + 1],
         )
-        axes = rear.rotation
-        front_lever = front.rotation.z * front_piece.pin_height - front.rotation.x * front_piece.half_length
-        rear_lever = front.position - rear.position + front_lever
-        parting = _acceleration_at(front, of_front, front_lever) - _acceleration_at(rear, of_rear, rear_lever)
-        twisting = of_front.spin_rate - of_rear.spin_rate
-        whole = times(inertance, into(axes, parting))
-        whole_roll, whole_yaw = angular.x * dot(axes.x, twisting), angular.z * dot(axes.z, twisting)
-        before = of_rear.force
-        force = whole - Vec(
-            _undone(before.x, is_first), _undone(before.y, is_first), _undone(before.z, is_first)
+        twisting = front.spin_rate - rear.spin_rate
+        joint.pull = axes @ times(inertance, into(axes, front.at_rear - rear.at_front))
+        joint.torque = axes.x * (angular.x * dot(axes.x, twisting)) + axes.z * (
+            angular.z * dot(axes.z, twisting)
         )
-        roll, yaw = whole_roll - _undone(of_rear.roll, is_first), whole_yaw - _undone(of_rear.yaw, is_first)
-        of_rear.force, of_rear.roll, of_rear.yaw = whole, whole_roll, whole_yaw
-        pull, torque = axes @ force, axes.x * roll + axes.z * yaw
-        rear.force += pull
-        rear.moment += cross(rear_lever, pull) + torque
-        front.rear_force -= pull
-        front.rear_moment += cross(pull, front_lever) - torque
-        padded(joints)[index].tension += force.x
+
+
+@inline
+def _loads(along: Vec, up: Vec, ahead: FilterRow, behind: FilterRow) -> tuple[Vec, Vec]:
+    """Give the force and the moment of a body's two joints, whose pins are at `up` plus and minus `along`."""
+    force = ahead.pull - behind.pull
+    return force, cross(along, ahead.pull + behind.pull) + cross(up, force) + ahead.torque - behind.torque
+
+
+@routine
+def _respond(links: Rows[Link], rows: Rows[FilterRow], behind: Rows[FilterRow], piece: Piece) -> None:
+    """Add the accelerations that the loads of the first pass would give."""
+    per_force = 1.0 / piece.mass
+    for index in range(len(links)):
+        link, row = links[index], rows[index]
+        along, up = link.rotation.x * piece.half_length, link.rotation.z * piece.pin_height
+        force, moment = _loads(along, up, rows[index + 1], behind[index])
+        spin_rate = _spin_rate(link, piece, moment)
+        middle, beyond = force * per_force + cross(spin_rate, up), cross(spin_rate, along)
+        row.at_front += middle + beyond
+        row.at_rear += middle - beyond
+        row.spin_rate += spin_rate
+
+
+@routine
+def _add_loads(
+    links: Rows[Link], joints: Rows[Joint], rows: Rows[FilterRow], behind: Rows[FilterRow], piece: Piece
+) -> None:
+    for index in range(len(links)):
+        link, ahead = links[index], rows[index + 1]
+        along, up = link.rotation.x * piece.half_length, link.rotation.z * piece.pin_height
+        force, moment = _loads(along, up, ahead, behind[index])
+        link.force += force
+        link.moment += moment
+        joints[index].tension += dot(ahead.pull, link.rotation.x)

@@ -14,7 +14,6 @@ _PLAIN_PAD = 4  # probes of a link without grousers
 
 @routine
 def tread_ground(track: Track, step: float) -> None:
-    track.state.sinkage = 0.0
     speed = track.motions[track.teeth.body].rate * track.teeth.pitch_radius
     roll_on(track.shear_law, speed, step)
     if track.patch.has_soil:
@@ -45,39 +44,42 @@ def _tread(track: Track, run: GroundRun, per_link: int, step: float) -> None:
 
     call(patch.law, patch, run.first * per_link, len(probes), step)
 
-    footprints, deepest = part(track.footprints, run.first, run.count), track.state.sinkage
+    footprints = part(track.footprints, run.first, run.count)
     for index in range(len(links)):
         link, footprint = links[index], footprints[index]
-        force, moment, shear, load, depth = ZERO, ZERO, ZERO, 0.0, 0.0
-        for probe in part(probes, index * per_link, per_link):
+        force, moment, shear, load = ZERO, ZERO, ZERO, 0.0
+        for point in range(per_link):
+            probe = probes[index * per_link + point]
             force = tallied(force, probe.force)
             moment = tallied(moment, cross(probe.position - link.position, probe.force))
             shear = tallied(shear, probe.force - probe.normal * probe.load)
             load = tally(load, probe.load)
-            depth = max(depth, choose(probe.load > 0.0, probe.depth, 0.0))
         link.force += force
         link.moment += moment
         footprint.normal_integral += load * step
         footprint.forward_integral += dot(shear, link.rotation.x) * step
         footprint.sideways_integral += dot(shear, link.rotation.y) * step
-        deepest = max(deepest, depth)
-    track.state.sinkage = deepest
 
 
 @routine
 def _fade_overruns(track: Track, probes: Rows[Probe]) -> None:
     law = track.shear_law
     for probe in probes:
-        overrun = norm(probe.overrun) / (track.patch.stiffness * probe.area)
+        stiffness = track.patch.stiffness * probe.area
         has_play = (probe.missing_grip > 0.0) & (probe.farthest > 0.0) & (probe.debt < law.most_debt)
-        probe.fading = choose(has_play, overrun_fading(law, overrun, probe.missing_grip), 0.0)
+        fading = overrun_fading(law, dot(probe.overrun, probe.overrun), stiffness, probe.missing_grip)
+        probe.fading = choose(has_play, fading, 0.0)
 
 
 @routine
 def find_ground_runs(track: Track, horizon: float, slack: float) -> None:
     """List the links that could touch the ground within `horizon` seconds, or that still do."""
     patch, state = track.patch, track.state
-    state.run_count = 0
+    deepest = 0.0
+    for run in part(track.runs, 0, state.run_count):
+        for probe in part(patch.probes, run.first * len(track.pad), run.count * len(track.pad)):
+            deepest = max(deepest, choose(probe.load > 0.0, probe.depth, 0.0))
+    state.sinkage, state.run_count = deepest, 0
     was_near = False
     for index in range(len(track.links)):
         is_near = _is_near_ground(track, index, horizon, slack)

@@ -7,8 +7,8 @@ from grouser.numerics.compiling import inline, routine
 from grouser.numerics.intrinsics import choose, padded, part
 from grouser.numerics.structs import Rows
 from grouser.numerics.values import Vec
-from grouser.numerics.vectors import TINY, cross, dot, into, rotation_of, times, turned
-from grouser.running_gear.links.tables import Joint, Link, Piece, Track, front_pin, past_velocity, whole_lanes
+from grouser.numerics.vectors import TINY, cross, dot, into, raised, rotation_of, times, turned
+from grouser.running_gear.links.tables import Joint, Link, Piece, Track, front_pin, whole_lanes
 from grouser.running_gear.track.sticking import stick_or_slip
 
 
@@ -27,6 +27,13 @@ def join_links(track: Track, step: float) -> None:
     copy.velocity, copy.spin = first.velocity, first.spin
     _join(track, behind, piece, part(padded(links), 1, rows), track.link, joints, step)
     first.rear_force, first.rear_moment = copy.rear_force, copy.rear_moment
+
+
+@inline
+def _past_velocity(link: Link, lever: Vec, lag: float) -> Vec:
+    """Give the velocity of the point that is now at `lever`, with the lever that it had `lag` seconds ago."""
+    swing = cross(link.spin, lever)
+    return link.velocity + swing - cross(link.spin, swing) * lag
 
 
 @inline
@@ -64,7 +71,7 @@ def _join(
         axes, front_axes = rear.rotation, front.rotation
         front_lever = front_axes.z * front_piece.pin_height - front_axes.x * front_piece.half_length
         rear_lever = front.position - rear.position + front_lever
-        velocity = past_velocity(front, front_lever, lag) - past_velocity(rear, rear_lever, lag)
+        velocity = _past_velocity(front, front_lever, lag) - _past_velocity(rear, rear_lever, lag)
         opening = into(axes, rear_lever - front_pin(rear, rear_piece))
         stretch = opening + Vec(take_up, 0.0, 0.0)
         stretch_rate = into(axes, velocity)
@@ -78,7 +85,7 @@ def _join(
         joint.stored = 0.5 * dot(elastic, stretch)
         joint.tension = elastic.x + viscous.x
         joint.pin_load = math.sqrt(elastic.x * elastic.x + elastic.z * elastic.z)
-        joint.gap = max(joint.gap, dot(opening, opening))
+        joint.gap = raised(joint.gap, dot(opening, opening))
 
     for index in range(len(fronts)):
         rear, front, joint = padded(rears)[index], fronts[index], padded(joints)[index]
@@ -128,7 +135,7 @@ def move_links(track: Track, links: Rows[Link], joints: Rows[Joint], piece: Piec
     for index in range(len(links)):
         link, joint = links[index], joints[index]
         joint.tension_integral += joint.tension * step
-        joint.tension_peak = max(joint.tension_peak, joint.tension)
+        joint.tension_peak = raised(joint.tension_peak, joint.tension)
         velocity = link.velocity * kept + (link.force + link.rear_force) * per_force + fall
         momentum = link.momentum * kept + (link.moment + link.rear_moment) * step
         spin = link.rotation @ times(piece.inverse_inertia, into(link.rotation, momentum))

@@ -9,11 +9,10 @@ from grouser.contact.probes import Patch
 from grouser.contact.shear_distance import ShearLaw
 from grouser.contact.solids.ground import Lookout, SolidGround
 from grouser.contact.solids.law import Contact
-from grouser.multibody.tree import Motion, Moving, Surroundings
+from grouser.multibody.tree import Motion, Surroundings
 from grouser.numerics.compiling import inline
 from grouser.numerics.structs import LANES, Constants, Fn, Rows, Scratch, State, Struct
 from grouser.numerics.values import Mat, Quat, Vec
-from grouser.numerics.vectors import cross
 from grouser.running_gear.track.limits import MOST_LINKS
 
 _CAPACITY = MOST_LINKS + 8  # the spare rows let loops run on to a whole number of lanes
@@ -51,13 +50,13 @@ class Joint(State, capacity=_CAPACITY, name="joints"):
 
 
 class FilterRow(Scratch, capacity=_CAPACITY):
-    """What the filter knows of a link or a connector, and what it has put on its front joint, in the body's axes."""
+    """The accelerations of a link or a connector, and the filter's loads on the one in the row before."""
 
-    acceleration: Vec
+    at_front: Vec  # m/s2, of its pins
+    at_rear: Vec
     spin_rate: Vec  # rad/s2
-    force: Vec
-    roll: float  # N m
-    yaw: float
+    pull: Vec  # N, of that body's front joint
+    torque: Vec
 
 
 class JointFilter(Constants):
@@ -79,7 +78,7 @@ class Pin(State, name="pins"):
     force: float  # N, at the step before
 
 
-class LinkImpulse(State, name="impulses"):
+class LinkImpulse(State, capacity=_CAPACITY, name="impulses"):
     """The impulse in N s that the ground has given a link: along its normal, and in the link's x and y."""
 
     normal_integral: float
@@ -332,13 +331,6 @@ class Track(Constants):
 def whole_lanes(count: int) -> int:
     """Round a number of rows up, so that a vectorised loop leaves none over."""
     return (count + LANES - 1) // LANES * LANES
-
-
-@inline
-def past_velocity(body: Moving, lever: Vec, lag: float) -> Vec:
-    """Give the velocity of the point that is now at `lever`, with the lever that it had `lag` seconds ago."""
-    swing = cross(body.spin, lever)
-    return body.velocity + swing - cross(body.spin, swing) * lag
 
 
 @inline

@@ -2,11 +2,9 @@
 
 import math
 
-from grouser.multibody.tree import push, velocity_at
 from grouser.numerics.compiling import inline, routine
-from grouser.numerics.values import Vec
-from grouser.numerics.vectors import TINY, ZERO, across, cross, dot, norm, shortened
-from grouser.running_gear.links.tables import Teeth, Track, front_pin, past_velocity
+from grouser.numerics.vectors import TINY, ZERO, clamp, cross, dot
+from grouser.running_gear.links.tables import Teeth, Track, front_pin
 
 
 @inline
@@ -65,56 +63,75 @@ def circle_on_profile(teeth: Teeth, x: float, z: float, radius: float) -> tuple[
 def mesh_teeth(track: Track, step: float) -> None:
     teeth, state = track.teeth, track.state
     sprocket = track.motions[teeth.body]
-    axle = sprocket.rotation.y
-    state.tooth_stored = 0.0
+    on_sprocket, about_sprocket, stored, power, peak = ZERO, ZERO, 0.0, 0.0, state.pin_force_peak
     for index in range(state.pin_pair_count):
         pair = track.pin_pairs[index]
         link = track.connectors[pair.link] if pair.is_connector else track.links[pair.link]
         pin = track.pins[pair.link + pair.is_connector * len(track.links)]
-        axis = link.position + front_pin(link, track.connector if pair.is_connector else track.link)
+        lever = front_pin(link, track.connector if pair.is_connector else track.link)
+        to_axis = link.position + lever - sprocket.position
         along = sprocket.rotation.x * pair.cosine - sprocket.rotation.z * pair.sine
         outward = sprocket.rotation.x * pair.sine + sprocket.rotation.z * pair.cosine
 
         # The beads' energies are blended by their 4-norm, so that the deepest one sets the stiffness.
-        fourth_powers, thrust, twist, deepest, centre, radius = 0.0, ZERO, ZERO, 0.0, axis, 0.0
+        fourth_powers, thrust_x, thrust_z, twist, deepest, centre, radius = (
+            0.0,
+            0.0,
+            0.0,
+            ZERO,
+            0.0,
+            ZERO,
+            0.0,
+        )
         for bead in teeth.beads:
-            offset = link.rotation.x * bead.x + link.rotation.z * bead.z
-            to_bead = axis + offset - sprocket.position
+            is_off_axis = bead.x != 0.0 or bead.z != 0.0
+            offset = link.rotation.x * bead.x + link.rotation.z * bead.z if is_off_axis else ZERO
             energy, push_x, push_z = circle_on_profile(
-                teeth, dot(to_bead, along), dot(to_bead, outward), bead.radius
+                teeth, dot(to_axis + offset, along), dot(to_axis + offset, outward), bead.radius
             )
             if energy > 0.0:
-                weighted = (along * push_x + outward * push_z) * (energy * energy * energy)
-                fourth_powers += energy * energy * energy * energy
-                thrust += weighted
-                twist += cross(offset, weighted)
+                weight = energy * energy * energy
+                fourth_powers += weight * energy
+                thrust_x, thrust_z = thrust_x + weight * push_x, thrust_z + weight * push_z
+                if is_off_axis:
+                    twist += cross(offset, along * push_x + outward * push_z) * weight
                 if energy > deepest:
-                    deepest, centre, radius = energy, axis + offset, bead.radius
+                    deepest, centre, radius = energy, offset, bead.radius
 
         dissipative, magnitude = ZERO, 0.0
         if fourth_powers > 0.0:
             energy = deepest if len(teeth.beads) == 1 else math.sqrt(math.sqrt(fourth_powers))
             scale = teeth.stiffness * energy / fourth_powers
-            elastic = norm(thrust) * scale
-            normal: Vec = thrust * (scale / (elastic + TINY))
-            contact = centre - normal * radius
-            velocity = across(velocity_at(link, contact) - velocity_at(sprocket, contact), axle)
+            push_x, push_z = thrust_x * scale, thrust_z * scale
+            elastic = math.sqrt(push_x * push_x + push_z * push_z)
+            per_elastic = 1.0 / (elastic + TINY)
+            normal = (along * push_x + outward * push_z) * per_elastic
+            tangent = (along * push_z - outward * push_x) * per_elastic
+            to_contact = centre - normal * radius
+            on_link, on_teeth = lever + to_contact, to_axis + to_contact
+            velocity = (
+                link.velocity - sprocket.velocity + cross(link.spin, on_link) - cross(sprocket.spin, on_teeth)
+            )
             load = max(0.0, elastic - teeth.damping * dot(velocity, normal))
-            friction = shortened(across(velocity, normal) * -teeth.damping, teeth.friction * load)
-            dissipative = normal * (load - elastic) + friction
-            force = normal * load + friction
-            torque = twist * scale + cross(contact - axis, dissipative)
-            push(link, axis, force)
-            push(sprocket, axis, -force)
-            link.moment += torque
-            sprocket.moment -= torque
+            limit = teeth.friction * load
+            friction = clamp(-teeth.damping * dot(velocity, tangent), -limit, limit)
+            dissipative = normal * (load - elastic) + tangent * friction
+            force = normal * elastic + dissipative
+            torque = twist * scale + cross(to_contact, dissipative)
+            link.force += force
+            link.moment += cross(lever, force) + torque
+            on_sprocket -= force
+            about_sprocket -= cross(to_axis, force) + torque
 
-            magnitude = norm(force)
+            magnitude = math.sqrt(load * load + friction * friction)
             pin.force_integral += magnitude * step
-            state.pin_force_peak = max(state.pin_force_peak, magnitude + track.lag * (pin.force - magnitude))
-            state.tooth_stored += teeth.stiffness * energy
-            lag = track.lag * step
-            moved = past_velocity(link, contact - link.position, lag)
-            moved -= past_velocity(sprocket, contact - sprocket.position, lag)
-            state.tooth_loss -= 0.5 * step * dot(dissipative + pin.dissipative_force, across(moved, axle))
+            peak = max(peak, magnitude + track.lag * (pin.force - magnitude))
+            stored += teeth.stiffness * energy
+            # The loss takes each lever as it was in the middle of the last step; see `Track.lag`.
+            swerve = on_link * dot(link.spin, link.spin) - on_teeth * dot(sprocket.spin, sprocket.spin)
+            power += dot(dissipative + pin.dissipative_force, velocity + swerve * (track.lag * step))
         pin.dissipative_force, pin.force = dissipative, magnitude
+    sprocket.force += on_sprocket
+    sprocket.moment += about_sprocket
+    state.tooth_stored, state.pin_force_peak = stored, peak
+    state.tooth_loss -= 0.5 * step * power
