@@ -58,7 +58,8 @@ def missing_grip(law: ShearLaw, slid: float, sliding: float, facing: float) -> f
 def overrun_fading(law: ShearLaw, overrun_squared: float, stiffness: float, missing: float) -> float:
     """Give the rate, in 1/s, at which a pad that lacks this share of its grip forgets its overrun.
 
-    The overrun is a force on a spring of this stiffness. The rate rises steeply beyond the play, which vanishes as the grip becomes full.
+    The overrun is a force on a spring of this stiffness. The rate rises steeply beyond the play, which vanishes as the
+    grip becomes full.
     """
     play = stiffness * law.play * missing  # N
     used_squared = min(overrun_squared / (play * play + TINY), _MOST_USED**2)
