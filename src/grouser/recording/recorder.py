@@ -129,7 +129,7 @@ class Recorder:
             self.watch.look(np.arange(self.count, end), self.meter.values(*blocks))
         for (spool, dtype), block in zip(self._spools, blocks, strict=True):
             with np.errstate(over="ignore"):
-                self._write(spool, memoryview(block.astype(dtype).tobytes()))
+                self._write(spool, np.ascontiguousarray(block, dtype).ravel().view(np.uint8).data)
         self._rows[places], self._weights["value"][places] = 0.0, 0.0
         self.count = max(self.count, end)
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -25,19 +26,12 @@ class Outlines(Mapping[str, Array]):
     def __init__(self, bands: Sequence[PackedBand], tree: PackedTree) -> None:
         self._positions = tree.motions["position"].copy()
         self._carriers = {band.design.name: tree.rotation(band.design.carrier) for band in bands}
-        self._bands = {
-            b.design.name: (
-                b,
-                _copied(b.state),
-                _copied(b.wheel_states),
-                _copied(b.vertices),
-                _copied(b.crests),
-            )
-            for b in bands
-        }
+        self._bands = {b.design.name: (b, [table.slots.copy() for table in _changing(b)]) for b in bands}
 
     def __getitem__(self, side: str) -> Array:
-        return _outline(self._positions, self._carriers[side], *self._bands[side])
+        band, copies = self._bands[side]
+        tables = map(_filled, _changing(band), copies)
+        return _outline(self._positions, self._carriers[side], band, *tables)
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._bands)
@@ -46,10 +40,14 @@ class Outlines(Mapping[str, Array]):
         return len(self._bands)
 
 
-def _copied(table: Table[S]) -> Table[S]:
-    copy = Table(table.struct, len(table))
-    copy.slots[...] = table.slots
-    return copy
+def _changing(band: PackedBand) -> tuple[Table[Any], ...]:
+    return band.state, band.wheel_states, band.vertices, band.crests
+
+
+def _filled(like: Table[S], slots: Array) -> Table[S]:
+    table = Table(like.struct, len(like))
+    table.slots[...] = slots
+    return table
 
 
 def _outline(
