@@ -10,7 +10,7 @@ import grouser
 from grouser.contact.soil_tables import ShearSpring
 from grouser.numerics.spans import PackedLazyTables
 from grouser.running_gear.band.packing import _WITHIN_STEP
-from grouser.running_gear.band.tables import GroundSample, LoadedSample
+from grouser.running_gear.band.tables import ALL_SOFT, GroundSample, LoadedSample
 
 MUD = {
     "n": 1.0,
@@ -53,6 +53,25 @@ def test_the_state_has_the_same_bits_as_if_every_table_were_copied(threads):
         expected = rows_after_driving(1)
     for name, records in rows_after_driving(threads).items():
         assert records.tobytes() == expected[name].tobytes(), name
+
+
+def test_a_band_that_leaves_firm_ground_alone_on_soil_meets_it_again_as_one_that_always_looks():
+    strip = {
+        "base": "asphalt",
+        "regions": [{"soil": "dry-sand", "polygon": [[4, -9], [14, -9], [14, 9], [4, 9]]}],
+    }
+    ends, soft_steps = [], set()
+    for always_looks in (False, True):
+        simulation = grouser.Simulation("carrier", tracks="band", soil=strip, speed=6.0)
+        states = [unit.packed.state for unit in simulation._model.running_gear.track_units]
+        for _ in range(600):
+            for state in states * always_looks:
+                state["soft_steps"] = 0
+            end = simulation.step(0.005, delta_v=0.2)
+            soft_steps.add(states[0].item("soft_steps"))
+        ends.append(end)
+    assert ALL_SOFT in soft_steps and ends[0]["x"] > 17.0
+    np.testing.assert_equal(ends[0], ends[1])
 
 
 def test_a_vehicle_that_diverges_leaves_nothing_for_the_next_in_its_thread():

@@ -113,7 +113,9 @@ class PackedBand:
         sample_count = 2 * math.ceil(half_length / spacing) + 1
         self.vertices = Table(tables.Vertex, 3 * sample_count)
         self.samples = Table(tables.GroundSample, sample_count)
-        self.lazy = PackedLazyTables(self.vertices, *(self.samples[name] for name in _ON_FIRM_GROUND))
+        self.lazy = PackedLazyTables(
+            self.vertices, self.touches, *(self.samples[name] for name in _ON_FIRM_GROUND)
+        )
         self.passing = PackedLazyTables(*(self.samples[name] for name in _WITHIN_STEP))
         area = link.width * design.lengths[: design.low_count - 1].sum()
         stiffness, damping = _FRICTION * self.mass / step**2, _FRICTION_DAMPER * self.mass / step
@@ -169,7 +171,7 @@ class PackedBand:
             loaded=Table(tables.LoadedSample, _MOST_LOADED if ground.soil else 0),
             springs=Table(ShearSpring, _MOST_LOADED if ground.soil else 0),
             vertices=self.vertices,
-            lazy_vertices=self.lazy.table,
+            firm_tables=self.lazy.table,
             spacing=spacing,
             width=link.width,
             grouser_height=link.shoe.grouser_height,

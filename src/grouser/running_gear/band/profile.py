@@ -103,7 +103,7 @@ def follow_planes(band: Band) -> tuple[int, int]:
 
 @routine
 def _list_vertices(band: Band, incline: float) -> None:
-    fetch(band.lazy_vertices)
+    fetch(band.firm_tables)
     slot, is_joined, was_renewed = band.state.first_slot, False, False
     before = band.samples[slot]
     for _ in range(len(band.samples)):

@@ -4,6 +4,7 @@ from grouser.contact.passivity import book_work
 from grouser.multibody.tree import push, velocity_at
 from grouser.numerics.compiling import inline, kernel, routine
 from grouser.numerics.intrinsics import call
+from grouser.numerics.spans import fetch
 from grouser.numerics.values import Mat, Vec
 from grouser.numerics.vectors import TINY, ZERO, across, clamp, cross, dot, into, norm
 from grouser.running_gear.band.ground.firm import find_touches, press_walls, press_wheel, rub_span
@@ -12,6 +13,7 @@ from grouser.running_gear.band.path import after, before, lay_band, run_band
 from grouser.running_gear.band.profile import survey_samples
 from grouser.running_gear.band.resistance import resist
 from grouser.running_gear.band.tables import (
+    ALL_SOFT,
     Band,
     BandWheelState,
     Strand,
@@ -30,12 +32,9 @@ def step_band(band: Band, step: float) -> None:
         state.has_run_away = band.surroundings.has_fault = 1
         return
     survey_samples(band)
-    if band.find_edges:
-        call(band.find_edges, band, step)
-    for index in range(band.low_count):
-        find_touches(band, index)
-    if state.is_near_edges:
-        call(band.join_touches, band, step)
+    state.soft_steps = 0 if state.vertex_count or band.find_edges else min(state.soft_steps + 1, ALL_SOFT)
+    if state.soft_steps < ALL_SOFT:
+        _find_firm_ground(band, step)
     length = lay_band(band)
     first_rate, second_rate = run_band(band)
     if band.shear_law.distance > 0.0:
@@ -83,6 +82,17 @@ def _place_wheels(band: Band) -> bool:
     return size < _FARTHEST
 
 
+@inline
+def _find_firm_ground(band: Band, step: float) -> None:
+    fetch(band.firm_tables)
+    if band.find_edges:
+        call(band.find_edges, band, step)
+    for index in range(band.low_count):
+        find_touches(band, index)
+    if band.state.is_near_edges:
+        call(band.join_touches, band, step)
+
+
 @routine
 def _meet_ground(band: Band, step: float) -> None:
     state = band.state
@@ -95,7 +105,7 @@ def _meet_ground(band: Band, step: float) -> None:
         wheel.ground_force, wheel.ground_pull, wheel.friction = ZERO, 0.0, 0.0
     if state.is_near_edges:
         call(band.press_flanks, band, step)
-    for index in range(band.low_count):
+    for index in range(band.low_count if state.soft_steps < ALL_SOFT else 0):
         sliding = press_wheel(band, index, band.touches[2 * index], mean_tension(band), step)
         band.wheel_states[index].sliding = sliding
         press_wheel(band, index, band.touches[2 * index + 1], 0.0, step)

@@ -19,6 +19,9 @@ from grouser.numerics.vectors import cross, dot
 
 NOSE = 0.5  # of an end wheel's radius: how far beyond that wheel soil is felt
 MOST_SAMPLES = 2560  # under one band; the longest track of links would need fewer
+ALL_SOFT = (
+    2  # steps without firm ground. The first ends all touches, and from the second on they are left alone.
+)
 COVERED = -1  # marks a vertex at a wall, which the wheels and spans meet as a feature and not in the profile
 
 
@@ -273,6 +276,7 @@ class BandState(State, name="state"):
     first_sample: int  # the number of the rearmost
     first_slot: int  # and its row
     vertex_count: int
+    soft_steps: int  # in a row, this one included and up to `ALL_SOFT`, in which nothing firm was under it
     crest_count: int
     is_near_edges: int
     steps_near_edges: int  # before this one
@@ -364,7 +368,9 @@ class Band(Constants):
     loaded: Rows[LoadedSample]  # none on firm ground
     springs: Rows[ShearSpring]  # one for each of those
     vertices: Rows[Vertex]
-    lazy_vertices: LazyTables  # and the samples' break points; on soil there are none
+    firm_tables: (
+        LazyTables  # the vertices, the touches and the samples' break points, which soil does not need
+    )
     spacing: float  # m between samples
     width: float
     grouser_height: float

@@ -3,6 +3,7 @@
 import math
 
 from grouser.numerics.compiling import inline, kernel
+from grouser.numerics.spans import fetch
 from grouser.numerics.structs import Constants, Rows, State
 from grouser.numerics.values import Vec
 from grouser.numerics.vectors import dot, into
@@ -34,7 +35,9 @@ def read_band_pressures(gauge: BandPressureGauge, horizon: float) -> None:
         stations.rows[row].pressure, gauge.soils[row].row = 0.0, FIRM
     forward = into(band.state.axes, band.motions[band.carrier].rotation.x) * (1.0 / stations.spacing)
     origin = (band.offset.x - stations.first) / stations.spacing
-    for index in range(band.low_count):
+    if not band.state.soft_steps:
+        fetch(band.firm_tables)
+    for index in range(0 if band.state.soft_steps else band.low_count):
         wheel = band.wheel_states[index]
         for row in range(2 * index, 2 * index + 2):
             touch = band.touches[row]

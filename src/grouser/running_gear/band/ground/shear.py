@@ -2,9 +2,10 @@
 
 from grouser.contact.shear_distance import missing_grip, roll_on
 from grouser.numerics.compiling import inline, routine
+from grouser.numerics.spans import fetch
 from grouser.numerics.values import Vec
 from grouser.numerics.vectors import ZERO, cross, dot, norm, shortened
-from grouser.running_gear.band.tables import Band
+from grouser.running_gear.band.tables import ALL_SOFT, Band
 
 _FULLY_SLID = (
     7.0  # shear distances, beyond which sliding is not counted; the grip is then within 0.1% of full
@@ -17,8 +18,9 @@ def carry_shear(band: Band, step: float) -> None:
     state, law = band.state, band.shear_law
     speed = band.sprocket_radius * band.motions[band.wheels[band.sprocket].body].rate
     roll_on(law, speed, step)
-    if _is_fresh(band):
+    if state.soft_steps == ALL_SOFT and not _has_slid(band):
         return
+    fetch(band.firm_tables)
     turning, travel = Vec(0.0, 0.0, state.spin.z), abs(state.speed) * step
     slid, sliding, farthest, x, was_touching = ZERO, ZERO, 0.0, 0.0, False
     for count in range(band.low_count):
@@ -45,12 +47,11 @@ def carry_shear(band: Band, step: float) -> None:
 
 
 @inline
-def _is_fresh(band: Band) -> bool:
-    """Tell whether no part of the band touches firm ground or has slid on it."""
+def _has_slid(band: Band) -> bool:
+    farthest = 0.0
     for index in range(band.low_count):
-        if band.touches[2 * index].load > 0.0 or band.wheel_states[index].farthest:
-            return False
-    return True
+        farthest = max(farthest, band.wheel_states[index].farthest)
+    return farthest > 0.0
 
 
 @inline
