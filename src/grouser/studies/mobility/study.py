@@ -138,7 +138,7 @@ def _route(
     field: SpeedField, ends: list[Array], folder: Path, progress: Progress
 ) -> tuple[dict[str, Any], Any]:
     """Plan and write the route. Give its figures, and its columns and rows with both ends."""
-    from grouser.studies.mobility.routing.planning import plan_route  # type: ignore[import-not-found, unused-ignore]
+    from grouser.studies.mobility.routing.planning import plan_route
 
     route = plan_route(field, ends[0], ends[1], progress)
     for warning in route.warnings:
