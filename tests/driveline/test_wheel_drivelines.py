@@ -172,3 +172,11 @@ def test_a_trailer_brakes_when_speed_control_slows_the_truck():
     assert forces[4:].sum() / loads[4:].sum() == pytest.approx(
         forces[:4].sum() / loads[:4].sum() + 0.1, abs=0.03
     )
+
+
+def test_the_driver_stops_on_a_steep_descent():
+    """A pedal in proportion to the speed alone would settle at a creep of 1 m/s."""
+    run = sound(
+        "truck", "straight", driveline="4x4", grade="-45%", speed=[[0, 1], [1, 1], [1.5, 0]], duration=6
+    )
+    assert abs(run.series.speed[-1]) < 0.01

@@ -16,6 +16,9 @@ _JUDGING_TIME = 0.4  # s over which it feels the load
 _SPEED_GAIN = 3.0  # m/s2 for each m/s of error
 _SPEED_INTEGRAL_TIME = 0.7  # s
 _GENTLE_BRAKE = 0.25  # the least with which it stops
+# If it has meant to stop for this long and slows by less than this, as on a descent, it presses the pedal further.
+_PATIENCE, _LEAST_SLOWING = 1.0, 1.0  # s and m/s2
+_PRESSING_RATE = 0.5  # of the pedal's travel in a second
 _FULL_BRAKING = 7.0  # m/s2 that the driver expects of the pedal
 _ROLLING_GAIN = 1.5  # of the pedal's travel for each m/s at which a pivot rolls away
 _STEERING_GAIN = 0.6  # of the lever's travel for each m/s of error
@@ -51,6 +54,8 @@ class DriverState(State, name="driver"):
     push: float  # m/s2, the integral term, in the direction of travel
     lean: float  # the integral term of the steering
     pause: float  # s until it may shift again
+    stopping: float  # s for which it has meant to stop
+    pressing: float  # of the pedal's travel, which it has added since
     is_pivoting: int
     owed: float  # m that it has been asked to go against the direction of its gear
 
@@ -202,9 +207,13 @@ def _pedals(network: Network, driver: Driver, step: float) -> tuple[float, float
         wanted = 0.5 * abs(commands.delta_v)  # the nearest that it can do: round the inner track
     if wanted <= 0.0:
         memory.push, speed = 0.0, abs(memory.speed)
-        return 0.0, 1.0 if speed < _STANDSTILL else clamp(
-            _SPEED_GAIN * speed / _FULL_BRAKING, _GENTLE_BRAKE, 1.0
-        )
+        memory.stopping += step
+        slowing = -math.copysign(1.0, memory.speed) * memory.acceleration
+        if memory.stopping > _PATIENCE and slowing < _LEAST_SLOWING:
+            memory.pressing = min(memory.pressing + _PRESSING_RATE * step, 1.0)
+        pedal = max(_SPEED_GAIN * speed / _FULL_BRAKING, _GENTLE_BRAKE) + memory.pressing
+        return 0.0, 1.0 if speed < _STANDSTILL else min(pedal, 1.0)
+    memory.stopping = memory.pressing = 0.0
     gearing = driver.gears[gear + 1]
     pull, drag = gearing.pull, gearing.drag
     proportional = _SPEED_GAIN * gearing.inertia * (wanted - direction * memory.speed)
