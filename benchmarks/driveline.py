@@ -11,6 +11,7 @@ def main() -> None:
     cases = {
         name: grouser_case("carrier", "steer", driveline=name, **_RUN)
         for name in library.entries("drivelines")
+        if name != "4x4"
     }
     costs = interleaved({"speed control": grouser_case("carrier", "steer", **_RUN), **cases})
     print(f"{'drive':<26}{'CPU s/s':>9}{'added':>8}")

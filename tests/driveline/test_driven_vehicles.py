@@ -193,7 +193,9 @@ def test_bench_run_follows_tables_and_repeats(cli, tmp_path):
 
 
 def test_check_and_list(cli):
-    assert sorted(entry["name"] for entry in cli("list", "drivelines", "--json").json) == sorted(SYSTEMS)
+    assert sorted(entry["name"] for entry in cli("list", "drivelines", "--json").json) == sorted(
+        [*SYSTEMS, "4x4", "electric"]
+    )
     assert "steering-bench" in [entry["name"] for entry in cli("list", "rigs", "--json").json]
     change = "driveline.parameters.top_speed=9 km/h"
     found = cli("check", "robot", "--driveline", "controlled-differential", "--set", change, "--json").json
