@@ -3,10 +3,12 @@
 The law is that of the Universal Mechanism manual (18.2.2.2): the speed difference is a gain times the route's
 offset from the point straight ahead. The manual's gain is fixed, and goes unstable at speed. By default the gain here
 is that of the arc through the point ahead (pure pursuit), with which the loop is the same at every speed.
+With steered wheels it also anticipates the bends of a smooth line (`anticipation.py`).
 """
 
 import math
 
+from grouser.control.anticipation import Anticipation, anticipate
 from grouser.driveline.ports import Commands, Port
 from grouser.engine.step import Clock, HullMeasures
 from grouser.multibody.tree import Motion
@@ -38,6 +40,7 @@ class PreviewState(State, name="state"):
     yaw_rate: float  # rad/s, as it is felt
     delta_v: float  # m/s, that it wants
     asked: float  # m that it has been told to go
+    first_steering: float  # that it holds until its delay has passed
 
 
 class PortLever(Constants):
@@ -72,6 +75,7 @@ class PreviewDriver(Constants, name="preview_driver"):
     frame_share: float  # of that joint's angle, by which the vehicle as a whole is turned from the hull
     turning_gauge: float  # m, the speed difference over the yaw rate that it gives; 0 for steered wheels
     locks: Rows[Knot]  # of steered wheels, against the path's curvature
+    anticipation: Anticipation
     memory: Rows[Number]  # a ring of the steering that it has meant to give
     sight: PreviewState
 
@@ -105,7 +109,10 @@ def refresh_preview_driver(driver: PreviewDriver, horizon: float) -> None:
     limit = _MOST_TRIM * preview
     learning = driver.trim_rate * elapsed * speed * driver.preview_time / preview
     sight.trim = clamp(sight.trim - learning * clamp(sight.deviation, -limit, limit), -limit, limit)
-    steering = _delayed(driver, _steering(driver, place, speed, preview), time)
+    steering = _steering(driver, place, speed, preview)
+    if len(driver.anticipation.headings):
+        steering = _anticipating(driver, steering, elapsed)
+    steering = _delayed(driver, steering, time)
     if driver.turning_gauge:
         reached = 0.0
         for row in range(len(driver.ports)):
@@ -171,6 +178,27 @@ def _steering(driver: PreviewDriver, place: Vec, speed: float, preview: float) -
 
 
 @inline
+def _anticipating(driver: PreviewDriver, pursuing: float, elapsed: float) -> float:
+    """Give the lock that anticipates the line's bends. Near a sharp corner or far from the line it is `pursuing`."""
+    sight, velocity = driver.sight, driver.to_level @ driver.motions[0].velocity
+    cosine, sine = math.cos(sight.heading), math.sin(sight.heading)
+    forward, aside = velocity.x * cosine + velocity.y * sine, velocity.y * cosine - velocity.x * sine
+    curvature, share = anticipate(
+        driver.anticipation,
+        sight.station,
+        sight.deviation,
+        sight.heading + math.atan2(aside, max(forward, _CRAWL)),
+        math.hypot(forward, aside),
+        sight.yaw_rate,
+        driver.preview_time,
+        driver.least_preview,
+        driver.delay,
+        elapsed,
+    )
+    return share * held(driver.locks, curvature)[0] + (1.0 - share) * pursuing
+
+
+@inline
 def _delayed(driver: PreviewDriver, steering: float, time: float) -> float:
     sight, memory = driver.sight, driver.memory
     while sight.remembered * MEMORY_PERIOD <= time:
@@ -179,7 +207,7 @@ def _delayed(driver: PreviewDriver, steering: float, time: float) -> float:
     then = (time - driver.delay) / MEMORY_PERIOD
     index = math.floor(then)
     if index < 0:
-        return 0.0
+        return sight.first_steering
     earlier = memory[index % len(memory)].value
     later = memory[(index + 1) % len(memory)].value if index + 1 < sight.remembered else steering
     return earlier + (then - index) * (later - earlier)

@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from typing import Annotated, Any
 
 import numpy as np
+from pydantic import StrictBool
 
 from grouser.contact.ground import Ground
+from grouser.control.anticipation import Anticipation, Learnt
 from grouser.control.preview_driver import (
     MEMORY_PERIOD,
     PortLever,
@@ -33,6 +35,7 @@ _FEEDBACK_GROWTH = 8.0  # times the tracks' understeer; at speed their yaw is da
 _URGING = 8.0  # without it, levers cross their free travel so late that a vehicle weaves at speed
 _PLAY = 0.005  # a lever that is always half pulled would slip its clutch, and cost a quarter of the top speed
 _ARTICULATED = 1.5  # times the preview, for a frame that must swing both of its halves round
+_TELLING_TURN = 0.1  # g; in a gentler turn, understeer cannot be told from a steady pull
 _LEEWAY = 2.0  # lengths of the vehicle
 _RUN_OUT = 1000.0  # m of line beyond the route's end, for the driver to look at
 _WATCHED = 5.0  # s over which it must make headway along the route ...
@@ -54,6 +57,8 @@ class PreviewDriverSpec(Spec):
     trim: Annotated[float, quantity("1/s", least=0, most=10)] | None = None
     # the deviation at which the run ends as `off_route`; default: twice the vehicle's length
     leeway: Size | None = None
+    # with steered wheels or a frame; false leaves pure pursuit, and starts straight even if the route begins in a bend
+    anticipates: StrictBool = True
 
 
 def longest_stable_delay(gain: float, speed: float, gauge: float, preview_time: float) -> float:
@@ -83,7 +88,7 @@ class Follower:
     ) -> None:
         self._model, self._sight = model, Table(PreviewState)
         footprint = footprint_of(model.vehicle)
-        self._size = max(footprint.ahead + footprint.behind, 2 * footprint.aside)
+        self.size = max(footprint.ahead + footprint.behind, 2 * footprint.aside)
         usual = _PREVIEW_TIME * (_ARTICULATED if model.vehicle.steering == "articulated" else 1.0)
         self.preview_time = spec.preview_time or usual + _PREVIEW_FOR_DELAY * max(spec.delay - _DELAY, 0)
         self.length = float(line.stations[-1])
@@ -91,11 +96,17 @@ class Follower:
         self._mark = (0.0, 0.0, 0.0)  # time, station and distance driven, when it last made headway
         stations, places = _with_run_out(line.stations, self.places, line.is_closed)
         fields = {
-            "least_preview": self._size / 2,
+            "least_preview": self.size / 2,
             **self._steering(),
             **({"least_preview": spec.least_preview} if spec.least_preview else {}),
         }
-        self.leeway = spec.leeway or _LEEWAY * self._size
+        self._locks, self._learnt = fields.get("locks"), Table(Learnt)
+        headings = _heading_integral(stations, places)
+        # In 1/m. It is the lesser of that of the first piece and the mean over the vehicle's length.
+        reaches = np.array([stations[1], self.size])
+        bends = 2 * np.interp(reaches, stations, headings) / reaches**2
+        self.first_curvature = float(min(bends, key=abs)) if spec.anticipates else 0.0
+        self.leeway = spec.leeway or _LEEWAY * self.size
         table = Table(
             PreviewDriver,
             clock=model.clock,
@@ -119,6 +130,7 @@ class Follower:
             ),
             gain=spec.gain or 0.0,
             trim_rate=_TRIM / self.preview_time if spec.trim is None else spec.trim,
+            anticipation=self._anticipation(spec, stations, headings),
             memory=Table(Number, math.ceil(spec.delay / MEMORY_PERIOD) + 3).named("memory"),
             sight=self._sight,
             **fields,
@@ -136,6 +148,22 @@ class Follower:
     @property
     def worst_deviation(self) -> float:
         return float(self._sight.item("worst"))
+
+    def lock_for(self, curvature: float) -> float:
+        """Give the share of full lock that turns the vehicle at this curvature without slip."""
+        assert self._locks is not None
+        return float(np.interp(curvature, self._locks["x"], self._locks["y"]))
+
+    def take_over(self, extra: float) -> None:
+        """Go on with a steady turn at the first curvature, which takes steering for `extra` more, in 1/m."""
+        model, motions = self._model, self._model.tree.motions
+        self._sight["first_steering"] = model.drive.commands.item("wheel_lock")
+        self._sight["yaw_rate"] = motions["spin"][0, 2]
+        turn = self.first_curvature * model.drive.commands.item("speed") ** 2 / model.ground.surface_gravity
+        if abs(turn) > _TELLING_TURN:
+            self._learnt["understeer"] = extra / turn
+        else:
+            self._learnt["pull"] = extra
 
     def channels(self) -> Iterator[Channel]:
         sight, commands = self._sight, self._model.drive.commands
@@ -162,12 +190,34 @@ class Follower:
             return Stop("off_route", model.time, "driver", reason, (x, y))
         driven = max(self._sight.item("asked"), model.gauges.item("distance"))
         time, headway, went = np.subtract((model.time, station, driven), self._mark)
-        if time >= _WATCHED and went >= _WATCHED_LENGTHS * self._size:
+        if time >= _WATCHED and went >= _WATCHED_LENGTHS * self.size:
             self._mark = (model.time, station, driven)
             if headway < _LEAST_HEADWAY * went:
                 reason = f"the vehicle gained {headway:.2g} m along the route in {time:.3g} s, {where}"
                 return Stop("stuck", model.time, "vehicle", reason, (x, y))
         return None
+
+    def _anticipation(self, spec: PreviewDriverSpec, stations: Array, headings: Array) -> Table[Anticipation]:
+        """A frame that bends swings both of its halves, and is left to pure pursuit, as are tracks that skid."""
+        model, geometry = self._model, self._model.vehicle.steering_geometry
+        if geometry.kind != "ackermann" or not spec.anticipates:
+            return Table(Anticipation, headings=Table(Knot, 0), corners=Table(Knot, 0), learnt=self._learnt)
+        tightest, reach = float(geometry.middle_curvature(1.0)), geometry.lever / 2
+        ends = sum(np.interp(np.abs(stations[:-1] + step), stations, headings) for step in (-reach, reach))
+        corners = stations[:-1][np.abs(ends - 2 * headings[:-1]) > tightest * reach**2]
+        wheels, gravity = model.vehicle.wheels, model.ground.surface_gravity
+        stiffnesses = [wheel.tire.spec.cornering_stiffness for wheel in wheels]
+        return Table(
+            Anticipation,
+            headings=pack_curve(np.column_stack([stations, headings])),
+            corners=Table(Knot, len(corners), x=corners),
+            gravity=gravity,
+            cornering=gravity * np.average(stiffnesses, weights=[wheel.tire.load for wheel in wheels]),
+            lead=model.tree.bodies[0].centre[0] - geometry.pivot_line,
+            tightest=tightest,
+            learning=1.0 if spec.trim is None else spec.trim * self.preview_time / _TRIM,
+            learnt=self._learnt,
+        )
 
     def _steering(self) -> dict[str, Any]:
         model, geometry = self._model, self._model.vehicle.steering_geometry
@@ -188,9 +238,14 @@ class Follower:
             "eye": eye - model.tree.bodies[0].centre[0],
             "locks": pack_curve(np.column_stack([curvatures, locks])),
             "least_preview": max(
-                self._size * (_ARTICULATED if geometry.frame_joint else 1.0), 1 / curvatures[-1]
+                self.size * (_ARTICULATED if geometry.frame_joint else 1.0), 1 / curvatures[-1]
             ),
         }
+
+
+def _heading_integral(stations: Array, places: Array) -> Array:
+    """Integrate the heading along a line that starts along x. Second differences of this are mean curvatures."""
+    return np.append(0.0, np.cumsum(np.unwrap(np.angle(np.diff(places))) * np.diff(stations)))
 
 
 def _as_recorded(places: Array, ground: Ground) -> Array:
@@ -218,3 +273,7 @@ def _with_run_out(stations: Array, places: Array, is_closed: bool) -> tuple[Arra
     return np.append(stations, stations[-1] + _RUN_OUT), np.append(
         places, places[-1] + _RUN_OUT * last / abs(last)
     )
+
+
+def follower_of(model: Model) -> Follower:
+    return next(part for part in model.equipment if isinstance(part, Follower))

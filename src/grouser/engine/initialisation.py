@@ -56,11 +56,13 @@ def prepare(
     on_round: Callable[[], None] = lambda: None,
     controls: Mapping[str, float] = {},
     keeps_tension: bool = False,
+    run_up: Callable[[], None] = lambda: None,
 ) -> Preparation:
     """Leave the vehicle over the origin at time zero, at `speed` or on its brakes.
 
     `controls` are those that are given by hand, at their first values. `keeps_tension` is for a
-    vehicle that has been settled before: its tensioners and preloads stay as they are.
+    vehicle that has been settled before: its tensioners and preloads stay as they are. `run_up` is a trial's own
+    last step before time zero.
     """
     PlacementCheck(model).refuse_if_inside(model.ground)
     preparation, initialiser = Preparation(), _Initialiser(model, on_round)
@@ -79,6 +81,7 @@ def prepare(
         elif initialiser.relief:
             preparation.warnings += initialiser.rest_on_relief()
         initialiser.engage(speed, controls)
+        run_up()
     except _Stopped as stopped:
         note = "before the run began"
         if model.conditions.item("fade_rate"):

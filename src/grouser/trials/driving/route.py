@@ -1,14 +1,15 @@
 """Following a route."""
 
-import functools
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 from pydantic import model_validator
 
-from grouser.control.route_following import Follower, PreviewDriverSpec, longest_stable_delay
+from grouser.control.route_following import PreviewDriverSpec, follower_of, longest_stable_delay
 from grouser.engine.audit.speeds import speed_warnings
+from grouser.engine.initialisation import Preparation
 from grouser.engine.model import Model
 from grouser.engine.settings import FASTEST
 from grouser.engine.setup import Setup
@@ -20,6 +21,7 @@ from grouser.numerics.figures import Figures
 from grouser.numerics.structs import Array
 from grouser.recording.finishing import read_condition
 from grouser.recording.running import RunPlan
+from grouser.trials.driving.following import check_driver, following_model, line_fixtures, prepare_to_follow
 from grouser.trials.driving.straight import Straight
 from grouser.trials.trial import Curves
 
@@ -53,16 +55,8 @@ class RouteTrial(Straight):
 
     def fit_to(self, setup: Setup) -> Setup:
         assert setup.route
-        self._route, steering = setup.route, setup.vehicle.steering
-        if steering == "none":
-            raise Refusal(
-                "this vehicle has no steering; choose another trial, or give it [steering]", ("trial",)
-            )
-        if steering != "skid" and self.driver.gain:
-            raise Refusal(
-                f"this sets a speed difference, so it has no effect on {steering} steering; change preview_time",
-                ("driver", "gain"),
-            )
+        self._route = setup.route
+        check_driver(setup, self.driver)
         if self._takes_own_speeds:
             self._speeds = speeds = setup.route.speeds
             if not 0 < speeds[:, 1].max() <= FASTEST:
@@ -85,19 +79,10 @@ class RouteTrial(Straight):
             moving = speeds[:, 1] > 0
             creep = min(_CREEP, speeds[moving, 1].min())
             speeds = np.column_stack([speeds[:, 0], np.where(moving, speeds[:, 1], creep)])
-        follower = functools.partial(
-            Follower, line=self._route.line, spec=self.driver, speeds=speeds, is_evenly=self._takes_own_speeds
-        )
-        model = Model(setup.vehicle, setup.ground, setup.settings, setup.driveline, [follower])
-        if (
-            model.driveline
-            and not self._steers_wheels
-            and "steering" not in model.driveline.driveline.controls
-        ):
-            raise setup.driveline[0].error(
-                (), "nothing in this driveline responds to steering; choose another"
-            )
-        return model
+        return following_model(setup, self._route.line, self.driver, speeds=speeds, is_evenly=self._takes_own_speeds)
+
+    def prepare(self, model: Model, plan: RunPlan, on_round: Callable[[], None]) -> Preparation:
+        return prepare_to_follow(model, plan, on_round)
 
     def plan(self) -> RunPlan:
         programs, speed = self.programs(), self.speed
@@ -111,8 +96,8 @@ class RouteTrial(Straight):
             duration=self.duration,
             distance=self.distance,
             until=(replace(read_condition("route_remaining <= 0"), is_reported=False),),
-            fault=lambda model: _follower(model).fault(),
-            share_done=lambda model: _follower(model).station / _follower(model).length,
+            fault=lambda model: follower_of(model).fault(),
+            share_done=lambda model: follower_of(model).station / follower_of(model).length,
         )
 
     def defaults(self) -> dict[str, Any]:
@@ -120,11 +105,7 @@ class RouteTrial(Straight):
         return {key: value for key, value in defaults.items() if key != "speed" or not self._takes_own_speeds}
 
     def fixtures(self, model: Model) -> list[Fixture]:
-        places, meaning = _follower(model).places, "the route's centre line in the start frame"
-        return [
-            Fixture(f"route_{axis}", "m", meaning, "route_point", values=values)
-            for axis, values in (("x", places.real), ("y", places.imag))
-        ]
+        return line_fixtures(model)
 
     def figures(self, values: Values, model: Model) -> Figures:
         deviation, time = values["route_deviation"], float(values["time"][-1])
@@ -133,8 +114,8 @@ class RouteTrial(Straight):
         return {
             "route": (self._route.name, ""),
             "finished": (is_finished, ""),
-            "route_length": (_follower(model).length, "m"),
-            "route_distance": (min(float(values["route_distance"][-1]), _follower(model).length), "m"),
+            "route_length": (follower_of(model).length, "m"),
+            "route_distance": (min(float(values["route_distance"][-1]), follower_of(model).length), "m"),
             "route_time": (time if is_finished else None, "s"),
             "max_deviation": (float(np.abs(deviation).max()), "m"),
             "rms_deviation": (float(np.sqrt(np.mean(deviation**2))), "m"),
@@ -166,7 +147,7 @@ class RouteTrial(Straight):
         ]
 
     def cautions(self, values: Values, model: Model) -> list[str]:
-        follower, gain, delay = _follower(model), self.driver.gain, self.driver.delay
+        follower, gain, delay = follower_of(model), self.driver.gain, self.driver.delay
         cautions, speed = list(self._route.warnings), float(values["speed"].max())
         if (
             gain
@@ -183,7 +164,7 @@ class RouteTrial(Straight):
         warnings, station, deviation = [], values["route_distance"], np.abs(values["route_deviation"])
         if values["route_remaining"][-1] > 0:
             warnings.append(
-                f"The run ended after {station[-1]:.4g} m of the route's {_follower(model).length:.4g} m."
+                f"The run ended after {station[-1]:.4g} m of the route's {follower_of(model).length:.4g} m."
             )
         if deviation.max() > model.vehicle.gauge / 2:
             warnings.append(
@@ -201,7 +182,3 @@ class RouteTrial(Straight):
         elif not self.has_pedals:
             warnings += speed_warnings(reached, reached, 0.0, float(np.mean(np.abs(values["speed"]))))
         return warnings
-
-
-def _follower(model: Model) -> Follower:
-    return next(part for part in model.equipment if isinstance(part, Follower))
