@@ -16,12 +16,11 @@ from grouser.numerics.vectors import clamp
 # These were chosen together, on a bicycle model; see docs/constants.md. A lag is the speed over g times the tires'
 # cornering stiffness over load: the time in which a tire's slip angle builds up.
 _DEVIATION_GAIN, _COURSE_GAIN = 1.35, 2.1  # over the preview distance squared, and over that distance
-_SPREAD, _LEAST_SPREAD = 0.9, 0.22  # of the preview by speed and of the least one: a bend is eased over this each way
+_LEAST_SPREAD = 0.22  # of the least preview: a bend is eased over at least this each way
 _STEERING_LEAD, _STEERING_LAGS = 0.22, 0.2  # s beyond the delay, and lags, by which the steering comes early
 _YAW_LEAD, _YAW_LAGS = -0.2, 1.8  # the same for the rate of turn that it expects
 _CENTRE_LEAD = 0.8  # of its distance from the pivot line, by which the centre of gravity turns before that line
 _YAW_GAIN, _MOST_YAW_GAIN = 7.9, 2.5  # 1/s times the lag, and its limit
-_USUAL_DELAY, _FEELING = 0.1, 0.05  # s; with a longer delay the yaw gain falls, or the vehicle would weave
 _PULL_LEARNING, _UNDERSTEER_LEARNING = 1.9, 12.0  # for each preview distance driven
 _LEAST_FACTOR, _MOST_FACTOR = 0.3, 3.0  # by which the learnt understeer may change the steering
 _FAR_OFF, _FAR_ROUND = 0.25, 0.4  # of the preview distance, and rad: from here on pure pursuit takes over
@@ -39,6 +38,8 @@ class Anticipation(Constants):
     cornering: float  # m/s2 for each radian of the tires' slip angle
     lead: float  # m from the pivot line forward to the centre of gravity
     tightest: float  # 1/m
+    easing: float  # s, before and after a change of curvature, over which it is spread
+    briskness: float  # 1, or less where a long delay or a slow steering would make the yaw feedback weave
     learning: float  # 1 for the usual rates
     learnt: Learnt
 
@@ -84,7 +85,7 @@ def anticipate(
     `course` is the direction, in rad, in which the centre of gravity moves.
     """
     preview = max(preview_time * speed, least_preview)
-    spread = max(_SPREAD * preview_time * speed, _LEAST_SPREAD * least_preview)
+    spread = max(plan.easing * speed, _LEAST_SPREAD * least_preview)
     astray = course - (_swept(plan, station + 0.5 * spread) - _swept(plan, station - 0.5 * spread)) / spread
     astray = math.atan2(math.sin(astray), math.cos(astray))
     lost = max(abs(deviation) / (_FAR_OFF * preview), abs(astray) / _FAR_ROUND)
@@ -98,7 +99,7 @@ def anticipate(
     gain = _YAW_GAIN / plan.cornering  # s/m
     if gain * speed > _MOST_YAW_GAIN:
         gain = _MOST_YAW_GAIN / speed
-    gain *= min(1.0, (_USUAL_DELAY + _FEELING) / (delay + _FEELING))
+    gain *= plan.briskness
 
     learnt, height = plan.learnt, speed * speed / plan.gravity
     factor = 1.0 + learnt.understeer * height

@@ -24,6 +24,7 @@ from grouser.ground.routes.line import Line
 from grouser.numerics.channels import Channel, Formula, Tap
 from grouser.numerics.curves import Knot, pack_curve
 from grouser.numerics.structs import Array, Number, Table
+from grouser.running_gear.axles.steering import Steering
 from grouser.vehicle.footprint import footprint_of
 
 _PREVIEW_TIME = 1.0  # s, at the usual delay
@@ -36,6 +37,8 @@ _URGING = 8.0  # without it, levers cross their free travel so late that a vehic
 _PLAY = 0.005  # a lever that is always half pulled would slip its clutch, and cost a quarter of the top speed
 _ARTICULATED = 1.5  # times the preview, for a frame that must swing both of its halves round
 _TELLING_TURN = 0.1  # g; in a gentler turn, understeer cannot be told from a steady pull
+_BRISK_STEERING = 0.08  # 1/m of curvature a second; wheels that turn more slowly get a longer preview
+_EASING = 0.9  # of the preview time
 _LEEWAY = 2.0  # lengths of the vehicle
 _RUN_OUT = 1000.0  # m of line beyond the route's end, for the driver to look at
 _WATCHED = 5.0  # s over which it must make headway along the route ...
@@ -45,7 +48,7 @@ _LEAST_HEADWAY = 0.05  # of the distance that it was told to go
 
 class PreviewDriverSpec(Spec):
     # the preview distance over the speed; shorter cuts corners less, and may weave; default: 1 s, or 1.5 s if
-    # articulated, plus 3 times any delay beyond 0.1 s
+    # articulated, or more with slow steering, plus 3 times any delay beyond 0.1 s
     preview_time: Annotated[float, quantity("s", least=0.05, most=15)] | None = None
     # that distance at low speed; default: half the vehicle's length; with steered wheels its length (1.5 if
     # articulated) or its tightest radius
@@ -59,6 +62,9 @@ class PreviewDriverSpec(Spec):
     leeway: Size | None = None
     # with steered wheels or a frame; false leaves pure pursuit, and starts straight even if the route begins in a bend
     anticipates: StrictBool = True
+    # with steered wheels, the time before and after a change of curvature over which it is spread; shorter keeps
+    # closer to the line and corners harder; default: 0.9 of the preview time
+    easing: Annotated[float, quantity("s", least=0.05, most=15)] | None = None
 
 
 def longest_stable_delay(gain: float, speed: float, gauge: float, preview_time: float) -> float:
@@ -90,6 +96,8 @@ class Follower:
         footprint = footprint_of(model.vehicle)
         self.size = max(footprint.ahead + footprint.behind, 2 * footprint.aside)
         usual = _PREVIEW_TIME * (_ARTICULATED if model.vehicle.steering == "articulated" else 1.0)
+        self._slowness = _slowness(model.vehicle.steering_geometry) if spec.anticipates else 1.0
+        usual *= self._slowness
         self.preview_time = spec.preview_time or usual + _PREVIEW_FOR_DELAY * max(spec.delay - _DELAY, 0)
         self.length = float(line.stations[-1])
         self.places = _as_recorded(line.places, model.ground)
@@ -215,6 +223,8 @@ class Follower:
             cornering=gravity * np.average(stiffnesses, weights=[wheel.tire.load for wheel in wheels]),
             lead=model.tree.bodies[0].centre[0] - geometry.pivot_line,
             tightest=tightest,
+            easing=spec.easing or _EASING * self.preview_time,
+            briskness=min(1.0, 1.5 * _DELAY / (spec.delay + 0.5 * _DELAY)) / self._slowness**2,
             learning=1.0 if spec.trim is None else spec.trim * self.preview_time / _TRIM,
             learnt=self._learnt,
         )
@@ -241,6 +251,13 @@ class Follower:
                 self.size * (_ARTICULATED if geometry.frame_joint else 1.0), 1 / curvatures[-1]
             ),
         }
+
+
+def _slowness(geometry: Steering) -> float:
+    """Give the factor, from 1 up, on the time that steered wheels need to make up for a deviation."""
+    if geometry.kind != "ackermann":
+        return 1.0
+    return math.sqrt(max(1.0, _BRISK_STEERING * geometry.spec.time / float(geometry.middle_curvature(1.0))))
 
 
 def _heading_integral(stations: Array, places: Array) -> Array:

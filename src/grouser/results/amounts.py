@@ -16,7 +16,7 @@ _LARGEST_IN_FULL = 1e9  # a larger number is written with an exponent
 _RESOLUTIONS = {
     PER_CENT: 1e-5,
     "m": 1e-5,
-    "rad": math.radians(1e-3),
+    **dict.fromkeys(("rad", "rad/g"), math.radians(1e-3)),
     "N": 1e-3,
     **dict.fromkeys(("m/s", "m/s2", "m/s^1.75", "rad/s", "Hz", "N m", "W", "J"), 1e-4),
 }
@@ -48,8 +48,8 @@ class DisplayUnit:
             return cls(unit, 1.0, resolution)
         if unit == "m" and resolution / 2 < largest < _LONGEST_IN_MILLIMETRES:
             return cls("mm", 1e-3, resolution)
-        if unit == "rad":
-            return cls("deg", math.pi / 180, resolution)
+        if unit in ("rad", "rad/g"):
+            return cls(unit.replace("rad", "deg"), math.pi / 180, resolution)
         return cls(unit, 0.01 if unit == PER_CENT else 1.0, resolution)
 
     @property

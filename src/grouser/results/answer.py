@@ -28,7 +28,7 @@ _USUAL = {
 KEY_UNITS = {
     **dict.fromkeys(("speed", "delta_v"), "m/s"),
     **dict.fromkeys(("duration", "ramp_time", "ramp_delay"), "s"),
-    **dict.fromkeys(("distance", "height", "hitch_height"), "m"),
+    **dict.fromkeys(("distance", "height", "hitch_height", "radius"), "m"),
     **dict.fromkeys(("force", "tension"), "N"),
     **dict.fromkeys(("frequency", "sample_rate"), "Hz"),
     **dict.fromkeys(("grade", "side_slope"), PER_CENT),

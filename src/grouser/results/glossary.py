@@ -149,6 +149,26 @@ _BY_TRIAL = {
         "drive_power": Meaning("The drive's mean net power, over the whole run.", "less"),
         "drive_force": Meaning("The drive's work for each metre driven, over the whole run.", "less"),
     },
+    "circle": {
+        "understeer_gradient": Meaning(
+            "The steering angle that each g of a gentle turn takes, beyond that without slip. A vehicle that "
+            "oversteers has a negative one, and one that steers by skidding has none."
+        ),
+        "roll_gradient": Meaning("How far the hull leans outward for each g of a gentle turn.", "less"),
+        "lateral_limit": Meaning("The highest lateral acceleration at which it held the circle.", "more"),
+        "limited_by": Meaning("What set that limit: a slide, the lift of a wheel or a track, or the power."),
+        "speed_at_limit": Meaning("The speed at that limit.", "more"),
+        "radius": Meaning("The radius of the circle."),
+    },
+    "lane-change": {
+        "speed_limit": Meaning("The highest speed at which the driver kept it within the lanes.", "more"),
+        "clearance": Meaning("The least room between the vehicle's outline and a lane's edge.", "more"),
+        "vehicle_width": Meaning("The width of that outline, to which the lanes are sized."),
+        "mean_speed": Meaning("The hull's forward speed, in the attempt that is drawn."),
+        "max_deviation": Meaning("The vehicle's greatest distance from the centre line.", "less"),
+        "max_lateral_acceleration": Meaning("The largest acceleration along the hull's y."),
+        "max_roll": Meaning("The hull's largest roll, to either side.", "less"),
+    },
     "accelerate": {
         "top_speed": Meaning("The highest speed before the brakes came on.", "more"),
         "timed_speed": Meaning("The speed to which the time and the distance are taken."),

@@ -9,6 +9,13 @@ _SPECTRUM = "Spectrum of the acceleration"
 # By how the title begins. The first that fits is taken, so the longer of two like beginnings comes first.
 _CAPTIONS = {
     "Attempts": "Each dot is one run of the search. The limit lies between the last that passed and the next.",
+    "Understeer against": "A line that rises means understeer, and one that falls oversteer. The gradient is its "
+    "slope at the start.",
+    "Yaw gain against": "The rate of turn over what the sides' speeds would give without slip. Where it rises "
+    "steeply, the tail is coming round.",
+    "Roll against": "How far the hull leans outward. The gradient is the slope at the start.",
+    "Sideslip against": "The angle from the hull's heading to its path, positive towards the circle's centre.",
+    "Lanes and swept body": "The vehicle's outline every 2 m, seen from above. The width is stretched.",
     "Ride and vibration": "The ride is the motion on the suspension, and the vibration is the buzz on top of it.",
     "Vertical acceleration at": "The shock that a person there would feel, without the buzz. Less is better.",
     "Vertical acceleration of parts": "Of each part that moves on the hull, such as a seat. Less is better.",

@@ -1,0 +1,1 @@
+"""Trials of handling: the steady circle and the double lane change."""
