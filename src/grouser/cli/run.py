@@ -55,7 +55,7 @@ def run(
     low_range: Annotated[bool, typer.Option("--low-range", help="Use the driveline's low range.")] = False,
     turning: Annotated[str | None, option("KIND", "symmetric (the default) or one-sided.")] = None,
     height: Annotated[str | None, option("LENGTH", "For drop (100 mm) and half-round.")] = None,
-    radius: Annotated[str | None, option("LENGTH", "For circle. 30 m by default.")] = None,
+    radius: Annotated[str | None, option("LENGTH", "For circle. 50 m by default.")] = None,
     slips: Annotated[str | None, option("LIST", "For drawbar, such as 20% or [0.05, 0.2].")] = None,
     passes: Annotated[str | None, option("N", "For drawbar: passes in one rut. 2 by default.")] = None,
     point: Annotated[str | None, option("NAME", "The point at which the ride is measured.")] = None,

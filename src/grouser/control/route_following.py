@@ -213,14 +213,14 @@ class Follower:
         tightest, reach = float(geometry.middle_curvature(1.0)), geometry.lever / 2
         ends = sum(np.interp(np.abs(stations[:-1] + step), stations, headings) for step in (-reach, reach))
         corners = stations[:-1][np.abs(ends - 2 * headings[:-1]) > tightest * reach**2]
-        wheels, gravity = model.vehicle.wheels, model.ground.surface_gravity
-        stiffnesses = [wheel.tire.spec.cornering_stiffness for wheel in wheels]
+        tires, gravity = [wheel.tire for wheel in model.vehicle.wheels], model.ground.surface_gravity
+        stiffness = sum(tire.road_grip(tire.load, model.ground.effects).cornering_stiffness for tire in tires)
         return Table(
             Anticipation,
             headings=pack_curve(np.column_stack([stations, headings])),
             corners=Table(Knot, len(corners), x=corners),
             gravity=gravity,
-            cornering=gravity * np.average(stiffnesses, weights=[wheel.tire.load for wheel in wheels]),
+            cornering=gravity * stiffness / sum(tire.load for tire in tires),
             lead=model.tree.bodies[0].centre[0] - geometry.pivot_line,
             tightest=tightest,
             easing=spec.easing or _EASING * self.preview_time,

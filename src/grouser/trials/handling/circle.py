@@ -31,13 +31,13 @@ from grouser.trials.searches.search import rounded
 from grouser.trials.trial import Curves, Trial
 from grouser.vehicle.footprint import footprint_of
 
-_USUAL_RADIUS, _SMALL = 30.0, 2.0  # m; a vehicle shorter than the second gets a circle in proportion
+_USUAL_RADIUS, _SMALL = 50.0, 2.0  # m; a vehicle shorter than the second gets a circle in proportion
 _AMPLE, _LEAST = 2.0, 1.2  # times the tightest radius: by default, and at the least, to leave lock for understeer
 _FIRST_TURN, _LAST_TURN = 0.015, 2.0  # g across
-_GAINING = 0.015  # g along; on the usual circle the lateral acceleration then rises by 0.1 m/s2 a second at 0.4 g
+_GAINING = 0.015  # g along; on the usual circle the lateral acceleration then rises by 0.08 m/s2 a second at 0.4 g
 _SETTLING = 6.0  # spans at the first speed, and again after the speed has begun to rise
 _FRAME_SETTLING = 24.0  # spans more at the first speed, for a frame that swings for a while
-_SPAN = 0.5  # s on the usual circle, over which each point is a mean
+_SPAN = 0.6  # s on the usual circle, over which each point is a mean
 _NOTABLE_ERROR, _LEAST_ERROR = 0.1, 0.002  # of a gradient, and rad per g
 
 
@@ -46,7 +46,7 @@ class Circle(Trial):
 
     unused: ClassVar[tuple[str, ...]] = ("start_from", "grade", "side_slope", "ground")
 
-    # of the circle, to the left; default: 30 m, or less for a small vehicle, and at least twice its tightest
+    # of the circle, to the left; default: 50 m, or less for a small vehicle, and at least twice its tightest
     radius: Annotated[float, quantity("m", least=0.5, most=1000)] | None = None
     driver: PreviewDriverSpec = PreviewDriverSpec.model_construct()  # who follows it
     gear: ForwardGears | None = None  # a forward one, with a driveline; default: by the schedule
@@ -65,7 +65,7 @@ class Circle(Trial):
         tightest = length / 2
         if geometry.has_lock:
             tightest = max(tightest, 1 / float(geometry.curvature(1.0, vehicle.assembly.bodies[0].centre)))
-        usual = _USUAL_RADIUS if length >= _SMALL else rounded(_USUAL_RADIUS * length / _SMALL / 2)
+        usual = _USUAL_RADIUS if length >= _SMALL else rounded(_USUAL_RADIUS * length / _SMALL / 3)
         self._radius = self.radius or max(usual, math.ceil(_AMPLE * tightest))
         if self._radius < _LEAST * tightest:
             raise Refusal(f"this is too tight for the vehicle; give at least {1.01 * _LEAST * tightest:.3g} m", ("radius",))

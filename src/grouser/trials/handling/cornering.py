@@ -10,7 +10,7 @@ from grouser.numerics.channels import Values
 from grouser.numerics.structs import Array
 from grouser.trials.trial import Curves
 
-_FITTED_UP_TO = 0.2  # g
+_FITTED_UP_TO = 0.12  # g
 _FITTED_SHARE = 0.5  # of the highest lateral acceleration, if that is less
 _LEAST_POINTS = 8
 
