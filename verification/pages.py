@@ -75,6 +75,7 @@ VERIFICATION = Page(
         "belts",
         "trials",
         "routes",
+        "handling",
         "ride",
         "maps",
     ),

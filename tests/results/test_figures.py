@@ -46,6 +46,8 @@ RUNS = [
     ("grade", "loader", {"lowest": 0.1, "highest": 0.11}),
     ("step", "wheel", {"lowest": 0.01, "highest": 0.02}),
     ("gap", "wheel", {"lowest": 0.01, "highest": 0.02}),
+    ("circle", "loader", {"radius": 12, "friction": 0.1}),
+    ("lane-change", "loader", SPEEDS),
     ("half-round", "quarter-car", SPEEDS),
     ("ride", "quarter-car", SPEEDS | ROUGH | {"distance": 20}),
 ]

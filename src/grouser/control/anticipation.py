@@ -19,7 +19,9 @@ _DEVIATION_GAIN, _COURSE_GAIN = 1.35, 2.1  # over the preview distance squared, 
 _LEAST_SPREAD = 0.22  # of the least preview: a bend is eased over at least this each way
 _STEERING_LEAD, _STEERING_LAGS = 0.22, 0.2  # s beyond the delay, and lags, by which the steering comes early
 _YAW_LEAD, _YAW_LAGS = -0.2, 1.8  # the same for the rate of turn that it expects
-_CENTRE_LEAD = 0.8  # of its distance from the pivot line, by which the centre of gravity turns before that line
+_CENTRE_LEAD = (
+    0.8  # of its distance from the pivot line, by which the centre of gravity turns before that line
+)
 _YAW_GAIN, _MOST_YAW_GAIN = 7.9, 2.5  # 1/s times the lag, and its limit
 _PULL_LEARNING, _UNDERSTEER_LEARNING = 1.9, 12.0  # for each preview distance driven
 _LEAST_FACTOR, _MOST_FACTOR = 0.3, 3.0  # by which the learnt understeer may change the steering
@@ -32,7 +34,9 @@ class Learnt(State, name="learnt"):
 
 
 class Anticipation(Constants):
-    headings: Rows[Knot]  # the integral of the line's heading along it, against the station; none for pure pursuit
+    headings: Rows[
+        Knot
+    ]  # the integral of the line's heading along it, against the station; none for pure pursuit
     corners: Rows[Knot]  # at the stations of the corners that are too sharp for the lock
     gravity: float  # m/s2
     cornering: float  # m/s2 for each radian of the tires' slip angle

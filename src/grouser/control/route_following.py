@@ -128,7 +128,8 @@ class Follower:
             are_speeds_squared=is_evenly,
             preview_time=self.preview_time,
             delay=spec.delay,
-            yaw_feedback=_YAW_FEEDBACK,
+            # A frame that swings would feed its own swing back, and hunt at a walk.
+            yaw_feedback=0.0 if model.vehicle.steering == "articulated" else _YAW_FEEDBACK,
             feedback_growth=_FEEDBACK_GROWTH * model.running_gear.understeer,
             urging=_URGING if model.driveline else 0.0,
             play=_PLAY if model.driveline and model.vehicle.steering == "skid" else 0.0,

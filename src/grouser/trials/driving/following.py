@@ -28,7 +28,10 @@ def check_driver(setup: Setup, driver: PreviewDriverSpec) -> None:
     if steering == "skid" and "anticipates" in driver.model_fields_set:
         raise Refusal("this has no effect on skid steering; remove it", ("driver", "anticipates"))
     if driver.easing and not (steering == "ackermann" and driver.anticipates):
-        raise Refusal("this has no effect unless the driver anticipates with steered wheels; remove it", ("driver", "easing"))
+        raise Refusal(
+            "this has no effect unless the driver anticipates with steered wheels; remove it",
+            ("driver", "easing"),
+        )
 
 
 def following_model(setup: Setup, line: Line, driver: PreviewDriverSpec, **speeds: Any) -> Model:

@@ -79,7 +79,9 @@ class RouteTrial(Straight):
             moving = speeds[:, 1] > 0
             creep = min(_CREEP, speeds[moving, 1].min())
             speeds = np.column_stack([speeds[:, 0], np.where(moving, speeds[:, 1], creep)])
-        return following_model(setup, self._route.line, self.driver, speeds=speeds, is_evenly=self._takes_own_speeds)
+        return following_model(
+            setup, self._route.line, self.driver, speeds=speeds, is_evenly=self._takes_own_speeds
+        )
 
     def prepare(self, model: Model, plan: RunPlan, on_round: Callable[[], None]) -> Preparation:
         return prepare_to_follow(model, plan, on_round)

@@ -32,9 +32,17 @@ from grouser.trials.trial import Curves, Trial
 from grouser.vehicle.footprint import footprint_of
 
 _USUAL_RADIUS, _SMALL = 50.0, 2.0  # m; a vehicle shorter than the second gets a circle in proportion
-_AMPLE, _LEAST = 2.0, 1.2  # times the tightest radius: by default, and at the least, to leave lock for understeer
+_AMPLE, _LEAST = (
+    2.0,
+    1.2,
+)  # times the tightest radius: by default, and at the least, to leave lock for understeer
 _FIRST_TURN, _LAST_TURN = 0.015, 2.0  # g across
-_GAINING = 0.015  # g along; on the usual circle the lateral acceleration then rises by 0.08 m/s2 a second at 0.4 g
+_GAINING = (
+    0.015  # g along; on the usual circle the lateral acceleration then rises by 0.08 m/s2 a second at 0.4 g
+)
+# Gaining speed moves load to the rear, which at the usual rate adds 0.002 rad per g of understeer. So up to the first of
+# these, in g across, a vehicle with a steering angle gains speed at only the second.
+_GENTLE_TURN, _GENTLE_GAINING = 0.125, 0.003
 _SETTLING = 6.0  # spans at the first speed, and again after the speed has begun to rise
 _FRAME_SETTLING = 24.0  # spans more at the first speed, for a frame that swings for a while
 _SPAN = 0.6  # s on the usual circle, over which each point is a mean
@@ -54,6 +62,7 @@ class Circle(Trial):
     sample_rate: Annotated[float, quantity("Hz", least=20, most=1000)] = 50.0
     _radius: float
     _gravity: float
+    _has_lock: bool
     _settled: float  # s, from which the turn counts as steady
     _watch: LimitWatch
 
@@ -68,7 +77,11 @@ class Circle(Trial):
         usual = _USUAL_RADIUS if length >= _SMALL else rounded(_USUAL_RADIUS * length / _SMALL / 3)
         self._radius = self.radius or max(usual, math.ceil(_AMPLE * tightest))
         if self._radius < _LEAST * tightest:
-            raise Refusal(f"this is too tight for the vehicle; give at least {1.01 * _LEAST * tightest:.3g} m", ("radius",))
+            raise Refusal(
+                f"this is too tight for the vehicle; give at least {1.01 * _LEAST * tightest:.3g} m",
+                ("radius",),
+            )
+        self._has_lock = geometry.has_lock
         self._settled = (2 * _SETTLING + _FRAME_SETTLING * bool(geometry.frame_joint)) * self._span
         return setup
 
@@ -81,10 +94,11 @@ class Circle(Trial):
         return _SPAN * math.sqrt(self._radius / _USUAL_RADIUS * GRAVITY / self._gravity)
 
     def _speeds(self) -> Series:
-        first, last = (math.sqrt(turn * self._gravity * self._radius) for turn in (_FIRST_TURN, _LAST_TURN))
-        last, begins = min(last, FASTEST), self._settled - _SETTLING * self._span
-        ends = begins + (last - first) / (_GAINING * self._gravity)
-        return Series(np.array([[0.0, first], [begins, first], [ends, last]]), "s")
+        speeds = np.sqrt(np.array([_FIRST_TURN, _GENTLE_TURN, _LAST_TURN]) * self._gravity * self._radius)
+        speeds = np.minimum(speeds, FASTEST * np.array([0.25, 0.5, 1.0]))
+        rates = np.array([_GENTLE_GAINING if self._has_lock else _GAINING, _GAINING]) * self._gravity
+        times = np.cumsum([0.0, self._settled - _SETTLING * self._span, *(np.diff(speeds) / rates)])
+        return Series(np.column_stack([times, [speeds[0], *speeds]]), "s")
 
     def _line(self) -> Line:
         radius, speeds = self._radius, self._speeds().points
@@ -153,7 +167,11 @@ class Circle(Trial):
                     "steady; look at its plot, and with a driveline give one gear."
                 )
         if not self._watch.cause:
-            cautions.append("No lateral limit was found: the run ended while the vehicle still held the circle.")
+            cautions.append(
+                "No lateral limit was found: the run ended while the vehicle still held the circle."
+            )
         if model.ground.soil and values["route_distance"][-1] > math.tau * self._radius:
-            cautions.append("After its first lap the vehicle ran in its own ruts, which carry it better than fresh soil.")
+            cautions.append(
+                "After its first lap the vehicle ran in its own ruts, which carry it better than fresh soil."
+            )
         return cautions

@@ -48,7 +48,10 @@ class Cornering:
         def mean(samples: Array) -> Array:
             return np.array([samples[a : b + 1].mean() for a, b in zip(firsts, lasts, strict=True)])
 
-        chords, middles = np.diff((values["x"] + 1j * values["y"])[edges]), (time[edges][1:] + time[edges][:-1]) / 2
+        chords, middles = (
+            np.diff((values["x"] + 1j * values["y"])[edges]),
+            (time[edges][1:] + time[edges][:-1]) / 2,
+        )
         courses = np.unwrap(np.angle(chords))
         speed = mean(np.hypot(values["speed"], values["lateral_speed"]))
         lateral = speed * (courses[2:] - courses[:-2]) / (middles[2:] - middles[:-2])
@@ -100,9 +103,13 @@ class Cornering:
         if self.extra_steer is None:
             plots = [plot("Yaw gain", "share of the rate without slip", {"yaw gain": self.yaw_gain})]
         else:
-            plots = [plot("Understeer", "steering beyond that without slip [deg]", with_tangent(self.extra_steer))]
+            plots = [
+                plot("Understeer", "steering beyond that without slip [deg]", with_tangent(self.extra_steer))
+            ]
         plots.append(plot("Roll", "roll [deg]", with_tangent(self.roll)))
         plots.append(plot("Sideslip", "sideslip [deg]", {"hull": np.degrees(self.sideslip)}))
         if self.loads:
-            plots.append(plot("Tire loads", "load [kN]", {name: load / 1e3 for name, load in self.loads.items()}))
+            plots.append(
+                plot("Tire loads", "load [kN]", {name: load / 1e3 for name, load in self.loads.items()})
+            )
         return plots

@@ -1,7 +1,6 @@
 """The highest speed through a double lane change."""
 
 import math
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Annotated, Any, ClassVar
 
@@ -166,7 +165,9 @@ class LaneChange(Search):
     def warnings(self, values: Values, model: Model) -> list[str]:
         warnings, speed = [], float(values["speed"].mean())
         if speed < (1 - _NOTABLE_SHORTFALL) * self._value:
-            warnings.append(f"The limit is a speed asked of the drive; at {self._value:g} m/s the hull made {speed:.3g} m/s.")
+            warnings.append(
+                f"The limit is a speed asked of the drive; at {self._value:g} m/s the hull made {speed:.3g} m/s."
+            )
         if model.vehicle.wheels:
             loads = values["wheel_load"]
             lifted = np.flatnonzero(loads.min(axis=0) < LIFTED * loads[0])
@@ -179,7 +180,9 @@ class LaneChange(Search):
         corners, distance = self._outline.corners(values), np.nan_to_num(values["distance"])
         drawn = corners[np.unique(distance // _DRAWN_EVERY, return_index=True)[1]].reshape(-1, 4)
         lines: dict[str, Array] = {
-            "body": np.column_stack([drawn, drawn[:, 0], np.full(len(drawn), complex(np.nan, np.nan))]).ravel(),
+            "body": np.column_stack(
+                [drawn, drawn[:, 0], np.full(len(drawn), complex(np.nan, np.nan))]
+            ).ravel(),
             "lane edges": np.concatenate([lane.edges() for lane in self._lanes]),
             "centre of gravity": (values["x"] + 1j * values["y"])[::5],
         }

@@ -8,7 +8,11 @@ from grouser.numerics.structs import Array
 
 # ISO 3888-1 makes each lane a multiple of the vehicle's width, plus 0.25 m. Here each is centred on a straight of the
 # library's route: its name, where it begins and ends along x, its middle in y, and that multiple.
-_LANES = (("entry lane", 15.0, 30.0, 0.0, 1.1), ("side lane", 60.0, 85.0, 3.5, 1.2), ("exit lane", 110.0, 140.0, 0.0, 1.3))
+_LANES = (
+    ("entry lane", 15.0, 30.0, 0.0, 1.1),
+    ("side lane", 60.0, 85.0, 3.5, 1.2),
+    ("exit lane", 110.0, 140.0, 0.0, 1.3),
+)
 _ALLOWANCE = 0.25  # m
 
 
@@ -41,4 +45,7 @@ class Lane:
 
 
 def lanes_for(vehicle_width: float) -> list[Lane]:
-    return [Lane(name, start, end, middle, multiple * vehicle_width + _ALLOWANCE) for name, start, end, middle, multiple in _LANES]
+    return [
+        Lane(name, start, end, middle, multiple * vehicle_width + _ALLOWANCE)
+        for name, start, end, middle, multiple in _LANES
+    ]

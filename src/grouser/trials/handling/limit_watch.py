@@ -59,7 +59,9 @@ class LimitWatch:
     def _loads(self, values: Values) -> dict[str, float]:
         """Give the ground's force on each tire and each track."""
         model = self._model
-        tires = zip(model.vehicle.wheels, values["wheel_load"][0], strict=True) if model.vehicle.wheels else ()
+        tires = (
+            zip(model.vehicle.wheels, values["wheel_load"][0], strict=True) if model.vehicle.wheels else ()
+        )
         loads = {wheel.tire.name: float(load) for wheel, load in tires}
         for name in (unit.design.name for unit in model.running_gear.track_units):
             loads[f"the track {name}"] = values[f"_gear_force_{name}"].item()
@@ -73,13 +75,21 @@ class LimitWatch:
         lightest = min(shares, key=shares.__getitem__, default="")
         if shares.get(lightest, 1.0) < LIFTED:
             return WHEEL_LIFT
-        asked, speed = model.drive.commands.item("speed"), math.hypot(values["speed"].item(), values["lateral_speed"].item())
+        asked, speed = (
+            model.drive.commands.item("speed"),
+            math.hypot(values["speed"].item(), values["lateral_speed"].item()),
+        )
         self._history.append((asked, speed, values["drive_work"].item()))
         if model.time < self._settled:
             return None
         if abs(values["route_deviation"].item()) > _STRAYED * max(model.vehicle.gauge, 1.0):
-            if abs(model.drive.commands.item("wheel_lock")) >= 1 and model.time < self._settled + 2 * self._span:
-                self.remarks.append("Even slowly the vehicle could not turn as tightly as this; give a greater radius.")
+            if (
+                abs(model.drive.commands.item("wheel_lock")) >= 1
+                and model.time < self._settled + 2 * self._span
+            ):
+                self.remarks.append(
+                    "Even slowly the vehicle could not turn as tightly as this; give a greater radius."
+                )
             return SLIDE
         if exceeds_rating(model, (self._history[-1][2] - self._history[-2][2]) / (model.time - self._time)):
             return POWER

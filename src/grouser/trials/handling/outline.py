@@ -32,10 +32,14 @@ class Outline:
         self._corners: dict[int, Array] = {}
         for frame, some in points.items():
             (rear, right, _), (front, left, _) = np.min(some, axis=0), np.max(some, axis=0)
-            self._corners[frame] = np.array([front, rear, rear, front]) + 1j * np.array([left, left, right, right])
+            self._corners[frame] = np.array([front, rear, rear, front]) + 1j * np.array(
+                [left, left, right, right]
+            )
         drawn = np.concatenate(list(self._corners.values()))
         self.width = float(np.ptp(drawn.imag))  # m
-        self.behind = float(self._bodies[0].centre[0] - drawn.real.min())  # m, from the hull's centre of gravity
+        self.behind = float(
+            self._bodies[0].centre[0] - drawn.real.min()
+        )  # m, from the hull's centre of gravity
 
     def corners(self, values: Values) -> Array:
         """Give the corners as x + iy, by sample, frame and corner."""
@@ -51,7 +55,10 @@ class Outline:
                     pivot = complex(*bodies[row].anchor[:2])
                     places = pivot + (places - pivot) * np.exp(1j * angle)
             ahead, aside, above = places.real - centre[0], places.imag - centre[1], self._height - centre[2]
-            aside, above = aside * np.cos(roll) - above * np.sin(roll), aside * np.sin(roll) + above * np.cos(roll)
+            aside, above = (
+                aside * np.cos(roll) - above * np.sin(roll),
+                aside * np.sin(roll) + above * np.cos(roll),
+            )
             level = ahead * np.cos(pitch) + above * np.sin(pitch) + 1j * aside
             frames.append((values["x"] + 1j * values["y"])[:, None] + level * np.exp(1j * yaw))
         return np.stack(frames, axis=1)
