@@ -15,17 +15,20 @@ def understeer() -> Iterator[list[str]]:
     `circle`. The plain bicycle model is W/C of the front axle less that of the rear, on the tires' own stiffnesses.
     Plain tires have a trail, but no camber thrust or rolling resistance. The usual ones have all three, each of which
     [adds a term](theory/steering.md#understeer) to the model.
+    The model is for small angles, so it is nearer on the larger circle.
     """
-    yield ["Tires", "Load", "Plain model", "Trail", "Camber", "Rolling resistance", "Sum", "Grouser"]
+    yield ["Tires", "Load", "Plain model", "Trail", "Camber", "Rolling resistance", "Sum", "At 50 m", "At 100 m"]
     for name, tire in (("Plain", PLAIN), ("Usual", {})):
         for place, x in _PLACES.items():
             finished = run(loaded_truck(x, **tire), "circle", until=GENTLE)
-            terms, gradient = bicycle_terms(finished), finished.summary["result"]["understeer_gradient"]
+            wide = run(loaded_truck(x, **tire), "circle", until=GENTLE, radius=100)
+            terms = bicycle_terms(finished)
+            gradients = [each.summary["result"]["understeer_gradient"] for each in (finished, wide)]
             yield [
                 name,
                 place,
                 *(digits(term + 0.0, 3) for term in (*terms, sum(terms))),
-                beside(gradient, sum(terms)),
+                *(beside(gradient, sum(terms)) for gradient in gradients),
             ]
 
 

@@ -16,7 +16,7 @@ from grouser.numerics.compiling import inline, kernel
 from grouser.numerics.curves import Knot, held, knot_before
 from grouser.numerics.structs import Constants, Number, Rows, State
 from grouser.numerics.values import Mat, Vec
-from grouser.numerics.vectors import clamp, dot
+from grouser.numerics.vectors import clamp, cross, dot
 
 MEMORY_PERIOD = 0.005  # s between the sightings that it remembers over its delay
 _FEELING_TIME = 0.05  # s
@@ -75,6 +75,7 @@ class PreviewDriver(Constants, name="preview_driver"):
     frame_share: float  # of that joint's angle, by which the vehicle as a whole is turned from the hull
     turning_gauge: float  # m, the speed difference over the yaw rate that it gives; 0 for steered wheels
     locks: Rows[Knot]  # of steered wheels, against the path's curvature
+    height: float  # m, of the hull's centre of gravity
     anticipation: Anticipation
     memory: Rows[Number]  # a ring of the steering that it has meant to give
     sight: PreviewState
@@ -180,7 +181,9 @@ def _steering(driver: PreviewDriver, place: Vec, speed: float, preview: float) -
 @inline
 def _anticipating(driver: PreviewDriver, pursuing: float, elapsed: float) -> float:
     """Give the lock that anticipates the line's bends. Near a sharp corner or far from the line it is `pursuing`."""
-    sight, velocity = driver.sight, driver.to_level @ driver.motions[0].velocity
+    sight, hull = driver.sight, driver.motions[0]
+    # The course is taken at the ground. That of the centre of gravity holds the hull's sway, which would feed itself.
+    velocity = driver.to_level @ (hull.velocity - cross(hull.spin, hull.rotation.z * driver.height))
     cosine, sine = math.cos(sight.heading), math.sin(sight.heading)
     forward, aside = velocity.x * cosine + velocity.y * sine, velocity.y * cosine - velocity.x * sine
     curvature, share = anticipate(

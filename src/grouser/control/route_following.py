@@ -17,6 +17,7 @@ from grouser.control.preview_driver import (
     refresh_preview_driver,
     step_preview_driver,
 )
+from grouser.control.turning import turning_gauge
 from grouser.engine.model import Model
 from grouser.engine.stops import Stop
 from grouser.files.specs import Size, Spec, quantity
@@ -139,6 +140,7 @@ class Follower:
             ),
             gain=spec.gain or 0.0,
             trim_rate=_TRIM / self.preview_time if spec.trim is None else spec.trim,
+            height=model.centre_height,
             anticipation=self._anticipation(spec, stations, headings),
             memory=Table(Number, math.ceil(spec.delay / MEMORY_PERIOD) + 3).named("memory"),
             sight=self._sight,
@@ -233,10 +235,7 @@ class Follower:
     def _steering(self) -> dict[str, Any]:
         model, geometry = self._model, self._model.vehicle.steering_geometry
         if geometry.kind == "skid":
-            # Skidding makes a long, narrow vehicle turn as if its gauge were wider. The trim learns the rest.
-            gauge = geometry.gauge
-            length = model.running_gear.length if model.vehicle.has_one_pair else geometry.contact_length
-            return {"turning_gauge": gauge + length**2 / (4 * gauge)}
+            return {"turning_gauge": turning_gauge(model)}  # The trim learns the rest.
         eye, locks = geometry.pivot_line, np.linspace(-1, 1, 41)
         fields: dict[str, Any] = {}
         if geometry.frame_joint:

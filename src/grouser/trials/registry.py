@@ -7,7 +7,7 @@ from grouser.trials.driving.equilibrium import Equilibrium
 from grouser.trials.driving.route import RouteTrial
 from grouser.trials.driving.steer import Steer
 from grouser.trials.driving.straight import Straight
-from grouser.trials.handling.circle import Circle
+from grouser.trials.handling.circle import CircleTrial
 from grouser.trials.handling.lane_change import LaneChange
 from grouser.trials.searches.crossing import Gap, Step
 from grouser.trials.searches.grade import Grade
@@ -35,6 +35,6 @@ TRIALS: dict[str, type[Trial]] = {
     "gap": Gap,
     "half-round": HalfRound,
     "ride": Ride,
-    "circle": Circle,
+    "circle": CircleTrial,
     "lane-change": LaneChange,
 }

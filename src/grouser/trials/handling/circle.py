@@ -37,11 +37,9 @@ _AMPLE, _LEAST = (
     1.2,
 )  # times the tightest radius: by default, and at the least, to leave lock for understeer
 _FIRST_TURN, _LAST_TURN = 0.015, 2.0  # g across
-_GAINING = (
-    0.015  # g along; on the usual circle the lateral acceleration then rises by 0.08 m/s2 a second at 0.4 g
-)
-# Gaining speed moves load to the rear, which at the usual rate adds 0.002 rad per g of understeer. So up to the first of
-# these, in g across, a vehicle with a steering angle gains speed at only the second.
+_GAINING = 0.015  # g along; on the usual circle at 0.4 g, the turn then grows by 0.08 m/s2 a second
+# Gaining speed moves load to the rear, which at the usual rate adds 0.002 rad per g of understeer. So up to the first
+# of these, in g across, a vehicle with a steering angle gains speed at only the second.
 _GENTLE_TURN, _GENTLE_GAINING = 0.125, 0.003
 _SETTLING = 6.0  # spans at the first speed, and again after the speed has begun to rise
 _FRAME_SETTLING = 24.0  # spans more at the first speed, for a frame that swings for a while
@@ -49,7 +47,7 @@ _SPAN = 0.6  # s on the usual circle, over which each point is a mean
 _NOTABLE_ERROR, _LEAST_ERROR = 0.1, 0.002  # of a gradient, and rad per g
 
 
-class Circle(Trial):
+class CircleTrial(Trial):
     """Drive round a circle ever faster: the understeer and roll gradients, and the lateral limit with its cause."""
 
     unused: ClassVar[tuple[str, ...]] = ("start_from", "grade", "side_slope", "ground")

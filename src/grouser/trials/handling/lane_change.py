@@ -24,7 +24,7 @@ from grouser.trials.campaign import Attempt, Findings, RunAttempt
 from grouser.trials.driving.following import check_driver, following_model, line_fixtures
 from grouser.trials.handling.lanes import Lane, lanes_for
 from grouser.trials.handling.limit_watch import LIFTED, POWER, exceeds_rating
-from grouser.trials.handling.outline import Outline
+from grouser.trials.handling.outline import PlanOutline
 from grouser.trials.searches.goals import MISHAPS, Criterion, Goal
 from grouser.trials.searches.search import Search, Speed, place_of
 from grouser.trials.trial import Curves, Trial
@@ -59,7 +59,7 @@ class LaneChange(Search):
     driver: PreviewDriverSpec = PreviewDriverSpec.model_construct()  # who follows the centre line
     sample_rate: Annotated[float, quantity("Hz", least=50, most=1000)] = 100.0
     _line: Line
-    _outline: Outline
+    _outline: PlanOutline
     _lanes: list[Lane]
 
     @property
@@ -70,7 +70,7 @@ class LaneChange(Search):
         check_driver(setup, self.driver)
         _, points = read_route(read_document(library.find("routes", "double-lane-change")))
         self._line = join_points(points.places @ [1, 1j], [str(join) for join in points.joins], None)
-        self._outline = Outline(setup.vehicle)
+        self._outline = PlanOutline(setup.vehicle)
         self._lanes = lanes_for(self._outline.width)
         return {"lowest": _LOWEST, "highest": _HIGHEST, "resolution": _RESOLUTION}
 

@@ -10,7 +10,7 @@ from grouser.vehicle.hull_box import hull_box
 from grouser.vehicle.vehicle import Vehicle
 
 
-class Outline:
+class PlanOutline:
     """Each rectangle holds a frame's shapes, tires and tracks. It lies at the height of the axles, as cones are low."""
 
     def __init__(self, vehicle: Vehicle) -> None:
