@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 
-from bicycle import GENTLE, PLAIN, bend, bicycle_terms, loaded_truck
+from bicycle import PLAIN, bend, bicycle_terms, loaded_truck
 
 from verification.subject import Held, Kind, Subject, beside, digits, run
 
@@ -17,11 +17,21 @@ def understeer() -> Iterator[list[str]]:
     [adds a term](theory/steering.md#understeer) to the model.
     The model is for small angles, so it is nearer on the larger circle.
     """
-    yield ["Tires", "Load", "Plain model", "Trail", "Camber", "Rolling resistance", "Sum", "At 50 m", "At 100 m"]
+    yield [
+        "Tires",
+        "Load",
+        "Plain model",
+        "Trail",
+        "Camber",
+        "Rolling resistance",
+        "Sum",
+        "At 50 m",
+        "At 100 m",
+    ]
     for name, tire in (("Plain", PLAIN), ("Usual", {})):
         for place, x in _PLACES.items():
-            finished = run(loaded_truck(x, **tire), "circle", until=GENTLE)
-            wide = run(loaded_truck(x, **tire), "circle", until=GENTLE, radius=100)
+            finished = run(loaded_truck(x, **tire), "circle", sample_rate=20)
+            wide = run(loaded_truck(x, **tire), "circle", sample_rate=20, radius=100)
             terms = bicycle_terms(finished)
             gradients = [each.summary["result"]["understeer_gradient"] for each in (finished, wide)]
             yield [

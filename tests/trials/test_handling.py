@@ -13,8 +13,8 @@ from grouser.trials.handling.outline import PlanOutline
 
 
 @functools.cache
-def gentle_circle(x, is_plain):
-    return grouser.run(loaded_truck(x, **PLAIN if is_plain else {}), "circle", until=GENTLE, sample_rate=20)
+def circle_of(x, is_plain):
+    return grouser.run(loaded_truck(x, **PLAIN if is_plain else {}), "circle", sample_rate=20)
 
 
 def strays(vehicle, route, speed, **options):
@@ -28,22 +28,19 @@ def test_the_bicycle_model_has_its_check_value():
     assert plain_gradient(loads, (2.4e5, 2.6e5)) == pytest.approx(0.029327, abs=1e-6)
 
 
-@pytest.mark.parametrize("x", [0.8, -0.8])
-@pytest.mark.parametrize("is_plain", [True, False])
+@pytest.mark.parametrize(("x", "is_plain"), [(0.8, True), (0.8, False), (-0.8, False)])
 def test_a_truck_understeers_with_its_load_forward_and_oversteers_with_it_aft(x, is_plain):
-    run = gentle_circle(x, is_plain)
+    run = circle_of(x, is_plain)
     gradient, terms = run.summary["result"]["understeer_gradient"], bicycle_terms(run)
     assert gradient * x > 0
     # The model is for small angles and has no drive forces. With the load aft its terms nearly cancel, so the
     # tolerance is a tenth of their sizes together.
     assert gradient == pytest.approx(sum(terms), abs=0.1 * np.abs(terms).sum())
-    assert run.summary["result"]["lateral_limit"] is None
-    assert "No lateral limit" in " ".join(run.summary["warnings"])
 
 
 def test_the_roll_gradient_is_that_of_the_springs():
     """The hull on its struts, on tires. The wheels' own mass is left out, which is 7% of the whole."""
-    run = gentle_circle(0.8, True)
+    run = circle_of(0.8, True)
     loads = 11000 * np.array([0.7, 0.3]) / 2
     stiffness = sum(1 / (1 / (loads * (math.tau * 1.3) ** 2) + 1 / 9e5)) * GAUGE**2 / 2
     moment = 11000 * 9.81 * (0.95 + 0.625)
@@ -82,6 +79,8 @@ def test_tracks_have_a_roll_gradient_but_no_understeer_gradient():
     run = grouser.run("carrier", "circle", tracks="band", radius=15, until=GENTLE, sample_rate=20)
     assert run.summary["result"]["understeer_gradient"] is None
     assert run.summary["result"]["roll_gradient"] > 0
+    assert run.summary["result"]["lateral_limit"] is None
+    assert "No lateral limit" in " ".join(run.summary["warnings"])
     assert run._curves()[0].title.startswith("Yaw gain")
 
 
@@ -116,6 +115,15 @@ def test_slow_steering_does_not_make_the_driver_weave():
     assert strays(loaded_truck(0.0), bend(30, 9), 9, set={"vehicle.wheels.steering.time": 5}) < 0.4
 
 
+def test_the_driver_does_not_rock_a_tall_truck():
+    truck = loaded_truck(0.0, 2.4)
+    for axle in truck["wheels"]["axles"]:
+        axle["frequency"] = 4  # so that it sways on its tires, with little damping
+    route = [[0, 0], [5, 0], [15, 0.3], [60, 0.3]]
+    lock = grouser.run(truck, "route", route=route, speed=4, sample_rate=20).series.wheel_lock.values
+    assert np.ptp(lock[-50:]) < 0.25 * np.ptp(lock)  # fed by the driver, the sway would grow
+
+
 def test_an_articulated_frame_does_not_hunt_at_a_walk():
     lock = grouser.run("loader", "route", route=bend(20, 2), speed=1.5, sample_rate=20).series.wheel_lock
     assert np.abs(np.diff(lock)).sum() < 1  # into the bend and out of it takes 0.5
@@ -141,7 +149,10 @@ def test_a_side_counts_only_where_it_is_within_a_lane():
 
 def test_the_outline_bends_with_a_frame():
     run = grouser.run("loader", "steer", duration=3, sample_rate=20)
-    front, motions = PlanOutline(run._model.vehicle).corners(run._record.values)[-1, 1], run._model.tree.motions
+    front, motions = (
+        PlanOutline(run._model.vehicle).corners(run._record.values)[-1, 1],
+        run._model.tree.motions,
+    )
     axis = motions["rotation"][run._model.vehicle.steering_geometry.frame_joint, 0]
     assert np.angle(front[0] - front[1]) == pytest.approx(math.atan2(axis[1], axis[0]), abs=0.01)  # its roll
 

@@ -86,7 +86,7 @@ def anticipate(
 ) -> tuple[float, float]:
     """Give the curvature to steer for, and the share from 0 to 1 that it should have beside pure pursuit.
 
-    `course` is the direction, in rad, in which the place under the centre of gravity moves.
+    `course` is the direction, in rad, in which the hull moves.
     """
     preview = max(preview_time * speed, least_preview)
     spread = max(plan.easing * speed, _LEAST_SPREAD * least_preview)

@@ -16,13 +16,17 @@ from grouser.numerics.compiling import inline, kernel
 from grouser.numerics.curves import Knot, held, knot_before
 from grouser.numerics.structs import Constants, Number, Rows, State
 from grouser.numerics.values import Mat, Vec
-from grouser.numerics.vectors import clamp, cross, dot
+from grouser.numerics.vectors import clamp, cross, dot, norm
 
 MEMORY_PERIOD = 0.005  # s between the sightings that it remembers over its delay
 _FEELING_TIME = 0.05  # s
 _CRAWL = 0.3  # m/s, below which the rate of turn says little of the curvature
 _MOST_FEEDBACK = 2.5  # of the curvature that is still lacking
 _MOST_TRIM = 0.15  # of the preview distance
+_MOST_LOWERING, _LOWERING_FALL = (
+    0.75,
+    1.15,
+)  # of the height of the centre of gravity; and for its Froude number
 _TIGHTEST = 1.0  # the speed difference, over twice the speed, at which the inner track stands
 
 
@@ -182,8 +186,10 @@ def _steering(driver: PreviewDriver, place: Vec, speed: float, preview: float) -
 def _anticipating(driver: PreviewDriver, pursuing: float, elapsed: float) -> float:
     """Give the lock that anticipates the line's bends. Near a sharp corner or far from the line it is `pursuing`."""
     sight, hull = driver.sight, driver.motions[0]
-    # The course is taken at the ground. That of the centre of gravity holds the hull's sway, which would feed itself.
-    velocity = driver.to_level @ (hull.velocity - cross(hull.spin, hull.rotation.z * driver.height))
+    # At low speed a tall hull's sway is much of its course, and would feed itself, so the course is taken lower down.
+    froude = norm(hull.velocity) / math.sqrt(driver.anticipation.gravity * driver.height)
+    lower = driver.height * _MOST_LOWERING / max(1.0, _LOWERING_FALL * froude)
+    velocity = driver.to_level @ (hull.velocity - cross(hull.spin, hull.rotation.z * lower))
     cosine, sine = math.cos(sight.heading), math.sin(sight.heading)
     forward, aside = velocity.x * cosine + velocity.y * sine, velocity.y * cosine - velocity.x * sine
     curvature, share = anticipate(

@@ -17,7 +17,10 @@ _NEARLY_LIFTED = 0.25  # a wheel that spins with less than this share does so be
 _STRAYED = 0.5  # of the gauge, beyond which it has left the circle
 _WATCHED = 16  # spans over which it must gain speed ...
 _LEAST_GAIN = 0.2  # ... by this share of what it was told to gain
-_LAGGING = 0.97  # of the speed asked for; a drive that turns more slowly has no more to give
+_SPINNING, _SPINNING_ON_SOIL = (
+    1.05,
+    1.3,
+)  # the drive's speed over the hull's, from which it lacks grip and not power
 
 
 def exceeds_rating(model: Model, power: float) -> bool:
@@ -91,12 +94,13 @@ class LimitWatch:
                     "Even slowly the vehicle could not turn as tightly as this; give a greater radius."
                 )
             return SLIDE
-        if exceeds_rating(model, (self._history[-1][2] - self._history[-2][2]) / (model.time - self._time)):
-            return POWER
+        power = (self._history[-1][2] - self._history[-2][2]) / (model.time - self._time)
         told, gained, _ = np.subtract(self._history[-1], self._history[0])
-        if len(self._history) <= _WATCHED or gained >= _LEAST_GAIN * told:
+        is_stalled = len(self._history) > _WATCHED and gained < _LEAST_GAIN * told
+        if not (is_stalled or exceeds_rating(model, power)):
             return None
-        if np.mean(model.running_gear.side_speeds(values)) < _LAGGING * asked:
+        driven = np.mean(model.running_gear.side_speeds(values))
+        if driven < (_SPINNING_ON_SOIL if model.ground.soil else _SPINNING) * speed:
             return POWER
         if model.vehicle.wheels and model.vehicle.steering != "skid":
             self.remarks.append(
