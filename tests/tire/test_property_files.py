@@ -128,7 +128,7 @@ def test_any_units_give_the_same_tire(tmp_path, length, metre, force, newton, ti
 
 def test_a_file_may_be_saved_and_typed_in_many_ways(tmp_path):
     text = "[MAKER]\nWIDTH = 335\nNOTE = 'costs 5$'\nfree words\n" + EXAMPLE.read_text()
-    text = text.replace("PDX1 = 0.9 ", "\tpdx1=9.0D-001 ! x").replace("'", '"') + "PDX3 =\n"
+    text = text.replace("PDX1 = 0.9 ", "\tpdx1=9.0D-001 ! x").replace("'", '"') + "PDX3 =\n------\n"
     (tmp_path / "T.TIR").write_bytes(text.replace("\n", "\r\n").encode("utf-16"))
     fit = read_fit(tmp_path / "T.TIR")
     assert (fit.forces(2e4, 0.1, 0.1), fit.width) == (read_fit(EXAMPLE).forces(2e4, 0.1, 0.1), 0.335)
@@ -184,6 +184,7 @@ def test_keys_that_contradict_a_file_are_refused(keys, words):
         ("", {}, ("--load", "50 kN"), "above FZMAX = 45 kN"),
         ("", {}, ("--slip-angle", "-40 deg"), "below ALPMIN"),
         ("PDYI = 0.8", {}, (), "no equation here uses PDYI"),
+        ("", {"PROPERTY_FILE_FORMAT": "'OWN'"}, (), "PROPERTY_FILE_FORMAT = 'OWN'"),
         ("", {"QDZ1": None}, (), "QDZ1 is missing"),
         ("", {"PKY1": 12}, (), "not those of ISO 8855"),
         ("", {"PDY2": -0.6}, ("--load", 44e3), "PDY1 and PDY2 .* make sense only up to 38"),

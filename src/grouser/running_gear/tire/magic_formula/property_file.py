@@ -68,9 +68,11 @@ class PropertyFile:
                     self.entries.setdefault(assignment[1].upper(), []).append(
                         Entry(section.name, number, value)
                     )
-            elif line and section.name.endswith(("_COEFFICIENTS", "_RANGE", "UNITS")):
+            elif not any(map(str.isalnum, line)):  # empty, or a rule between sections
+                continue
+            elif section.name.endswith(("_COEFFICIENTS", "_RANGE", "UNITS")):
                 raise InputError(f"{path}, line {number}: {shown(line)} sets no key; write KEY = value")
-            elif line:
+            else:
                 section.rows.append(Entry(section.name, number, line))
         if len(self.sections) == 1 or not self.entries:
             raise InputError(
@@ -144,8 +146,11 @@ class PropertyFile:
         entry = self._entry(kind, in_units=True)
         if entry is None:
             return None
+        name = (
+            entry.text if "/" in entry.text else entry.text.lower()
+        )  # a name may be in capitals, unlike N/mm2
         try:
-            return unit_factor(_USUAL_NAMES.get(entry.text.lower(), entry.text.lower()), _SI[kind])
+            return unit_factor(_USUAL_NAMES.get(name, name), _SI[kind])
         except Refusal as refusal:
             raise InputError(
                 f"{self.path}, line {entry.line}: {kind} = {shown(entry.text)}: {refusal}"

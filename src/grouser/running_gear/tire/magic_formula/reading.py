@@ -11,7 +11,7 @@ import numpy as np
 
 from grouser.files import limits
 from grouser.files.cautions import warn
-from grouser.files.errors import Refusal
+from grouser.files.errors import Refusal, shown
 from grouser.files.text import decoded, read_bytes
 from grouser.numerics.structs import Array
 from grouser.running_gear.tire.magic_formula import fit
@@ -34,6 +34,16 @@ _OPEN_FORMATS = (
     "MF61",
     "MF_62",
 )
+_OTHER_MODELS = (
+    "PAC89",
+    "PAC94",
+    "TIME",
+    "MC",
+    "FIALA",
+    "UATIRE",
+    "FTIRE",
+    "5.2.1",
+)  # parts of their formats
 _NEEDED = ("PCX1", "PDX1", "PKX1", "PCY1", "PDY1", "PKY1", "PKY2")
 _EXPONENTS = ("pkx3", "qsy7", "qsy8")
 _LARGEST_COEFFICIENT = 1e7
@@ -150,7 +160,8 @@ class _Reader:
     def _version(self) -> str:
         file, known = self._file, "Grouser reads PAC2002 and the Magic Formula 5.2 and 6.1"
         kind, number = file.word("PROPERTY_FILE_FORMAT"), file.number("FITTYP", math.nan)
-        if kind not in (*_FORMATS, *_OPEN_FORMATS):
+        is_known = kind in (*_FORMATS, *_OPEN_FORMATS)
+        if not is_known and (math.isnan(number) or any(model in kind for model in _OTHER_MODELS)):
             raise file.error(
                 "PROPERTY_FILE_FORMAT", f"this model is not known; {known}, so export it as one of those"
             )
@@ -159,6 +170,10 @@ class _Reader:
         if number not in _VERSIONS:
             problem = "this is missing" if math.isnan(number) else "this version is not known"
             raise file.error("FITTYP", f"{problem}; {known}, whose FITTYP is 5, 6, 21 or 61")
+        if not is_known:
+            self._caution(
+                f"PROPERTY_FILE_FORMAT = {shown(kind)} is not known, so FITTYP alone chose the equations."
+            )
         if number == 62:
             self._caution("FITTYP = 62 is read as 6.1, without the terms that 6.2 adds to the tire's spring.")
         if (mode := abs(file.number("USE_MODE", 4.0))) % 10 < 4:
