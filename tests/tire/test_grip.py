@@ -42,9 +42,10 @@ def test_the_keys_hold_at_the_rated_load_and_all_falls_beyond_it(bench):
 
 
 def test_a_locked_wheel_grips_less_and_straight_against_its_sliding(bench):
-    fx, fy, mz = bench.steady(RATED, slip=-1, angle=0.3)
+    fx, fy, mz = bench.steady(RATED, slip=-1, angle=0.3, speed=20)
     assert 0.8 < math.hypot(fx, fy) / (0.8 * RATED) < 0.83
     assert (fy / fx, mz) == approx((math.tan(0.3), 0))
+    assert 0.99 < -bench.steady(RATED, slip=-1, speed=0.5)[0] / (0.8 * RATED) < 1
 
 
 def test_the_trail_lies_behind_a_wheel_that_rolls_backwards_too(bench):

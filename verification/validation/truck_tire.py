@@ -36,13 +36,13 @@ def _tires(psi: int) -> tuple[TireFit, TireDesign, float]:
 
 def _built_in(psi: int, effects: Effects, load: float, slip: float, is_along: bool) -> tuple[float, float]:
     """Give the force over the load and the trail in m, for braking at a slip or for drifting at an angle's sine."""
-    _, design, friction = _tires(psi)
+    fit, design, friction = _tires(psi)
     slopes, fields = design.road_grip(load, effects), design.tread_fields(effects)
     scaled = slip * (slopes.slip_stiffness if is_along else slopes.cornering_stiffness) / (friction * load)
     if not effects.tire_grip:
         return friction * brush_share(scaled), 0.0
     grips = grip.grip_shares(load / fields["rated_load"] - 1, fields["side_grip"], fields["sliding_grip"])
-    limit, used, trail = grip.steady_grip(scaled, float(is_along), grips)
+    limit, used, trail = grip.steady_grip(scaled, float(is_along), grips, slip * fit.formula.test_speed)
     return friction * limit * used, trail * slopes.trail
 
 
@@ -157,6 +157,7 @@ SUBJECT = Subject(
     - Both fits are of one tire, so the second tests only what a change of pressure does. The tire's own cornering
       stiffness over load rises as its pressure and load fall together, which the built-in one does not follow.
     - The fit rises more steeply than its first slope. The default slip stiffness is higher, to match it at 10% slip.
+    - All is at the rig's speed of 16.5 m/s. That friction falls less in slow sliding is an estimate.
     - Driving was not measured. The fits' camber thrust points away from the lean, so it is not compared.
     """,
     list(FILES.values()),

@@ -20,7 +20,7 @@ from grouser.scenario.soil_studies import Study
 _Angle = Annotated[float, quantity("rad", least=-math.pi / 2, most=math.pi / 2)]
 
 
-class _Point(Spec):
+class _TirePoint(Spec):
     load: Annotated[float, quantity("N", above=0, most=1e8)] | None = None
     slip: Annotated[float, quantity("", least=-100, most=100)] = 0.0
     slip_angle: _Angle = 0.0
@@ -40,7 +40,7 @@ def show_tire(path: Path, options: Mapping[str, str | None], has_plots: bool) ->
         for key in given.keys() & {"slip_angle", "camber"}:
             with source.blamed(key):
                 given[key] += "" if split_quantity(given[key], "rad")[1] else " rad"
-        point = validate(_Point, given, Reading(source))
+        point = validate(_TirePoint, given, Reading(source))
         fit = read_fit(path, point.pressure)
     if fit.spring is None:
         warnings.append(
@@ -61,7 +61,7 @@ def show_tire(path: Path, options: Mapping[str, str | None], has_plots: bool) ->
     return Study(fit.name, data, _rows(fit), figures, warnings, plots, list(fit.notes))
 
 
-def _figures(fit: TireFit, load: float, point: _Point) -> Figures:
+def _figures(fit: TireFit, load: float, point: _TirePoint) -> Figures:
     forces, grip = (
         fit.forces(load, point.slip, point.slip_angle, point.camber, point.friction),
         fit.road_grip(load),

@@ -19,6 +19,7 @@ ALONG_FALL, ACROSS_FALL, SLIDING_FALL = 0.05, 0.14, 0.1
 _TRAIL = 0.2  # half lengths of the undeflected tire's chord on the ground
 _PEAK_SLIP = 1.5  # where the force along the wheel is greatest, if the first slope would reach it at 1
 _HALF_FALLEN = 1.5  # the further slip at which friction has fallen halfway to that of sliding
+_FAST_SLIDING = 4.0  # m/s, at which rubber shows half of that fall; estimated
 
 
 @dataclass(frozen=True)
@@ -56,18 +57,19 @@ def grip_shares(excess: float, side_grip: float, sliding_grip: float) -> Vec:
 
 
 @inline
-def steady_grip(slip: float, along: float, grips: Vec) -> tuple[float, float, float]:
+def steady_grip(slip: float, along: float, grips: Vec, sliding_speed: float) -> tuple[float, float, float]:
     """Give the friction over the ground's, the share of it that is used, and the share of the trail that is left.
 
     At a `slip` of 1 the first slope would reach the ground's friction. `along` is the square of the cosine of the
-    slip's angle to the wheel, and `grips` are those of `grip_shares`.
+    slip's angle to the wheel, and `grips` are those of `grip_shares`. The tread slides at `sliding_speed` in m/s.
     """
     peak = elliptic_peak(along, grips.x, grips.y)
     slip /= peak
     sharp = min(slip / _PEAK_SLIP, 1.0)
     beyond = max(slip - along * _PEAK_SLIP - (1.0 - along) * 3.0, 0.0)  # the brush model has its peak at 3
     used = along * sharp * (1.5 - 0.5 * sharp * sharp) + (1.0 - along) * brush_share(slip)
-    friction = peak - max(peak - grips.z, 0.0) * beyond / (beyond + _HALF_FALLEN)
+    fallen = beyond / (beyond + _HALF_FALLEN) * sliding_speed**4 / (sliding_speed**4 + _FAST_SLIDING**4)
+    friction = peak - max(peak - grips.z, 0.0) * fallen
     sliding = clamp(slip / 3.0, 0.0, 1.0)  # the share of the contact's length that slides
     return friction, used, (1.0 - sliding) ** 3 / (1.0 - sliding + sliding * sliding / 3.0)
 

@@ -161,7 +161,7 @@ class TireSpec(Spec):
     camber_stiffness: Annotated[float, quantity("", least=0, most=5)] = 0.6
     # the peak friction across the wheel, over that along it
     side_grip: Annotated[float, quantity("", least=0.3, most=1.5)] = 0.8
-    # the friction towards which it falls as the tire slides, over the peak along the wheel
+    # the friction towards which it falls as the tire slides fast, over the peak along the wheel
     sliding_grip: Annotated[float, quantity("", least=0.3, most=1)] = 0.8
     relaxation_length: Size | None = None  # over which those forces build up; default: half the radius
 

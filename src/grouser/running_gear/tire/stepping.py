@@ -178,7 +178,7 @@ def _shear_brush(tire: Tire, load: float, strength: float, step: float) -> None:
         # A tire that stands holds with the ground's friction, whichever way it is pulled.
         moving, grips = moving_share(speed), grip_shares(excess, tire.side_grip, tire.sliding_grip)
         grips = grips * moving + Vec(1.0, 1.0, 1.0) * (1.0 - moving)
-        limit, used, trail = steady_grip(slip, (scaled.x / rate) ** 2, grips)
+        limit, used, trail = steady_grip(slip, (scaled.x / rate) ** 2, grips, norm(state.sliding))
         trail *= trail_of(tire.radius, state.road_deflection) * math.copysign(moving_share(abs(rim)), rim)
     else:
         used = shear_share(slip, state.shear_curvature) if state.is_on_soil else brush_share(slip)

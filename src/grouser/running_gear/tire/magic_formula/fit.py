@@ -8,8 +8,13 @@ import numpy as np
 
 from grouser.numerics.structs import Array
 from grouser.running_gear.tire.grip import RoadGrip
-from grouser.running_gear.tire.magic_formula.formula import Forces, Rolling, rolling_lever, steady_forces
-from grouser.running_gear.tire.magic_formula.tables import Formula
+from grouser.running_gear.tire.magic_formula.formula import (
+    Forces,
+    OperatingPoint,
+    rolling_lever,
+    steady_forces,
+)
+from grouser.running_gear.tire.magic_formula.tables import MagicFormula
 
 ROAD_FRICTION = (
     0.8  # of the ground on which a file's forces hold as they are: a dry road, and the default ground
@@ -42,7 +47,7 @@ class Relaxation(NamedTuple):
 class TireFit:
     name: str  # of the file
     version: str
-    formula: Formula  # as plain numbers, which Python can read
+    formula: MagicFormula  # as plain numbers, which Python can read
     width: float | None  # m
     spring: Array | None  # (n, 2) of m and N
     damping: float | None  # N s/m
@@ -64,7 +69,7 @@ class TireFit:
         friction: float = ROAD_FRICTION,
     ) -> Forces:
         """Give the forces of steady rolling, in the file's own axes. The load is in N and angles are in rad."""
-        at = Rolling(load, slip, math.tan(angle), math.sin(camber), friction / ROAD_FRICTION, 1.0)
+        at = OperatingPoint(load, slip, math.tan(angle), math.sin(camber), friction / ROAD_FRICTION, 1.0)
         return steady_forces(self.formula, at)
 
     def road_grip(self, load: float) -> RoadGrip:

@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 from grouser.numerics.compiling import inline, routine
 from grouser.numerics.vectors import TINY, clamp
-from grouser.running_gear.tire.magic_formula.tables import Formula
+from grouser.running_gear.tire.magic_formula.tables import MagicFormula
 
 _LEAST_FACTOR = 0.1  # to which camber may lower a friction or a stiffness
 _STEEPEST = 1.5  # rad, short of a tangent's pole
 
 
-class Rolling(NamedTuple):
+class OperatingPoint(NamedTuple):
     """The conditions in which a tire rolls forward."""
 
     load: float  # N
@@ -47,12 +47,12 @@ class Forces(NamedTuple):
 
 
 @routine
-def steady_forces(formula: Formula, given: Rolling) -> Forces:
+def steady_forces(formula: MagicFormula, given: OperatingPoint) -> Forces:
     load, camber = (
         min(given.load, formula.most_load),
         clamp(given.camber, -formula.most_camber, formula.most_camber),
     )
-    at = Rolling(load, given.slip, given.drift, camber, given.friction, given.shifts)
+    at = OperatingPoint(load, given.slip, given.drift, camber, given.friction, given.shifts)
     along, across = pure_along(formula, at), pure_across(formula, at, camber)
     if formula.has_ellipse:
         fx, weight, induced = _by_ellipse(at, along, across)
@@ -86,12 +86,12 @@ def _over(value: float, divisor: float) -> float:
 
 
 @inline
-def _excess(formula: Formula, at: Rolling) -> float:
+def _excess(formula: MagicFormula, at: OperatingPoint) -> float:
     return at.load / formula.scaled_load - 1.0
 
 
 @routine
-def pure_along(formula: Formula, at: Rolling) -> Curve:
+def pure_along(formula: MagicFormula, at: OperatingPoint) -> Curve:
     c, dfz, dpi = formula.coefficients, _excess(formula, at), formula.pressure_change
     grip, shape = c.lmux * at.friction, c.pcx1 * c.lcx
     peak = at.load * (c.pdx1 + c.pdx2 * dfz) * (1.0 + dpi * (c.ppx3 + c.ppx4 * dpi)) * grip
@@ -107,7 +107,7 @@ def pure_along(formula: Formula, at: Rolling) -> Curve:
 
 
 @routine
-def pure_across(formula: Formula, at: Rolling, camber: float) -> Curve:
+def pure_across(formula: MagicFormula, at: OperatingPoint, camber: float) -> Curve:
     c, dfz, dpi = formula.coefficients, _excess(formula, at), formula.pressure_change
     gamma, grip, shape = camber * c.lgay, c.lmuy * at.friction, c.pcy1 * c.lcy
     peak = at.load * (c.pdy1 + c.pdy2 * dfz) * (1.0 + dpi * (c.ppy3 + c.ppy4 * dpi)) * grip
@@ -133,7 +133,7 @@ def pure_across(formula: Formula, at: Rolling, camber: float) -> Curve:
 
 
 @inline
-def _by_ellipse(at: Rolling, along: Curve, across: Curve) -> tuple[float, float, float]:
+def _by_ellipse(at: OperatingPoint, along: Curve, across: Curve) -> tuple[float, float, float]:
     """Give Fx, the weight of the pure side force, and the side force that slip along the wheel induces."""
     u, v = abs(at.slip + along.offset), abs(math.sin(math.atan(at.drift) + across.offset))
     used_along = _over(along.force - along.rise, across.peak)
@@ -146,7 +146,9 @@ def _by_ellipse(at: Rolling, along: Curve, across: Curve) -> tuple[float, float,
 
 
 @inline
-def _by_weights(formula: Formula, at: Rolling, along: Curve, across: Curve) -> tuple[float, float, float]:
+def _by_weights(
+    formula: MagicFormula, at: OperatingPoint, along: Curve, across: Curve
+) -> tuple[float, float, float]:
     """Give the same as `_by_ellipse`, from the file's R coefficients."""
     c, dfz, square = formula.coefficients, _excess(formula, at), at.camber * at.camber
     slope = (c.rbx1 + c.rbx3 * square) * _cosine_of_atan(c.rbx2 * at.slip) * c.lxal
@@ -165,7 +167,9 @@ def _weight(slope: float, shape: float, curvature: float, shift: float, other_sl
 
 
 @inline
-def _aligning(formula: Formula, at: Rolling, along: Curve, across: Curve, trailing: float) -> float:
+def _aligning(
+    formula: MagicFormula, at: OperatingPoint, along: Curve, across: Curve, trailing: float
+) -> float:
     """Give the moment of the side force `trailing` on the pneumatic trail, and the residual moment."""
     c, dfz, dpi = formula.coefficients, _excess(formula, at), formula.pressure_change
     gamma, grip = at.camber * c.lgaz, c.lmuy * at.friction
@@ -200,14 +204,14 @@ def _combined(angle: float, other: float) -> float:
 
 
 @inline
-def _lever_of_fx(formula: Formula, at: Rolling, fy: float) -> float:
+def _lever_of_fx(formula: MagicFormula, at: OperatingPoint, fy: float) -> float:
     c = formula.coefficients
     of_camber = (c.ssz3 + c.ssz4 * _excess(formula, at)) * at.camber
     return formula.radius * (c.ssz1 + c.ssz2 * fy / formula.nominal_load + of_camber) * c.ls
 
 
 @inline
-def _overturning(formula: Formula, at: Rolling, fy: float) -> float:
+def _overturning(formula: MagicFormula, at: OperatingPoint, fy: float) -> float:
     c, gamma = formula.coefficients, at.camber
     load, side = at.load / formula.nominal_load, fy / formula.nominal_load
     lever = c.qsx1 * c.lvmx - c.qsx2 * gamma * (1.0 + c.ppmx1 * formula.pressure_change) + c.qsx3 * side
@@ -220,7 +224,7 @@ def _overturning(formula: Formula, at: Rolling, fy: float) -> float:
 
 
 @inline
-def rolling_lever(formula: Formula, load: float, fx: float, camber: float, speed: float) -> float:
+def rolling_lever(formula: MagicFormula, load: float, fx: float, camber: float, speed: float) -> float:
     """Give the moment of rolling resistance over the load, in m."""
     c, share, pace = formula.coefficients, load / formula.nominal_load, abs(speed) / formula.test_speed
     lever = c.qsy1 + c.qsy2 * fx / formula.nominal_load + c.qsy3 * pace + c.qsy4 * pace**4

@@ -44,7 +44,7 @@ class PackedFit:
         bounds = [{"quantity": end.quantity, "sign": end.sign, "value": _watched(end)} for end in fit.limits]
         table = Table(
             tables.MagicTire,
-            formula=Table(tables.Formula, **formula),
+            formula=Table(tables.MagicFormula, **formula),
             side=side * fit.side or 1,
             angle_sign=fit.angle_sign,
             road_friction=ROAD_FRICTION,
@@ -52,7 +52,7 @@ class PackedFit:
             has_rolling_resistance=int(has_rolling_resistance),
             carcass_along=pack_curve(carcass[:, [0, 1]]),
             carcass_across=pack_curve(carcass[:, [0, 2]]),
-            bounds=Table.of(tables.Bound, bounds),
+            bounds=Table.of(tables.RangeEnd, bounds),
             excursions=self._excursions,
             state=self._state,
         )

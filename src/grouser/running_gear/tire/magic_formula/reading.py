@@ -16,9 +16,9 @@ from grouser.files.text import decoded, read_bytes
 from grouser.numerics.structs import Array
 from grouser.running_gear.tire.magic_formula import fit
 from grouser.running_gear.tire.magic_formula.fit import Limit, Relaxation, TireFit
-from grouser.running_gear.tire.magic_formula.formula import Rolling, pure_across, pure_along
+from grouser.running_gear.tire.magic_formula.formula import OperatingPoint, pure_across, pure_along
 from grouser.running_gear.tire.magic_formula.property_file import PropertyFile
-from grouser.running_gear.tire.magic_formula.tables import Coefficients, Formula
+from grouser.running_gear.tire.magic_formula.tables import Coefficients, MagicFormula
 
 _VERSIONS = {5: "5.2", 6: "5.2", 21: "5.2", 52: "5.2", 61: "6.1", 62: "6.1"}  # by FITTYP
 _FORMATS = ("PAC2002", "MF_05", "MF_52", "MF52")  # that mean 5.2 by themselves
@@ -112,7 +112,7 @@ class _Reader:
             test_speed=max(abs(file.number("LONGVL", unit=speed)) or _USUAL_SPEED, 0.01),
             most_camber=math.sin(min(max([_MOST_CAMBER, *cambers]), 1.0)),
         )
-        formula = typing.cast(Formula, fields)
+        formula = typing.cast(MagicFormula, fields)
         angle_sign = self._check_signs(formula)
         most_stated = min((limit.value for limit in stated if limit.key == "FZMAX"), default=math.inf)
         soundest = _soundest_load(formula, _MOST_EXTRAPOLATED * most_stated)
@@ -219,9 +219,9 @@ class _Reader:
             )
         return SimpleNamespace(**values)
 
-    def _check_signs(self, formula: Formula) -> int:
+    def _check_signs(self, formula: MagicFormula) -> int:
         """Refuse a tire that no wheel could run on, and give the sign of its slip angle against that of ISO 8855."""
-        at = Rolling(formula.scaled_load, 0.0, 0.0, 0.0, 1.0, 1.0)
+        at = OperatingPoint(formula.scaled_load, 0.0, 0.0, 0.0, 1.0, 1.0)
         along, across = pure_along(formula, at), pure_across(formula, at, 0.0)
         for key, what, value, least, most in (
             ("PDX1", "friction", abs(along.peak), 0.01, 5),
@@ -281,7 +281,7 @@ class _Reader:
                 )
         return pressure / nominal - 1
 
-    def _spring(self, formula: Formula) -> Array | None:
+    def _spring(self, formula: MagicFormula) -> Array | None:
         file, radius, nominal = self._file, formula.radius, formula.nominal_load
         rate, key = file.force / file.length, "[DEFLECTION_LOAD_CURVE]"
         spring = file.load_curve(key.strip("[]"))
@@ -317,7 +317,7 @@ class _Reader:
         knots = np.unique(np.round(np.concatenate([spring[:, 0], bottom[:, 0]]), 9))
         return np.column_stack([knots, _extended(spring, knots) + _extended(bottom, knots)])
 
-    def _radius_terms(self, formula: Formula, spring: Array | None) -> tuple[float, float, float, float]:
+    def _radius_terms(self, formula: MagicFormula, spring: Array | None) -> tuple[float, float, float, float]:
         file, free = self._file, formula.radius * (self._number("Q_RE0") or 1.0)
         stiffness = file.number("VERTICAL_STIFFNESS", unit=file.force / file.length)
         stiffness *= max(1 + self._number("PFZ1") * formula.pressure_change, 0.05)
@@ -334,7 +334,7 @@ class _Reader:
                 )
         return free, file.number("BREFF"), give * file.number("DREFF"), give * file.number("FREFF")
 
-    def _relaxation(self, formula: Formula) -> Relaxation:
+    def _relaxation(self, formula: MagicFormula) -> Relaxation:
         number, rate = self._file.number, self._file.force / self._file.length
 
         def carcass(key: str, stem: str) -> tuple[float, float, float]:
@@ -361,14 +361,14 @@ def _extended(curve: Array, x: Array) -> Array:
     return np.asarray(np.interp(x, *curve.T) + np.maximum(x - curve[-1, 0], 0) * rise / run)
 
 
-def _soundest_load(formula: Formula, most: float) -> Limit:
+def _soundest_load(formula: MagicFormula, most: float) -> Limit:
     """Find the load up to which the fit keeps a fair part of its frictions and stiffnesses.
 
     They are polynomials in the load, so many a file loses them, or turns their signs, even within its stated range.
     """
 
     def measures(load: float) -> Array:
-        at = Rolling(load, 0.0, 0.0, 0.0, 1.0, 1.0)
+        at = OperatingPoint(load, 0.0, 0.0, 0.0, 1.0, 1.0)
         try:
             along, across = pure_along(formula, at), pure_across(formula, at, 0.0)
         except OverflowError:

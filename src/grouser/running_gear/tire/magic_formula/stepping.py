@@ -11,7 +11,7 @@ from grouser.numerics.curves import held
 from grouser.numerics.values import Vec
 from grouser.numerics.vectors import TINY, ZERO, clamp, norm, times
 from grouser.running_gear.tire.grip import elliptic_peak
-from grouser.running_gear.tire.magic_formula.formula import Rolling, rolling_lever, steady_forces
+from grouser.running_gear.tire.magic_formula.formula import OperatingPoint, rolling_lever, steady_forces
 from grouser.running_gear.tire.magic_formula.tables import MagicTire
 from grouser.running_gear.tire.tables import Tire
 from grouser.running_gear.tire.tread import DAMPER_TIME, Shearing, advance_tread, approach, moving_share
@@ -30,7 +30,7 @@ def shear_by_formula(tire: Tire, magic: MagicTire, load: float, step: float) -> 
     # A tire that rolls backwards is one that has been turned round, and one on the other side is its mirror image.
     forward = math.copysign(1.0, state.travel.x)
     left, base = forward * magic.side, max(speed, sliding_speed / _MOST_SLIP) + TINY
-    at = Rolling(
+    at = OperatingPoint(
         load,
         -forward * sliding.x / base,
         left * magic.angle_sign * sliding.y / base,
@@ -89,7 +89,7 @@ def _peak_towards(direction: Vec, peaks: Vec) -> float:
 
 
 @inline
-def _watch_bounds(magic: MagicTire, at: Rolling, is_moving: bool, step: float) -> None:
+def _watch_bounds(magic: MagicTire, at: OperatingPoint, is_moving: bool, step: float) -> None:
     """Note how long and how far the tire is beyond what was fitted. At rest it has no slip to speak of."""
     values = (at.load, at.slip, at.drift, at.camber)
     magic.state.time += step

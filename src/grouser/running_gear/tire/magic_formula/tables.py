@@ -166,7 +166,7 @@ class Coefficients(Constants):
     qsy8: float
 
 
-class Formula(Constants):
+class MagicFormula(Constants):
     coefficients: Coefficients
     is_61: int  # 1 for the equations of version 6.1, and 0 for those of 5.2 and PAC2002
     has_ellipse: int  # 1 if the friction ellipse combines the slips, and 0 if the R coefficients do
@@ -179,7 +179,7 @@ class Formula(Constants):
     most_camber: float  # the sine of the camber beyond which they stay as they are
 
 
-class Bound(Constants):
+class RangeEnd(Constants):
     """One end of a range in which the file was fitted."""
 
     quantity: int  # which of the load, the slip, the slip angle's tangent and the camber's sine
@@ -200,7 +200,7 @@ class MagicState(State, name="magic_formula"):
 
 
 class MagicTire(Constants):
-    formula: Formula
+    formula: MagicFormula
     side: float  # -1 if the file's tire is mirrored, else 1
     angle_sign: float  # -1 if the file's side force has the sign of its slip angle, else 1
     road_friction: float  # of the ground on which the file's forces hold
@@ -208,6 +208,6 @@ class MagicTire(Constants):
     has_rolling_resistance: int  # 1 if the file's holds
     carcass_along: Rows[Knot]  # N/m against the load
     carcass_across: Rows[Knot]
-    bounds: Rows[Bound]
+    bounds: Rows[RangeEnd]
     excursions: Rows[Excursion]
     state: MagicState
