@@ -56,7 +56,7 @@ def test_the_trail_lies_behind_a_wheel_that_rolls_backwards_too(bench):
 def test_no_slip_makes_the_ground_drive_the_tread(bench):
     for load, slip, angle in np.random.default_rng(1).uniform([1e3, -1, -1.5], [9e4, 2, 1.5], (30, 3)):
         fx, fy, _ = bench.steady(load, slip, angle)
-        assert fx * slip - fy * math.tan(angle) > 0 and math.hypot(fx, fy) < 0.8 * 1.06 * load
+        assert fx * slip - fy * math.tan(angle) > 0 and math.hypot(fx, fy) < 0.8 * 1.000001 * load
 
 
 def test_a_truck_understeers_with_its_load_forward_and_oversteers_with_it_aft():

@@ -50,7 +50,7 @@ def trail_of(radius: float, deflection: float) -> float:
 def grip_shares(excess: float, side_grip: float, sliding_grip: float) -> Vec:
     """Give the friction over the ground's: at its peak along the wheel, at its peak across, and in sliding."""
     return Vec(
-        under_load(ALONG_FALL, excess),
+        min(under_load(ALONG_FALL, excess), 1.0),  # no tire pulls more than the ground's friction allows
         side_grip * under_load(ACROSS_FALL, excess),
         sliding_grip * under_load(SLIDING_FALL, excess),
     )
