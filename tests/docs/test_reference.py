@@ -38,6 +38,7 @@ def test_the_reference_is_current_and_complete():
     assert found["uncovered"] == [
         "MapOptions",
         "UserTrial",
+        "_FileKeys",  # two of a tire's keys, which are read ahead of the rest
         "_PlateSpec",
     ]  # options and parameters, not files
     for chapter, keys in found["keys"].items():

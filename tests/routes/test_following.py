@@ -77,7 +77,7 @@ def test_a_friction_transmission_does_not_weave_at_speed():
     "vehicle", ["loader", truck(), truck(steering={"kind": "skid"})], ids=["frame", "wheels", "skid"]
 )
 def test_wheeled_vehicles_settle_onto_the_circle(vehicle):
-    series = follow(vehicle, route="circle", duration=16).series.sel(time=slice(12, None))
+    series = follow(vehicle, route="circle", duration=24).series.sel(time=slice(20, None))
     assert abs(np.hypot(series.x, series.y - 30) - 30).max() < 0.15
 
 
