@@ -1,6 +1,7 @@
 """The band, against closed forms, conservation laws and links."""
 
 import math
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ import grouser
 from grouser.numerics.values import Vec
 from grouser.numerics.vectors import dot, norm
 from grouser.running_gear.band.path import outward, tangent
+from grouser.running_gear.band.unit import BandTrack
 
 ROUGH = {"roughness": {"iso_class": "D", "seed": 1}}
 
@@ -187,3 +189,28 @@ def test_check_draws_the_band(cli, tmp_path):
     found = cli("check", "carrier", "--set", "tracks=band", "--drawing", "band.svg", "--json").json
     assert found["left_track"]["band_length"] == approx(63 * 0.154)
     assert "left band" in (tmp_path / "band.svg").read_text()
+
+
+def test_a_mass_matrix_that_is_kept_while_joints_hardly_move_changes_no_result():
+    ends, renewals = [], []
+    for travel in (0.0, BandTrack.factor_travel):
+        with mock.patch.object(BandTrack, "factor_travel", travel):
+            road = {"roughness": {"iso_class": "B"}}
+            simulation = grouser.Simulation("carrier", tracks="band", ground=road, speed=5.0)
+        simulation.step(2.0, delta_v=0.3)
+        ends.append(simulation.step(6.0))
+        factors = next(t for t in simulation._model.compiled.state_tables() if t.name == "factors")
+        renewals.append(len({simulation.step(0.005) and factors.slots.tobytes() for _ in range(100)}))
+    assert renewals[0] == 100 and 10 < renewals[1] < 100
+    for name in ("yaw", "drive_work", "acceleration_z_rms", "thrust_left"):
+        assert ends[1][name] == pytest.approx(ends[0][name], rel=1e-3), (
+            name
+        )  # the limit set for this shortcut
+    assert abs(ends[1]["energy_imbalance"]) < 0.01 * ends[1]["drive_work"]
+
+
+def test_reading_a_band_more_often_does_not_renew_its_mass_matrix_sooner():
+    often, once = (grouser.Simulation("carrier", tracks="band", speed=3.0) for _ in range(2))
+    for _ in range(40):
+        end = often.step(0.025, speed=4.0, delta_v=0.5)
+    assert end["yaw"] == once.step(1.0, speed=4.0, delta_v=0.5)["yaw"]

@@ -179,7 +179,10 @@ class Model:
         run_steps(self.compiled, control, steps)
         self.ground.merge_ruts()
 
-    def refresh(self) -> None:
+    def refresh(self, is_moved: bool = True) -> None:
+        """Bring contacts, measures and energies up to date, and the mass matrix too if Python has moved anything."""
+        if is_moved:
+            self.clock["joint_travel"] = math.inf
         self._load_ground(0.0)
         refresh_model(self.compiled)
 
@@ -223,7 +226,7 @@ class Model:
             *slope_stages(self.ground, self.conditions, self.tree.motions, footprint_of(self.vehicle)),
             *(part.stage for part in self.equipment),
         ]
-        factor_interval = min(support.factor_interval for support in self.running_gear.supports)
+        factor_travel = min(support.factor_travel for support in self.running_gear.supports)
         carriers = sorted(self.vehicle.carriers - {0})
         drag_area = self.vehicle.spec.hull.drag_coefficient * self.vehicle.frontal_area
         return Table(
@@ -232,8 +235,8 @@ class Model:
             tree=self.tree.table,
             advance_tree=self.tree.advance,
             refresh_tree=refresh_tree,
-            refresh_tree_energies=refresh_tree_energies if factor_interval else None,
-            factor_interval=factor_interval * min(1.0, self.settings.step_scale),
+            refresh_tree_energies=refresh_tree_energies if factor_travel else None,
+            factor_travel=factor_travel * min(1.0, self.settings.step_scale),
             elements=self.elements.table,
             apply_elements=apply_elements,
             drive=self.drive.drive.named("drive"),

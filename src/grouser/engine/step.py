@@ -12,7 +12,7 @@ from grouser.numerics.curves import Knot, held
 from grouser.numerics.intrinsics import call, poke
 from grouser.numerics.structs import Constants, Fn, Rows, State, Struct
 from grouser.numerics.values import Mat, Vec
-from grouser.numerics.vectors import clamp, compose, cross, dot, into, norm
+from grouser.numerics.vectors import TINY, clamp, compose, cross, dot, into, norm
 
 _ON_ITS_SIDE = 0.98  # the sine of a roll of 79 degrees
 
@@ -23,7 +23,7 @@ class Clock(State, name="clock"):
     is_running: int  # 0 during the initialisation, when time stands still
     tick_steps: int  # between refreshes
     until_tick: int
-    since_factoring: float  # s since the mass matrix was renewed
+    joint_travel: float  # rad since the mass matrix was renewed, summed over the fastest joint of each tick
     is_overturned: int  # 1 + the body that has fallen over; 0 while none has
 
 
@@ -71,7 +71,7 @@ class CompiledModel(Constants):
     advance_tree: Fn[Tree, float]
     refresh_tree: Fn[Tree]
     refresh_tree_energies: Fn[Tree]  # absent if every tick renews the mass matrix
-    factor_interval: float  # s, after which a tick does so
+    factor_travel: float  # rad of `Clock.joint_travel`, after which a tick does so
     elements: Elements
     apply_elements: Fn[Elements, float, float]
     drive: Drive
@@ -137,7 +137,8 @@ def run_steps(compiled: CompiledModel, control: RunControl, count: int) -> None:
 
         clock.until_tick -= 1
         if clock.until_tick <= 0:
-            clock.since_factoring += clock.tick_steps * step
+            if compiled.factor_travel:
+                clock.joint_travel += _fastest_joint(compiled.tree) * clock.tick_steps * step
             _refresh(compiled, not control.reads_last_tick or count - done <= clock.tick_steps)
             if is_at_fault(compiled):
                 return
@@ -150,7 +151,6 @@ def run_steps(compiled: CompiledModel, control: RunControl, count: int) -> None:
 @kernel
 def refresh_model(compiled: CompiledModel) -> None:
     """Bring contacts, hull measures and energies up to date. This is needed after Python has moved anything."""
-    compiled.clock.since_factoring = compiled.factor_interval
     _refresh(compiled, True)
 
 
@@ -158,11 +158,11 @@ def refresh_model(compiled: CompiledModel) -> None:
 def _refresh(compiled: CompiledModel, with_gauges: bool) -> None:
     clock, tree = compiled.clock, compiled.tree
     clock.until_tick = clock.tick_steps
-    if clock.since_factoring < compiled.factor_interval - 1e-9:
+    if clock.joint_travel < compiled.factor_travel:
         call(compiled.refresh_tree_energies, tree)
     else:
         call(compiled.refresh_tree, tree)
-        clock.since_factoring = 0.0
+        clock.joint_travel = 0.0
     for stage in compiled.stages:
         if with_gauges or not stage.is_gauge:
             call(stage.refresh, stage.data, clock.tick_steps * clock.step)
@@ -183,6 +183,21 @@ def _refresh(compiled: CompiledModel, with_gauges: bool) -> None:
             tree.surroundings.has_fault = 1
     if not math.isfinite(tree.root.kinetic_energy):
         tree.surroundings.has_fault = 1
+
+
+@inline
+def _fastest_joint(tree: Tree) -> float:
+    """Give the highest rate in rad/s of the joints on which the mass matrix depends. A bare wheel's is not one."""
+    fastest = 0.0
+    for index in range(1, len(tree.bodies)):
+        body, rate = tree.bodies[index], abs(tree.motions[index].rate)
+        if body.is_sliding:  # Its travel counts as the angle that it spans from its parent's centre.
+            rate /= norm(body.joint_offset) + TINY
+        if not body.is_balanced:
+            fastest = max(fastest, rate)
+        if body.parent and tree.bodies[body.parent].is_balanced:
+            fastest = max(fastest, abs(tree.motions[body.parent].rate))
+    return fastest
 
 
 @inline

@@ -56,7 +56,7 @@ class Stepper:
 
     def refresh(self) -> None:
         """Bring the channels and the audit up to date between two ticks."""
-        self.model.refresh()
+        self.model.refresh(is_moved=False)
         self.audit.look(self.model.time)
 
     def find_stop(self) -> Stop | None:

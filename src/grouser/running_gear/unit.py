@@ -81,7 +81,7 @@ class Unit(ABC):
     mass: float = 0.0  # kg, beside that of the vehicle's bodies
     longest_step: float = math.inf  # s, whatever the bound allows, for accuracy
     tick: float = 1e-3  # s, the longest time between two refreshes at the default step
-    factor_interval: float = 0.0  # s for which ticks may keep the tree's mass matrix, at the default step
+    factor_travel: float = 0.0  # rad that joints may turn before a tick renews the mass matrix
 
     @abstractmethod
     def stages(self, commands: Table[Commands]) -> list[dict[str, Any]]:

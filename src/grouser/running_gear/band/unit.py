@@ -36,6 +36,7 @@ from grouser.running_gear.track.unit import TrackUnit, time_scale_of
 from grouser.running_gear.unit import Energies, ModelParts
 
 _STEP = 5e-3  # s, for a vehicle of usual size
+_FACTOR_TRAVEL = 0.002  # rad; on rough roads it moves the drive's work by under 0.1%
 
 
 def band_step(design: TrackDesign) -> float:
@@ -68,6 +69,8 @@ def _idler_give(track: InstalledTrack, site: ModelParts, step: float) -> float:
 
 
 class BandTrack(TrackUnit[PackedBand]):
+    factor_travel = _FACTOR_TRAVEL
+
     def __init__(
         self,
         track: InstalledTrack,
