@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scipy.optimize import brentq
 from scipy.spatial.transform import Rotation
+from grouser.scenario.run import scene_of
 from vehicles import plain, read
 from wheeled import sound, truck
 
@@ -241,6 +242,20 @@ def test_wheels_on_tilted_kingpins_steer_to_ackermanns_angles():
     assert (
         end.wheel_camber.values[0] > 0.05
     )  # caster and the kingpin's inclination both lean the inner wheel out
+
+
+def test_in_the_replay_each_wishbone_runs_from_its_pivot_to_its_ball(tmp_path):
+    """The film keeps its poses in single precision."""
+    run = grouser.run("truck", "steer", speed=10, steering=0.3, duration=2, replay=True, out=tmp_path / "run")
+    scene, bodies = scene_of(run), run._model.tree.bodies
+    links = [
+        (index, body, link) for index, body in enumerate(bodies) if body.path for link in body.path.links
+    ]
+    assert len(links) == 20
+    for row, (index, body, (inner, outer)) in enumerate(links, len(bodies)):
+        ball = scene.positions[-1, index] + outer @ scene.axes[-1, index]
+        end = scene.positions[-1, row] + np.linalg.norm(outer - inner) * scene.axes[-1, row, 0]
+        assert end == pytest.approx(ball, abs=1e-4)
 
 
 def test_a_gas_spring_follows_the_polytrope():
