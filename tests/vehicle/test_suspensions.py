@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 from scipy.optimize import brentq
 from scipy.spatial.transform import Rotation
-from grouser.scenario.run import scene_of
 from vehicles import plain, read
 from wheeled import sound, truck
 
@@ -16,6 +15,7 @@ from grouser.multibody.element_packing import PackedElements
 from grouser.multibody.elements import apply_elements
 from grouser.multibody.packing import PackedTree
 from grouser.running_gear.axles.alignment import kinematic_figures
+from grouser.scenario.run import scene_of
 
 G = 9.81
 # The front suspension of FED-Alpha, from Project Chrono's model. No axis of it lies along the vehicle.
@@ -248,11 +248,9 @@ def test_in_the_replay_each_wishbone_runs_from_its_pivot_to_its_ball(tmp_path):
     """The film keeps its poses in single precision."""
     run = grouser.run("truck", "steer", speed=10, steering=0.3, duration=2, replay=True, out=tmp_path / "run")
     scene, bodies = scene_of(run), run._model.tree.bodies
-    links = [
-        (index, body, link) for index, body in enumerate(bodies) if body.path for link in body.path.links
-    ]
+    links = [(index, link) for index, body in enumerate(bodies) if body.path for link in body.path.links]
     assert len(links) == 20
-    for row, (index, body, (inner, outer)) in enumerate(links, len(bodies)):
+    for row, (index, (inner, outer)) in enumerate(links, len(bodies)):
         ball = scene.positions[-1, index] + outer @ scene.axes[-1, index]
         end = scene.positions[-1, row] + np.linalg.norm(outer - inner) * scene.axes[-1, row, 0]
         assert end == pytest.approx(ball, abs=1e-4)
