@@ -14,6 +14,7 @@ from verification.subject import Held, Kind, Subject, off, run
 
 GRADES = np.arange(0, 1.2, 0.0025)  # of the planes
 CELL = 10.0  # m
+TURNED = ["yaw > 15 deg", "yaw < -15 deg"]  # Nobody steers, and a vehicle that veers meets less of the grade.
 SETUPS: dict[str, tuple[str, dict[str, Any]]] = {
     "`carrier`, firm": ("carrier", {"tracks": "band"}),
     "`carrier`, `dry-sand`": ("carrier", {"tracks": "band", "soil": "dry-sand"}),
@@ -43,7 +44,7 @@ def _speeds_on_planes(vehicle: str, options: dict[str, Any]) -> np.ndarray:
 
 def planes() -> Iterator[list[str]]:
     """The steepest plane that the map calls go, beside the trial `grade`. Its speed uphill at five grades, against
-    `straight` at full throttle for 120 s. Its speed downhill, against what `straight` holds when asked for it."""
+    `straight` at full throttle for 120 s, or until it veers. Its speed downhill, against what `straight` holds when asked for it."""
     yield [
         "Vehicle and ground",
         "Climb: map, trial",
@@ -58,7 +59,9 @@ def planes() -> Iterator[list[str]]:
         for share in SHARES:
             index = round(share * np.count_nonzero(up))
             keys = options | {"sample_rate": 20, "grade": GRADES[index]}
-            held = run(vehicle, "straight", throttle=1, duration=120, **keys).summary["result"]["mean_speed"]
+            held = run(vehicle, "straight", throttle=1, duration=120, until=TURNED, **keys).summary["result"][
+                "mean_speed"
+            ]
             climbs.append((float(up[index]), held))
         for share in SHARES[1::2]:
             index = round(share * np.count_nonzero(down))

@@ -31,9 +31,8 @@ def outcome(status="ok", warnings=(), attempts=(), finish=None, **result):
         "warnings": list(warnings),
         "attempts": attempts,
         "finish": finish,
-        "cpu_time": 0,
     }
-    return {"status": status, "reason": "", "summary": summary | {"mean": {"yaw": 0.0}}}
+    return {"status": status, "reason": "", "summary": summary}
 
 
 def geared(grade):

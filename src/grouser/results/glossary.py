@@ -116,7 +116,7 @@ _COMMON = {
     "turning_moment": Meaning("The right sprockets' pull less the left's, times half the gauge."),
     "grade_limit": Meaning("The steepest slope that it climbed, as rise over run.", "more", is_ratio=True),
     "side_slope_limit": Meaning("The steepest side slope on which it stood still.", "more", is_ratio=True),
-    "descent_limit": Meaning("The steepest slope that it drove down and stopped on.", "more", is_ratio=True),
+    "descent_limit": Meaning("The steepest slope down which its brakes stopped it.", "more", is_ratio=True),
     "step_limit": Meaning("The highest vertical step that it climbed.", "more"),
     "gap_limit": Meaning("The widest trench that it crossed.", "more"),
     **_SEARCH,

@@ -45,7 +45,7 @@ _LEGEND = {
     Reason.BRAKING: ("stopping within sight", "#80cdc1"),
     Reason.RIDE: ("ride on rough ground", "#4393c3"),
     Reason.SHOCK: ("shock on obstacles", "#9e9ac8"),
-    Reason.SPEED_CAP: ("the land cover's speed cap", "#1b7837"),
+    Reason.SPEED_CAP: ("the land cover's speed cap", "#c6dbef"),
     Reason.SOFT_SOIL: ("no traction on this soil", "#8c510a"),
     Reason.CLIMB: ("too steep to climb", "#d7191c"),
     Reason.DESCENT: ("too steep to go down", "#e7298a"),

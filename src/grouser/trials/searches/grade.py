@@ -1,4 +1,4 @@
-"""The steepest slopes that a vehicle climbs, holds across, and goes down under control."""
+"""The steepest slopes that a vehicle climbs, holds across, and stops on going down."""
 
 import math
 from dataclasses import replace
@@ -28,9 +28,8 @@ _LOST = 0.5  # of the vehicle's length: if it has slid so far, the attempt is ov
 _HOLD = 6.0  # s on the side slope
 _WATCHED = 2.0  # s, the last of them, in which it must stand
 _CREEP = 1e-3  # of the vehicle's length each second, which counts as standing
-_STOPPING = 3.0  # s after a descent, by the end of which it must have stopped
+_LEAST_BRAKING = 0.01  # of gravity, with which it must stop after a descent; that is about a point of grade
 _STOPPED = 0.05  # of the speed asked for
-_RUNAWAY = 2.0  # times the length of the descent
 
 _Rising = Annotated[Slope, AfterValidator(lambda slope: check_range(slope, "", least=0))]
 
@@ -54,8 +53,8 @@ class Grade(Search):
             prefix="side_slope_",
         ),
         "descent": Criterion(
-            f"A descent is passed if the vehicle drives {_CLIMB:g} of its lengths down it from rest, and is "
-            f"stopped {_STOPPING:g} s after the brakes came on.",
+            f"A descent is passed if the vehicle, rolling down it at the speed asked for, is stopped by its full "
+            f"brakes with {_LEAST_BRAKING:g} g or more, and stays upright.",
             {"slid": "It ran away, or did not stop."},
             prefix="descent_",
         ),
@@ -106,6 +105,8 @@ class Grade(Search):
         driving_keys = sorted({"speed", "gear", "low_range"} & self.model_fields_set)
         if self._is_side and driving_keys:
             raise Refusal("on a side slope the vehicle stands on its brakes; remove this", (driving_keys[0],))
+        if self._is_descent and (idle := [key for key in driving_keys if key != "speed"]):
+            raise Refusal("a descent is a matter of the brakes alone; remove this", (idle[0],))
         return setup
 
     def conduct(self, setup: Setup, run: RunAttempt) -> Findings:
@@ -138,12 +139,9 @@ class Grade(Search):
             return RunPlan(0.0, {"speed": Series.constant(0.0)}, duration=_HOLD, is_over=self._is_lost)
         speed, finish = self._chosen["speed"], _CLIMB * self.length
         if self._is_descent:
-            end = _START + finish / speed
-            speeds = Series(np.array([[0.0, 0.0], [_START, speed], [end, speed], [end + _START, 0.0]]), "s")
-            duration = min(end + _START + _STOPPING, LONGEST_RUN)
-            return RunPlan(
-                0.0, self.programs(speeds), duration=duration, is_over=self._is_lost, patience=self.patience
-            )
+            pedals = {"brake": Series.constant(1.0), "throttle": Series.constant(0.0)}
+            duration = min(2 * _START + self._stopping_time, LONGEST_RUN)
+            return RunPlan(speed, pedals, duration=duration, is_over=self._is_lost)
         return RunPlan(
             0.0,
             self.programs(Series(np.array([[0.0, 0.0], [_START, speed]]), "s")),
@@ -152,11 +150,15 @@ class Grade(Search):
             patience=self.patience,
         )
 
+    @property
+    def _stopping_time(self) -> float:
+        return float(self._chosen["speed"] / (_LEAST_BRAKING * self._gravity))
+
     def _is_lost(self, model: Model) -> bool:
         ahead, aside, _ = place_of(model)
         if self._is_descent:
-            way: float = _CLIMB * self.length + _START * self._chosen["speed"]
-            return math.hypot(ahead, aside) > _RUNAWAY * way
+            way: float = self._chosen["speed"] * (_START + self._stopping_time / 2)
+            return math.hypot(ahead, aside) > way + _LOST * self.length
         return (math.hypot(ahead, aside) if self._is_side else -ahead) > _LOST * self.length
 
     def failure(self, values: Values, model: Model) -> str | None:

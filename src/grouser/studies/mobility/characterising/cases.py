@@ -35,6 +35,11 @@ class Case:
     soil: Document
     keys: Document  # the trial, and the dotted keys of its scenario
 
+    @property
+    def content(self) -> str:
+        """All that tells it from another case of the same vehicle."""
+        return json.dumps([self.soil, self.keys], sort_keys=True)
+
 
 @dataclass(frozen=True)
 class Cluster:
@@ -90,7 +95,7 @@ class CaseRunner:
         self.ran = 0
 
     def outcome(self, case: Case) -> Outcome | None:
-        key = digest_of([self._vehicle, json.dumps([case.soil, case.keys], sort_keys=True)])[:32]
+        key = digest_of([self._vehicle, case.content])[:32]
         if (outcome := self._store.get(key)) is None:
             self.missing.setdefault(key, case)
         return outcome

@@ -7,8 +7,10 @@ from typing import Any
 from grouser.studies.mobility.characterising.cases import Case
 from grouser.studies.sweeps.store import Outcome
 
-# A search that passes or fails over its whole range is an answer here, which the curves hold.
-_ANSWERED = re.compile(r"No [a-z ]+ was found: (every attempt|it fails even)|The limit is a speed asked")
+# A search that passes or fails over its whole range is an answer here, and so is a run that meets no finish condition.
+_ANSWERED = re.compile(
+    r"No [a-z ]+ was found: (every attempt|it fails even)|The limit is a speed asked|The run ended before .* held"
+)
 _NUMBER = re.compile(r"[-+]?\d[\d.,]*(e[-+]?\d+)?")
 
 
@@ -24,16 +26,16 @@ class CaseLog:
             summary = outcome["summary"]
             warnings = [text for text in summary["warnings"] if not _ANSWERED.match(text)]
             row = {"case": case.name, "trial": case.keys["trial"], "status": outcome["status"]}
-            self._rows.setdefault(case.name, row | {"cpu_time": summary["cpu_time"], "warnings": warnings})
+            self._rows.setdefault(case.content, row | {"warnings": warnings})
         return outcome
 
     def warn(self, case: Case, text: str) -> None:
-        if text not in (warnings := self._rows[case.name]["warnings"]):
+        if text not in (warnings := self._rows[case.content]["warnings"]):
             warnings.append(text)
 
     def set_aside(self, case: Case, why: str) -> None:
         """Note that the curves do not rest on a case, so that its warnings stay in its own row."""
-        self._rows[case.name]["set_aside"] = why
+        self._rows[case.content]["set_aside"] = why
 
     @property
     def rows(self) -> list[dict[str, Any]]:

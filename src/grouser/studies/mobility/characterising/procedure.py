@@ -31,10 +31,12 @@ _GRADE_STEP = 0.005  # all grades are multiples of this
 _NEAR_SPEEDS = 1.08  # no grade is tried between two whose speeds are within this ratio
 _PREDICTED = 0.03  # nor on either side of one whose speed was interpolated so well
 _SLOW_RATE = 20.0  # Hz, of a record from which only a mean is taken
-_USUAL_RESISTANCE = 0.06  # of the weight; it only sizes the time that a run is given
+_LEAST_RESISTANCE = 0.015  # of the weight; it only sizes the time that a run is given
 _TIME_CONSTANTS = 5
 _SHORTEST_RUN, _SHORTEST_GEARED_RUN, _LONGEST_RUN = 30.0, 90.0, 360.0  # in units of sqrt(length / g)
-_NOTABLE_YAW = 0.3  # rad; the grade ahead is then 4% less than the slope
+_MOST_YAW = (
+    0.2  # rad. Nobody steers, so a run ends when it has turned so far that it meets 2% less of the grade.
+)
 _STOPPED = 0.1  # of the speed from which it brakes
 # Sizes are shares of the vehicle's length. Rougher ground and higher obstacles are tried if the area has them.
 _LEAST_ROUGHNESS, _USUAL_ROUGHNESS = 0.002, 0.008
@@ -53,7 +55,7 @@ class Procedure:
     def capability(self, soils: list[AreaSoil], area: AreaSurvey) -> Capability | None:
         case = self._throttle_case(FIRM_GROUND, "firm", 0.0)
         outcome = self._log.outcome(case)
-        top_speed = self._held_speed(case, outcome) if outcome else None
+        top_speed = self._held_speed(outcome) if outcome else None
         if outcome and not top_speed:
             raise InputError(
                 f"{self._vehicle.name} cannot drive on level firm ground at full throttle "
@@ -111,7 +113,7 @@ class Procedure:
     def _throttle_case(self, soil: Document, name: str, grade: float, top_speed: float | None = None) -> Case:
         """At a constant power P, a speed v is neared with the time constant m v^2 / P."""
         vehicle = self._vehicle
-        speed = vehicle.power / (vehicle.mass * vehicle.gravity * (_USUAL_RESISTANCE + max(grade, 0.0)))
+        speed = vehicle.power / (vehicle.mass * vehicle.gravity * (_LEAST_RESISTANCE + max(grade, 0.0)))
         needed = _TIME_CONSTANTS * vehicle.mass * speed**2 / vehicle.power
         shortest = _SHORTEST_GEARED_RUN if self._has_driveline else _SHORTEST_RUN
         duration = math.ceil(np.clip(needed, shortest * self._time_scale, _LONGEST_RUN * self._time_scale))
@@ -122,18 +124,17 @@ class Procedure:
             "duration": duration,
             "sample_rate": _SLOW_RATE,
         }
-        if grade < 0:
-            keys["until"] = f"speed > {top_speed:.6g} m/s"
+        if grade:
+            fastest = [f"speed > {top_speed:.6g} m/s"] if grade < 0 else []
+            keys["until"] = [*fastest, f"yaw > {_MOST_YAW} rad", f"yaw < {-_MOST_YAW} rad"]
         return Case(f"full throttle at {100 * grade:g}% on {name}", soil, keys)
 
-    def _held_speed(self, case: Case, outcome: Outcome) -> float | None:
+    def _held_speed(self, outcome: Outcome) -> float | None:
         summary = outcome["summary"]
         if outcome["status"] != "ok":
             return None
-        if summary["finish"]:
+        if summary["finish"] and summary["finish"]["condition"].startswith("speed"):
             return math.inf
-        if abs(summary["mean"]["yaw"]) > _NOTABLE_YAW and case.keys["grade"]:
-            return None
         speed = summary["result"]["mean_speed"]
         return float(speed) if speed and speed > 0 else None
 
@@ -152,7 +153,7 @@ class Procedure:
         def drive(grade: float) -> float | None:
             case = self._throttle_case(soil.document, soil.name, grade, top_speed)
             if grade not in speeds and (outcome := self._log.outcome(case)):
-                held = self._held_speed(case, outcome)
+                held = self._held_speed(outcome)
                 # At full throttle it may dig in or rear up where it climbs at a crawl.
                 crawl = float(np.interp(grade, *np.array(crawls).T))
                 if held is None or held < min(crawl, self._stalling_speed):

@@ -15,7 +15,7 @@ from grouser.studies.sweeps.store import Outcome
 FORMAT = 1
 
 _UNUSED_LIFETIME = 30 * 86400.0  # s
-_KEPT = ("result", "warnings", "attempts", "finish", "simulated_time", "cpu_time", "mean")
+_KEPT = ("result", "warnings", "attempts", "finish")
 
 
 def store_root() -> Path:
