@@ -44,7 +44,8 @@ def _speeds_on_planes(vehicle: str, options: dict[str, Any]) -> np.ndarray:
 
 def planes() -> Iterator[list[str]]:
     """The steepest plane that the map calls go, beside the trial `grade`. Its speed uphill at five grades, against
-    `straight` at full throttle for 120 s, or until it veers. Its speed downhill, against what `straight` holds when asked for it."""
+    `straight` at full throttle for 120 s, or until it veers. Its speed downhill, against what `straight` holds when
+    asked for it."""
     yield [
         "Vehicle and ground",
         "Climb: map, trial",
