@@ -12,6 +12,7 @@ from made_maps import field_of, field_on
 from rasterio.transform import Affine
 from terrain_files import write_tiff
 
+from grouser.files.cautions import collecting
 from grouser.studies.mobility.grid import areas_of, slopes_of
 
 pytestmark = pytest.mark.filterwarnings("ignore:Use `@` matmul")  # which older releases of affine lack
@@ -88,3 +89,9 @@ def test_a_folder_of_tiles_is_one_grid_with_no_seam(tmp_path):
     joined, one = field_on(tmp_path), field_of(heights)
     assert np.array_equal(joined.grid.placement, one.grid.placement)
     assert np.array_equal(whole(joined).slope, whole(one).slope)
+
+
+def test_heights_in_whole_metres_on_fine_cells_draw_a_warning():
+    with collecting() as warnings:
+        field_of(np.round(0.2 * np.indices((60, 60)).sum(axis=0)), cell=1.0)
+    assert "even slopes become terraces" in " ".join(warnings)

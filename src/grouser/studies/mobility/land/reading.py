@@ -18,6 +18,7 @@ from grouser.ground.spec import describe_shape, read_shape
 from grouser.ground.terrain.rasters import RasterTerrain
 from grouser.ground.terrain.spec import TerrainSpec
 from grouser.ground.terrain.statements import stated_length
+from grouser.ground.terrain.terraces import warn_of_terraces
 from grouser.numerics.structs import Array
 from grouser.studies.mobility.grid import MapGrid
 from grouser.studies.mobility.land.land import NO_SOIL, CoverClass, Land, MeantLayer
@@ -53,6 +54,7 @@ def open_grid(request: MapRequest) -> MapGrid:
             (idle[0],),
             "this has no effect on a mobility map, which has options and layers of its own; remove it",
         )
+    warn_of_terraces(terrain.mosaic, (terrain.mosaic.low + terrain.mosaic.high) / 2)
     return MapGrid(terrain)
 
 
