@@ -11,15 +11,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from grouser.numerics.structs import Array
-from grouser.studies.mobility.field import SpeedField
+from grouser.studies.mobility.field import Block, SpeedField
 
 BLOCKED = 1e7  # s/m. A leg over no-go ground stays finite, so that one over less of it counts as better.
 
 SLOPE_SHARE = 0.95  # of a slope limit, the most that a route uses
-_EASY_SHARE = (
-    0.8  # of each limit, within which a cell is easy; the ground between posts is steeper than their mean
-)
+EASY_SHARE = 0.8  # of each limit, within which a cell is easy
 _TIGHT_COST = 3.0  # times the time, on ground that is not easy or lies beside such
+_BEYOND_COST = 10.0  # times that again, where a part of a cell is steeper than a limit
+# A slope uses up the grip that a driver steers with. The speed is at most that on the level, which is no less than the
+# first times sqrt(gravity x length), times the share of the slope limit that is left to the power of the second.
+_STEERED_SPEED, _SLOWING = 3.5, 1.5
+_AHEAD_SHARE = 0.6  # of a grade along the way, which counts as much as this side slope
+_LEAST_SPARE = 0.15
 _CLEARANCE, _ROOM = 0.2, 1.0  # vehicle lengths beside its flank: free of no-go ground, and if possible easy
 _TURNING_RESERVE = 1.25  # times the vehicle's least radius, so that the driver has lock to spare
 _LEAST_RADIUS = 0.6  # vehicle lengths; the driver does not turn on the spot
@@ -37,7 +41,8 @@ class CostWindow:
 
     paces: Array  # s/m for each heading; infinite where that is no-go
     costs: Array  # the same, with the clearance and the price of tight ground
-    spare: Array  # the grade by which the cell's slope is below its least limit
+    spare: Array  # the share of its least slope limit that the cell's steepest part leaves
+    limits: Array  # that limit
 
 
 class RouteCosts:
@@ -80,42 +85,68 @@ class RouteCosts:
 
         pad = self.margin
         rows, columns = (range(span.start - pad, span.stop + pad) for span in (rows, columns))
-        paces, spare, is_void = self._paces(rows, columns)
+        paces, spare, limits, is_void = self._paces(rows, columns)
         is_closed = np.isinf(paces)
         # Heights need the posts on all sides, so a vehicle keeps a cell further from a void.
         near_void = grown(is_void, self._grown + 1)
-        is_tight = grown(is_closed.any(axis=0) | (spare < 0), self._roomy) | near_void
+        is_tight = grown(is_closed.any(axis=0) | (spare < 1 - EASY_SHARE), self._roomy) | near_void
         is_away = self._is_away_from_ends(rows, columns)
         costs = paces * np.where(is_tight, np.float32(_TIGHT_COST), np.float32(1))
+        costs[:, spare < 0] *= _BEYOND_COST
         for cost, closed in zip(costs, is_closed, strict=True):
             cost[(grown(closed, self._grown) | near_void) & is_away] = np.inf
         inner = (..., slice(pad, -pad), slice(pad, -pad))
-        return CostWindow(paces[inner], costs[inner], spare[inner])
+        return CostWindow(paces[inner], costs[inner], spare[inner], limits[inner])
 
-    def _paces(self, rows: range, columns: range) -> tuple[Array, Array, Array]:
-        """Give the paces, the grade that is left of an easy one, and the voids."""
+    def _paces(self, rows: range, columns: range) -> tuple[Array, Array, Array, Array]:
+        """Give the paces, `spare` and `limits` of a window, and its voids."""
         grid, shape = self.field.grid, (len(rows), len(columns))
         paces = np.full((len(self.moves), *shape), np.inf, np.float32)
-        spare, is_void = np.zeros(shape, np.float32), np.ones(shape, bool)
+        (spare, limits), is_void = np.zeros((2, *shape), np.float32), np.ones(shape, bool)
         down = range(max(rows.start, 0), min(rows.stop, grid.rows))
         across = range(max(columns.start, 0), min(columns.stop, grid.columns))
         if not (down and across):
-            return paces, spare, is_void
+            return paces, spare, limits, is_void
         block = self.field.block(down, across)
         within = (
             slice(down.start - rows.start, down.stop - rows.start),
             slice(across.start - columns.start, across.stop - columns.start),
         )
+        least = np.minimum.reduce([block.grade_limit, block.descent_limit, block.side_slope_limit]).clip(
+            min=1e-6
+        )
+        steepest, vehicle = self._steepest(block), self.field.vehicle
+        on_level = max(vehicle.top_speed, _STEERED_SPEED * math.sqrt(vehicle.gravity * vehicle.length))
         for pace, move in zip(paces, self.moves.tolist(), strict=True):
             step = block.steps[..., 0, :] * move[0] + block.steps[..., 1, :] * move[1]
             east, north = step[..., 0], step[..., 1]
             speed = block.speed(east, north, SLOPE_SHARE)[0]
             rise = block.slope_east * east + block.slope_north * north
+            ahead_squared = rise**2 / (east**2 + north**2)
+            used = np.sqrt(np.maximum(steepest**2 - (1 - _AHEAD_SHARE**2) * ahead_squared, 0)) / least
+            speed = np.minimum(speed, on_level * np.maximum(1 - used, _LEAST_SPARE) ** _SLOWING)
             along = np.sqrt(east**2 + north**2 + rise**2) / abs(self.in_plane(np.array(move)))
             np.divide(along, speed, out=pace[within], where=speed > 0)
-        least = np.minimum.reduce([block.grade_limit, block.descent_limit, block.side_slope_limit])
-        spare[within], is_void[within] = np.nan_to_num(_EASY_SHARE * least - block.slope), ~block.has_data
-        return paces, spare, is_void
+        spare[within], is_void[within] = np.nan_to_num(1 - steepest / least), ~block.has_data
+        limits[within] = least
+        return paces, spare, limits, is_void
+
+    def _steepest(self, block: Block) -> Array:
+        """Give the steepest grade between each post and its neighbours, which a run meets. The map has their mean.
+
+        A vehicle bridges cells that are much shorter than itself, so there the mean counts.
+        """
+        if self.cell < self.field.vehicle.length / 2:
+            return block.slope
+        wide, (across, down) = (
+            np.pad(block.heights, 1, "edge"),
+            np.moveaxis(np.linalg.norm(block.steps, axis=-1), -1, 0),
+        )
+        by_column, by_row = np.abs(np.diff(wide[1:-1], axis=1)), np.abs(np.diff(wide[:, 1:-1], axis=0))
+        steepest = np.hypot(
+            np.fmax(by_column[:, 1:], by_column[:, :-1]) / across, np.fmax(by_row[1:], by_row[:-1]) / down
+        )
+        return np.asarray(np.fmax(steepest, block.slope))
 
     def _is_away_from_ends(self, rows: range, columns: range) -> Array:
         """An end may lie nearer to no-go ground than the clearance, so that does not hold round it."""

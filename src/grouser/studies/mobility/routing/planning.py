@@ -15,7 +15,7 @@ from grouser.scenario.run import Progress
 from grouser.studies.mobility.field import SpeedField
 from grouser.studies.mobility.grid import MapGrid
 from grouser.studies.mobility.routing.blockage import blocked_end, blocked_way
-from grouser.studies.mobility.routing.costs import BLOCKED, RouteCosts
+from grouser.studies.mobility.routing.costs import BLOCKED, EASY_SHARE, RouteCosts
 from grouser.studies.mobility.routing.lattice import FINE, FOR_HAIRPINS, Lattice, stride_of
 from grouser.studies.mobility.routing.smoothing import rounded, straightened
 from grouser.studies.mobility.routing.speeds import planned_speeds, travel_time
@@ -110,7 +110,7 @@ def _described(ground: RouteCosts, points: Array, curvatures: Array) -> PlannedR
 
     middles, headings = (points[1:] + points[:-1]) / 2, np.angle(np.diff(points))
     is_tight = ground.look_up("costs", middles, headings) > 1.01 * ground.look_up("paces", middles, headings)
-    is_steep = ground.look_up("spare", middles, headings) < 0
+    is_steep = ground.look_up("spare", middles, headings) < 1 - EASY_SHARE
     figures = {
         "length": float(stations[-1]),
         "time": time,

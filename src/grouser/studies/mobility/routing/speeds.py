@@ -5,11 +5,11 @@ import math
 import numpy as np
 
 from grouser.numerics.structs import Array
-from grouser.studies.mobility.routing.costs import BLOCKED, RouteCosts
+from grouser.studies.mobility.routing.costs import BLOCKED, EASY_SHARE, RouteCosts
 
 CREEP = 0.3  # m/s at both ends, which the trial `route` drives in place of a speed of 0
 
-# In g: the least and the most acceleration, along the way or across it. Between them it is the slope that is to spare.
+# In g: the least and the most acceleration, along the way or across it. Between them it is half of the slope to spare.
 _GENTLEST, _BRISKEST = 0.04, 0.2
 _OVER_CRESTS = 0.3  # g of vertical acceleration, over the bends of the terrain's profile
 _RESISTANCE = 0.04  # of the weight, against which the engine gathers speed; estimated
@@ -18,8 +18,10 @@ _LEAST_GAIN = 0.01  # g, with which it does so up to the map's speed
 
 def allowed_acceleration(ground: RouteCosts, points: Array) -> Array:
     """Give the m/s2 that turning, speeding up and braking may each use."""
-    spare = ground.look_up("spare", points, np.zeros(len(points)))
-    return np.asarray(ground.field.vehicle.gravity * np.clip(0.5 * spare, _GENTLEST, _BRISKEST))
+    spare, limits = (ground.look_up(name, points, np.zeros(len(points))) for name in ("spare", "limits"))
+    return np.asarray(
+        ground.field.vehicle.gravity * np.clip(0.5 * (spare - 1 + EASY_SHARE) * limits, _GENTLEST, _BRISKEST)
+    )
 
 
 def planned_speeds(
