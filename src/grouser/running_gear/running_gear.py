@@ -151,6 +151,10 @@ class RunningGear:
         return sum(support.tooth_skips for support in self.supports)
 
     @property
+    def has_belt_slipped(self) -> bool:
+        return any(support.has_belt_slipped for support in self.supports)
+
+    @property
     def has_run_away(self) -> bool:
         return any(support.has_run_away for support in self.supports)
 

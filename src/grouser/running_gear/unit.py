@@ -146,6 +146,10 @@ class Support(Unit):
         return 0
 
     @property
+    def has_belt_slipped(self) -> bool:
+        return False
+
+    @property
     def has_run_away(self) -> bool:
         return False
 

@@ -8,7 +8,7 @@ _NOTABLE_RUNAWAY = 0.1  # m/s
 _NOTABLE_SLIP = 0.25
 
 
-def speed_warnings(asked: float, drive: float, difference: float, hull: float) -> list[str]:
+def speed_warnings(asked: float, drive: float, difference: float, hull: float, belt_slips: bool = False) -> list[str]:
     """`drive` is the mean of the sides' speeds, `difference` the right's less the left's, and `hull` along its x."""
     faster_side = abs(drive) + abs(difference) / 2  # in a turn the other side is told to go slower
     is_slow = faster_side < (1 - _NOTABLE_SHORTFALL) * abs(asked) - 0.01
@@ -21,6 +21,7 @@ def speed_warnings(asked: float, drive: float, difference: float, hull: float) -
     lag = (drive - hull) * math.copysign(1.0, drive)
     if (asked and lag > allowed + 0.01) or abs(lag) > allowed + _NOTABLE_RUNAWAY:
         cause = "it slipped on the ground" if lag > 0 and drive else "it slid or left the ground"
+        cause = "a belt slipped on its drive wheel, or " * belt_slips + cause
         return [
             f"The speed was not held: the vehicle made {hull:.3g} m/s, for {asked:.3g} m/s asked, because {cause}."
         ]

@@ -112,9 +112,10 @@ class VehicleAudit(EnergyAudit):
 
     def speed_warnings(self) -> list[str]:
         """Warn of a steady command that was not held: the present one, or else the worst of the earlier ones."""
+        belt_slips = self._model.running_gear.has_belt_slipped
         for numbers in self._speeds.slots.tolist():
             held = dict(zip(HeldSpeeds.fields, numbers, strict=True))
-            warnings = speed_warnings(held["asked"], held["drive"], held["difference"], held["hull"])
+            warnings = speed_warnings(held["asked"], held["drive"], held["difference"], held["hull"], belt_slips)
             if held["asked_difference"]:
                 warnings += difference_warnings(held["asked_difference"], held["difference"])
             if held["miss"] and warnings:

@@ -18,7 +18,7 @@ from grouser.running_gear.band.drag import BandDrag
 from grouser.running_gear.band.packing import PackedBand
 from grouser.running_gear.band.unit import BandTrack
 from grouser.running_gear.belt.band_grip import BandGrip, SlipEnergy, refresh_band_grip, slip_band
-from grouser.running_gear.belt.capstan import capstan_figures, run_compliances
+from grouser.running_gear.belt.capstan import capstan_figures, run_compliances, tensioner_compliance
 from grouser.running_gear.belt.link_grip import GripEnergy, LinkGrip, SegmentGrip, grip_segments
 from grouser.running_gear.belt.slipping import BeltSlip
 from grouser.running_gear.links.packing import PackedTrack
@@ -33,6 +33,8 @@ _LUG_FORCE = 10.0  # on one segment, over the weight on the track; so lugs hold 
 _LUG_MESH = 0.3  # of a guide lug's height: how near the rim a segment must come for its lugs to catch
 _DRIVE_LOSS = ("loss_belt_drive", "where belts creep or slip on their drive wheels")
 _OF_PINS = ("pin_force", "pin_force_peak", "pin_speed")
+_OF_ANY_LOOP = ("mean_radius", "ground_length", "shear_distance", "mass", "filter_passes")
+_NOTABLE_SOFTENING = 1.2  # the loop's compliance on the band, over the belt's own
 
 PackedT = TypeVar("PackedT")
 
@@ -63,10 +65,15 @@ class _Belt(TrackUnit[PackedT]):
         name = f"belt_slip_distance_{self.name}"
         return {"belt_slip_distance": (float(values[name][-1]), "m")} if self.friction else {}
 
+    @property
+    def has_belt_slipped(self) -> bool:
+        notable = _NOTABLE_SLIP * self.design.sprocket.pitch_radius
+        return bool(self.friction and self.slip.item("distance") > notable)
+
     def warnings(self, values: Values) -> list[str]:
-        distance = self.slip.item("distance")
-        if not (self.friction and distance > _NOTABLE_SLIP * self.design.sprocket.pitch_radius):
+        if not self.has_belt_slipped:
             return super().warnings(values)
+        distance = self.slip.item("distance")
         return [
             f"The {self.name} belt slipped {distance:.2g} m on its drive wheel, at the capstan limit; raise its "
             "tension or its wrap, or drive it by lugs.",
@@ -145,7 +152,7 @@ class LinkBelt(_Belt[PackedTrack], LinkTrack):
 
     def design_figures(self) -> dict[str, Figures]:
         ((section, figures),) = super().design_figures().items()
-        kept = {name: figures[name] for name in ("mean_radius", "ground_length", "shear_distance", "mass")}
+        kept = {name: figure for name, figure in figures.items() if name in _OF_ANY_LOOP}
         segments = {"segments": figures["links"], "segment_length": figures["pitch"]}
         return {section: self.belt_figures(len(self.packed.links)) | segments | kept}
 
@@ -157,6 +164,8 @@ class BandBelt(_Belt[PackedBand], BandTrack):
         super().__init__(track, band, drag, step, site)
         self.slip, self._energy = Table(BeltSlip), Table(SlipEnergy)
         link, whole = track.design.link, sum(run_compliances(track, band, site))
+        softened = float(np.sum(1 / self.packed.strands["stiffness"])) + tensioner_compliance(track, band, site)
+        self._softening = softened / whole
         # The band's tension is what its wheels feel. It falls with speed only as far as the belt itself is what gives.
         stretching = band.link_count / link.joint.stiffness[0] / whole
         self._grip = Table(
@@ -173,6 +182,15 @@ class BandBelt(_Belt[PackedBand], BandTrack):
     @property
     def tension(self) -> float:
         return float(np.average(self.packed.wheel_states["tension"], weights=self.packed.band.lengths))
+
+    def warnings(self, values: Values) -> list[str]:
+        if not (self._track.is_tension_set and self._softening > _NOTABLE_SOFTENING):
+            return super().warnings(values)
+        return [
+            f"The {self.name} band is {self._softening:.2g} times as soft as its belt, so an elongation or a preload "
+            'gives it too little tension; give the tension instead, or use tracks = "links".',
+            *super().warnings(values),
+        ]
 
     def stages(self, commands: Table[Commands]) -> list[dict[str, Any]]:
         slipping = {"step": slip_band, "refresh": refresh_band_grip, "data": self._grip}

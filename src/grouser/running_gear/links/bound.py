@@ -44,6 +44,7 @@ def chain_bodies(track: InstalledTrack) -> list[ChainBody]:
 
     def body(piece: ShoeSpec | ConnectorSpec, length: float, height: float, *contacts: Spring) -> ChainBody:
         name, pin = f"the {design.name} sprocket's teeth", (length / 2, 0.0, height)
+        name = f"the {design.name} drive wheel" if link.is_belt else name
         teeth = [Spring(name, _along(axis, pin), *design.tooth_spring_damper()) for axis in (0, 2)]
         return ChainBody(
             np.array([piece.mass] * 3 + list(piece.inertia)), length, height, [*contacts, *teeth]

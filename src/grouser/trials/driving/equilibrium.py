@@ -24,7 +24,8 @@ class Equilibrium(Trial):
         return super().defaults() | {"duration": self.duration}
 
     def warnings(self, values: Values, model: Model) -> list[str]:
-        return speed_warnings(0.0, 0.0, 0.0, steady(np.hypot(values["speed"], values["lateral_speed"])))
+        speed = steady(np.hypot(values["speed"], values["lateral_speed"]))
+        return speed_warnings(0.0, 0.0, 0.0, speed, model.running_gear.has_belt_slipped)
 
     def figures(self, values: Values, model: Model) -> Figures:
         place = np.column_stack([values[axis] for axis in "xyz"])
