@@ -67,6 +67,7 @@ VERIFICATION = Page(
         "links",
         "chrono",
         "band",
+        "rubber_tracks",
         "soil",
         "terrain",
         "tires",

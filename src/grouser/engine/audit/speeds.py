@@ -8,7 +8,9 @@ _NOTABLE_RUNAWAY = 0.1  # m/s
 _NOTABLE_SLIP = 0.25
 
 
-def speed_warnings(asked: float, drive: float, difference: float, hull: float, belt_slips: bool = False) -> list[str]:
+def speed_warnings(
+    asked: float, drive: float, difference: float, hull: float, belt_slips: bool = False
+) -> list[str]:
     """`drive` is the mean of the sides' speeds, `difference` the right's less the left's, and `hull` along its x."""
     faster_side = abs(drive) + abs(difference) / 2  # in a turn the other side is told to go slower
     is_slow = faster_side < (1 - _NOTABLE_SHORTFALL) * abs(asked) - 0.01

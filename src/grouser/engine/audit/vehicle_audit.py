@@ -115,7 +115,9 @@ class VehicleAudit(EnergyAudit):
         belt_slips = self._model.running_gear.has_belt_slipped
         for numbers in self._speeds.slots.tolist():
             held = dict(zip(HeldSpeeds.fields, numbers, strict=True))
-            warnings = speed_warnings(held["asked"], held["drive"], held["difference"], held["hull"], belt_slips)
+            warnings = speed_warnings(
+                held["asked"], held["drive"], held["difference"], held["hull"], belt_slips
+            )
             if held["asked_difference"]:
                 warnings += difference_warnings(held["asked_difference"], held["difference"])
             if held["miss"] and warnings:

@@ -121,6 +121,8 @@ class PackedBand:
         stiffness, damping = _FRICTION * self.mass / step**2, _FRICTION_DAMPER * self.mass / step
         self.friction_spring_damper = (stiffness / design.low_count, damping / design.low_count)
         tire_modulus, tire_damping, most_viscosity = self._tires_on_soil()
+        # A belt's tread is broad enough to bear in soil, so its underside there is the tread's mean level.
+        tread_share = link.is_belt * track.tip_area / (link.pitch * link.width)
         stiffest_soil = track.spring_damper("ground")[0] / (link.pitch * link.width)
         surface = Strip(link.width, stiffest_soil, link.shoe.grouser_height, *track.digging(tree, ground_run))
         patch = ground.new_patch(conditions, None, stiffness / area, damping / area, surface)
@@ -174,7 +176,7 @@ class PackedBand:
             firm_tables=self.lazy.table,
             spacing=spacing,
             width=link.width,
-            grouser_height=link.shoe.grouser_height,
+            grouser_height=link.shoe.grouser_height * (1 - tread_share),
             foot=_FOOT * link.pitch,
             tire_compliance=1 / tire_modulus,
             tire_damping=tire_damping,

@@ -164,7 +164,9 @@ class BandBelt(_Belt[PackedBand], BandTrack):
         super().__init__(track, band, drag, step, site)
         self.slip, self._energy = Table(BeltSlip), Table(SlipEnergy)
         link, whole = track.design.link, sum(run_compliances(track, band, site))
-        softened = float(np.sum(1 / self.packed.strands["stiffness"])) + tensioner_compliance(track, band, site)
+        softened = float(np.sum(1 / self.packed.strands["stiffness"])) + tensioner_compliance(
+            track, band, site
+        )
         self._softening = softened / whole
         # The band's tension is what its wheels feel. It falls with speed only as far as the belt itself is what gives.
         stretching = band.link_count / link.joint.stiffness[0] / whole

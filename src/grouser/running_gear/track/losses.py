@@ -15,7 +15,8 @@ _SEAL_DRAG = 0.001  # at a wheel's rim, over a road wheel's load at rest
 _TIRE_DAMPING_RATIO = 0.05  # of idlers and rollers, beside their hysteresis
 # How far friction gives before it slips, at rest: a hinge in rad, and a wheel's rim in radii.
 _HINGE_GIVE, _RIM_GIVE = 0.0175, 0.002
-_BELT_GIVE = 0.01  # the same for a belt's hinge, as a share of its angle on the drive wheel
+# The same for a belt's hinge, as a share of its angle on the drive wheel. The ripple of its segments stays within this.
+_BELT_GIVE = 0.06
 _STUCK_DAMPING_RATIO = 0.02  # of a link on a hinge that sticks
 
 LOSS_LINES = {

@@ -182,5 +182,11 @@ class RouteTrial(Straight):
                 f"The drive could not hold the speed: {reached:.3g} m/s on average, for {asked:.3g} m/s asked."
             )
         elif not self.has_pedals:
-            warnings += speed_warnings(reached, reached, 0.0, float(np.mean(np.abs(values["speed"]))), model.running_gear.has_belt_slipped)
+            warnings += speed_warnings(
+                reached,
+                reached,
+                0.0,
+                float(np.mean(np.abs(values["speed"]))),
+                model.running_gear.has_belt_slipped,
+            )
         return warnings

@@ -163,7 +163,13 @@ class Straight(Trial, Commanded):
         asked = np.interp(values["distance" if self.speed.x_unit == "m" else "time"], *self.speed.points.T)
         lefts, rights = model.running_gear.side_speeds(values)
         left, right = steady(lefts), steady(rights)
-        warnings = speed_warnings(steady(asked), (left + right) / 2, right - left, steady(values["speed"]), model.running_gear.has_belt_slipped)
+        warnings = speed_warnings(
+            steady(asked),
+            (left + right) / 2,
+            right - left,
+            steady(values["speed"]),
+            model.running_gear.has_belt_slipped,
+        )
         if warnings or self.speed.is_constant or not asked.any():
             return warnings
         driven = asked != 0

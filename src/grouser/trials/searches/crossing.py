@@ -10,6 +10,8 @@ from grouser.engine.settings import LONGEST_RUN
 from grouser.engine.setup import Setup
 from grouser.files.series import Series
 from grouser.files.specs import quantity
+from grouser.multibody.element_packing import PackedElements
+from grouser.multibody.packing import PackedTree
 from grouser.numerics.channels import Values
 from grouser.recording.running import RunPlan
 from grouser.trials.searches.goals import Criterion, Goal
@@ -122,12 +124,16 @@ class Step(_Crossing):
 
 
 def _front_axle_height(vehicle: Vehicle) -> float:
-    """Give the height in m of the foremost wheel of any track above the underside of the tracks, as drawn."""
-    centres, undersides = [], []
+    """Give the height in m of the foremost wheel of any track above the underside of the tracks.
+
+    The vehicle stands as it is drawn, with driven joints such as a flipper's at their first positions.
+    """
+    centres, undersides, tree = [], [], PackedTree(vehicle.assembly.bodies)
+    PackedElements(vehicle.assembly.elements, tree)
     for design in (track.design for track in vehicle.tracks):
         shoe = design.link.shoe
         for wheel in design.wheels:
-            centres.append(vehicle.assembly.bodies[wheel.body].centre)
+            centres.append(tree.motions["position"][wheel.body])
             undersides.append(centres[-1][2] - wheel.radius - shoe.thickness - shoe.grouser_height)
     return float(max(centres, key=lambda centre: centre[0])[2] - min(undersides))
 

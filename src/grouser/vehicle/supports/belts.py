@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from grouser.files.specs import Reading, validate
+from grouser.files.specs import Reading, refuse_unknown_keys, validate
 from grouser.running_gear.track.design import TrackDesign
 from grouser.running_gear.track.limits import MOST_LINKS
 from grouser.running_gear.track.routing import FEWEST_LINKS
@@ -50,10 +50,10 @@ def read_belt(tables: TrackTables, mounter: Mounter) -> Belt | None:
     others = dict(spec.sprocket.model_extra or {})
     own = {key: others.pop(key) for key in DriveWheelSpec.model_fields if key in others}
     mount = MountSpec.model_construct(component=spec.sprocket.component, **others)
+    parameters = mounter.component(mount, "sprocket", ("sprocket",), tables.error).spec.parameters
     with tables.blamed("sprocket"):
-        wheel = validate(
-            DriveWheelSpec, others | own if _is_misspelt(own, others) else own, Reading(mounter.source)
-        )
+        refuse_unknown_keys(others, [*DriveWheelSpec.model_fields, *parameters, "component", "x", "z"])
+        wheel = validate(DriveWheelSpec, own, Reading(mounter.source))
     if (spec.link.pitch or 0.0) > _LONGEST_SEGMENT * wheel.radius:
         longest = _LONGEST_SEGMENT * wheel.radius
         problem = (
@@ -61,11 +61,6 @@ def read_belt(tables: TrackTables, mounter: Mounter) -> Belt | None:
         )
         raise tables.error(("link", "pitch"), problem)
     return Belt(wheel, mount, spec.link.pitch or _default_pitch(tables, mounter, wheel.radius))
-
-
-def _is_misspelt(own: dict[str, object], others: dict[str, object]) -> bool:
-    """Tell whether a key of the drive wheel is missing, so that one of the others may be meant for it."""
-    return bool(others) and not {"radius", "drive"} <= own.keys()
 
 
 def _default_pitch(tables: TrackTables, mounter: Mounter, drive_radius: float) -> float:
