@@ -30,6 +30,6 @@ def link_passing(values: Values, model: Model, counted: slice) -> Figures:
     frequencies = [
         np.abs(values[f"track_speed_{design.name}"][counted]).mean() / design.link.pitch
         for design in (track.design for track in model.vehicle.tracks)
-        if f"pin_speed_{design.name}" in values and len(values["time"][counted])
+        if f"link_tension_{design.name}" in values and len(values["time"][counted])
     ]
     return {"link_passing_frequency": (float(np.mean(frequencies)), "Hz")} if frequencies else {}

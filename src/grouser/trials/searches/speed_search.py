@@ -23,6 +23,9 @@ _FIRST = 0.3
 _FASTEST = 3.0
 _RUNG_RATIO = 1.25
 _NOTABLE_SHORTFALL = 0.05  # of the speed asked for
+_BELT_RIPPLE = (
+    'The segments of a belt add vibration that the belt does not have; judge its ride with tracks = "band".'
+)
 
 
 class SpeedSearch(Search):
@@ -87,9 +90,12 @@ class SpeedSearch(Search):
         return [Curves(title, "time [s]", "acceleration [m/s2]", {comfort.point: line}), *comfort.curves()]
 
     def warnings(self, values: Values, model: Model) -> list[str]:
-        speed = self._mean_speed(values)
+        speed, designs = self._mean_speed(values), [track.design for track in model.vehicle.tracks]
+        has_segments = model.settings.tracks == "links" and any(design.link.is_belt for design in designs)
+        warnings = [_BELT_RIPPLE] if has_segments else []
         if speed is None or speed >= (1 - _NOTABLE_SHORTFALL) * self._value:
-            return []
+            return warnings
         return [
-            f"The limit is a speed asked of the drive; at {self._value:g} m/s the hull made {speed:.3g} m/s."
+            *warnings,
+            f"The limit is a speed asked of the drive; at {self._value:g} m/s the hull made {speed:.3g} m/s.",
         ]
