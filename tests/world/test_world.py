@@ -28,7 +28,7 @@ def world(_sand):
     [
         # The robot's pads lift between its wheels and come down in their own rut of 1.5 mm. As it digs, a grid that
         # lies askew moves it by 0.5% of its way, so with the effects it is turned by a right angle.
-        ("robot", {}, False, 2.0),
+        ("robot", {"joint_filter": False}, False, 2.0),
         ("robot", {}, True, np.pi / 2),
         ("loader", {}, True, 2.0),
         ("carrier", {"tracks": "band", "driveline": "double-differential"}, True, 2.0),
