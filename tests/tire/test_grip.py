@@ -27,7 +27,7 @@ def test_the_first_slopes_and_peaks_of_a_rolling_wheel_are_those_that_the_design
     assert (fy, mz) == approx((-grip.cornering_stiffness * small, -grip.trail * fy), rel=3e-3)
     assert bench.steady(load, camber=small)[1] == approx(-0.6 * load * small, rel=2e-3)
     braking = max(-bench.steady(load, slip=slip)[0] for slip in np.linspace(-0.1, -0.15, 11))
-    cornering = max(-bench.steady(load, angle=angle)[1] for angle in np.linspace(0.15, 0.3, 7))
+    cornering = max(-bench.steady(load, angle=angle, speed=25)[1] for angle in np.linspace(0.15, 0.3, 7))
     assert (braking, cornering) == approx((0.8 * grip.along * load, 0.8 * grip.across * load), rel=5e-3)
 
 
@@ -46,6 +46,7 @@ def test_a_locked_wheel_grips_less_and_straight_against_its_sliding(bench):
     assert 0.8 < math.hypot(fx, fy) / (0.8 * RATED) < 0.83
     assert (fy / fx, mz) == approx((math.tan(0.3), 0))
     assert 0.99 < -bench.steady(RATED, slip=-1, speed=0.5)[0] / (0.8 * RATED) < 1
+    assert 0.99 < -bench.steady(RATED, angle=0.5, speed=0.5)[1] / (0.8 * RATED) < 1
 
 
 def test_the_trail_lies_behind_a_wheel_that_rolls_backwards_too(bench):

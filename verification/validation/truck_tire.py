@@ -157,7 +157,7 @@ SUBJECT = Subject(
     - Both fits are of one tire, so the second tests only what a change of pressure does. The tire's own cornering
       stiffness over load rises as its pressure and load fall together, which the built-in one does not follow.
     - The fit rises more steeply than its first slope. The default slip stiffness is higher, to match it at 10% slip.
-    - All is at the rig's speed of 16.5 m/s. That friction falls less in slow sliding is an estimate.
+    - All is at the rig's speed of 16.5 m/s. That friction falls less at a low speed is an estimate.
     - Driving was not measured. The fits' camber thrust points away from the lean, so it is not compared.
     """,
     list(FILES.values()),

@@ -6,7 +6,7 @@ import numpy as np
 
 import grouser
 from verification.chart import Chart, Curve, Style
-from verification.subject import Finding, Subject
+from verification.subject import Finding, Standing, Subject
 from verification.validation import VEHICLES
 from verification.validation.robots import Turns, read_log, steady_yaw_rates
 
@@ -41,7 +41,8 @@ def yaw_rates() -> Iterator[Finding | Chart]:
     """
     for surface in GROUNDS:
         found = turns(surface)
-        yield from found.findings(f"on {surface}")
+        for finding in found.findings(f"on {surface}"):
+            yield finding._replace(standing=Standing.CALIBRATED) if surface == "asphalt" else finding
         curves = [
             Curve("Gyroscope", found.no_slip, found.measured, Style.LOGGED),
             Curve("Grouser", found.no_slip, found.predicted, Style.SCATTER),
@@ -59,6 +60,8 @@ SUBJECT = Subject(
     [yaw_rates],
     {},
     """
+    - With the truck tire's lower grip across at all speeds, the model spins out on asphalt where the robot does not.
+      So that grip falls only above a few m/s, and the rows on asphalt are calibrated.
     - The centre of gravity and the tires' stiffness are estimates.
     - Wheelbase and gauge alone give nearly this gain, so it is a weak test of the tire. No torque was logged.
     """,

@@ -19,7 +19,7 @@ ALONG_FALL, ACROSS_FALL, SLIDING_FALL = 0.05, 0.14, 0.1
 _TRAIL = 0.2  # half lengths of the undeflected tire's chord on the ground
 _PEAK_SLIP = 1.5  # where the force along the wheel is greatest, if the first slope would reach it at 1
 _HALF_FALLEN = 1.5  # the further slip at which friction has fallen halfway to that of sliding
-_FAST_SLIDING = 4.0  # m/s, at which rubber shows half of that fall; estimated
+_FAST = 4.0  # m/s of sliding for half of that fall, and of rolling for half of the loss of grip across
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,12 @@ class RoadGrip:
 def under_load(fall: float, excess: float) -> float:
     """Give a stiffness or a peak force for each N of load, over that at the rated load."""
     return 1.0 / (1.0 + fall * excess)
+
+
+@inline
+def fast_share(speed: float) -> float:
+    """Give the share of what was measured at road speeds that shows at this speed in m/s."""
+    return speed**4 / (speed**4 + _FAST**4)
 
 
 @inline
@@ -68,7 +74,7 @@ def steady_grip(slip: float, along: float, grips: Vec, sliding_speed: float) -> 
     sharp = min(slip / _PEAK_SLIP, 1.0)
     beyond = max(slip - along * _PEAK_SLIP - (1.0 - along) * 3.0, 0.0)  # the brush model has its peak at 3
     used = along * sharp * (1.5 - 0.5 * sharp * sharp) + (1.0 - along) * brush_share(slip)
-    fallen = beyond / (beyond + _HALF_FALLEN) * sliding_speed**4 / (sliding_speed**4 + _FAST_SLIDING**4)
+    fallen = beyond / (beyond + _HALF_FALLEN) * fast_share(sliding_speed)
     friction = peak - max(peak - grips.z, 0.0) * fallen
     sliding = clamp(slip / 3.0, 0.0, 1.0)  # the share of the contact's length that slides
     return friction, used, (1.0 - sliding) ** 3 / (1.0 - sliding + sliding * sliding / 3.0)

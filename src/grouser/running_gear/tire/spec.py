@@ -159,7 +159,7 @@ class TireSpec(Spec):
     cornering_stiffness: Annotated[float, quantity("", least=0.5, most=100)] | None = None
     # force over load, for a radian of camber
     camber_stiffness: Annotated[float, quantity("", least=0, most=5)] = 0.6
-    # the peak friction across the wheel, over that along it
+    # the peak friction across the wheel, over that along it, at well over 4 m/s
     side_grip: Annotated[float, quantity("", least=0.3, most=1.5)] = 0.8
     # the friction towards which it falls as the tire slides fast, over the peak along the wheel
     sliding_grip: Annotated[float, quantity("", least=0.3, most=1)] = 0.8

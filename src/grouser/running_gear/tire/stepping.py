@@ -15,6 +15,7 @@ from grouser.running_gear.tire.contact import PROFILE_SAMPLES, find_contact
 from grouser.running_gear.tire.grip import (
     CORNERING_FALL,
     SLIP_FALL,
+    fast_share,
     grip_shares,
     steady_grip,
     trail_of,
@@ -176,7 +177,8 @@ def _shear_brush(tire: Tire, load: float, strength: float, step: float) -> None:
     slip, limit, trail = rate / (speed + TINY), 1.0, 0.0
     if is_real:
         # A tire that stands holds with the ground's friction, whichever way it is pulled.
-        moving, grips = moving_share(speed), grip_shares(excess, tire.side_grip, tire.sliding_grip)
+        side_grip = 1.0 + (tire.side_grip - 1.0) * fast_share(speed)
+        moving, grips = moving_share(speed), grip_shares(excess, side_grip, tire.sliding_grip)
         grips = grips * moving + Vec(1.0, 1.0, 1.0) * (1.0 - moving)
         limit, used, trail = steady_grip(slip, (scaled.x / rate) ** 2, grips, norm(state.sliding))
         trail *= trail_of(tire.radius, state.road_deflection) * math.copysign(moving_share(abs(rim)), rim)
