@@ -7,6 +7,7 @@ limit does. See docs/theory/contact.md.
 import math
 
 from grouser.numerics.compiling import inline
+from grouser.numerics.powers import power
 from grouser.numerics.structs import Constants, State
 from grouser.numerics.vectors import TINY, clamp
 
@@ -51,7 +52,7 @@ def missing_grip(law: ShearLaw, slid: float, sliding: float, facing: float) -> f
     """
     lying = clamp((facing - _ACROSS) / (_ALONG - _ACROSS), 0.0, 1.0)
     skidding = (sliding / (law.rolling.speed + TINY) - _SKIDS_FROM) / (_SKIDDING - _SKIDS_FROM)
-    return law.rolling.share * lying * clamp(1.0 - skidding, 0.0, 1.0) * math.exp(-slid / law.distance)
+    return law.rolling.share * lying * clamp(1.0 - skidding, 0.0, 1.0) * power(math.e, -slid / law.distance)
 
 
 @inline

@@ -46,7 +46,7 @@ from grouser.vehicle.vehicle import Vehicle
 
 _SHORTEST_STEP = 1e-7
 _SHORT_TICK = 1e-3  # s between refreshes, at the default step, for a record with more samples than usual
-_TICKS_IN_SAMPLE = 2.5  # that a longer tick must leave
+_TICKS_IN_SAMPLE = 2  # that a longer tick must leave
 
 IDLE = Table(RunControl, distance=math.inf)
 

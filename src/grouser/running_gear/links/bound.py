@@ -119,13 +119,15 @@ def _link_contacts(installed: InstalledTrack) -> Iterator[Spring]:
     yield Spring(name, _about(0), guide["roll_stiffness"], guide["roll_damping"])
 
 
-def wheel_springs(installed: InstalledTrack, tree: PackedTree) -> Iterator[Spring]:
+def wheel_springs(installed: InstalledTrack, tree: PackedTree, wrap_angle: float) -> Iterator[Spring]:
+    """The track wraps the sprocket by `wrap_angle`, in rad, and any other wheel by half a turn at most."""
     track = installed.design
     guide = track.guide_constants()
     for wheel in track.wheels:
         name = f"the track on {wheel.name}"
         linear, angular = tree.gradients(wheel.body, tree.motions["position"][wheel.body])
-        wrapped = math.pi * wheel.radius / track.link.pitch + 1  # links that can touch it at once
+        wrap = wrap_angle if wheel.role == "sprocket" else math.pi
+        wrapped = wrap * wheel.radius / track.link.pitch + 1  # links that can touch it at once
         constants = wheel_constants(installed, wheel)
         if wheel.role == "sprocket":
             yield Spring(name, tree.joint_gradient(wheel.body) * wheel.radius, *_drag_spring(constants))

@@ -21,11 +21,11 @@ from grouser.running_gear.track.losses import joint_constants, widest_turn
 _GAINS = ((), (0.9,), (0.641, 2.45))
 _COSTS = (1.0, 1.1, 1.18)  # of a step, by the number of passes, as measured
 _TOP = 4 * SAFETY  # the largest eigenvalue that is allowed; the rest up to 4 is for walls
-_MOST_IN_IMPACT = 0.49  # rad in one step, of a pin's bounce on a tooth; beyond this its peak force suffers
+_MOST_IN_IMPACT = 0.52  # rad in one step, of a pin's bounce on a tooth; beyond this its peak force suffers
 _WAVES = np.exp(1j * np.linspace(0.0, math.pi, 9))  # the phase from one pitch to the next
 _BENDS = np.array([-0.5, 0.0, 0.5, 1.0])  # of the widest turn round a wheel
 _FILTERED = np.array([1.0, 1.0, 1.0, 1.0, 0.0, 1.0])  # all of a joint's directions but the hinge
-_ROUNDS = 12
+_ROUNDS, _HALVINGS = 12, 6  # of the searches for the step and for the filter's strength
 _ORDER = 1.8  # the eigenvalue grows with about this power of the step
 
 
@@ -75,10 +75,13 @@ class FilterDesign:
         passes = next((n for n, b in enumerate(self._bounds) if step <= b.safe_step), self._most_passes)
         if not passes:
             return NO_FILTER
-        gains = _GAINS[passes]
-        weakened = Filter(gains, self._inertances(self._bounds[passes].safe_step, step))
-        is_enough = np.linalg.eigvalsh(self._stepping(step, weakened)[0]).max() <= _TOP
-        return weakened if is_enough else Filter(gains, self._inertances(step, step))
+        full = self._inertances(step)
+        weak, strong = 0.0, 1.0
+        for _ in range(_HALVINGS):
+            middle = (weak + strong) / 2
+            matrices = self._stepping(step, Filter(_GAINS[passes], middle * full))[0]
+            weak, strong = (weak, middle) if np.linalg.eigvalsh(matrices).max() <= _TOP else (middle, strong)
+        return Filter(_GAINS[passes], strong * full)
 
     def _weights(self, step: float) -> Array:
         return np.asarray(step**2 * self._stiffness + 2 * step * self._damping)
@@ -87,10 +90,10 @@ class FilterDesign:
         openings = self._openings
         return np.asarray((openings.conj().swapaxes(1, 2) * np.resize(weights, openings.shape[1])) @ openings)
 
-    def _inertances(self, full_step: float, step: float) -> Array:
-        """Scale the joint's weights at `step` by what makes their stiffest mode 1 at `full_step`."""
-        top = np.linalg.eigvalsh(self._of_joints(self._weights(full_step) * _FILTERED)).max()
-        return np.asarray(self._weights(step) * _FILTERED / top)
+    def _inertances(self, step: float) -> Array:
+        """Give those of the strongest filter: the joint's weights, scaled so that their stiffest mode is 1."""
+        weights = self._weights(step) * _FILTERED
+        return np.asarray(weights / np.linalg.eigvalsh(self._of_joints(weights)).max())
 
     def _stepping(self, step: float, chosen: Filter) -> tuple[Array, Array]:
         """Give each wave's filtered h^2 K + 2 h D as a Hermitian matrix, and the map from its vectors to motions."""
@@ -106,7 +109,7 @@ class FilterDesign:
     def _bound_with(self, gains: tuple[float, ...]) -> Bound:
         step = 2 * self._unfiltered.step
         for _ in range(_ROUNDS):
-            matrices, roots = self._stepping(step, Filter(gains, self._inertances(step, step)))
+            matrices, roots = self._stepping(step, Filter(gains, self._inertances(step)))
             tops = np.linalg.eigvalsh(matrices)[:, -1]
             if 0.995 * _TOP < tops.max() <= _TOP:
                 break

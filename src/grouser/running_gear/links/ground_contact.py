@@ -6,7 +6,7 @@ from grouser.ground.shapes.query import WITHOUT_HARD
 from grouser.numerics.compiling import inline, routine
 from grouser.numerics.intrinsics import call, choose, part, tally
 from grouser.numerics.structs import Rows
-from grouser.numerics.vectors import ZERO, across, cross, dot, norm, tallied
+from grouser.numerics.vectors import ZERO, across, cross, dot, norm, raised, tallied
 from grouser.running_gear.links.tables import GroundRun, Track
 
 _PLAIN_PAD = 4  # probes of a link without grousers
@@ -111,7 +111,7 @@ def _renew_grip(track: Track, probes: Rows[Probe]) -> None:
     for run in part(track.runs, 0, track.state.run_count):
         for index in range(run.first, run.first + run.count):
             for probe in part(probes, index * per_link, per_link):
-                probe.farthest = max(probe.farthest, norm(probe.slid))
+                probe.farthest = raised(probe.farthest, norm(probe.slid))
                 sliding = norm(across(probe.velocity, probe.normal))
                 missing = missing_grip(law, probe.farthest, sliding, dot(probe.normal, up))
                 probe.missing_grip, probe.side = missing, track.links[index].rotation.y

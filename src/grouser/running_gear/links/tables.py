@@ -76,6 +76,7 @@ class Pin(State, name="pins"):
     force_integral: float  # N s
     dissipative_force: Vec  # at the step before
     force: float  # N, at the step before
+    mean_force: float  # N, of that step and the one before it
 
 
 class LinkImpulse(State, capacity=_CAPACITY, name="impulses"):
@@ -295,8 +296,8 @@ class Track(Constants):
     link_filter: Rows[FilterRow]
     connector_filter: Rows[FilterRow]
     # Velocities belong to the middle of the last step, and levers to its end. This share of a step is allowed for in
-    # the joints' rates and the teeth's loss, and the step before has this weight in a pin's peak force. It is one half
-    # for the filtered model, and zero for the other.
+    # the joints' rates and the teeth's loss, and the step before has this weight each time that a pin's force is
+    # smoothed for its peak. It is one half for the filtered model, and zero for the other.
     lag: float
     pitch: float  # m
     wheel_path: float  # m, of the surface that the wheels roll on, above the link's centre

@@ -125,12 +125,14 @@ def mesh_teeth(track: Track, step: float) -> None:
 
             magnitude = math.sqrt(load * load + friction * friction)
             pin.force_integral += magnitude * step
-            peak = max(peak, magnitude + track.lag * (pin.force - magnitude))
             stored += teeth.stiffness * energy
             # The loss takes each lever as it was in the middle of the last step; see `Track.lag`.
             swerve = on_link * dot(link.spin, link.spin) - on_teeth * dot(sprocket.spin, sprocket.spin)
             power += dot(dissipative + pin.dissipative_force, velocity + swerve * (track.lag * step))
-        pin.dissipative_force, pin.force = dissipative, magnitude
+        # A long step overshoots as a pin strikes, so the peak is that of three steps with the weights 1, 2 and 1.
+        mean = magnitude + track.lag * (pin.force - magnitude)
+        peak = max(peak, mean + track.lag * (pin.mean_force - mean))
+        pin.dissipative_force, pin.force, pin.mean_force = dissipative, magnitude, mean
     sprocket.force += on_sprocket
     sprocket.moment += about_sprocket
     state.tooth_stored, state.pin_force_peak = stored, peak

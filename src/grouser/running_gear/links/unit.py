@@ -30,7 +30,7 @@ from grouser.running_gear.track.unit import TrackUnit
 from grouser.running_gear.unit import Derailment, Energies, ModelParts
 
 # The filtered model takes a longer tick, but none in which a part that moves at this speed would pass a whole pitch.
-_LONGEST_TICK, _TICK_SPEED = 2e-3, 60.0  # s and m/s
+_LONGEST_TICK, _TICK_SPEED = 2.5e-3, 60.0  # s and m/s
 _PEAK_ERROR = (
     "single peaks of pin force and tension may be off by 15%; joint_filter = false gives them exactly"
 )
@@ -69,7 +69,7 @@ class LinkTrack(TrackUnit[PackedTrack]):
         return [own, self._soil_gauge.stage, pressure] if self._soil_gauge else [own, pressure]
 
     def springs(self) -> Iterator[Spring]:
-        yield from wheel_springs(self._track, self._site.tree)
+        yield from wheel_springs(self._track, self._site.tree, self.packed.route.wrap_angle)
 
     def own_bounds(self) -> list[Bound]:
         return [self._bound]

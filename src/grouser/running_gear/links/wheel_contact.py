@@ -1,16 +1,27 @@
 """Wheels on links, guide teeth in the wheels' slots, and the track guard."""
 
 import math
+from typing import NamedTuple
 
 from grouser.contact.probes import is_resisting
-from grouser.multibody.tree import Motion, push, velocity_at
+from grouser.multibody.tree import push, velocity_at
 from grouser.numerics.compiling import inline, routine
 from grouser.numerics.intrinsics import choose, padded, part, tally
 from grouser.numerics.structs import LANES
 from grouser.numerics.values import Vec
-from grouser.numerics.vectors import TINY, ZERO, across, clamp, cross, dot, norm, shortened, tallied
-from grouser.running_gear.links.tables import Guide, Link, Track, Wheel, WheelGroup
+from grouser.numerics.vectors import TINY, ZERO, across, clamp, cross, dot, into, norm, tallied
+from grouser.running_gear.links.tables import Guide, Track, Wheel, WheelGroup
 from grouser.running_gear.track.sticking import stick_or_slip
+
+
+class _WheelFromLink(NamedTuple):
+    """A wheel as a link sees it. The laws are worked in the link's axes, where most of their terms vanish."""
+
+    place: Vec  # m, from the link's centre
+    velocity: Vec  # m/s, less that of the link's centre
+    axle: Vec
+    spin: Vec  # rad/s
+    link_spin: Vec
 
 
 @inline
@@ -55,25 +66,33 @@ def _roll_wheel(track: Track, group: WheelGroup, step: float) -> None:
     links = part(padded(track.links), group.first, LANES)
     motion, wheel_state = track.motions[wheel.body], track.wheel_states[group.wheel]
     drag_share, pressing, pressed_energy, pressed_slip = wheel_state.drag_share, 0.0, 0.0, 0.0
-    carried, guided, twisted, stored, power, derailed = ZERO, ZERO, ZERO, 0.0, 0.0, -1
+    carried, given, twisted, stored, power, derailed = ZERO, ZERO, ZERO, 0.0, 0.0, -1
     for index in range(LANES):
         link, is_link = links[index], group.first + index < len(track.links)
-        to_wheel = motion.position - link.position
-        load, load_torque, load_energy, load_power, elastic = _carry(track, wheel, motion, link, is_link)
-        side, side_torque, side_energy, side_power, offset = _guide(track.guide, wheel, motion, link, is_link)
-        side -= link.rotation.x * (drag_share * elastic)
-        slip = dot(motion.velocity - link.velocity - cross(motion.spin, to_wheel), link.rotation.x)
-        pressing, pressed_slip = tally(pressing, elastic), tally(pressed_slip, elastic * slip)
-        pressed_energy = tally(pressed_energy, load_energy)
-        force = side - load
-        torque = side_torque - load_torque
+        axes, to_wheel = link.rotation, motion.position - link.position
+        seen = _WheelFromLink(
+            into(axes, to_wheel),
+            into(axes, motion.velocity - link.velocity),
+            into(axes, motion.rotation.y),
+            into(axes, motion.spin),
+            into(axes, link.spin),
+        )
+        load, load_torque, load_energy, load_power, elastic = _carry(track, wheel, seen, is_link)
+        passing = seen.velocity - cross(seen.spin, seen.place)  # of the wheel, where the link's centre is
+        side, side_torque, side_energy, side_power, offset = _guide(
+            track.guide, wheel, seen, passing, is_link
+        )
+        force = axes @ (Vec(side.x - drag_share * elastic, side.y, side.z) - load)
+        moment = axes @ (side_torque - load_torque - cross(seen.place, load))
         link.force += force
-        link.moment += torque - cross(to_wheel, load)
-        carried, guided = tallied(carried, load), tallied(guided, side)
-        twisted = tallied(twisted, torque - cross(to_wheel, side))
+        link.moment += moment
+        pressing, pressed_slip = tally(pressing, elastic), tally(pressed_slip, elastic * passing.x)
+        pressed_energy = tally(pressed_energy, load_energy)
+        carried, given = tallied(carried, axes @ load), tallied(given, force)
+        twisted = tallied(twisted, moment - cross(to_wheel, force))
         stored, power = tally(stored, side_energy), tally(power, load_power + side_power)
         derailed = index if offset > wheel.half_width else derailed
-    motion.force += carried - guided
+    motion.force -= given
     motion.moment -= twisted
     wheel_state.force += carried
     wheel_state.pressing += pressing
@@ -87,29 +106,36 @@ def _roll_wheel(track: Track, group: WheelGroup, step: float) -> None:
 
 @inline
 def _carry(
-    track: Track, wheel: Wheel, motion: Motion, link: Link, is_link: bool
+    track: Track, wheel: Wheel, seen: _WheelFromLink, is_link: bool
 ) -> tuple[Vec, Vec, float, float, float]:
     """Give the force on the wheel, its moment about the axle, the energy stored, the power lost and the elastic load.
 
     Beside the normal force acts a small force along the link, the moment over the radius, so that the whole
     passes through the axle. It cancels between links in a line; without it a kinked track would make energy.
     """
-    axes, to_wheel = link.rotation, motion.position - link.position
-    height, centre = dot(to_wheel, axes.z) - track.wheel_path, dot(to_wheel, axes.x)
+    height = seen.place.z - track.wheel_path
     can_carry = is_link & (height > 0.0) & (wheel.area_stiffness > 0.0)
     depth = choose(can_carry, max(0.0, wheel.radius - height), 0.0)
-    area, moment, energy, share = overlap(depth, centre, wheel.radius, track.pitch)
+    area, moment, energy, share = overlap(depth, seen.place.x, wheel.radius, track.pitch)
     elastic = wheel.area_stiffness * area
-    axle_velocity = motion.velocity - link.velocity - cross(link.spin, to_wheel)
-    rising = dot(axle_velocity, axes.z)
-    load = max(0.0, elastic - wheel.damping * share * rising)
+    axle_velocity = seen.velocity - cross(seen.link_spin, seen.place)
+    load = max(0.0, elastic - wheel.damping * share * axle_velocity.z)
 
-    to_contact = axes.x * (moment / (area + TINY)) - axes.z * height
-    sliding = across(axle_velocity + cross(motion.spin - link.spin, to_contact), axes.z)
-    friction = shortened(sliding * (-wheel.creep_damping * share), track.wheel_friction * load)
-    force = axes.z * load - axes.x * (moment * (wheel.area_stiffness / wheel.radius)) + friction
-    power = (elastic - load) * rising - dot(friction, sliding)
-    return force, cross(to_contact, friction), wheel.area_stiffness * energy, power, elastic
+    ahead, spin = (
+        moment / (area + TINY),
+        seen.spin - seen.link_spin,
+    )  # the contact is so far ahead of the axle
+    sliding_x, sliding_y = (
+        axle_velocity.x - spin.y * height,
+        axle_velocity.y + spin.z * ahead + spin.x * height,
+    )
+    squared = sliding_x * sliding_x + sliding_y * sliding_y
+    slope = min(wheel.creep_damping * share, track.wheel_friction * load / (math.sqrt(squared) + TINY))
+    friction_x, friction_y = -slope * sliding_x, -slope * sliding_y
+    force = Vec(friction_x - moment * (wheel.area_stiffness / wheel.radius), friction_y, load)
+    torque = Vec(height * friction_y, -height * friction_x, ahead * friction_y)
+    power = (elastic - load) * axle_velocity.z + slope * squared
+    return force, torque, wheel.area_stiffness * energy, power, elastic
 
 
 @routine
@@ -168,27 +194,26 @@ def guide_forces(
 
 @inline
 def _guide(
-    guide: Guide, wheel: Wheel, motion: Motion, link: Link, is_link: bool
+    guide: Guide, wheel: Wheel, seen: _WheelFromLink, passing: Vec, is_link: bool
 ) -> tuple[Vec, Vec, float, float, float]:
     """Give the force and moment on the link, the energy stored, the power lost, and its way off the wheel's plane.
 
     All are zero unless its tooth is within the rim. The forces come in over the first part of the tooth, as on a
     taper. A taper also pushes the tooth out of the slot; that force pays for the energy that the side spring gains.
     """
-    axle, up = motion.rotation.y, link.rotation.z
-    to_link = link.position - motion.position
-    outward = across(to_link + up * guide.height, axle)
+    axle, spin = seen.axle, seen.spin - seen.link_spin
+    outward = across(Vec(-seen.place.x, -seen.place.y, guide.height - seen.place.z), axle)
     distance, per_ramp = norm(outward), 1.0 / guide.ramp
     engaged = choose(is_link, clamp((wheel.radius - distance) * per_ramp, 0.0, 1.0), 0.0)
-    offset, roll, roll_axis = dot(to_link, axle), dot(up, axle), cross(up, axle)
-    offset_rate = dot(link.velocity - motion.velocity, axle) - dot(to_link, cross(axle, motion.spin))
-    roll_rate = dot(link.spin - motion.spin, roll_axis)
+    offset, offset_rate = -dot(seen.place, axle), -dot(passing, axle)
+    roll, roll_rate = axle.z, spin.x * axle.y - spin.y * axle.x  # about the link's z cross the axle
     side_force, roll_moment = guide_forces(offset, offset_rate, roll, roll_rate, guide)
     energy = 0.5 * (guide.stiffness * offset * offset + guide.roll_stiffness * roll * roll)
     is_on_taper = (engaged > 0.0) & (engaged < 1.0)
     wedge = outward * choose(is_on_taper, energy * per_ramp / distance, 0.0)
     force = axle * (engaged * side_force) + wedge
-    torque = roll_axis * (engaged * roll_moment) + cross(up * guide.height, wedge)
+    rolling = engaged * roll_moment
+    torque = Vec(-axle.y * rolling - guide.height * wedge.y, axle.x * rolling + guide.height * wedge.x, 0.0)
     power = guide.damping * offset_rate * offset_rate + guide.roll_damping * roll_rate * roll_rate
     return force, torque, engaged * energy, engaged * power, choose(engaged > 0.0, abs(offset), 0.0)
 
