@@ -19,8 +19,9 @@ from grouser.numerics.vectors import compose, rotated, rotation_about, sine_and_
 from grouser.running_gear.band.ground.soil import press_soil_with_band
 from grouser.running_gear.band.profile import follow_planes, mark_for_survey
 from grouser.running_gear.band.tables import Band
+from grouser.running_gear.links.filtering import filter_joints
 from grouser.running_gear.links.joints import join_links, move_links
-from grouser.running_gear.links.wheel_contact import roll_wheels
+from grouser.running_gear.links.wheel_contact import roll_wheel
 
 
 def _survey(band: Band, way: Vec) -> None:
@@ -32,15 +33,16 @@ def _survey(band: Band, way: Vec) -> None:
 @pytest.mark.parametrize(
     ("function", "operation", "least"),
     [
-        (press_firm_ground._function, r"call .*@llvm\.sqrt\.v\df64", 2),
+        (press_firm_ground._function, r"call .*@llvm\.sqrt\.v\df64", 3),
         (load_elements._function, r"call .*@llvm\.sqrt\.v\df64", 4),
         (press_soil_with_band._function, r"fdiv .*<\d x double>", 21),
         (_survey, r"store <[48] x (double|i64)>", 4),
-        (roll_wheels, r"call .*@llvm\.sqrt\.v\df64", 3),
-        (join_links, r"fdiv .*<\d x double>", 2),
+        (roll_wheel, r"call .*@llvm\.sqrt\.v\df64", 3),
+        (join_links, r"fdiv .*<\d x double>|call .*@llvm\.sqrt\.v\df64", 3),
         (move_links, r"store <[48] x double>", 20),
+        (filter_joints._function, r"store <[48] x double>", 24),
     ],
-    ids=["firm ground", "soil", "soil under a band", "survey", "wheels", "joints", "links"],
+    ids=["firm ground", "soil", "soil under a band", "survey", "wheels", "joints", "links", "filter"],
 )
 def test_the_loop_is_compiled_to_vector_instructions(function, operation, least):
     hints = [hint for name, hint in typing.get_type_hints(function).items() if name != "return"]

@@ -119,19 +119,22 @@ class Recorder:
         return math.floor(float(self._state.item("time")) * self.sample_rate + 0.5)
 
     def _store(self, end: int) -> None:
-        places = np.arange(self.count, end) % len(self._rows)
-        rows, weights = self._rows[places], self._weights["value"][places]
-        rows[:, self._split : self._split + self.meter.counts["rate"]] /= np.where(weights > 0, weights, 1.0)[
-            :, None
-        ]
-        blocks = rows[:, : self._split], rows[:, self._split :]
-        if self.watch.conditions and len(rows) and not self.watch.finish:
-            self.watch.look(np.arange(self.count, end), self.meter.values(*blocks))
-        for (spool, dtype), block in zip(self._spools, blocks, strict=True):
-            with np.errstate(over="ignore"):
-                self._write(spool, np.ascontiguousarray(block, dtype).ravel().view(np.uint8).data)
-        self._rows[places], self._weights["value"][places] = 0.0, 0.0
-        self.count = max(self.count, end)
+        """Work in the ring itself, up to its end at a time, since copies of it would cost as much as the writing."""
+        while self.count < end:
+            first = self.count % len(self._rows)
+            places = slice(first, first + end - self.count)
+            rows, weights = self._rows[places], self._weights["value"][places]
+            rates = rows[:, self._split : self._split + self.meter.counts["rate"]]
+            rates /= np.where(weights > 0, weights, 1.0)[:, None]
+            blocks = rows[:, : self._split], rows[:, self._split :]
+            if self.watch.conditions and not self.watch.finish:
+                values = self.meter.values(*(block.copy() for block in blocks))
+                self.watch.look(self.count + np.arange(len(rows)), values)
+            for (spool, dtype), block in zip(self._spools, blocks, strict=True):
+                with np.errstate(over="ignore"):
+                    self._write(spool, block.astype(dtype).ravel().view(np.uint8).data)
+            rows[...] = weights[...] = 0.0
+            self.count += len(rows)
 
     def _write(self, spool: IO[bytes], data: memoryview) -> None:
         try:

@@ -11,7 +11,7 @@ from grouser.multibody.step_bound import Bound, Spring, bound_of
 from grouser.numerics.structs import Array
 from grouser.numerics.values import Vec
 from grouser.numerics.vectors import cross
-from grouser.running_gear.track.design import InstalledTrack
+from grouser.running_gear.track.design import InstalledTrack, TrackDesign
 from grouser.running_gear.track.losses import joint_constants, wheel_constants
 from grouser.running_gear.track.spec import ConnectorSpec, ShoeSpec
 
@@ -38,13 +38,18 @@ class ChainBody:
         return float(1 / np.sum(self.pin_motion(1)[2] ** 2 / self.masses))
 
 
+def exclusive_contacts(design: TrackDesign) -> tuple[str, str]:
+    """Name the springs of the sprocket and of the wheels. No run of links is held by both."""
+    drive = "drive wheel" if design.link.is_belt else "sprocket's teeth"
+    return f"the {design.name} {drive}", f"the wheels on the {design.name} track"
+
+
 def chain_bodies(track: InstalledTrack) -> list[ChainBody]:
     """Give the bodies of one pitch."""
     design, link = track.design, track.design.link
 
     def body(piece: ShoeSpec | ConnectorSpec, length: float, height: float, *contacts: Spring) -> ChainBody:
-        name, pin = f"the {design.name} sprocket's teeth", (length / 2, 0.0, height)
-        name = f"the {design.name} drive wheel" if link.is_belt else name
+        name, pin = exclusive_contacts(design)[0], (length / 2, 0.0, height)
         teeth = [Spring(name, _along(axis, pin), *design.tooth_spring_damper()) for axis in (0, 2)]
         return ChainBody(
             np.array([piece.mass] * 3 + list(piece.inertia)), length, height, [*contacts, *teeth]
@@ -107,7 +112,7 @@ def _link_contacts(installed: InstalledTrack) -> Iterator[Spring]:
                 f"the ground under the {track.name} track", _along(axis, point), stiffness / 4, damping / 4
             )
     wheel = max(track.wheels[1:], key=track.wheel_stiffness)
-    constants, name = wheel_constants(installed, wheel), f"the wheels on the {track.name} track"
+    constants, name = wheel_constants(installed, wheel), exclusive_contacts(track)[1]
     end = (track.link.pitch / 2, 0.0, track.link.shoe.thickness / 2)
     yield Spring(name, _along(2, end), 2 * track.wheel_stiffness(wheel), constants["damping"])
     for axis in (0, 1):

@@ -1,7 +1,8 @@
 """Choosing the filter across a track's joints, and the step that it allows.
 
 A chain whose hinges all stand at one angle repeats itself, so its modes are waves, and each wave is a small eigenvalue
-problem for one pitch. Every link carries every contact that it could meet. See docs/theory/links.md.
+problem for one pitch. Every link carries every contact that it could meet at once.
+ See docs/theory/links.md.
 """
 
 import math
@@ -12,7 +13,7 @@ import numpy as np
 
 from grouser.multibody.step_bound import SAFETY, Bound
 from grouser.numerics.structs import Array
-from grouser.running_gear.links.bound import ChainBody, chain_bodies, track_bound
+from grouser.running_gear.links.bound import ChainBody, chain_bodies, exclusive_contacts, track_bound
 from grouser.running_gear.track.design import InstalledTrack
 from grouser.running_gear.track.losses import joint_constants, widest_turn
 
@@ -57,7 +58,11 @@ class FilterDesign:
             for index, body in enumerate(bodies)
             for spring in body.contacts
         ]
-        self._contacts = np.array([(spring.stiffness, spring.damping) for spring in self._springs]).T
+        # The stiffnesses and then the dampings, each for a run on the wheels and for one on the sprocket.
+        acts = [[spring.name != absent for spring in self._springs] for absent in exclusive_contacts(design)]
+        self._contacts = (
+            np.array([(spring.stiffness, spring.damping) for spring in self._springs]).T[:, None] * acts
+        )
 
         self._unfiltered = track_bound(track)
         frequency = math.sqrt(design.tooth_spring_damper()[0] / sum(body.mass_at_pin for body in bodies))
@@ -96,31 +101,32 @@ class FilterDesign:
         return np.asarray(weights / np.linalg.eigvalsh(self._of_joints(weights)).max())
 
     def _stepping(self, step: float, chosen: Filter) -> tuple[Array, Array]:
-        """Give each wave's filtered h^2 K + 2 h D as a Hermitian matrix, and the map from its vectors to motions."""
+        """Give the filtered h^2 K + 2 h D by run and wave, made Hermitian, and the maps back to motions."""
         shares, unit = self._of_joints(chosen.inertances), np.eye(self._openings.shape[2])
         passed = unit
         for gain in chosen.gains:
             passed = unit - gain * shares @ passed
         root = np.linalg.cholesky(passed)
         weights = step**2 * self._contacts[0] + 2 * step * self._contacts[1]
-        whole = self._of_joints(self._weights(step)) + (self._gradients.T * weights) @ self._gradients
+        of_contacts = (self._gradients.T * weights[:, None]) @ self._gradients
+        whole = self._of_joints(self._weights(step)) + of_contacts[:, None]
         return root.conj().swapaxes(1, 2) @ whole @ root, root
 
     def _bound_with(self, gains: tuple[float, ...]) -> Bound:
         step = 2 * self._unfiltered.step
         for _ in range(_ROUNDS):
             matrices, roots = self._stepping(step, Filter(gains, self._inertances(step)))
-            tops = np.linalg.eigvalsh(matrices)[:, -1]
+            tops = np.linalg.eigvalsh(matrices)[..., -1]
             if 0.995 * _TOP < tops.max() <= _TOP:
                 break
             step *= (0.998 * _TOP / tops.max()) ** (1 / _ORDER)
-        wave = tops.argmax()
-        mode = roots[wave] @ np.linalg.eigh(matrices[wave])[1][:, -1]
+        run, wave = np.unravel_index(tops.argmax(), tops.shape)
+        mode = roots[wave] @ np.linalg.eigh(matrices[run, wave])[1][:, -1]
         opened = np.abs(self._openings[wave] @ mode) ** 2
         totals = {self._name: float(np.resize(self._weights(step), len(opened)) @ opened)}
-        for spring, share in zip(self._springs, np.abs(self._gradients @ mode) ** 2, strict=True):
-            weight = step**2 * spring.stiffness + 2 * step * spring.damping
-            totals[spring.name] = totals.get(spring.name, 0.0) + weight * share
+        weights = step**2 * self._contacts[0, run] + 2 * step * self._contacts[1, run]
+        for spring, share in zip(self._springs, weights * np.abs(self._gradients @ mode) ** 2, strict=True):
+            totals[spring.name] = totals.get(spring.name, 0.0) + share
         return Bound(float(step), max(totals, key=totals.__getitem__), 1.0)
 
 

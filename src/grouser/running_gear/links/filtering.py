@@ -10,12 +10,12 @@ from grouser.numerics.intrinsics import padded, part
 from grouser.numerics.structs import Rows
 from grouser.numerics.values import Vec
 from grouser.numerics.vectors import cross, dot, into, times
-from grouser.running_gear.links.tables import FilterRow, Joint, JointFilter, Link, Piece, Track, whole_lanes
+from grouser.running_gear.links.tables import FilterRow, JointFilter, Link, Piece, Track, whole_lanes
 
 
 @kernel
 def filter_joints(track: Track, step: float) -> None:
-    """Add the filter's loads to all others. A second pass takes the place of the first, whose result it filters."""
+    """Find the loads that `move_links` adds. A second pass takes the place of the first, whose result it filters."""
     count, joint_filter, has_connectors = len(track.links), track.filter, len(track.connectors) > 0
     lanes = whole_lanes(count)
     links, connectors = part(padded(track.links), 0, lanes), part(padded(track.connectors), 0, lanes)
@@ -38,9 +38,6 @@ def filter_joints(track: Track, step: float) -> None:
             _resist(joint_filter, gain, links, of_links, of_connectors)
         _resist(joint_filter, gain, last, of_last, ahead_of_links)
         of_last[0].pull, of_last[0].torque = of_last[count].pull, of_last[count].torque
-    _add_loads(links, padded(track.joints), of_links, of_last, track.link)
-    if has_connectors:
-        _add_loads(connectors, padded(track.connector_joints), of_connectors, ahead_of_links, track.connector)
 
 
 @inline
@@ -88,7 +85,7 @@ def _resist(
 
 
 @inline
-def _loads(along: Vec, up: Vec, ahead: FilterRow, behind: FilterRow) -> tuple[Vec, Vec]:
+def filter_loads(along: Vec, up: Vec, ahead: FilterRow, behind: FilterRow) -> tuple[Vec, Vec]:
     """Give the force and the moment of a body's two joints, whose pins are at `up` plus and minus `along`."""
     force = ahead.pull - behind.pull
     return force, cross(along, ahead.pull + behind.pull) + cross(up, force) + ahead.torque - behind.torque
@@ -101,22 +98,9 @@ def _respond(links: Rows[Link], rows: Rows[FilterRow], behind: Rows[FilterRow], 
     for index in range(len(links)):
         link, row = links[index], rows[index]
         along, up = link.rotation.x * piece.half_length, link.rotation.z * piece.pin_height
-        force, moment = _loads(along, up, rows[index + 1], behind[index])
+        force, moment = filter_loads(along, up, rows[index + 1], behind[index])
         spin_rate = _spin_rate(link, piece, moment)
         middle, beyond = force * per_force + cross(spin_rate, up), cross(spin_rate, along)
         row.at_front += middle + beyond
         row.at_rear += middle - beyond
         row.spin_rate += spin_rate
-
-
-@routine
-def _add_loads(
-    links: Rows[Link], joints: Rows[Joint], rows: Rows[FilterRow], behind: Rows[FilterRow], piece: Piece
-) -> None:
-    for index in range(len(links)):
-        link, ahead = links[index], rows[index + 1]
-        along, up = link.rotation.x * piece.half_length, link.rotation.z * piece.pin_height
-        force, moment = _loads(along, up, ahead, behind[index])
-        link.force += force
-        link.moment += moment
-        joints[index].tension += dot(ahead.pull, link.rotation.x)

@@ -8,6 +8,7 @@ from grouser.numerics.intrinsics import choose, padded, part
 from grouser.numerics.structs import Rows
 from grouser.numerics.values import Vec
 from grouser.numerics.vectors import TINY, cross, dot, into, raised, rotation_of, times, turned
+from grouser.running_gear.links.filtering import filter_loads
 from grouser.running_gear.links.tables import Joint, Link, Piece, Track, front_pin, whole_lanes
 from grouser.running_gear.track.sticking import stick_or_slip
 
@@ -127,17 +128,29 @@ def _join(
 
 
 @routine
-def move_links(track: Track, links: Rows[Link], joints: Rows[Joint], piece: Piece, step: float) -> None:
-    """Take a symplectic Euler step. Stepping the angular momentum takes care of the gyroscopic terms."""
+def move_links(track: Track, is_connector: int, step: float) -> None:
+    """Take a symplectic Euler step. Stepping the angular momentum takes care of the gyroscopic terms.
+
+    The filter's loads stay zero if it has no pass.
+    """
+    links, joints, piece = track.links, track.joints, track.link
+    ahead = part(padded(track.link_filter), 1, len(links))
+    behind = padded(track.connector_filter if len(track.connectors) else track.link_filter)
+    if is_connector:
+        links, joints, piece = track.connectors, track.connector_joints, track.connector
+        ahead, behind = part(behind, 1, len(links)), ahead
     fall = track.surroundings.gravity * step
     kept = 1.0 - track.surroundings.settling_damping * step
     per_force = step / piece.mass
     for index in range(len(links)):
         link, joint = links[index], joints[index]
-        joint.tension_integral += joint.tension * step
-        joint.tension_peak = raised(joint.tension_peak, joint.tension)
-        velocity = link.velocity * kept + (link.force + link.rear_force) * per_force + fall
-        momentum = link.momentum * kept + (link.moment + link.rear_moment) * step
+        along, up = link.rotation.x * piece.half_length, link.rotation.z * piece.pin_height
+        force, moment = filter_loads(along, up, ahead[index], behind[index])
+        tension = joint.tension + dot(ahead[index].pull, link.rotation.x)
+        joint.tension_integral += tension * step
+        joint.tension_peak = raised(joint.tension_peak, tension)
+        velocity = link.velocity * kept + (link.force + link.rear_force + force) * per_force + fall
+        momentum = link.momentum * kept + (link.moment + link.rear_moment + moment) * step
         spin = link.rotation @ times(piece.inverse_inertia, into(link.rotation, momentum))
         orientation = turned(link.orientation, spin * step)
         link.velocity, link.momentum, link.spin = velocity, momentum, spin

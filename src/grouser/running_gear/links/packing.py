@@ -45,6 +45,8 @@ class PackedTrack:
         connectors = slice(1, None, 2) if link.connector else slice(0)
         self.connectors = _lay(route.pins[connectors], ends[connectors], design.y, 0.0).named("connectors")
         self.joints = Table(chain.Joint, count)
+        self.link_filter = Table(chain.FilterRow, count + 1)
+        self.connector_filter = Table(chain.FilterRow, len(self.connectors) + 1)
         self.pins = Table(chain.Pin, count * stride)
         self.footprints = Table(chain.LinkImpulse, count)
         self.wheel_states = Table(chain.WheelState, len(design.wheels))
@@ -65,8 +67,8 @@ class PackedTrack:
             link=_piece(link.shoe, link.chords[0], link.shoe.pin_height),
             connector=_piece(link.connector or link.shoe, link.pin_spacing, 0.0),
             bushing=Table(chain.Bushing, **joint_constants(track)),
-            link_filter=Table(chain.FilterRow, count),
-            connector_filter=Table(chain.FilterRow, len(self.connectors)),
+            link_filter=self.link_filter,
+            connector_filter=self.connector_filter,
             lag=0.5 if site.filters_joints else 0.0,
             pitch=link.pitch,
             wheel_path=link.shoe.thickness / 2,

@@ -4,14 +4,14 @@ import math
 
 from grouser.multibody.tree import Motion
 from grouser.numerics.compiling import inline, kernel, routine
-from grouser.numerics.intrinsics import call
+from grouser.numerics.intrinsics import call, part
 from grouser.numerics.structs import LANES, Rows
 from grouser.numerics.vectors import across, dot, into, norm
 from grouser.running_gear.links.ground_contact import find_ground_runs, tread_ground
 from grouser.running_gear.links.joints import join_links, move_links
 from grouser.running_gear.links.tables import Joint, Link, Piece, Track, Wheel, front_pin
 from grouser.running_gear.links.tooth_contact import mesh_teeth
-from grouser.running_gear.links.wheel_contact import drag_wheels, press_guard, roll_wheels
+from grouser.running_gear.links.wheel_contact import drag_wheels, press_guard, roll_wheel
 
 _RUNAWAY_SPEED = 1000.0  # m/s; a link that is faster has diverged
 _SLACK = 0.02  # of the pitch: what a part may move between refreshes beyond what its speed foretells
@@ -25,7 +25,9 @@ _LONGEST_UNSEATED = 0.5  # s that a track may ride over the teeth before it coun
 def step_track(track: Track, step: float) -> None:
     """Load the tree's bodies, and move the links on."""
     join_links(track, step)
-    roll_wheels(track, step)
+    track.state.wheel_stored = 0.0
+    for group in part(track.wheel_groups, 0, track.state.wheel_group_count):
+        roll_wheel(track, group, step)
     mesh_teeth(track, step)
     drag_wheels(track, step)
     if track.grip_law:
@@ -37,8 +39,8 @@ def step_track(track: Track, step: float) -> None:
         press_guard(track, step)
     if track.filter.passes:
         call(track.filter.apply, track, step)
-    move_links(track, track.links, track.joints, track.link, step)
-    move_links(track, track.connectors, track.connector_joints, track.connector, step)
+    for is_connector in range(2 if len(track.connectors) else 1):
+        move_links(track, is_connector, step)
 
 
 @kernel

@@ -43,7 +43,7 @@ class Joint(State, capacity=_CAPACITY, name="joints"):
     pin_loss: float
     bushing_loss: float
     gap: float  # m2, the largest square of the opening since the last refresh
-    tension: float  # N, in this step
+    tension: float  # N, in this step, without the filter's part
     pin_load: float  # N, across the pin
     tension_integral: float  # N s
     tension_peak: float  # N, since the last refresh

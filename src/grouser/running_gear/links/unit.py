@@ -42,7 +42,7 @@ class LinkTrack(TrackUnit[PackedTrack]):
     def __init__(self, track: InstalledTrack, path: TrackPath, site: ModelParts, **grip: Any) -> None:
         self._filters = FilterDesign(track, self.longest_step) if site.filters_joints else None
         self._bound = self._filters.bound if self._filters else track_bound(track)
-        self._filter = NO_FILTER
+        self.filter = NO_FILTER
         if self._filters:
             self.tick = min(max(track.design.link.pitch / _TICK_SPEED, self.tick), _LONGEST_TICK)
         packed = PackedTrack(track, path, site, self._bound.safe_step, **grip)
@@ -76,8 +76,8 @@ class LinkTrack(TrackUnit[PackedTrack]):
 
     def set_step(self, step: float) -> None:
         if self._filters:
-            self._filter = self._filters.filter_for(step)
-        self.packed.set_filter(self._filter)
+            self.filter = self._filters.filter_for(step)
+        self.packed.set_filter(self.filter)
 
     def loose_bodies(self) -> dict[str, Table[Any]]:
         return {f"{self.name} link": self.packed.links, f"{self.name} connector": self.packed.connectors}
@@ -162,7 +162,7 @@ class LinkTrack(TrackUnit[PackedTrack]):
             "ground_length": (self._track.ground_length, "m"),
             "shear_distance": (self.packed.shear_law.item("distance"), "m"),
             "mass": (self.mass, "kg"),
-            "filter_passes": (len(self._filter.gains), ""),
-            **({"filter_error": (_PEAK_ERROR, "")} if self._filter.gains else {}),
+            "filter_passes": (len(self.filter.gains), ""),
+            **({"filter_error": (_PEAK_ERROR, "")} if self.filter.gains else {}),
         }
         return {f"{self.name}_track": figures}

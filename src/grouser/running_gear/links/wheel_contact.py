@@ -47,20 +47,7 @@ def overlap(depth: float, centre: float, radius: float, length: float) -> tuple[
 
 
 @routine
-def roll_wheels(track: Track, step: float) -> None:
-    state = track.state
-    state.wheel_stored = 0.0
-    for group in part(track.wheel_groups, 0, state.wheel_group_count):
-        _roll_wheel(track, group, step)
-    for wheel_state in track.wheel_states:
-        load = norm(wheel_state.force)
-        wheel_state.load_integral += load * step
-        wheel_state.load_peak = max(wheel_state.load_peak, load)
-        wheel_state.force = ZERO
-
-
-@inline
-def _roll_wheel(track: Track, group: WheelGroup, step: float) -> None:
+def roll_wheel(track: Track, group: WheelGroup, step: float) -> None:
     """Roll a wheel on links. The loop has no branches, as both laws give zero for a link that is out of reach."""
     wheel, state = track.wheels[group.wheel], track.state
     links = part(padded(track.links), group.first, LANES)
@@ -140,7 +127,7 @@ def _carry(
 
 @routine
 def drag_wheels(track: Track, step: float) -> None:
-    """Find the drag of each wheel's tire, bearing and seals, from all that the track has put on it in this step.
+    """Book each wheel's load in this step, and find the drag of its tire, bearing and seals from that.
 
     The drag acts between the links and the body that bears the axle. Through the wheel's grip on the links, which is
     viscous at low speeds, it would let a vehicle creep. Links take their shares at the next step.
@@ -148,6 +135,9 @@ def drag_wheels(track: Track, step: float) -> None:
     state, resists = track.state, 1.0 if is_resisting(track.patch) else 0.0
     for row in range(len(track.wheels)):
         wheel, sums = track.wheels[row], track.wheel_states[row]
+        load, sums.force = norm(sums.force), ZERO
+        sums.load_integral += load * step
+        sums.load_peak = max(sums.load_peak, load)
         if wheel.drag_stiffness > 0.0:
             motion, parent = track.motions[wheel.body], track.motions[wheel.parent]
             axle, per_load = motion.rotation.y, 1.0 / (sums.pressing + TINY)
