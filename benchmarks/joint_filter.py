@@ -36,7 +36,7 @@ CASES: dict[str, dict[str, Any]] = {
     "grade of 40%": {"speed": 2, "grade": 0.4},
     "driveline": TURN | {"driveline": "double-differential"},
     "stiff along": TURN | {"set": {f"{LINK}.stiffness_x": 5e8, f"{LINK}.stiffness_z": 5e7}},
-    "pins inside": {"speed": 5, "set": {f"{LINK}.pins": "inside"}},
+    "raised pins": {"speed": 5, "set": {f"{LINK}.pin_height": 0.01}},
     "shaped pins": {"speed": 5, "set": {"vehicle.track.sprocket.pin_profile": OVAL_PIN}},
     "heavy, turn": TURN | {"vehicle": "heavy"},
     "heavy, 15 m/s": {"vehicle": "heavy", "speed": 15},

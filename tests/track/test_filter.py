@@ -15,7 +15,7 @@ KINDS = {
     "bushing": ("carrier", {}),
     "double-pin": ("heavy", {}),
     "rigid": ("crawler", {}),
-    "pins inside": ("carrier", {"pins": "inside"}),
+    "raised pins": ("carrier", {"pin_height": 0.01}),
     "stiff along": ("carrier", {"stiffness_x": 1e9, "pins": "outside"}),
     "soft upright": ("carrier", {"stiffness_z": 1e7}),
     "damped": ("carrier", {"damping_ratio": 0.3}),
@@ -138,7 +138,7 @@ def test_the_filter_keeps_the_momentum_of_a_track():
     assert np.abs(moved[:, 3:].sum(axis=0)).max() < 1e-4 * np.abs(moved[:, 3:]).sum()
 
 
-@pytest.mark.parametrize("kind", ["pins inside", "stiff along", "soft upright", "damped"])
+@pytest.mark.parametrize("kind", ["raised pins", "stiff along", "soft upright", "damped"])
 def test_links_of_each_kind_rest_without_chatter(kind):
     summary = grouser.run(KINDS[kind][0], "equilibrium", duration=0.3, set=changes(kind)).summary
     assert summary["result"]["link_chatter"] < 1e-3  # chatter is several rad/s
@@ -168,9 +168,16 @@ def test_a_turn_is_that_of_the_unfiltered_model_at_any_tick():
         assert run.summary["energy_residual"] < 0.01
         for name in ("yaw_rate", "sprocket_torque_left", "sprocket_torque_right", "track_tension_left"):
             assert run.summary["mean"][name] == pytest.approx(plain.summary["mean"][name], rel=0.01)
-    for name in ("pin_force_peak_left", "link_tension_peak_left"):
-        own, other = (np.percentile(run.series[name][150:], 99) for run in (default, plain))
-        assert own == pytest.approx(other, rel=0.05)
+
+
+def test_the_99th_percentiles_of_the_peaks_are_those_of_the_unfiltered_model():
+    default, plain = (
+        grouser.run("carrier", "straight", speed=5, duration=3, joint_filter=is_on).series
+        for is_on in (True, False)
+    )
+    for name in ("pin_force_peak", "link_tension_peak"):
+        own, other = (np.percentile([s[f"{name}_left"], s[f"{name}_right"]], 99) for s in (default, plain))
+        assert own == pytest.approx(other, rel=0.05)  # as the manual gives them
 
 
 def test_a_record_with_many_samples_gets_a_short_tick():
