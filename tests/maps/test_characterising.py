@@ -12,7 +12,7 @@ from terrain_files import write_tiff
 import grouser
 from grouser.engine.setup import keyword_overrides
 from grouser.files.cautions import collecting
-from grouser.studies.mobility.characterising import procedure, store
+from grouser.studies.mobility.characterising import procedure, speed_limits, store
 from grouser.studies.mobility.characterising.cases import PLAIN_CASE, CaseRunner, Cluster
 from grouser.studies.mobility.characterising.log import CaseLog
 from grouser.studies.mobility.land.soils import AreaSoil
@@ -127,7 +127,7 @@ def test_a_real_vehicle_meets_the_closed_forms_and_another_area_reuses_it(tmp_pa
         "_RIDE_LENGTHS": 0,
     }
     for name, value in few.items():
-        monkeypatch.setattr(procedure, name, value)
+        monkeypatch.setattr(procedure if hasattr(procedure, name) else speed_limits, name, value)
     options = {"friction": 0.24, "set": {"vehicle.power": "20 kW"}, "workers": 1}
     maps = [
         grouser.mobility(
@@ -147,3 +147,18 @@ def test_a_real_vehicle_meets_the_closed_forms_and_another_area_reuses_it(tmp_pa
     (_, level), (grade, speed) = soil["speeds"]
     lifting = 11343 * 9.81 * math.sin(math.atan(grade))
     assert speed == pytest.approx(20e3 / (20e3 / level + lifting), rel=0.06)
+
+
+def test_smoother_ground_is_searched_from_near_the_rougher_one_s_limit_or_else_from_a_crawl():
+    limits, starts = {"F": 5.0, "E": 10.0, "D": 2.0}, []
+
+    def answer(case):
+        limit = limits[case.keys["ground.roughness.iso_class"]]
+        starts.append(case.keys["lowest"])
+        if starts[-1] > limit:
+            return outcome(search="below_range", limited_by="stuck")
+        return outcome(attempts=[{"verdict": "passed", "value": limit}], search="found", mean_speed=limit)
+
+    searches = speed_limits.SpeedLimits(CaseLog(answer), VEHICLE, 20.0, None)
+    assert [speed for _, speed in searches.ride(AreaSoil("made", None, {}, [], {}, []), 0.0)] == [2, 10, 5]
+    assert starts == [0.5, 4, 8, 0.5]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from grouser.files.cautions import warn
-from grouser.studies.mobility.characterising.procedure import LONGEST_WAVE
+from grouser.studies.mobility.characterising.speed_limits import LONGEST_WAVE
 from grouser.studies.mobility.field import SpeedField
 from grouser.studies.mobility.land.layers import RasterLayer
 from grouser.studies.mobility.land.reading import ReadLand

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from grouser.files.errors import InputError
 from grouser.studies.mobility.characterising.cases import Case
 from grouser.studies.sweeps.store import Outcome
 
@@ -51,3 +52,14 @@ class CaseLog:
             f"In the case of {case}{f' (and {len(others)} more)' if others else ''}: {text}"
             for (case, text), *others in alike.values()
         ]
+
+
+def best_attempt(case: Case, outcome: Outcome, prefix: str = "") -> dict[str, Any] | None:
+    """Give the highest attempt of a search that passed. One that was abandoned warns of that itself."""
+    summary = outcome["summary"]
+    passed = [row for row in summary["attempts"] if row["verdict"] == "passed"]
+    if not passed and summary["result"][f"{prefix}search"] == "abandoned":
+        raise InputError(
+            f"the case of {case.name} gave no result, since it {outcome['status']}: {outcome['reason']}"
+        )
+    return max(passed, key=lambda row: row["value"], default=None)

@@ -7,22 +7,18 @@ any of that is missing. It is called again when those cases have run.
 import math
 from dataclasses import replace
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 
-from grouser.engine.settings import FASTEST
 from grouser.files.documents import Document
 from grouser.files.errors import InputError
-from grouser.ground.shapes.roughness import CLASSES, rms_height
 from grouser.studies.mobility.characterising.cases import FIRM_GROUND, Case
-from grouser.studies.mobility.characterising.log import CaseLog
+from grouser.studies.mobility.characterising.log import CaseLog, best_attempt
+from grouser.studies.mobility.characterising.speed_limits import SpeedLimits
 from grouser.studies.mobility.curves import Build, Capability, Points, SlopeLimits, SoilCurves
 from grouser.studies.mobility.land.soils import AreaSoil
 from grouser.studies.mobility.land.survey import AreaSurvey
 from grouser.studies.sweeps.store import Outcome
-
-LONGEST_WAVE = 18.3  # m; RMS roughness leaves out longer waves, as is usual with its 60 ft
 
 _SLOPES = {"climb": "", "descent": "descent_", "side": "side_slope_"}  # each with the prefix of its figures
 _UPHILL = (0.1, 0.25, 0.5, 0.75, 1.0)  # of the limit: the grades that are driven first
@@ -38,18 +34,12 @@ _MOST_YAW = (
     0.2  # rad. Nobody steers, so a run ends when it has turned so far that it meets 2% less of the grade.
 )
 _STOPPED = 0.1  # of the speed from which it brakes
-# Sizes are shares of the vehicle's length. Rougher ground and higher obstacles are tried if the area has them.
-_LEAST_ROUGHNESS, _USUAL_ROUGHNESS = 0.002, 0.008
-_HEIGHTS = (0.02, 0.03, 0.045, 0.065, 0.09, 0.12, 0.16, 0.2, 0.25, 0.3)
-_USUAL_HEIGHT = 0.06
-_RIDE_LENGTHS, _LONGEST_RIDE = 70, 300.0  # of the vehicle, and in m, as in the trial ride
-_CRAWL = 0.075  # Froude number
 
 
 class Procedure:
     def __init__(self, log: CaseLog, vehicle: Build, has_driveline: bool, point: str | None) -> None:
         self._log, self._vehicle, self._has_driveline = log, vehicle, has_driveline
-        self._point = {"point": point} if point else {}
+        self._point = point
         self._time_scale = math.sqrt(vehicle.length / vehicle.gravity)
 
     def capability(self, soils: list[AreaSoil], area: AreaSurvey) -> Capability | None:
@@ -65,7 +55,7 @@ class Procedure:
             number: self._soil(soils[number], top_speed, area.roughest[number])
             for number in sorted(area.soils)
         }
-        shock = self._shock(top_speed, area.highest_obstacle) if top_speed else None
+        shock = self._speed_limits(top_speed).shock(area.highest_obstacle) if top_speed else None
         if top_speed is None or shock is None or None in curves.values():
             return None
         vehicle = replace(self._vehicle, top_speed=min(top_speed, self._vehicle.top_speed))
@@ -85,12 +75,15 @@ class Procedure:
         braking: Points | None = []
         ride: Points | None = []
         if limits.least >= 0:
-            ride = self._ride(soil, top_speed, roughest)
+            ride = self._speed_limits(top_speed).ride(soil, roughest)
             speeds = self._speeds(soil, limits, top_speed)
             braking = self._braking(soil, limits, dict(speeds)[0.0]) if speeds else None
         if speeds is None or braking is None or ride is None or None in samples:
             return None
         return SoilCurves(soil.name, limits, speeds, braking, ride, tuple(filter(None, samples)))
+
+    def _speed_limits(self, top_speed: float) -> SpeedLimits:
+        return SpeedLimits(self._log, self._vehicle, top_speed, self._point)
 
     def _slope_case(self, soil: Document, name: str, slope: str) -> Case:
         words = "side slope" if slope == "side" else slope
@@ -104,7 +97,7 @@ class Procedure:
         limits = {}
         for slope, outcome in outcomes.items():
             assert outcome
-            passed = _best_attempt(cases[slope], outcome, _SLOPES[slope])
+            passed = best_attempt(cases[slope], outcome, _SLOPES[slope])
             limits[slope] = passed["value"] if passed else None
             if passed is None:
                 self._log.set_aside(cases[slope], "It failed on level ground.")
@@ -222,83 +215,6 @@ class Procedure:
                 )
         return sorted(points.items()) if is_complete else None
 
-    def _ride(self, soil: AreaSoil, top_speed: float, roughest: float) -> Points | None:
-        length, sizes = self._vehicle.length, {name: rms_height(name, LONGEST_WAVE) for name in CLASSES}
-        names = [name for name in CLASSES if sizes[name] >= _LEAST_ROUGHNESS * length] or [CLASSES[-1]]
-        distance = round(max(min(_RIDE_LENGTHS * length, _LONGEST_RIDE), 4 * length), 1)
-        cases = [
-            Case(
-                f"the ride at {1000 * sizes[name]:.0f} mm RMS on {soil.name}",
-                soil.document,
-                {"trial": "ride", "ground.roughness.iso_class": name, "distance": distance},
-            )
-            for name in names
-        ]
-        wanted = max(roughest, _USUAL_ROUGHNESS * length)
-        return self._speed_limits([sizes[name] for name in names], cases, wanted, top_speed)
-
-    def _shock(self, top_speed: float, highest: float) -> Points | None:
-        """A half-round on soil would be made of that soil, and be crushed. Logs and rocks are hard on any."""
-        heights = [float(f"{share * self._vehicle.length:.2g}") for share in _HEIGHTS]
-        cases = [
-            Case(
-                f"the shock on {1000 * height:.0f} mm", FIRM_GROUND, {"trial": "half-round", "height": height}
-            )
-            for height in heights
-        ]
-        return self._speed_limits(
-            heights, cases, max(highest, _USUAL_HEIGHT * self._vehicle.length), top_speed
-        )
-
-    def _speed_limits(
-        self, sizes: list[float], cases: list[Case], wanted: float, top_speed: float
-    ) -> Points | None:
-        """Search for the speed limit at each size, up to the first that is as large as the one wanted."""
-        lowest = float(f"{min(_CRAWL * self._vehicle.length / self._time_scale, top_speed / 4):.1g}")
-        highest = float(f"{min(1.05 * top_speed, FASTEST):.3g}")
-        count = int(np.searchsorted(sizes, wanted * (1 - 1e-6))) + 1
-        points, is_complete = [], True
-        for size, plain in zip(sizes[:count], cases, strict=False):
-            case = replace(
-                plain,
-                keys=plain.keys
-                | self._point
-                | {"lowest": lowest, "highest": highest, "resolution": lowest / 5},
-            )
-            if (outcome := self._log.outcome(case)) is None:
-                is_complete = False
-                continue
-            result, passed = outcome["summary"]["result"], _best_attempt(case, outcome, "")
-            if passed:
-                # The limit is a speed asked of the drive, of which slip takes a part.
-                speed = (
-                    min(passed["value"], result["mean_speed"] or math.inf)
-                    if result["search"] == "found"
-                    else passed["value"]
-                )
-            elif result["limited_by"] in ("absorbed power", "shock"):
-                speed = lowest
-                self._log.warn(
-                    case,
-                    f"Even at {lowest:g} m/s the {result['limited_by']} is over its limit. The map takes that speed.",
-                )
-            else:
-                speed = 0.0
-                self._log.set_aside(case, f"It failed at the lowest speed ({result['limited_by']}).")
-            points.append((size, speed))
-        return points if is_complete else None
-
 
 def _on_step(grade: float) -> float:
     return round(round(grade / _GRADE_STEP) * _GRADE_STEP, 6) + 0.0
-
-
-def _best_attempt(case: Case, outcome: Outcome, prefix: str) -> dict[str, Any] | None:
-    """Give the highest attempt of a search that passed. One that was abandoned warns of that itself."""
-    summary = outcome["summary"]
-    passed = [row for row in summary["attempts"] if row["verdict"] == "passed"]
-    if not passed and summary["result"][f"{prefix}search"] == "abandoned":
-        raise InputError(
-            f"the case of {case.name} gave no result, since it {outcome['status']}: {outcome['reason']}"
-        )
-    return max(passed, key=lambda row: row["value"], default=None)
