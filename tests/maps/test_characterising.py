@@ -144,7 +144,7 @@ def test_a_real_vehicle_meets_the_closed_forms_and_another_area_reuses_it(tmp_pa
     assert list(soil["limits"].values()) == pytest.approx([0.225] * 3, abs=0.016)
     assert dict(soil["braking"])[0.0] == pytest.approx(0.24, rel=0.05)  # its weight shifts while it brakes
     # The power that the level takes is lost on a grade too, nearly; the rest lifts the vehicle.
-    (_, level), (grade, speed) = soil["speeds"]
+    *_, (_, level), (grade, speed) = soil["speeds"]
     lifting = 11343 * 9.81 * math.sin(math.atan(grade))
     assert speed == pytest.approx(20e3 / (20e3 / level + lifting), rel=0.06)
 
