@@ -8,6 +8,7 @@ import pytest
 from resumed import tolerance
 
 import grouser
+from grouser.engine.setup import keyword_overrides
 from grouser.scenario.run import read_run
 
 FOLDER = Path(__file__).parent
@@ -35,3 +36,9 @@ def test_a_stored_run_reads_nothing_from_the_library(name):
 def test_a_stored_rig_still_runs():
     ratio = grouser.run(FOLDER / "capstan-format-1.toml").summary["result"]["tension_ratio"]
     assert ratio == pytest.approx(math.exp(0.3 * math.pi), rel=0.01)  # the capstan equation
+
+
+def test_a_stored_planned_route_keeps_its_line_and_speeds():
+    keys = keyword_overrides({"route": FOLDER / "route-format-1.geojson"})
+    route = read_run("carrier", "route", keys).setup.route
+    assert route.line.stations[-1] == pytest.approx(20) and route.speeds[0, 1] == 0.3 < route.speeds[1, 1]
