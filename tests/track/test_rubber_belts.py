@@ -161,6 +161,19 @@ def test_the_flipper_robot_climbs_a_step_only_with_its_flippers_down(front, rear
     assert (float(series.x[-1]) > 1.7, float(series.z[-1] - series.z[0]) > 0.24) == (climbs, climbs)
 
 
+@pytest.mark.parametrize(("soil", "warns"), [({}, False), ({"soil": "dry-sand"}, True)])
+def test_a_band_that_is_folded_back_runs_and_warns_in_soil(soil, warns):
+    keys = {
+        "tracks": "band",
+        "speed": 0.3,
+        "duration": 0.3,
+        "set": {"vehicle.parts.rear_left.angle": "170 deg"},
+    }
+    summary = grouser.run("flipper-robot", "straight", **keys, **soil).summary
+    assert summary["mean"]["track_tension_rear_left"] == pytest.approx(200, rel=0.02)  # as it was set
+    assert any("rear_left band was in soil" in warning for warning in summary["warnings"]) == warns
+
+
 def test_a_band_that_is_softer_than_its_belt_warns_of_a_given_elongation():
     vehicle = belted()
     vehicle["track"]["idler"] = vehicle["track"]["idler"] | {"elongation": 0.01}

@@ -67,8 +67,13 @@ def before(band: Band, index: int) -> int:
 @routine
 def lay_band(band: Band) -> float:
     """Lay all spans and wraps. Returns the length of the band's way."""
+    state = band.state
+    # The lower run of a flipper that is folded back lies on top, with all of the ground on its inner side.
+    is_folded = dot(band.motions[band.carrier].rotation.x, state.axes.x) < 0.0
+    if is_folded and (state.crest_count > 0 or state.sinkage > 0.0):
+        state.has_met_folded = 1
     for index in range(len(band.wheels)):
-        _lay_span(band, index)
+        _lay_span(band, index, index + 1 < band.low_count and not is_folded)
     length = 0.0
     for index in range(len(band.wheels)):
         wheel, span = band.wheels[index], band.wheel_states[index]
@@ -80,7 +85,7 @@ def lay_band(band: Band) -> float:
 
 
 @routine
-def _lay_span(band: Band, index: int) -> None:
+def _lay_span(band: Band, index: int, meets_ground: bool) -> None:
     """Pull a span taut from wheel to wheel, each time over the vertex that stands furthest in its way."""
     span, goal = band.wheel_states[index], band.wheel_states[after(band, index)]
     point, radius = span.centre, band.wheels[index].radius - span.squeeze
@@ -91,7 +96,7 @@ def _lay_span(band: Band, index: int) -> None:
     for piece in range(len(band.vertices)):
         along, length = tangent(point, radius, goal.centre, goal_radius)
         found = -1
-        if index + 1 < band.low_count and band.state.vertex_count + band.state.crest_count:
+        if meets_ground and band.state.vertex_count + band.state.crest_count:
             found, along, length = _obstacle(band, point, radius, along, length, goal, goal_radius)
         if piece == 0:
             span.start, span.leaving = point + outward(along) * radius, along

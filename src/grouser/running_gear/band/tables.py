@@ -272,6 +272,7 @@ class BandState(State, name="state"):
     pitch_rate_gain: float  # rad/s, of `spin.y` since the step before
     is_moved: int  # 1 after the vehicle was moved by hand
     has_run_away: int
+    has_met_folded: int  # 1 once it has been in soil or near an edge with its carrier turned past upright
     travel: float  # m along x so far
     first_sample: int  # the number of the rearmost
     first_slot: int  # and its row

@@ -139,6 +139,14 @@ class BandTrack(TrackUnit[PackedBand]):
     def has_run_away(self) -> bool:
         return bool(self.packed.state.item("has_run_away"))
 
+    def warnings(self, values: Values) -> list[str]:
+        if not self.packed.state.item("has_met_folded"):
+            return []
+        return [
+            f"The {self.name} band was in soil or near an edge while folded back, when only its wheels meet the "
+            'ground; use tracks = "links".'
+        ]
+
     def channels(self, connections: Connections, labels: Labels) -> Iterator[Channel]:
         yield from band_channels(self.packed, labels)
         yield from super().channels(connections, labels)
