@@ -27,6 +27,7 @@ from grouser.contact.effects import Effects
 from grouser.contact.ground import Ground
 from grouser.running_gear.band.design import BandDesign
 from grouser.running_gear.band.packing import PackedBand
+from grouser.running_gear.band.unit import BandTrack
 
 STORED = Path(__file__).parent / "stored"
 FILE = STORED / "trajectories-format-1.npz"
@@ -94,6 +95,7 @@ def as_released():
         mock.patch("grouser.engine.settings._FILTERS_JOINTS", False),
         mock.patch("grouser.running_gear.tire.packing._ROCKING_PLAY", 0.0),
         mock.patch.object(PackedBand, "_circulation", lambda self: 0.0),
+        mock.patch.object(BandTrack, "factor_travel", 0.0),  # It renewed the mass matrix at every tick.
         mock.patch.object(BandDesign, "strand_sag", lambda *arguments: (*sag(*arguments)[:2], 0.0)),
     ):
         yield
