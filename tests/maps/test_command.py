@@ -159,3 +159,19 @@ def test_the_pages_give_the_reasons_under_the_pointer(mapped, cli):
                         position={"x": box["width"] / 2 + (column - 11.5) * cell, "y": box["height"] / 2}
                     )
                     assert wanted in page.inner_text("#pointed")
+
+
+def test_a_class_table_is_checked_with_its_soils(cli):
+    assert cli("check", "nlcd", "--json").json["no_go_classes"] == 1
+    Path("mine.toml").write_text('[classes]\n1 = { soil = "cley" }')
+    assert "mine.toml, line 2: classes.1.soil = 'cley'" in cli("check", "mine.toml").err
+
+
+def test_a_route_comes_with_the_command_that_drives_it(mapped):
+    options = ("--friction", 0.6, "--set", "vehicle.hull.mass=9 t", "--json")
+    summary = mapped("--from", 500020, 4000020, "--to", 500020, 4000170, *options).json
+    assert summary["route"]["length"] == pytest.approx(150, rel=0.01)
+    assert summary["route_command"] == (
+        "grouser run carrier route --route map/route.geojson --tracks band --friction 0.6 --ground dem.tif "
+        "--set 'vehicle.hull.mass=9 t'"
+    )

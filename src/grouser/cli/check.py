@@ -35,15 +35,17 @@ def check(
         from grouser.results.report import figure_rows
         from grouser.results.summary import plain_json
         from grouser.scenario import checking
+        from grouser.studies.mobility.land.checking import check_class_table, is_class_table
         from grouser.studies.sweeps.checking import check_plan, is_plan
 
         load_plugins(plugins)
         overrides = overrides_from({}, {"driveline": driveline}, changes)
-        findings = (
-            check_plan(subject, overrides, progress)
-            if is_plan(subject)
-            else checking.check(subject, overrides)
-        )
+        if is_plan(subject):
+            findings = check_plan(subject, overrides, progress)
+        elif is_class_table(subject):
+            findings = check_class_table(subject, overrides)
+        else:
+            findings = checking.check(subject, overrides)
     if drawing:
         _write_drawing(drawing, findings.drawing)
     if as_json:

@@ -69,7 +69,7 @@ def _read_with_gdal(path: Path) -> PolygonFile:
         import pyogrio
     except ImportError:
         raise InputError(
-            f"{path}: reading this needs pyogrio; run pip install 'grouser[gis]', or export it as GeoJSON"
+            f"{path}: reading this needs pyogrio; run pip install pyogrio, or export it as GeoJSON"
         ) from None
     signature = _SIGNATURES[path.suffix.lower()]
     try:

@@ -106,7 +106,7 @@ def _main_soil(request: MapRequest, tables: list[ClassTable]) -> SoilLayout:
     return layout
 
 
-def _soil_of_class(table: ClassTable, label: str, soils: SoilList) -> int:
+def soil_of_class(table: ClassTable, label: str, soils: SoilList) -> int:
     entry, path = table.spec.classes[label], ("classes", label)
     if not entry.go:
         return NO_SOIL
@@ -122,7 +122,7 @@ def _cover_classes(table: ClassTable, soils: SoilList, plain: CoverClass) -> lis
     return [
         CoverClass(
             f"{label} {entry.name}".strip(),
-            _soil_of_class(table, label, soils),
+            soil_of_class(table, label, soils),
             plain.roughness if entry.roughness is None else entry.roughness,
             entry.sight_distance or plain.sight_distance,
             entry.obstacle_height,
@@ -151,7 +151,7 @@ def _soil_layer(
                 raise table.source.error(
                     ("classes", label, idle[0]), "this belongs in a table of land cover; remove it"
                 )
-        numbers = {label: _soil_of_class(table, label, soils) for label in table.spec.classes}
+        numbers = {label: soil_of_class(table, label, soils) for label in table.spec.classes}
         return MeantLayer(layer, _by_class(layer, numbers, f"the table {table.name}"))
     if isinstance(layer, RasterLayer):
         raise source.error(
