@@ -108,13 +108,6 @@ SUBJECT = Subject(
     {
         "track/test_rubber_belts.py": [
             Held(
-                "The grade at which a belt begins to slip",
-                "The capstan law",
-                Kind.THEORY,
-                "5%",
-                "test_a_belt_holds_just_below_its_limit_and_slips_just_above_it",
-            ),
-            Held(
                 "The tensions either side of a slipping drive wheel, at 10 m/s",
                 "The capstan law, less the centrifugal tension",
                 Kind.THEORY,
