@@ -11,7 +11,7 @@ from grouser.files.documents import Source
 from grouser.files.errors import InputError
 from grouser.ground.soil.closed_forms import Footing
 from grouser.ground.soil.reading import read_layout
-from grouser.scenario.cone_indices import TireSet, tire_indices, track_indices
+from grouser.vehicle.cone_indices import TireSet, tire_indices, track_indices
 
 PSI = 6894.757
 TRUCK = """
@@ -120,6 +120,16 @@ def test_estimate_warns_below_the_one_pass_index(cli):
             "estimate", "carrier", "--soil", "clay", "--set", f"soil.cone_index={index}", "--json"
         ).json
         assert any("below vci1" in warning for warning in found["warnings"]) == is_warned
+
+
+def test_a_run_and_a_world_warn_of_it_too():
+    for index, is_warned in (("15 psi", True), ("20 psi", False)):
+        soil = {"kind": "clay", "cone_index": index}
+        world = grouser.World(soil=soil)
+        world.add("carrier")
+        world.step(0.02)
+        for warnings in (grouser.Simulation("carrier", tracks="band", soil=soil).warnings, world.warnings):
+            assert ("below the vehicle's vci1 of 119 kPa" in str(warnings)) == is_warned
 
 
 WHOLE = {"n": 1, "kc": 0, "kphi": 1e6, "cohesion": 1e3, "friction_angle": "30 deg"}

@@ -29,8 +29,8 @@ from grouser.multibody.packing import PackedTree
 from grouser.numerics.figures import Figures
 from grouser.results.plots import soil as soil_plots
 from grouser.results.plots.figures import Figure
-from grouser.scenario.cone_indices import index_figures
 from grouser.scenario.wheel_estimate import estimate_wheels
+from grouser.vehicle.cone_indices import index_figures
 from grouser.vehicle.equipping import running_resistances
 from grouser.vehicle.footing import footing_of
 from grouser.vehicle.layout import lay_track

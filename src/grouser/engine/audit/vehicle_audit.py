@@ -20,6 +20,7 @@ from grouser.engine.stops import Stop
 from grouser.ground.soil.closed_forms import BOGGED_SINKAGE
 from grouser.numerics.channels import Values
 from grouser.numerics.structs import Number, Table
+from grouser.vehicle.cone_indices import cone_index_warnings
 from grouser.vehicle.footprint import footprint_of
 
 _NOTABLE_STEP_SCALE = 1.1
@@ -36,6 +37,8 @@ class VehicleAudit(EnergyAudit):
         self._model, self._meter = model, meter
         layout = model.ground.layout
         self._standing = [*(layout.warnings if layout else ()), *unused_key_warnings(model)]
+        if soil := model.ground.soil:
+            self._standing += cone_index_warnings(model.vehicle, model.weight, soil.layout.soft_soils)
         self._ahead = footprint_of(model.vehicle).ahead
         self._watched = (progress.CHECKPOINTS - 1) * progress.CHECKPOINT_INTERVAL * patience  # s
         self._columns = np.flatnonzero(~meter.from_start)

@@ -10,7 +10,6 @@ from grouser.driveline.fitting import usual_power
 from grouser.engine.setup import Override, Setup
 from grouser.files.cautions import warn
 from grouser.ground.soil.cone import ConeSoil
-from grouser.scenario.cone_indices import index_figures
 from grouser.scenario.plugins import load_plugins
 from grouser.scenario.run import Progress
 from grouser.studies.mobility.characterising.cases import PLAIN_CASE, CaseRunner, Cluster, read_case
@@ -21,6 +20,7 @@ from grouser.studies.mobility.land.soils import AreaSoil
 from grouser.studies.mobility.land.survey import AreaSurvey
 from grouser.studies.mobility.options import MapRequest
 from grouser.trials.measures.comfort import choose_point
+from grouser.vehicle.cone_indices import index_figures
 from grouser.vehicle.footprint import footprint_of
 
 

@@ -5,12 +5,14 @@ The vehicle cone indices are those of the US Army's Waterways Experiment Station
 """
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
 from grouser.ground.soil.closed_forms import Footing
-from grouser.ground.soil.cone import PSI
+from grouser.ground.soil.cone import PSI, ConeSoil
+from grouser.ground.soil.spec import SoftSoil
 from grouser.numerics.constants import GRAVITY
 from grouser.numerics.figures import Figures
 from grouser.vehicle.footing import footing_of
@@ -125,6 +127,20 @@ def index_figures(vehicle: Vehicle, weight: float) -> tuple[Figures, list[str]]:
             "The cone indices were fitted to vehicles of a tonne and more, and say little of this one."
         )
     return {name: (max(getattr(one, name) for one in found), "Pa") for name in Indices.__annotations__}, notes
+
+
+def cone_index_warnings(vehicle: Vehicle, weight: float, soils: Iterable[SoftSoil]) -> list[str]:
+    """Warn of fine-grained soil that is softer than the vehicle's one-pass index, since a run may still cross it."""
+    fine = [soil for soil in soils if isinstance(soil, ConeSoil) and soil.kind != "sand"]
+    if not fine:
+        return []
+    softest, needed = min(soil.cone_index for soil in fine), index_figures(vehicle, weight)[0]["vci1"][0]
+    if needed is None or softest >= needed:
+        return []
+    return [
+        f"A soil's cone index of {softest / 1e3:.0f} kPa is below the vehicle's vci1 of {needed / 1e3:.0f} kPa. "
+        "By that empirical measure it cannot cross this soil once, even where the simulation does."
+    ]
 
 
 def _tires_of(vehicle: Vehicle, weight: float) -> TireSet:
