@@ -23,7 +23,7 @@ def test_a_restored_snapshot_repeats_bit_for_bit_in_another_simulation():
     for simulation in (first, second):
         simulation.restore(saved)
         np.testing.assert_equal(drive(simulation), expected)
-    assert first.time == pytest.approx(2.513, abs=1e-4)
+    assert first.time == pytest.approx(2.513, abs=first._model.step / 2)  # the nearest whole step
     with pytest.raises(grouser.InputError, match="same arguments"):
         grouser.Simulation("carrier").restore(saved)
 
@@ -119,7 +119,8 @@ def test_a_divergence_points_to_the_links_even_once_it_has_spread_to_the_hull(st
     stop = run.summary["stop"]
     assert run.summary["status"] == "diverged"
     assert "link" in stop["reason"] and "hull" not in stop["reason"]
-    assert stop["time"] - 0.006 <= run.series.time[-1] <= stop["time"]
+    # The last sample is at most one interval before the last sound tick, and the stop is at the tick after that.
+    assert stop["time"] - 0.005 - 0.0025 <= run.series.time[-1] <= stop["time"]
     assert all(np.isfinite(values).all() for values in run.series.data_vars.values())
 
 

@@ -144,6 +144,14 @@ def test_links_of_each_kind_rest_without_chatter(kind):
     assert summary["result"]["link_chatter"] < 1e-3  # chatter is several rad/s
 
 
+def test_a_pin_that_its_seat_pinches_shortens_the_step_and_rests():
+    """The ten pieces of this seat all press the pin, which makes it several times as stiff."""
+    snug = {"vehicle.track.sprocket.seat_radius": 0.0151}
+    assert model_of("carrier", set=snug).step < 0.8 * model_of("carrier").step
+    summary = grouser.run("carrier", "equilibrium", duration=0.3, set=snug).summary
+    assert summary["result"]["link_chatter"] < 1e-3
+
+
 def test_the_filtered_bound_wastes_little():
     summary = grouser.run("crawler", "straight", speed=1, duration=1, step_scale=1.25).summary
     assert summary["status"] == "diverged"

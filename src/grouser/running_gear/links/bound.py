@@ -11,6 +11,7 @@ from grouser.multibody.step_bound import Bound, Spring, bound_of
 from grouser.numerics.structs import Array
 from grouser.numerics.values import Vec
 from grouser.numerics.vectors import cross
+from grouser.running_gear.links.pinching import stiffest_tooth
 from grouser.running_gear.track.design import InstalledTrack, TrackDesign
 from grouser.running_gear.track.losses import joint_constants, wheel_constants
 from grouser.running_gear.track.spec import ConnectorSpec, ShoeSpec
@@ -46,11 +47,11 @@ def exclusive_contacts(design: TrackDesign) -> tuple[str, str]:
 
 def chain_bodies(track: InstalledTrack) -> list[ChainBody]:
     """Give the bodies of one pitch."""
-    design, link = track.design, track.design.link
+    design, link, tooth = track.design, track.design.link, stiffest_tooth(track.design)
 
     def body(piece: ShoeSpec | ConnectorSpec, length: float, height: float, *contacts: Spring) -> ChainBody:
         name, pin = exclusive_contacts(design)[0], (length / 2, 0.0, height)
-        teeth = [Spring(name, _along(axis, pin), *design.tooth_spring_damper()) for axis in (0, 2)]
+        teeth = [Spring(name, _along(axis, pin), *tooth) for axis in (0, 2)]
         return ChainBody(
             np.array([piece.mass] * 3 + list(piece.inertia)), length, height, [*contacts, *teeth]
         )
@@ -136,7 +137,7 @@ def wheel_springs(installed: InstalledTrack, tree: PackedTree, wrap_angle: float
         constants = wheel_constants(installed, wheel)
         if wheel.role == "sprocket":
             yield Spring(name, tree.joint_gradient(wheel.body) * wheel.radius, *_drag_spring(constants))
-            stiffness, damping = (wrapped * len(track.link.chords) * k for k in track.tooth_spring_damper())
+            stiffness, damping = (wrapped * len(track.link.chords) * k for k in stiffest_tooth(track))
             rim = (stiffness, damping)
         else:
             yield Spring(name, linear[:, 0], *_drag_spring(constants))

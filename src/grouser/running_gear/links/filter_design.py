@@ -14,6 +14,7 @@ import numpy as np
 from grouser.multibody.step_bound import SAFETY, Bound
 from grouser.numerics.structs import Array
 from grouser.running_gear.links.bound import ChainBody, chain_bodies, exclusive_contacts, track_bound
+from grouser.running_gear.links.pinching import stiffest_tooth
 from grouser.running_gear.track.design import InstalledTrack
 from grouser.running_gear.track.losses import joint_constants, widest_turn
 
@@ -65,7 +66,7 @@ class FilterDesign:
         )
 
         self._unfiltered = track_bound(track)
-        frequency = math.sqrt(design.tooth_spring_damper()[0] / sum(body.mass_at_pin for body in bodies))
+        frequency = math.sqrt(stiffest_tooth(design)[0] / sum(body.mass_at_pin for body in bodies))
         impact = Bound(_MOST_IN_IMPACT / frequency, f"the {design.name} links' impacts on the sprocket", 1.0)
         self._bounds = [self._unfiltered, *(self._bound_with(gains) for gains in _GAINS[1:])]
         usable = [self._unfiltered, *(min(b, impact, key=lambda b: b.safe_step) for b in self._bounds[1:])]
