@@ -176,6 +176,8 @@ def test_ends_that_are_near_each_other_or_beside_no_go_ground_are_joined():
     classes[:, 3] = 1
     field = covered(classes)
     assert planned(field, (61, 60), (62, 61)).figures["length"] == pytest.approx(math.sqrt(2))
+    (warning,) = planned(field, (60, 60), (109, 60)).warnings
+    assert "end is so near" in warning
     assert planned(field, (35.5, 60), (90, 60)).figures["length"] == pytest.approx(54.5, rel=0.01)
 
 

@@ -119,7 +119,7 @@ def _described(ground: RouteCosts, points: Array, curvatures: Array) -> PlannedR
         "climb": float(np.diff(heights).clip(min=0).sum()),
         "tight_length": float(np.diff(stations)[is_tight].sum()),
     }
-    warnings = []
+    warnings = _warnings_of_ends(ground)
     if is_steep.any():
         warnings.append(
             f"{np.diff(stations)[is_steep].sum():.0f} m of the route, first after {stations[is_steep.argmax()]:.0f} m, "
@@ -132,6 +132,19 @@ def _described(ground: RouteCosts, points: Array, curvatures: Array) -> PlannedR
             "To drive it, plan it in parts."
         )
     return PlannedRoute(_geojson(grid, places[kept], speeds[kept], figures), figures, cells[kept], warnings)
+
+
+def _warnings_of_ends(ground: RouteCosts) -> list[str]:
+    grid, warnings = ground.field.grid, []
+    ring = 0.6 * ground.field.vehicle.length * np.exp(1j * np.linspace(0, math.tau, 16))
+    for name, point in (("start", ground.start), ("end", ground.end)):
+        mosaic = grid.terrain.mosaic
+        if np.isnan(mosaic.heights(mosaic.lattice.from_map(grid.to_map(ground.on_grid(point + ring))))).any():
+            warnings.append(
+                f"The route's {name} is so near a void or the terrain's edge that the vehicle may not fit there. "
+                "To drive the route, move it further in."
+            )
+    return warnings
 
 
 def _needed(stations: Array, squares: Array, curvatures: Array) -> list[int]:
