@@ -22,6 +22,7 @@ from pydantic.fields import FieldInfo
 
 from grouser.contact.effects import Effects
 from grouser.control import route_following
+from grouser.control.logs import spec as logs
 from grouser.driveline import spec as network
 from grouser.driveline.belts import belt_drive
 from grouser.driveline.belts.pulley import BeltKindSpec
@@ -223,6 +224,7 @@ CHAPTERS = {
         *(Table(f"Trial `{name}`", spec, (Trial, *(Controls,) * issubclass(spec, Controls)),
                 note=f"It refuses {', '.join(f'`{key}`' for key in spec.unused)}." * bool(spec.unused))
           for name, spec in TRIALS.items()),
+        Table("`[commands]` of a replay", logs.LogSpec, note="See [replaying a log](logs.md)."),
         Table("`[driver]` of a route", route_following.PreviewDriverSpec,
               note="See [the driver](routes.md#the-driver)."),
     ],

@@ -43,6 +43,10 @@ def run(
         list[str] | None, option("CONDITION", "End the run at one such as 'speed > 30 km/h'. Repeatable.")
     ] = None,
     delta_v: Annotated[str | None, option("SPEED", "Right track less left; positive turns left.")] = None,
+    yaw_rate: Annotated[
+        str | None, option("RATE", "For steer, such as '20 deg/s'; positive turns left.")
+    ] = None,
+    commands: Annotated[str | None, option("FILE", "For steer: a CSV or a ROS bag to replay.")] = None,
     route: Annotated[
         str | None, option("NAME|FILE", "For route: a name, CSV, GeoJSON, GPX or a list of points.")
     ] = None,
@@ -102,6 +106,7 @@ def run(
         "distance": distance,
         "until": until or None,
         "delta_v": delta_v,
+        "yaw_rate": yaw_rate,
         "route": route if route and route.lstrip().startswith(("[", "{")) else None,
         "throttle": throttle,
         "brake": brake,
@@ -132,6 +137,7 @@ def run(
         "ground": ground,
         "soil": soil,
         **({} if values["route"] else {"route": route}),
+        "commands": commands,
         "driveline": driveline,
         "turning": turning,
         "point": point,

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from grouser.control.checking import check_steering, read_controls, read_wheel_lock
-from grouser.control.yaw_rate import turn_of
+from grouser.control.joints import JOINT_COMMANDS, JointOrder, read_joint_commands
+from grouser.control.yaw_rate import FASTEST_TURN, turn_of
 from grouser.driveline.controls import CONTROLS, PEDALS
 from grouser.engine.model import Model
 from grouser.engine.settings import FASTEST, LONGEST_RUN
@@ -18,9 +19,8 @@ from grouser.files.units import to_si
 from grouser.numerics.structs import Array, Table
 
 _TRACK_SPEEDS = ("track_speed_left", "track_speed_right")
-COMMANDS = ("speed", "delta_v", "yaw_rate", *_TRACK_SPEEDS, "coast", *CONTROLS)
+COMMANDS = ("speed", "delta_v", "yaw_rate", *_TRACK_SPEEDS, "coast", *CONTROLS, *JOINT_COMMANDS)
 
-_FASTEST_TURN = 20.0  # rad/s
 _STEPPED = ("gear", "low_range")  # not every value between two good ones is good
 # A command, and those that would have no effect beside it.
 _RIVALS = {
@@ -44,6 +44,7 @@ class CheckedCommands:
     turn: dict[str, Any]  # by field of `Turn`
     by_hand: int  # the marks of controls that are taken from the driver
     by_driver: int  # and of those that are given back
+    joints: list[JointOrder]
 
     def give(
         self,
@@ -55,7 +56,12 @@ class CheckedCommands:
 
         `field` finds a field of the model's tables wherever the state is kept, with an entry a vehicle.
         """
-        for table, values in ((model.drive.commands, self.commands), (turn_of(model), self.turn)):
+        tables: list[tuple[Table[Any], dict[str, Any]]] = [
+            (model.drive.commands, self.commands),
+            (turn_of(model), self.turn),
+            *self.joints,
+        ]
+        for table, values in tables:
             for name, value in values.items():
                 field(table, name)[rows] = value
         if self.by_hand or self.by_driver:
@@ -83,7 +89,8 @@ def read_commands(model: Model, keywords: Mapping[str, Any]) -> CheckedCommands:
     controls = _controls(model, given, {*commands, *(["delta_v"] if "yaw_rate" in given else [])})
     commands |= {name: 0.0 if value is None else value for name, value in controls.items()}
     by_hand = sum(CONTROLS[name][0] for name, value in controls.items() if value is not None)
-    return CheckedCommands(commands, turn, by_hand, sum(CONTROLS[name][0] for name in controls) - by_hand)
+    by_driver = sum(CONTROLS[name][0] for name in controls) - by_hand
+    return CheckedCommands(commands, turn, by_hand, by_driver, read_joint_commands(model, given, _within))
 
 
 def read_number(name: str, value: Any, unit: str, **bounds: float) -> float:
@@ -123,6 +130,10 @@ def _each(name: str, value: Any, read: Callable[[Any], Any]) -> Any:
     return values
 
 
+def _within(name: str, value: Any, unit: str, least: float, most: float) -> Any:
+    return _each(name, value, partial(read_number, name, unit=unit, least=least, most=most))
+
+
 def _speeds(model: Model, given: Mapping[str, Any]) -> dict[str, Any]:
     names = [name for name in ("speed", "delta_v", *_TRACK_SPEEDS) if name in given]
     speeds = {name: _each(name, given[name], partial(read_speed, name)) for name in names}
@@ -142,7 +153,7 @@ def _turn(model: Model, given: Mapping[str, Any], speeds: Mapping[str, Any]) -> 
     """Give the fields of the yaw rate controller. Any other way of steering switches that controller off."""
     rate = None
     if "yaw_rate" in given:
-        read = partial(read_number, "yaw_rate", unit="rad/s", least=-_FASTEST_TURN, most=_FASTEST_TURN)
+        read = partial(read_number, "yaw_rate", unit="rad/s", least=-FASTEST_TURN, most=FASTEST_TURN)
         rate = _each("yaw_rate", given["yaw_rate"], read)
     if model.vehicle.steering != "skid":
         steering = given.get("steering")

@@ -60,6 +60,12 @@ class Request:
                 raise InputError(
                     f"{override.origin}: the vehicle's keys start with vehicle, as in vehicle.hull.mass"
                 )
+            if (
+                override.path[0] == "commands"
+                and len(override.path) > 1
+                and isinstance(log := source.data.get("commands"), str)
+            ):
+                source = replace(source, data=source.data | {"commands": {"file": log}})
             if override.path[0] in (*_DOCUMENT_KEYS, "route") and len(override.path) > 1:
                 nested.append(override)
             else:

@@ -8,7 +8,7 @@ import numpy as np
 
 from grouser.files.errors import InputError, KeyPath, Refusal
 from grouser.multibody.element_spec import DriveSpec, ElementSpec, PythonSpec, TensionerSpec
-from grouser.multibody.elements import Element, ElementFault, Elements, ElementState
+from grouser.multibody.elements import Element, ElementFault, Elements, ElementState, JointCommand
 from grouser.multibody.packing import PackedTree
 from grouser.multibody.user_laws import UserLaw
 from grouser.numerics.curves import pack_curve
@@ -81,6 +81,10 @@ class PackedElements:
         mobility = np.linalg.inv(tree.mass_matrix())
         rows = [self._row(index, tree, mobility) for index in range(len(elements))]
         self.steepest = [element.spec.steepest(row) for element, row in zip(elements, rows, strict=True)]
+        # Of the drives, by their rows
+        self.commands: dict[int, Table[JointCommand]] = {
+            index: row["command"] for index, row in enumerate(rows) if "command" in row
+        }
         self.constants = Table.of(Element, rows)
         self.table = Table(
             Elements,

@@ -35,6 +35,8 @@ _LEAST_BLOCKING = 2.0  # a softened cage stays this many times as stiff as its s
 _CURVED_LENGTHS = 3.0  # a bumper goes straight on from this many times its length
 _LEAST_GAS = 0.2  # of its volume at no travel; a gas spring follows its tangent from there
 _GAS_KNOTS = 60  # down to that volume; the chords between them are within 0.03% of the force
+# A commanded drive changes its speed with this share of its limit, and by at most this many rad/s2 or m/s2.
+_ACCELERATING_SHARE, _MOST_ACCELERATION = 0.5, 20.0
 _LOSS_RATE = 60.0  # 1/s; the damper in which a drive's loss fades out would stop its joint at this rate
 
 
@@ -298,6 +300,8 @@ class DriveSpec(_HoldingSpec):
             "law": law,
             "limit": self.limit,
             "curve": pack_curve(schedule.points),
+            "command": Table(elements.JointCommand).named("joint_command"),
+            "acceleration": min(_ACCELERATING_SHARE * self.limit / inertia, _MOST_ACCELERATION),
             **self.holding(inertia),
         }
 

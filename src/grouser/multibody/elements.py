@@ -15,6 +15,19 @@ SPRING, STOP, TENSIONER, TRAVEL_TABLE, RATE_TABLE, FRICTION, POSITION_DRIVE, SPE
 BUMPER, EFFICIENCY = 9, 10
 
 
+ON_SCHEDULE, TO_POSITION, AT_SPEED = range(3)
+_HOMING = 20.0  # 1/s, at which a commanded drive closes the last of the way to its position
+
+
+class JointCommand(State, name="joint_command"):
+    """What a control loop has told a drive. Until it does, the drive follows the schedule of its file."""
+
+    mode: int
+    target: float  # a position or a speed, by the mode
+    pace: float  # the highest speed on the way to a position
+    rate: float  # that the drive aims for at this moment
+
+
 class Element(Constants):
     """The constants of one force element.
 
@@ -41,6 +54,8 @@ class Element(Constants):
     limit: float
     blocking: float  # a tensioner's cage is this many times as stiff as its spring
     curve: Rows[Knot]
+    command: JointCommand  # of a drive
+    acceleration: float  # with which a commanded drive changes its speed
     function: int  # address of `force(travel, rate, time)`
 
 
@@ -150,16 +165,32 @@ def _forces(
 
 
 @inline
+def _commanded_rate(element: Element, setting: float, step: float) -> float:
+    """Give the speed that a commanded drive aims for. On the way to a position it brakes in time to stop there."""
+    command = element.command
+    wanted = command.target
+    if command.mode == TO_POSITION:
+        way = abs(command.target - setting)
+        speed = min(command.pace, _HOMING * way, math.sqrt(element.acceleration * way))
+        wanted = math.copysign(speed, command.target - setting)
+    reach = element.acceleration * step
+    return command.rate + clamp(wanted - command.rate, -reach, reach)
+
+
+@inline
 def _drive_effort(
     element: Element, state: ElementState, travel: float, rate: float, time: float, step: float
 ) -> float:
     """Give the effort of a stiff servo. One that drives by speed slips at its limit, and does not catch up later."""
     value, slope = held(element.curve, time)
-    if element.law == POSITION_DRIVE:
+    if element.law == POSITION_DRIVE and element.command.mode == ON_SCHEDULE:
         state.setting, wanted_rate = value, slope
     else:
         wanted_rate = value if time >= 0.0 else 0.0
+        if element.command.mode != ON_SCHEDULE:
+            wanted_rate = _commanded_rate(element, state.setting, step)
         lag = element.limit / element.stiffness
         state.setting = clamp(state.setting + wanted_rate * step, travel - lag, travel + lag)
+    element.command.rate = wanted_rate
     effort = element.stiffness * (state.setting - travel) + element.damping * (wanted_rate - rate)
     return clamp(effort, -element.limit, element.limit)

@@ -11,6 +11,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from grouser.control.yaw_rate import Turn, turn_of
 from grouser.driveline.controls import CONTROLS
 from grouser.driveline.ports import Commands
 from grouser.engine.audit.energy_audit import EnergyAudit
@@ -42,7 +43,7 @@ class RunPlan:
     """What a trial asks of the simulation. It ends at the first of its duration, its distance and `until`."""
 
     start_speed: float = 0.0
-    programs: Mapping[str, Series] = field(default_factory=dict)  # by field of `Commands`
+    programs: Mapping[str, Series] = field(default_factory=dict)  # by field of `Commands`, or `yaw_rate`
     is_coasting: bool = False
     duration: float | None = None
     distance: float | None = None
@@ -186,12 +187,17 @@ def record_run(
     return record
 
 
-def pack_programs(commands: Table[Commands], plan: RunPlan) -> Table[Program]:
+def pack_programs(
+    commands: Table[Commands], plan: RunPlan, turn: Table[Turn] | None = None
+) -> Table[Program]:
+    """The program `yaw_rate` sets the rate of `turn`, and any other the command of its name."""
     programs = [
         {
             "curve": pack_curve(series.points),
             "is_by_distance": series.x_unit == "m",
-            "target": commands[name].ctypes.data,
+            "target": (
+                turn["rate"] if turn is not None and name == "yaw_rate" else commands[name]
+            ).ctypes.data,
         }
         for name, series in plan.programs.items()
     ]
@@ -205,7 +211,10 @@ class PlanRunner:
         self.stepper, self._plan, self._recorder = stepper, plan, recorder
         self._model, self.audit = stepper.model, stepper.audit
         self._end = plan.duration or LONGEST_RUN
-        self._programs = pack_programs(self._model.drive.commands, plan)
+        turn = turn_of(self._model) if "yaw_rate" in plan.programs else None
+        if turn is not None:
+            turn["is_held"] = 1
+        self._programs = pack_programs(self._model.drive.commands, plan, turn)
         self._stop_at(plan.distance or math.inf)
         self._chunks = 0
         self._pose_interval = 1

@@ -32,6 +32,7 @@ KEY_UNITS = {
     **dict.fromkeys(("force", "tension"), "N"),
     **dict.fromkeys(("frequency", "sample_rate"), "Hz"),
     **dict.fromkeys(("grade", "side_slope"), PER_CENT),
+    "yaw_rate": "rad/s",
     "air_density": "kg/m3",
     "gravity": "m/s2",
 }

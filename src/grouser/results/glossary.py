@@ -149,6 +149,13 @@ _BY_TRIAL = {
         "drive_power": Meaning("The drive's mean net power, over the whole run.", "less"),
         "drive_force": Meaning("The drive's work for each metre driven, over the whole run.", "less"),
     },
+    "steer": {
+        "path_length": Meaning("The length of the simulated path, as seen from above."),
+        "odometry_length": Meaning("The length of the log's odometry over the same time, if it has any."),
+        "odometry_gap": Meaning(
+            "The greatest distance between the vehicle and that odometry at one time.", "less"
+        ),
+    },
     "circle": {
         "understeer_gradient": Meaning(
             "The steering angle that each g of a gentle turn takes, beyond that without slip. A vehicle that "

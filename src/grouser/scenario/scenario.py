@@ -88,7 +88,7 @@ def _read_scenario(request: Request) -> Scenario:
             isinstance(trial, Straight)
             and trial.start_from
             and trial.start_from.speed
-            and "speed" not in given
+            and not given.keys() & {"speed", "commands"}
         ):
             given["speed"] = trial.start_from.speed
             trial = validate(TRIALS[name], given, Reading(source))

@@ -1,6 +1,7 @@
 """A vehicle that the user's own loop steps."""
 
 import logging
+from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 from grouser.contact.collisions import ContactEvent
 from grouser.control.checking import check_steering
 from grouser.control.commands import COMMANDS, check_direction, read_commands, read_duration, read_speed
+from grouser.control.joints import describe_joints
 from grouser.control.yaw_rate import YawRateControl
 from grouser.engine.contacts import contact_events
 from grouser.engine.initialisation import prepare
@@ -123,6 +125,11 @@ class Simulation:
         return contact_events(self._model)
 
     @property
+    def joints(self) -> dict[str, dict[str, Any]]:
+        """The driven joints by name, each with its `unit` and the `lower` and `upper` positions of any stops."""
+        return describe_joints(self._model)
+
+    @property
     def channels(self) -> dict[str, Any]:
         """Every channel after the last `step`: floats, and arrays for those per link, wheel or joint.
 
@@ -149,6 +156,8 @@ class Simulation:
         brake: float | str | None = None,
         steering: float | str | None = None,
         low_range: bool | str | None = None,
+        joint_position: Mapping[str, float | str] | None = None,
+        joint_speed: Mapping[str, float | str] | None = None,
     ) -> dict[str, Any]:
         """Advance, and return `channels`. A command that is left out keeps its last value.
 
@@ -159,13 +168,18 @@ class Simulation:
         or `low_range`. "auto" gives a control back to the driver, as `speed` does the throttle and the brake, and
         `delta_v` the steering.
 
+        `joint_position` and `joint_speed` command the driven `joints` by name. A speed beside a position is that at
+        which the joint goes there.
+
         Raises `Stopped` if the vehicle derails, overturns, leaves the terrain or diverges.
         """
         seconds = read_duration(duration)
         speeds = (speed, delta_v, yaw_rate, track_speed_left, track_speed_right)
         controls = (throttle, clutch, gear, brake, steering, low_range)
         model = self._model
-        orders = read_commands(model, dict(zip(COMMANDS, (*speeds, coast, *controls), strict=True)))
+        orders = read_commands(
+            model, dict(zip(COMMANDS, (*speeds, coast, *controls, joint_position, joint_speed), strict=True))
+        )
         if self._stop:
             raise Stopped(self._stop)
         orders.give(model)

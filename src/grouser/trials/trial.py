@@ -47,6 +47,7 @@ class Curves:
     y_title: str
     lines: dict[str, tuple[Array, Array]]
     is_logarithmic: bool = False  # on both axes
+    is_to_scale: bool = False  # with one scale on both axes, as a map has
 
 
 class Trial(Spec):

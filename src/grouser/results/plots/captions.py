@@ -47,6 +47,8 @@ _CAPTIONS = {
     "Tire forces": "The ground's force on each tire, along the ground.",
     "Wheel loads": "The track's force on each wheel. An idler bears the pull of the track on both of its sides.",
     "Work and losses": "Summed from the start. The imbalance is what is not accounted for, and should stay near zero.",
+    "Path beside": "Both begin at the first command, seen from above. Odometry is the robot's estimate, and drifts.",
+    "Rate of turn beside": "The hull's rate of turn, positive to the left, and the one that was asked for.",
     "Path": "Where the hull's centre of gravity went, seen from above.",
     "Rut depth": "The ruts that are left when the run ends, seen from above.",
     "Deviation from the route": "How far the vehicle was from the route's centre line. Closer to zero is better.",

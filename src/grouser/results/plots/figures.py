@@ -25,6 +25,8 @@ def curves_plot(curves: Curves) -> Figure:
         for name, (x, y) in curves.lines.items()
     ]
     plot = figure(curves.title, typeset(curves.x_title), typeset(curves.y_title), traces)
+    if curves.is_to_scale:
+        plot["layout"]["yaxis"]["scaleanchor"] = "x"
     if curves.is_logarithmic and 0 < (most := max(y.max() for _, y in curves.lines.values())) < math.inf:
         top = math.log10(most) + 0.3
         least = min(y.min() for _, y in curves.lines.values())

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from grouser.contact.collisions import ContactEvent
 from grouser.control.commands import read_duration, read_speed
+from grouser.control.joints import describe_joints
 from grouser.engine.contacts import contact_events
 from grouser.engine.setup import Request
 from grouser.files import editions
@@ -257,6 +258,13 @@ class World:
     def commands(self, vehicles: Vehicles = None) -> dict[str, Any]:
         """The commands in force. One that is not, such as a control that the driver works, is NaN."""
         return self._read(vehicles, readings.commands_of)
+
+    def joints(self, vehicle: int) -> dict[str, dict[str, Any]]:
+        """One vehicle's driven joints by name, as `Simulation.joints` gives them."""
+        if vehicle is None or arguments.is_many(vehicle):
+            raise InputError(f"vehicle = {shown(vehicle)}: give the number of one vehicle")
+        (group,), _ = self._roster.choose(vehicle)
+        return describe_joints(group.fleet.model)
 
     def bodies(self, vehicle: int) -> dict[str, Any]:
         """`name`, `position` and `rotation` matrix of each body of one vehicle, and the outlines of its `bands`."""

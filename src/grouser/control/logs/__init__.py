@@ -1,0 +1,1 @@
+"""Logs of a robot's commands and odometry, from tables and ROS bags."""
