@@ -35,6 +35,7 @@ RUNS = [
     ("equilibrium", "loader", BRIEF),
     ("straight", "robot", BRIEF),
     ("steer", "carrier", BRIEF | BAND),
+    ("steer", "loader", BRIEF | {"yaw_rate": 0.1}),
     ("route", "loader", BRIEF),
     ("accelerate", "carrier", BRIEF | BAND | {"driveline": "clutch-brake"}),
     ("drawbar", "wheel", {"slips": 0.2, "passes": 1}),

@@ -56,8 +56,8 @@ def test_a_command_holds_until_the_next(tmp_path):
 
 
 def test_a_timeout_stops_the_vehicle(tmp_path):
-    result = replay({"file": saved(tmp_path, STEPS), "timeout": 0.5}).summary["result"]
-    assert result["path_length"] == pytest.approx(0.5, rel=0.1)  # it overshoots a little at each stop
+    result = replay({"file": saved(tmp_path, "t,v,w\n0,0,0\n1,0.5,0\n5,0,0\n"), "timeout": 1}).summary["result"]
+    assert result["path_length"] == pytest.approx(0.5, rel=0.1)  # it rocks at the stop
 
 
 @pytest.mark.parametrize(
@@ -122,9 +122,8 @@ def test_a_bag_replays_beside_its_odometry_and_its_run_folder_repeats(tmp_path):
     bag = write_bag(tmp_path / "bag", topics=("/cmd_vel", "/slow"))
     run = replay(bag / "metadata.yaml", out=tmp_path / "run")
     result = run.summary["result"]
-    assert [result["path_length"], result["odometry_length"]] == pytest.approx(
-        [1, 1], rel=0.06
-    )  # it overshoots
+    assert result["odometry_length"] == pytest.approx(1)
+    assert result["path_length"] == pytest.approx(1, rel=0.1)  # it rocks at the stop, and shifts as it pivots
     assert result["odometry_gap"] < 0.06
     assert float(run.series.speed[0]) == pytest.approx(0, abs=0.15)  # the odometry shows that it stood
     assert "Path beside the log" in (tmp_path / "run/report.html").read_text()
