@@ -264,6 +264,7 @@ READERS = {
     "_stepwise": "value, or pairs of time and value",
 }
 PLAIN = {
+    logs.CommandLog: "file or table",
     Lanes: "file or table",
     str: "text",
     bool: "true or false",

@@ -56,7 +56,9 @@ def test_a_command_holds_until_the_next(tmp_path):
 
 
 def test_a_timeout_stops_the_vehicle(tmp_path):
-    result = replay({"file": saved(tmp_path, "t,v,w\n0,0,0\n1,0.5,0\n5,0,0\n"), "timeout": 1}).summary["result"]
+    result = replay({"file": saved(tmp_path, "t,v,w\n0,0,0\n1,0.5,0\n5,0,0\n"), "timeout": 1}).summary[
+        "result"
+    ]
     assert result["path_length"] == pytest.approx(0.5, rel=0.1)  # it rocks at the stop
 
 

@@ -133,7 +133,9 @@ def _each(name: str, value: Any, read: Callable[[Any], Any]) -> Any:
 def _within(name: str, value: Any, unit: str, least: float, most: float) -> Any:
     """In a loop a bare angle is in rad, as all that it reads back is."""
     is_bare_angle = unit == "rad" and not isinstance(value, str)
-    return _each(name, value, partial(read_number, name, unit="" if is_bare_angle else unit, least=least, most=most))
+    return _each(
+        name, value, partial(read_number, name, unit="" if is_bare_angle else unit, least=least, most=most)
+    )
 
 
 def _speeds(model: Model, given: Mapping[str, Any]) -> dict[str, Any]:
