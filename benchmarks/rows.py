@@ -57,6 +57,22 @@ def _world(count: int, threads: int, clock: Callable[[], float], unit: float, st
     return case
 
 
+def _lidar(tracks: str, ground: dict[str, object]) -> Case:
+    """A robot that drives round a wide circle, and reads 16 by 360 rays at 10 Hz."""
+    simulation = grouser.Simulation(
+        "robot", tracks=tracks, ground=ground, sensors={"lidar": {"at": [0, 0, 0.4]}}
+    )
+
+    def case() -> float:
+        began = time.process_time()
+        for _ in range(20):
+            simulation.step(0.1, speed=1.0, delta_v=-0.1)
+            simulation.sensors()
+        return (time.process_time() - began) / 2.0
+
+    return case
+
+
 def _learning(count: int = 64, steps: int = 100) -> Case:
     import gymnasium
 
@@ -86,6 +102,14 @@ def _command(duration: str, is_first: bool) -> float:
 
 
 _STEPPING, _MUJOCO = "CPU s for 1 s", "times as fast as MuJoCo"
+_ROUGH = {"roughness": {"iso_class": "D"}}
+_ROCKS = {
+    "kind": "rock",
+    "at": -20,
+    "y": 23,
+    "height": 0.4,
+    "field": {"count": 300, "length": 40, "width": 40},
+}
 ROWS = {
     "carrier": Row(_STEPPING, _driving("carrier", 5.0, 5.0)),
     "carrier-sand": Row(_STEPPING, _driving("carrier", 5.0, 5.0, soil="dry-sand")),
@@ -100,6 +124,8 @@ ROWS = {
         is_rate=True,
     ),
     "truck-tir": Row("times real time", _truck_on_a_file, is_rate=True),
+    "lidar": Row("times real time", partial(_lidar, "band", _ROUGH), is_rate=True),
+    "lidar-rocks": Row("times real time", partial(_lidar, "band", _ROUGH | {"obstacles": [_ROCKS]}), True),
     "world": Row("CPU µs for a vehicle and 20 ms", partial(_world, 150, 1, time.process_time, 1e-6)),
     "real-time": Row("vehicles on two cores", partial(_world, 300, 2, time.perf_counter, PERIOD), True),
     "gym": Row("steps a second on two cores", _learning, is_rate=True),

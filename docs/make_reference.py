@@ -52,7 +52,7 @@ from grouser.studies.sweeps.values import Range
 from grouser.trials.registry import TRIALS
 from grouser.trials.stands import frame_spec, rig
 from grouser.trials.trial import Trial
-from grouser.vehicle.assembling import components, path_spec, shapes
+from grouser.vehicle.assembling import components, path_spec, sensor_spec, shapes
 from grouser.vehicle.assembling import spec as vehicle
 from grouser.vehicle.minimal import MinimalSpec
 from grouser.vehicle.supports import wheel_spec
@@ -120,6 +120,8 @@ CHAPTERS = {
         Table("`[[wheels.tire.springs]]`", tire.InflatedSpring),
         Table("`[parts.NAME]`", vehicle.PartMount, note=MOUNTED),
         Table("`[points.NAME]`", vehicle.PointSpec),
+        *(Table(f"Sensor `{kind}`", spec, note="A table `[sensors.NAME]`. See [sensors](sensors.md).")
+          for kind, spec in sensor_spec.KINDS.items()),
         Table("`[minimal]`", MinimalSpec, note="See [minimal vehicles](minimal-vehicles.md)."),
         Table("Shapes", shapes.ShapeSpec),
         *kinds("Shape `{}`", shapes.ShapeSpec, box=shapes.BoxSpec, prism=shapes.PrismSpec,
@@ -213,6 +215,7 @@ CHAPTERS = {
                     ("ground", "name, file or [table](#ground-file)", "Flat", "The ground's shape"),
                     ("soil", "name, file or [table](#soil-file)", "Firm", "What it is made of"),
                     ("driveline", "name, file or [table](#driveline-file)", "Ideal motors", "What drives the vehicle"),
+                    ("sensors", "tables by name", "", "[Sensors](sensors.md), which are laid over the vehicle's own"),
                     ("set", "table", "", "Changes by dotted key, also within the files that it names"), OUT,
                     ("replay", "true or false", "`false`", "Also write a [3D replay](results.md#the-replay)")]),
         Table("`[control]`", SpeedControlSpec, note="See [speed control](model.md#speed-control)."),
@@ -254,6 +257,7 @@ UNTYPED = {
 
 # What a field takes, by the function that reads it, where its type does not say.
 READERS = {
+    "_read_sensor": "table",
     "read_place": "two coordinates",
     "read_system": "text",
     "read_conditions": "one or more [conditions](running.md#finish-conditions)",

@@ -30,6 +30,7 @@ class Meter:
         self._columns = dict(zip((tap.name for tap in self._taps), _spans(sizes), strict=True))
         self._by_name = {channel.name: channel for channel in channels}
         self.from_start = np.repeat([tap.from_start for tap in self._taps], sizes)[: self.counts["sampled"]]
+        self.held_columns = np.flatnonzero(np.repeat([tap.is_held for tap in self._taps], sizes))
         self.zeros = np.zeros(self.counts["sampled"])
         self._kept_zeros: Mapping[str, float] = {}
 

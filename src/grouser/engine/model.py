@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
@@ -43,6 +43,9 @@ from grouser.vehicle.hull_box import PackedHullBox
 from grouser.vehicle.skids import PackedSkid, refresh_skid, step_skid
 from grouser.vehicle.solids import shape_solids
 from grouser.vehicle.vehicle import Vehicle
+
+if TYPE_CHECKING:
+    from grouser.engine.sensors.packing import PackedSensors
 
 _SHORTEST_STEP = 1e-7
 _SHORT_TICK = 1e-3  # s between refreshes, at the default step, for a record with more samples than usual
@@ -109,6 +112,7 @@ class Model:
             tree.bodies[0].centre[2] - gear.lowest_point
         )  # m above the ground, as drawn
         self.equipment = [build(self) for build in equipment]
+        self.sensors = self._pack_sensors() if vehicle.sensors else None
         self.compiled = self._wire()
         self.conditions["is_levelled"] = 1
         lowest = min([gear.lowest_point, *(tree.locate(s.body, s.points)[:, 2].min() for s in self.skids)])
@@ -128,6 +132,13 @@ class Model:
         parts = [part for part in self.solid_parts if part.meets_ground]
         solids = pack_solids(parts, [self.collisions.part(part.name) for part in parts], self.tree, self.room)
         return PackedSolids(solids, self.tree.motions, site.solid_ground, self.mass, self.safe_step)
+
+    def _pack_sensors(self) -> "PackedSensors":
+        from grouser.engine.sensors.packing import PackedSensors  # most vehicles have none
+
+        sensors = PackedSensors(self.vehicle, self.ground, self.running_gear, self.tree.table, self.clock)
+        self.lazy += sensors.lazy
+        return sensors
 
     def _fit_drive(self, sources: Sequence[Source]) -> tuple[PackedDrive, RunningDriveline | None]:
         """With a driveline, speed control still does the initialisation, on the driveline's outputs."""
@@ -225,6 +236,7 @@ class Model:
             *self._solid_stages(),
             *slope_stages(self.ground, self.conditions, self.tree.motions, footprint_of(self.vehicle)),
             *(part.stage for part in self.equipment),
+            *(self.sensors.stages if self.sensors else ()),
         ]
         factor_travel = min(support.factor_travel for support in self.running_gear.supports)
         carriers = sorted(self.vehicle.carriers - {0})

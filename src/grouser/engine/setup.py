@@ -34,8 +34,9 @@ from grouser.vehicle.vehicle import Vehicle, read_vehicle
 
 # Keys whose value names another document, into which `set` can reach.
 _DOCUMENT_KEYS = ("vehicle", "ground", "soil", "driveline")
+_VEHICLE_KEYS = {*VehicleSpec.model_fields, "minimal"} - {"sensors"}  # a scenario may add sensors itself
 _SPEED_CONTROL_KEYS = ("control", "turning")
-SETUP_KEYS = (*_DOCUMENT_KEYS, *Settings.model_fields)
+SETUP_KEYS = (*_DOCUMENT_KEYS, "sensors", *Settings.model_fields)
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ class Request:
     def changed(self, overrides: list[Override]) -> "Request":
         source, nested = self.source, list(self.nested)
         for override in overrides:
-            if override.path[0] in (*VehicleSpec.model_fields, "minimal") and len(override.path) > 1:
+            if override.path[0] in _VEHICLE_KEYS and len(override.path) > 1:
                 raise InputError(
                     f"{override.origin}: the vehicle's keys start with vehicle, as in vehicle.hull.mass"
                 )
@@ -296,9 +297,28 @@ def _vehicle_source(request: Request) -> tuple[Source, str]:
     source = request.source
     value = source.data.get("vehicle")
     if isinstance(value, dict):
-        return request.finished("vehicle", source.within("vehicle")), "vehicle"
+        return _finished_vehicle(request, source.within("vehicle")), "vehicle"
     if not isinstance(value, str):
         raise source.error(("vehicle",), "give the name of a vehicle, its file, or its tables")
     with source.blamed("vehicle"):
         path = source.file(value) if library.is_file_name(value) else library.find("vehicles", value)
-    return request.finished("vehicle", read_entity(path) if is_xml(path) else read_document(path)), path.stem
+    return _finished_vehicle(request, read_entity(path) if is_xml(path) else read_document(path)), path.stem
+
+
+def _finished_vehicle(request: Request, document: Source) -> Source:
+    """Lay the scenario's sensors over the vehicle's own, and then apply the waiting changes."""
+    source = request.source
+    sensors = source.data.get("sensors", {})
+    if not isinstance(sensors, dict):
+        raise source.error(("sensors",), 'give a table for each by its name, as in {"imu": {"rate": 200}}')
+    for name, table in sensors.items():
+        path, own = ("sensors", name), document.data.get("sensors")
+        if isinstance(own, dict) and isinstance(own.get(name), dict) and isinstance(table, dict):
+            table = own[name] | table
+        keys = list(table) if isinstance(table, dict) else []
+        document = document.changed(path, table, source.place(path))
+        for key in (key for key in keys if key in sensors[name]):
+            document = replace(
+                document, options={**document.options, (*path, key): source.place((*path, key))}
+            )
+    return request.finished("vehicle", document)

@@ -14,7 +14,8 @@ from grouser.control.commands import read_number
 from grouser.engine.settings import FASTEST
 from grouser.files.errors import InputError, shown, suggest
 from grouser.numerics.structs import Array
-from grouser.simulation.world.arguments import FARTHEST, VEHICLE_KEYS, WORLD_KEYS, as_numbers
+from grouser.simulation.arrays import FARTHEST, as_numbers
+from grouser.simulation.world.arguments import VEHICLE_KEYS, WORLD_KEYS
 from grouser.simulation.world.world import World
 
 PERIOD = 0.1  # s between actions

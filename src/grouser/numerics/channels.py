@@ -37,6 +37,7 @@ class Tap(Channel):
     kind: TapKind = field(default="sampled", kw_only=True)
     rows: Sequence[int] | None = field(default=None, kw_only=True)  # the view's rows to read; all by default
     from_start: bool = field(default=False, kw_only=True)  # a sampled field, less its value at time zero
+    is_held: bool = field(default=False, kw_only=True)  # a sampled field that jumps, so is never interpolated
 
     def addresses(self) -> Array:
         rows = np.arange(len(self.view)) if self.rows is None else np.array(self.rows, dtype=np.int64)

@@ -22,6 +22,10 @@ def vehicle_meter(model: Model) -> Meter:
     channels += [channel for part in model.equipment for channel in part.channels()]
     channels += [*_whole_vehicle_channels(model), *_tree_channels(model, labels), *energy_channels(model)]
     channels += point_channels(model, labels)
+    if model.sensors:
+        from grouser.recording.sensors.channels import sensor_channels  # most vehicles have none
+
+        channels += sensor_channels(model)
     if model.driveline:
         channels += list(driveline_channels(model.driveline, channels))
     return Meter(channels, labels)

@@ -15,7 +15,7 @@ from grouser.numerics.structs import Array, Number, Table
 from grouser.recording.film import Camera
 from grouser.recording.finishing import Condition, Watch
 from grouser.recording.peak_poses import PeakPoses
-from grouser.recording.sampling import HALF_WINDOW, Address, Sampler, SamplerState, take_reading
+from grouser.recording.sampling import HALF_WINDOW, Address, HeldTap, Sampler, SamplerState, take_reading
 
 _LOOK_INTERVAL = 0.02  # s between looks at the finish conditions
 # The size of the channels that a finished run works out, over that of its record, as measured for links.
@@ -46,6 +46,7 @@ class Recorder:
         self.table = Table(
             Sampler,
             addresses=Table(Address, len(readings), value=meter.addresses),
+            held=Table(HeldTap, len(meter.held_columns), column=meter.held_columns),
             sampled_count=self._split,
             rate_count=meter.counts["rate"],
             interval=1 / sample_rate,

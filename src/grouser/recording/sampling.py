@@ -19,12 +19,17 @@ class Address(Constants):
     value: int
 
 
+class HeldTap(Constants):
+    column: int
+
+
 class SamplerState(State):
     time: float  # s, of the last reading
 
 
 class Sampler(Constants):
     addresses: Rows[Address]  # sampled taps, then rates, then peaks
+    held: Rows[HeldTap]  # the sampled taps that are not interpolated
     sampled_count: int
     rate_count: int
     interval: float  # s between samples
@@ -63,6 +68,8 @@ def take_reading(sampler: Sampler, time: float) -> None:
         reading = peek(sampler.addresses[tap].value)
         changes[tap].value = reading - readings[tap].value
         readings[tap].value = reading
+    for held in sampler.held:
+        changes[held.column].value = 0.0
 
     for sample in range(math.floor(start + 1e-9) + 1, math.floor(end + 1e-9) + 1):
         row, back = part(sampler.samples, sample % ring * width, width), (end - sample) / (end - start)

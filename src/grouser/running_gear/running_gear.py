@@ -58,7 +58,7 @@ class RunningGear:
         self.lowest_point = min(support.lowest_point for support in supports)
         # Under tracks alone the pressure is even enough for the closed forms to be drawn beside a run.
         self.has_even_pressure = not self.tires
-        self._side_ports = _side_ports(ports)
+        self.side_ports = _side_ports(ports)
         self.connections = Connections()  # until `connect` is called
 
     def connect(self, connections: Connections, weight: float) -> None:
@@ -200,10 +200,14 @@ class RunningGear:
             return np.asarray((right - left) / self.steering.gauge)
         if not self.steering.has_lock:
             return np.zeros_like(left)
-        # Steered wheels and the far frame run on other radii than the middle of the pivot line does.
-        leads = [np.mean([p.lead for p in ports if p.lead is not None], axis=0) for ports in self._side_ports]
-        lead = np.interp(values["wheel_lock"], LOCKS, np.mean(leads, axis=0))
+        lead = np.interp(values["wheel_lock"], LOCKS, self.side_leads)
         return np.asarray((left + right) / 2 / lead * self.steering.middle_curvature(values["wheel_lock"]))
+
+    @property
+    def side_leads(self) -> Array:
+        """The sides' mean speed over that of the pivot line's middle, which runs on another radius, at `LOCKS`."""
+        leads = [np.mean([p.lead for p in ports if p.lead is not None], axis=0) for ports in self.side_ports]
+        return np.asarray(np.mean(leads, axis=0))
 
     def no_slip_radius(self, lock: float) -> float | None:
         """Give the radius, in m, of the path of the hull's centre at this share of full lock, or None if straight."""
@@ -228,7 +232,7 @@ class RunningGear:
 
     def side_speeds(self, values: Values) -> tuple[Array, Array]:
         """Give the speeds, in m/s, at which the left and the right side are driven."""
-        left, right = self._side_ports
+        left, right = self.side_ports
         if not left[0].is_track:
             return values["rim_speed_left"], values["rim_speed_right"]
         return _mean_track_speed(left, values), _mean_track_speed(right, values)

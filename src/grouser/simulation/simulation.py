@@ -4,9 +4,12 @@ import logging
 from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
+
+import numpy as np
 
 from grouser.contact.collisions import ContactEvent
+from grouser.contact.sight import RutSight, surface_at
 from grouser.control.checking import check_steering
 from grouser.control.commands import COMMANDS, check_direction, read_commands, read_duration, read_speed
 from grouser.control.joints import describe_joints
@@ -20,10 +23,14 @@ from grouser.engine.stops import Stop
 from grouser.files.cautions import collecting
 from grouser.files.documents import Source
 from grouser.files.specs import refuse_unknown_keys
+from grouser.ground.soil.regions import pack_regions, soils_at
 from grouser.numerics.records import named_state_tables
 from grouser.numerics.structs import Array
 from grouser.recording.accelerometers import Accelerometers
 from grouser.recording.channels import vehicle_meter
+from grouser.recording.hull_state import hull_state, is_z_down, z_down
+from grouser.recording.sensors.sensed import SensedVehicles
+from grouser.simulation.arrays import Coordinates, of_one, surveyed
 from grouser.state.migrations import STATE
 from grouser.state.snapshots import (
     Origin,
@@ -99,6 +106,17 @@ class Simulation:
         self._asked_time = 0.0
         self._stop: Stop | None = None
         self._channels |= self._first_rates()
+        self._scanner = None
+        if self._model.sensors and self._model.sensors.scans:
+            from grouser.recording.sensors.scanning import Scanner  # most vehicles have no scans
+
+            self._scanner = Scanner(SensedVehicles(self._model))
+            self._scan()
+
+    def _scan(self) -> None:
+        if self._scanner:
+            with collecting(self._standing):  # terrain is read as far as the rays go
+                self._scanner.scan(self._model.ground)
 
     @property
     def time(self) -> float:
@@ -139,6 +157,32 @@ class Simulation:
             name: value[0] if value.ndim > 1 else float(value[0]) for name, value in self._channels.items()
         }
         return {"time": self.time, **values}
+
+    def state(self, frame: Literal["z-up", "z-down"] = "z-up") -> dict[str, Any]:
+        """The hull's pose and velocity at this moment, as `World.state` gives them for one vehicle."""
+        state = hull_state(self._model) | {"is_stopped": np.array([self._stop is not None])}
+        return of_one(z_down(state) if is_z_down(frame) else state)
+
+    def ground(self, x: Coordinates, y: Coordinates) -> dict[str, Any]:
+        """`height` and `normal` of the surface without ruts, `soil` and `rut_depth`, in the shape of x and y."""
+        with collecting(self._standing):
+            return surveyed(x, y, self._survey)
+
+    def _survey(self, places: Array) -> dict[str, Array]:
+        ground = self._model.ground
+        assert ground.soils
+        height, normal, ungraded = surface_at(ground, places)
+        names = np.array([soil.name for soil in ground.soils.soils])
+        soils = names[soils_at(pack_regions(ground.soils.polygons, ground.classes), ungraded)]
+        depths = RutSight(ground.soil).depths(ungraded) if ground.soil else np.zeros(len(places))
+        return {"height": height, "normal": normal, "soil": soils, "rut_depth": depths}
+
+    def sensors(self) -> dict[str, dict[str, Any]]:
+        """By name, the last sample of each of the vehicle's sensors."""
+        from grouser.recording.sensors.readings import read_sensors  # most vehicles have none
+
+        found = read_sensors(SensedVehicles(self._model), np.zeros(1, int))
+        return {name: of_one(reading) for name, reading in found.items()}
 
     def step(
         self,
@@ -192,6 +236,7 @@ class Simulation:
             self._stepper.refresh()
             self._channels = self._meter.between(earlier, self._read_meter(), model.time - start)
             self._stop = self._stop or self._stepper.find_stop()
+            self._scan()
         if self._stop:
             raise Stopped(self._stop)
         return self.channels

@@ -13,6 +13,7 @@ from grouser.vehicle.assembling.assembly import Assembly, Placement
 from grouser.vehicle.assembling.components import Catalogue
 from grouser.vehicle.assembling.mounting import Mounter, mass_scale
 from grouser.vehicle.assembling.points import BodyPoint, read_points
+from grouser.vehicle.assembling.sensors import MountedSensor, mount_sensors
 from grouser.vehicle.assembling.spec import FORMAT, VehicleSpec
 from grouser.vehicle.minimal import Estimates, expand_minimal
 from grouser.vehicle.supports.running_gear import mount_running_gear
@@ -32,6 +33,7 @@ class Vehicle:
     steering_geometry: Steering
     catalogue: Catalogue
     points: dict[str, BodyPoint]
+    sensors: dict[str, MountedSensor]
     estimates: Estimates | None = None  # what a minimal file left open
 
     @property
@@ -103,7 +105,7 @@ def read_vehicle(source: Source, default_name: str) -> Vehicle:
     gear = mount_running_gear(spec, mounter, own)
     assembly.add_forces(spec.forces, own)
     with source.blamed():
-        points = read_points(spec, assembly, own)
+        points, sensors = read_points(spec, assembly, own), mount_sensors(spec, assembly, own)
     return Vehicle(
         spec.name or default_name,
         spec,
@@ -114,5 +116,6 @@ def read_vehicle(source: Source, default_name: str) -> Vehicle:
         gear.steering,
         catalogue,
         points,
+        sensors,
         estimates,
     )

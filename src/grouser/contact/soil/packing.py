@@ -99,6 +99,11 @@ class SoftGround:
         assert self._ruts, "the first patch decides the size of a cell"
         return self._ruts
 
+    @property
+    def first_contact(self) -> Table[SoilContact]:
+        """That of the first track or tire, by whose laws a rut springs back for an onlooker."""
+        return self._treads[0]
+
     def new_patch(self, surface: Tread | Belly | Strip, fields: dict[str, Any]) -> Table[Patch]:
         """Make a patch from all its `fields` but its law and soil. A vehicle's tracks must come first."""
         fields = fields | {"has_soil": 1}
@@ -169,7 +174,7 @@ class SoftGround:
         for write in self.standing_ruts:
             write()
         self.ruts.merge()
-        ruts = survey_tiles(self.ruts.shared.view(), self.ruts.cell, self.regions, self._treads[0])
+        ruts = survey_tiles(self.ruts.shared.view(), self.ruts.cell, self.regions, self.first_contact)
         self.ruts.restore(saved)
         return ruts
 

@@ -5,14 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from grouser.control.commands import read_number
 from grouser.engine.setup import SETUP_KEYS, Request, keyword_overrides
 from grouser.files.documents import Source
 from grouser.files.errors import InputError, shown
 from grouser.files.specs import refuse_unknown_keys
 from grouser.numerics.structs import Array
+from grouser.simulation.arrays import FARTHEST, as_numbers, coordinates
 
-FARTHEST = 1e6  # m from the origin
 WORLD_KEYS = ("ground", "soil", "friction", "gravity", "air_density", "effects")
 _SLOPES = ("grade", "side_slope")
 VEHICLE_KEYS = tuple(key for key in SETUP_KEYS if key not in (*WORLD_KEYS, *_SLOPES))
@@ -37,16 +36,6 @@ def is_many(value: Any) -> bool:
     return isinstance(value, list | tuple | range) or (isinstance(value, np.ndarray) and value.ndim > 0)
 
 
-def as_numbers(name: str, value: Any) -> Array:
-    try:
-        numbers = np.asarray(value)
-    except ValueError:
-        numbers = np.asarray(None)
-    if numbers.dtype.kind not in "biuf":
-        raise InputError(f"{name} = {shown(value)}: give plain numbers; in a list or an array they are SI")
-    return numbers.astype(float)
-
-
 def one_each(name: str, value: Any, count: int) -> Array:
     numbers = as_numbers(name, value)
     if numbers.shape != (count,):
@@ -54,26 +43,6 @@ def one_each(name: str, value: Any, count: int) -> Array:
             f"{name} has the shape {numbers.shape}; give one value for all {count} vehicles, or one for each"
         )
     return numbers
-
-
-def coordinates(**given: tuple[Any, str, float]) -> list[Array]:
-    """Read each value or array, given with its unit and its largest size, and bring them all to one shape."""
-    arrays = []
-    for name, (value, unit, most) in given.items():
-        is_text = isinstance(value, str)
-        numbers = np.array(read_number(name, value, unit)) if is_text else as_numbers(name, value)
-        if len(bad := numbers[~(np.abs(numbers) <= most)]):
-            raise InputError(
-                f"{name} = {bad[0]:g}: give a finite number from {-most:g} to {most:g} {unit}".strip()
-            )
-        arrays.append(numbers)
-    try:
-        return list(np.broadcast_arrays(*arrays))
-    except ValueError:
-        shapes = ", ".join(str(array.shape) for array in arrays)
-        raise InputError(
-            f"{', '.join(given)} have the shapes {shapes}; give as many of each, or one"
-        ) from None
 
 
 def read_poses(x: Any, y: Any, yaw: Any) -> Array:
@@ -95,6 +64,13 @@ def read_origin(origin: Any) -> tuple[float, float] | None:
         raise InputError(f"origin = {shown(origin)}: give (latitude, longitude) in degrees")
     latitude, longitude = read_degrees(*origin)
     return float(latitude), float(longitude)
+
+
+def read_seeds(seed: Any, count: int) -> Array:
+    numbers = one_each("seed", seed, count) if is_many(seed) else np.full(count, as_numbers("seed", seed))
+    if not ((numbers >= 0) & (numbers < 2**53) & (numbers == np.floor(numbers))).all():
+        raise InputError(f"seed = {shown(seed)}: give whole numbers from 0 to 2**53 - 1")
+    return numbers.astype(np.int64)
 
 
 def read_count(name: str, value: Any, most: int) -> int:

@@ -138,15 +138,15 @@ def _solid_parts(vehicle: Vehicle) -> list[SolidPart]:
     """List the solids. The first is on the hull."""
     parts = shape_solids(vehicle)
     if not any(part.body == 0 for part in parts):
-        parts.append(_box_solid(vehicle))
-    parts += [_track_solid(vehicle, track.design) for track in vehicle.tracks]
+        parts.append(box_solid(vehicle))
+    parts += [track_solid(vehicle, track.design) for track in vehicle.tracks]
     for wheel in vehicle.wheels:
         tire = wheel.tire
         parts.append(wheel_solid(tire.name, tire.body, wheel.centre, tire.spec.radius, tire.spec.width))
     return sorted(parts, key=lambda part: part.body != 0)
 
 
-def _box_solid(vehicle: Vehicle) -> SolidPart:
+def box_solid(vehicle: Vehicle) -> SolidPart:
     low, high = hull_box(vehicle)
     size = np.maximum(high - low, _THINNEST_BOX * np.max(high - low))
     corners = np.array([(x, y, z) for y in (0, 1) for x, z in ((0, 0), (1, 0), (1, 1), (0, 1))])
@@ -154,7 +154,7 @@ def _box_solid(vehicle: Vehicle) -> SolidPart:
     return SolidPart(vehicle.assembly.bodies[0].name, 0, prism)
 
 
-def _track_solid(vehicle: Vehicle, track: TrackDesign) -> SolidPart:
+def track_solid(vehicle: Vehicle, track: TrackDesign) -> SolidPart:
     """Wrap one prism round a track as it is drawn. It is fixed to the body that carries the track."""
     from scipy.spatial import ConvexHull  # slow to import, and only collisions need it
 

@@ -39,6 +39,8 @@ class Fleet:
         self._equipment = (*LOOP_EQUIPMENT, Collider) if has_collisions else LOOP_EQUIPMENT
         self.template = Template(setup, world_ground, self._equipment)
         self.model, self._layout = self.template.model, self.template.scratch
+        if self.model.sensors:
+            self.model.sensors.earth, self.model.sensors.datum = world_ground.earth, world_ground.layout.datum
         self._blank = records_of(self._layout.tables)  # as it is built, before any settling
         self.samples = footprint_of(setup.vehicle).samples()
         self._scratches: list[ScratchModel] = []
@@ -106,6 +108,13 @@ class Fleet:
             view = self._fields[table.address, name] = block.view(table[name].dtype)
         return view
 
+    def view(self, table: Table[Any], name: str) -> Array:
+        """View a field in all rows of a table without a capacity, by vehicle and by row."""
+        first, field = self._slots(table)[0, 0], table.struct.fields[name]
+        slots = self.rows[:, first : first + table.slots.size].reshape(len(self), *table.slots.shape)
+        block = slots[..., field.slot : field.slot + table[name][0].size].view(table[name].dtype)
+        return block.reshape(len(self), *table[name].shape)
+
     def gather(self, rows: Array, columns: Array) -> Array:
         """Copy these columns of these rows."""
         return np.asarray(self._memory["value"].take(rows[:, None] * self._layout.width + columns))
@@ -150,9 +159,13 @@ class Fleet:
         self.scratch().load(int(row))
         return self.scratch().model
 
-    def set_down(self, row: int, vehicle: int, start: SettledRow, pose: StartPose, time: float) -> None:
+    def set_down(
+        self, row: int, vehicle: int, start: SettledRow, pose: StartPose, time: float, seed: int
+    ) -> None:
         scratch = self.scratch()
         self.rows[row] = start.row
+        if self.model.sensors:
+            self.field(self.model.sensors.stream, "seed")[row] = seed
         self.give_ruts(row, vehicle)
         scratch.load(int(row))
         set_down(scratch, pose, start.clearance)

@@ -5,20 +5,19 @@ from dataclasses import replace
 import numpy as np
 
 from grouser.contact.ground import Ground
+from grouser.contact.sight import surface_at
 from grouser.contact.soil.survey import refined
 from grouser.engine.setup import Request, read_ground, read_settings
 from grouser.files.errors import InputError, shown
+from grouser.ground.earth import Earth
 from grouser.ground.ruts.store import SavedTiles, TileStore
-from grouser.ground.shapes.answers import SKY
 from grouser.ground.soil.regions import pack_regions, soils_at
-from grouser.ground.terrain.base import Footprint, Terrain
-from grouser.ground.terrain.map_frames import LocalFrame, MapSystem
+from grouser.ground.terrain.base import Footprint
 from grouser.numerics.structs import Array
 from grouser.simulation.world.soil import WorldSoil
 from grouser.state.snapshots import origin_from
 
 _COARSEST = 1.25 * (1 + 1e-9)  # times the cell that a vehicle would have by itself
-_PLACES_AT_ONCE = 2048  # whose terrain is held together
 
 
 class WorldGround:
@@ -46,7 +45,7 @@ class WorldGround:
         )
         self.cell = 0.0  # m, of the ruts; the first vehicle on soft soil decides it
         self.own_ruts: dict[int, TileStore] = {}  # by vehicle, if they are not shared
-        self._frame = self._map_frame(origin)
+        self.earth = self._place_on_earth(origin)
 
     def new_soil(self, cell: float = 0.0) -> WorldSoil | None:
         """The soft soil without any ruts, or None if all the ground is firm."""
@@ -104,53 +103,22 @@ class WorldGround:
 
     def survey(self, places: Array) -> dict[str, Array]:
         """The ground at (n, 2) places. Heights and normals leave out the ruts, and are NaN off the data."""
-        height, normal = np.empty(len(places)), np.empty((len(places), 3))
-        for first in range(0, len(places), _PLACES_AT_ONCE):
-            some = slice(first, first + _PLACES_AT_ONCE)
-            answers = self.ground.ask(np.insert(places[some], 2, SKY, axis=1))
-            normal[some] = np.where(answers["is_unknown"][:, None], np.nan, answers["normal"])
-            height[some] = SKY + answers["depth"] / normal[some, 2]
+        height, normal, _ = surface_at(self.ground, places)
         names = np.array([soil.name for soil in self.soils.soils])
         found = {"height": height, "normal": normal, "soil": names[self.soil_indices(places)]}
         return found | ({"rut_depth": self.rut_depths(places)} if self.shares_ruts else {})
 
-    def to_degrees(self, places: Array) -> Array:
-        """(n, 2) places as longitude and latitude, which on the Earth are in WGS 84 whatever the map's datum."""
-        if self._frame:
-            return self._frame.to_map(places)
-        terrain = self._terrain_on_earth()
-        on_map = terrain.on_picture(self.layout.site.to_file(places))
-        return terrain.system.converted(on_map, terrain.system.for_positions)
-
-    def from_degrees(self, degrees: Array) -> Array:
-        if self._frame:
-            return self._frame.from_map(degrees)
-        terrain = self._terrain_on_earth()
-        on_map = terrain.system.for_positions.converted(degrees, terrain.system)
-        return np.asarray(self.layout.site.from_file(terrain.on_picture(on_map)))
-
-    def bearings(self, starts: Array, ends: Array) -> Array:
-        """The bearings in rad clockwise from true north, between places in longitude and latitude."""
-        system = self._frame.system if self._frame else self._terrain_on_earth().system.for_positions
-        degrees = system.ellipsoid.inv(*starts.T.tolist(), *ends.T.tolist())[0]
-        return np.asarray(np.radians(np.mod(degrees, 360)))
-
-    def _terrain_on_earth(self) -> Terrain:
-        if not (self.layout.terrain and self._is_on_earth):
+    def on_earth(self) -> Earth:
+        if self.earth is None:
             raise InputError(
                 "this ground has no place on Earth; give World(origin=(latitude, longitude)), or a terrain that has one"
             )
-        return self.layout.terrain
+        return self.earth
 
-    @property
-    def _is_on_earth(self) -> bool:
-        return bool(self.layout.terrain and self.layout.terrain.system.is_on_earth)
-
-    def _map_frame(self, origin: tuple[float, float] | None) -> LocalFrame | None:
-        if origin is None:
-            return None
-        if self._is_on_earth:
+    def _place_on_earth(self, origin: tuple[float, float] | None) -> Earth | None:
+        own = Earth.of(self.layout)
+        if own and origin:
             raise InputError(
                 f"origin = {shown(origin)}: this terrain has its own place on Earth; set ground.start instead"
             )
-        return LocalFrame(MapSystem.named("EPSG:4326"), np.array(origin[::-1]))
+        return Earth(origin) if origin else own

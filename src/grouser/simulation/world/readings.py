@@ -14,9 +14,6 @@ from grouser.simulation.world.ground import WorldGround
 
 Readings = dict[str, Array]
 
-_HALF_TURN = np.array([1.0, -1.0, -1.0])  # about x, which leads from z up to z down
-_AHEAD = 10.0  # m, to the place by which a heading is measured
-
 
 def state_of(fleet: Fleet, rows: Array) -> Readings:
     hull = fleet.gather(rows, fleet.hull_columns)
@@ -49,24 +46,14 @@ def no_state() -> Readings:
     return vectors | others | dict.fromkeys(("roll", "pitch", "yaw"), np.zeros(0))
 
 
-def z_down(state: Readings) -> Readings:
-    """With the world's axes and the hull's both turned over about x."""
-    turned = {
-        name: state[name] * _HALF_TURN for name in ("position", "velocity", "hull_velocity", "hull_spin")
-    }
-    orientation = state["orientation"] * np.append(1.0, _HALF_TURN)
-    return state | turned | {"orientation": orientation, "pitch": -state["pitch"], "yaw": -state["yaw"]}
-
-
 def on_earth(state: Readings, world_ground: WorldGround) -> Readings:
-    places, yaw = state["position"][:, :2], state["yaw"]
-    here = world_ground.to_degrees(places)
-    ahead = world_ground.to_degrees(places + _AHEAD * np.column_stack([np.cos(yaw), np.sin(yaw)]))
+    places, earth = state["position"][:, :2], world_ground.on_earth()
+    here = earth.to_degrees(places)
     return {
         "latitude": here[:, 1],
         "longitude": here[:, 0],
         "height": state["position"][:, 2] + world_ground.layout.datum,
-        "heading": world_ground.bearings(here, ahead),
+        "heading": earth.bearings(places, state["yaw"]),
         "pitch": -state["pitch"],
         "roll": state["roll"],
     }

@@ -16,6 +16,7 @@ from grouser.engine.setup import Override, plain_value, read_setup
 from grouser.files.cautions import collecting
 from grouser.files.errors import InputError, shown
 from grouser.numerics.structs import Array
+from grouser.simulation.arrays import as_numbers
 from grouser.simulation.world import arguments
 from grouser.simulation.world.fleet import Fleet
 from grouser.simulation.world.ground import WorldGround
@@ -82,7 +83,7 @@ class Roster:
         """Group the vehicles that a user has named by their kinds, and count them."""
         if vehicles is None:
             return self._all, len(self.vehicles)
-        numbers = np.atleast_1d(arguments.as_numbers("vehicles", vehicles))
+        numbers = np.atleast_1d(as_numbers("vehicles", vehicles))
         if numbers.ndim > 1 or np.asarray(vehicles).dtype == bool:
             raise InputError(
                 f"vehicles = {shown(vehicles)}: give their numbers; for a mask, world.vehicles[mask]"

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Literal, NoReturn
+from typing import TYPE_CHECKING, Any, Literal, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,9 +19,10 @@ from grouser.files.cautions import collecting
 from grouser.files.errors import InputError, shown
 from grouser.numerics.compile_jobs import usable_cores
 from grouser.numerics.structs import Array
+from grouser.recording.hull_state import is_z_down, z_down
+from grouser.simulation.arrays import Coordinates, of_one, surveyed, unpacked
 from grouser.simulation.simulation import Stopped
 from grouser.simulation.world import arguments, readings
-from grouser.simulation.world.arguments import FARTHEST
 from grouser.simulation.world.collisions.overlaps import Arrival
 from grouser.simulation.world.collisions.traffic import Traffic
 from grouser.simulation.world.commanding import give_commands
@@ -34,7 +35,8 @@ from grouser.simulation.world.saving import KIND, restore_world, save_world
 from grouser.simulation.world.thread_pool import ThreadPool, due_tasks
 from grouser.state.snapshots import Snapshot, request_as_made
 
-Coordinates = ArrayLike | str
+if TYPE_CHECKING:
+    from grouser.simulation.world.sensing import WorldSensors
 
 _MOST_THREADS = 256
 _MOMENT = 0.01  # s, over which means are taken where a snapshot has none that fit
@@ -89,6 +91,7 @@ class World:
         self._fleets = self._roster.fleets
         self._traffic = Traffic(self._fleets) if collisions else None
         self._time, self._next_vehicle = 0.0, 0
+        self._sensing: WorldSensors | None = None
         self._reindex()
 
     def __len__(self) -> int:
@@ -174,7 +177,7 @@ class World:
             self._ground.fit_cell(fleet.model.ground.soil.ruts.cell)
         fleet.resize(first + count)
         try:
-            self._set_down(fleet, first + np.arange(count), vehicles, starts, start_speed)
+            self._set_down(fleet, first + np.arange(count), vehicles, starts, start_speed, vehicles)
         except BaseException:
             fleet.resize(first)
             self._forget(vehicles)
@@ -192,9 +195,14 @@ class World:
         yaw: Coordinates = 0.0,
         *,
         speed: float | str = 0.0,
+        seed: ArrayLike | None = None,
     ) -> None:
-        """Start vehicles anew, as `add` would. Their commands, time and energies start again too."""
+        """Start vehicles anew, as `add` would. Their commands, time and energies start again too.
+
+        `seed` chooses the noise of their sensors. It is each vehicle's number by default.
+        """
         groups, count = self._roster.choose(vehicles)
+        seeds = None if seed is None else arguments.read_seeds(seed, count)
         poses, start_speed = arguments.read_poses(x, y, yaw), read_speed("speed", speed)
         if poses.ndim > 1:
             arguments.one_each("each of x, y and yaw", poses[:, 0], count)
@@ -206,9 +214,9 @@ class World:
             self._traffic.refuse_overlaps(arrivals, moved, self._time)
             self._traffic.forget(moved)
         for group, found in zip(groups, starts, strict=True):
-            self._set_down(
-                group.fleet, group.rows, group.fleet.slot("vehicle")[group.rows], found, start_speed
-            )
+            numbers = group.fleet.slot("vehicle")[group.rows]
+            own_seeds = numbers if seeds is None else seeds[group.places]
+            self._set_down(group.fleet, group.rows, numbers, found, start_speed, own_seeds)
 
     def remove(self, vehicles: int | ArrayLike) -> None:
         """Take vehicles out of the world. Shared ruts stay."""
@@ -231,6 +239,7 @@ class World:
         start, chunks = self._time, math.ceil(seconds / _RUT_INTERVAL)
         stopped = set(self._pool.stops)
         with collecting(self._ground_warnings):  # terrain is read as the vehicles near it
+            self._scan()  # for vehicles that have just been set down
             for chunk in range(1, chunks + 1):
                 opens, closes, before = chunk == 1, chunk == chunks, self._time
                 self._time = start + (seconds if closes else chunk * _RUT_INTERVAL)
@@ -239,13 +248,18 @@ class World:
                 self._pool.step(due_tasks(self._fleets, self._time), opens, closes)
                 for fleet in filter(len, self._fleets):
                     fleet.survey_voids()
+            self._scan()
         return {v: Stopped(self._pool.stops[v]) for v in sorted(self._pool.stops.keys() - stopped)}
 
     def state(self, vehicles: Vehicles = None, frame: Literal["z-up", "z-down"] = "z-up") -> dict[str, Any]:
         """The hulls' poses and velocities at this moment."""
-        if frame not in ("z-up", "z-down"):
-            raise InputError(f"frame = {shown(frame)}: choose from z-up, z-down")
-        return self._read(vehicles, readings.state_of, readings.z_down if frame == "z-down" else None)
+        return self._read(vehicles, readings.state_of, z_down if is_z_down(frame) else None)
+
+    def sensors(self, vehicles: Vehicles = None) -> dict[str, dict[str, Any]]:
+        """By name, the last sample of each sensor that all these vehicles have."""
+        found = self._sensors.read(self._roster.choose(vehicles)[0])
+        is_one = vehicles is not None and not arguments.is_many(vehicles)
+        return {name: of_one(reading) for name, reading in found.items()} if is_one else found
 
     def geodetic(self, vehicles: Vehicles = None) -> dict[str, Any]:
         """The poses as `latitude` and `longitude` in degrees, `height`, and `heading`, `pitch` and `roll` in rad."""
@@ -275,15 +289,15 @@ class World:
 
     def ground(self, x: Coordinates, y: Coordinates) -> dict[str, Any]:
         """`height` and `normal` of the surface without ruts, `soil` and `rut_depth`, in the shape of x and y."""
-        xs, ys = arguments.coordinates(x=(x, "m", FARTHEST), y=(y, "m", FARTHEST))
-        found = self._ground.survey(np.column_stack([xs.ravel(), ys.ravel()]))
-        return {name: _unpacked(value.reshape(xs.shape + value.shape[1:])) for name, value in found.items()}
+        return surveyed(x, y, self._ground.survey)
 
     def locate(self, latitude: ArrayLike, longitude: ArrayLike) -> tuple[Any, Any]:
         """Give the x and y of places that are given in degrees."""
         latitudes, longitudes = arguments.read_degrees(latitude, longitude)
-        x, y = self._ground.from_degrees(np.column_stack([longitudes.ravel(), latitudes.ravel()])).T
-        return _unpacked(x.reshape(latitudes.shape)), _unpacked(y.reshape(latitudes.shape))
+        x, y = (
+            self._ground.on_earth().from_degrees(np.column_stack([longitudes.ravel(), latitudes.ravel()])).T
+        )
+        return unpacked(x.reshape(latitudes.shape)), unpacked(y.reshape(latitudes.shape))
 
     def clear_ruts(self) -> None:
         """Smooth the ground and free the ruts' memory. Vehicles keep the soil that they stand on."""
@@ -325,6 +339,17 @@ class World:
         if not has_means:
             self._measure_means()
 
+    @property
+    def _sensors(self) -> "WorldSensors":
+        from grouser.simulation.world.sensing import WorldSensors  # most worlds have none
+
+        self._sensing = self._sensing or WorldSensors(self._fleets, self._ground, bool(self._traffic))
+        return self._sensing
+
+    def _scan(self) -> None:
+        if any(fleet.model.sensors and fleet.model.sensors.scans for fleet in self._fleets):
+            self._sensors.scan()
+
     def _measure_means(self) -> None:
         """Take the means of forces and rates from a moment that is then undone, as at time zero."""
         start = self.snapshot()
@@ -349,11 +374,11 @@ class World:
         return starts
 
     def _set_down(
-        self, fleet: Fleet, rows: Array, vehicles: Array, starts: list[StartPose], speed: float
+        self, fleet: Fleet, rows: Array, vehicles: Array, starts: list[StartPose], speed: float, seeds: Array
     ) -> None:
         start = fleet.template.start(speed)
-        for row, vehicle, pose in zip(rows.tolist(), vehicles.tolist(), starts, strict=True):
-            fleet.set_down(row, vehicle, start, pose, self._time)
+        for row, vehicle, pose, seed in zip(rows.tolist(), vehicles.tolist(), starts, seeds, strict=True):
+            fleet.set_down(row, vehicle, start, pose, self._time, seed)
             self._pool.stops.pop(vehicle, None)
             self._start_warnings.pop(vehicle, None)
             if start.warnings:
@@ -390,8 +415,4 @@ class World:
         values = readings.merged(parts, [group.places for group in groups])
         values = convert(values) if convert else values
         is_one = vehicles is not None and not arguments.is_many(vehicles)
-        return {name: _unpacked(value[0]) for name, value in values.items()} if is_one else values
-
-
-def _unpacked(value: Array) -> Any:
-    return value if value.ndim else value.item()
+        return of_one(values) if is_one else values

@@ -27,6 +27,7 @@ from grouser.running_gear.axles.steering import SteeringSpec
 from grouser.running_gear.track.limits import MOST_LINKS
 from grouser.running_gear.track.spec import BandSpec, ContactSpec, TeethSpec, WheelLossSpec
 from grouser.vehicle.assembling.path_spec import AnyPath
+from grouser.vehicle.assembling.sensor_spec import MOST_SENSORS, AnySensor, with_kinds
 from grouser.vehicle.assembling.shapes import Shape
 
 FORMAT = 1
@@ -217,6 +218,10 @@ class VehicleSpec(Spec):
     # at which the ride is measured; a list alone is a place on the hull
     points: Annotated[
         dict[Name, Annotated[PointSpec, BeforeValidator(_point_table)]], Field(max_length=_MOST_POINTS)
+    ] = {}
+    # by name: IMUs, odometry, GNSS receivers, height scans and lidars
+    sensors: Annotated[
+        dict[Name, AnySensor], Field(max_length=MOST_SENSORS), BeforeValidator(with_kinds)
     ] = {}
     bodies: Tables = {}  # by name
     forces: Tables = {}  # by name

@@ -1,0 +1,190 @@
+"""Where rays first meet a shape.
+
+Triangles are met exactly. Along any other shape a ray advances by the reach of the shape's own answers, but by no less
+than a least step, so it can miss only what it would pass through within that step.
+"""
+
+import math
+
+from grouser.ground.shapes.answers import AIR_REACH
+from grouser.ground.shapes.boxes import Box, _after
+from grouser.ground.shapes.facets import Facet, Facets
+from grouser.ground.shapes.query import Query, Shape
+from grouser.numerics.compiling import inline, kernel, routine
+from grouser.numerics.intrinsics import call
+from grouser.numerics.structs import Constants, Fn, Number, Rows, Scratch, Struct
+from grouser.numerics.values import Mat, Vec
+from grouser.numerics.vectors import dot
+
+_ON_SURFACE = 1e-6  # m
+_REFINEMENTS = 40
+_SLOP = 1e-9  # m by which faces are moved out, so that no ray slips between two facets
+
+
+class RayDirection(Constants):
+    value: Vec  # unit, in the axes of the fan
+
+
+class FanPose(Scratch):
+    position: Vec
+    axes: Mat
+
+
+class Fan(Constants):
+    """Rays from one point. Each of `ranges` says how far its ray may go, and is lowered to what it meets."""
+
+    directions: Rows[RayDirection]
+    ranges: Rows[Number]  # m
+    pose: FanPose
+
+
+class RutQuestion(Scratch):
+    point: Vec
+    depth: float  # m by which the surface has been lowered there
+
+
+class RayMarch(Constants):
+    shape: Shape
+    query: Query
+    ceiling: float  # m, a z above all of the shape
+    least_step: float  # m
+    step_growth: float  # of the least step, with the range
+    # These are absent but for rays that go on into ruts.
+    find_rut: Fn[Struct, RutQuestion]
+    ruts: Struct
+    question: RutQuestion
+
+
+@inline
+def clipped(near: float, far: float, beyond: float, leaving: float) -> tuple[float, float]:
+    """Cut a stretch of a ray to the inside of a plane. The ray starts `beyond` it, and gains `leaving` for each m."""
+    if leaving > 0.0:
+        return near, min(far, -beyond / leaving)
+    if leaving < 0.0:
+        return max(near, -beyond / leaving), far
+    return near, -1.0 if beyond > 0.0 else far
+
+
+@inline
+def _meets_box(box: Box, start: Vec, inverse: Vec, most: float) -> bool:
+    west, east = (box.low_x - _SLOP - start.x) * inverse.x, (box.high.x + _SLOP - start.x) * inverse.x
+    south, north = (box.low_y - _SLOP - start.y) * inverse.y, (box.high.y + _SLOP - start.y) * inverse.y
+    near = max(0.0, min(west, east), min(south, north))
+    far = min(most, max(west, east), max(south, north))
+    top = (box.high.z + _SLOP - start.z) * inverse.z
+    if inverse.z > 0.0:
+        far = min(far, top)
+    else:
+        near = max(near, top)
+    return near <= far and box.low_x <= box.high.x
+
+
+@inline
+def _range_to_facet(facet: Facet, start: Vec, way: Vec, most: float) -> float:
+    """A facet is the top of a column that is solid all the way down."""
+    near, far = clipped(0.0, most, dot(facet.normal, start - facet.corners.x), dot(facet.normal, way))
+    for index in range(3):
+        side = facet.sides[index]
+        beyond = side.x * start.x + side.y * start.y - side.z - _SLOP
+        near, far = clipped(near, far, beyond, side.x * way.x + side.y * way.y)
+    return near if near <= far else most
+
+
+@inline
+def _inverse(value: float) -> float:
+    return 1.0 / value if abs(value) > 1e-30 else 1e30
+
+
+@kernel
+def cast_on_facets(fan: Fan, mesh: Facets) -> None:
+    start, boxes = fan.pose.position, mesh.boxes
+    for ray in range(len(fan.ranges)):
+        way, most = fan.pose.axes @ fan.directions[ray].value, fan.ranges[ray].value
+        inverse, node = Vec(_inverse(way.x), _inverse(way.y), _inverse(way.z)), 1
+        while node:
+            if not _meets_box(boxes[node], start, inverse, most):
+                node = _after(node)
+            elif 2 * node < len(boxes):
+                node *= 2
+            else:
+                most = _range_to_facet(mesh.facets[boxes[node].item], start, way, most)
+                node = _after(node)
+        fan.ranges[ray].value = most
+
+
+@kernel
+def cast_by_marching(fan: Fan, march: RayMarch) -> None:
+    start = fan.pose.position
+    for ray in range(len(fan.ranges)):
+        way, most = fan.pose.axes @ fan.directions[ray].value, fan.ranges[ray].value
+        near, far = clipped(0.0, most, start.z - march.ceiling, way.z)
+        if near < far:
+            fan.ranges[ray].value = min(most, _march(march, start, way, near, far))
+
+
+@kernel
+def go_on_into_ruts(fan: Fan, march: RayMarch, most: float) -> None:
+    """Lengthen the rays that have met the original surface where it has been pressed down."""
+    start = fan.pose.position
+    for ray in range(len(fan.ranges)):
+        way, met = fan.pose.axes @ fan.directions[ray].value, fan.ranges[ray].value
+        if met < most and _rut_at(march, start + way * met) > _ON_SURFACE:
+            fan.ranges[ray].value = min(most, _march(march, start, way, met, most))
+
+
+@inline
+def _rut_at(march: RayMarch, point: Vec) -> float:
+    march.question.point = point
+    call(march.find_rut, march.ruts, march.question)
+    return march.question.depth
+
+
+@inline
+def _ask(march: RayMarch, point: Vec) -> None:
+    query = march.query
+    query.point, query.is_unknown = point, 0
+    call(march.shape.code, march.shape.data, query)
+    if march.find_rut and query.depth > -_ON_SURFACE:
+        query.depth -= _rut_at(march, point) * query.normal.z
+        query.reach = 0.0
+
+
+@routine
+def _march(march: RayMarch, start: Vec, way: Vec, near: float, far: float) -> float:
+    """Give the range at which a ray meets the surface between `near` and `far`, or infinity."""
+    query, clear, distance, was_unknown = march.query, near, near, False
+    while True:
+        _ask(march, start + way * distance)
+        if query.is_unknown:
+            step = AIR_REACH
+        elif query.depth > -_ON_SURFACE:
+            # A ray that comes out of a void under the ground has met something that the data does not hold.
+            return math.inf if was_unknown else _refined(march, start, way, clear, distance)
+        else:
+            step, approach = (
+                max(query.reach, march.least_step + march.step_growth * distance),
+                dot(query.normal, way),
+            )
+            if approach * step < query.depth:
+                step = query.depth / approach
+        if distance >= far:
+            return math.inf
+        clear, distance, was_unknown = distance, min(distance + step, far), query.is_unknown != 0
+
+
+@routine
+def _refined(march: RayMarch, start: Vec, way: Vec, clear: float, inside: float) -> float:
+    """Close in on the surface by its tangent planes, or else by halves. The query holds the answer at `inside`."""
+    query, distance = march.query, inside
+    for attempt in range(_REFINEMENTS):
+        if abs(query.depth) < _ON_SURFACE or inside - clear < _ON_SURFACE:
+            break
+        slope = dot(query.normal, way)
+        guess = distance + query.depth / slope if slope and attempt % 3 < 2 else clear
+        distance = guess if clear < guess < inside else 0.5 * (clear + inside)
+        _ask(march, start + way * distance)
+        if query.depth > 0.0:
+            inside = distance
+        else:
+            clear = distance
+    return distance
