@@ -5,6 +5,7 @@ The made vehicle is 5 m by 2.5 m and drives at 10 m/s on the level. There it gat
 
 import json
 import math
+import shlex
 from dataclasses import replace
 from pathlib import Path
 
@@ -211,18 +212,7 @@ def test_the_trial_route_drives_it_in_its_time(cli, monkeypatch, placement, ends
     assert (
         json.loads(Path("map/route.geojson").read_text())["features"][0]["properties"]["time"] == plan["time"]
     )
-    run = cli(
-        "run",
-        "carrier",
-        "route",
-        "--ground",
-        "hill.tif",
-        "--route",
-        "map/route.geojson",
-        "--tracks",
-        "band",
-        "--json",
-    )
+    run = cli(*shlex.split(mapped.json["route_command"])[1:], "--json")
     result = run.json["result"]
     assert result["finished"] and result["route_length"] == pytest.approx(plan["length"], rel=1e-4)
     # The drive lags its command by a moment at both ends, where the speed is low.
