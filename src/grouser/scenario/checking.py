@@ -17,6 +17,7 @@ from grouser.files.xml import is_xml, read_xml
 from grouser.ground.description import describe_ground
 from grouser.ground.routes.placing import lay_out_route
 from grouser.ground.routes.spec import find_route
+from grouser.ground.soil.cone import CONE_KINDS
 from grouser.ground.soil.xml_files import split_soil_name, xml_soils
 from grouser.ground.spec import read_shape
 from grouser.ground.terrain.base import Footprint
@@ -34,6 +35,7 @@ from grouser.vehicle.assembling.components import load_component
 from grouser.vehicle.equipping import running_resistances
 
 _STANDING_TIME = 0.2  # s
+_SOIL_KEYS = {"kphi", "friction_angle", "base", "cone_index"}
 _GROUND_KINDS = ("flat", "harmonic", "profile", *TERRAIN_SPECS)
 _GROUND_KEYS = {"file", "left", "right", "amplitude", "wavelength", "roughness", "obstacles"}
 _PAIR_UNITS = {"gear": "", "ratio": "", "axial_a": "kg m2", "axial_b": "kg m2"}
@@ -94,7 +96,7 @@ def _check(subject: str, overrides: list[Override]) -> CheckReport:
                 f"{overrides[0].origin}: this has no effect here; check a scenario that uses the file"
             )
         return _check_routes(path, source) if has_routes else _check_ground(path, source)
-    if source.data.get("kind") in ("firm", "soft") or source.data.keys() & {"kphi", "friction_angle", "base"}:
+    if source.data.get("kind") in ("firm", "soft", *CONE_KINDS) or source.data.keys() & _SOIL_KEYS:
         return _check_soil(str(path), subject, overrides)
     if "kind" in source.data and "hull" not in source.data:
         if overrides:
