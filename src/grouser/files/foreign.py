@@ -14,8 +14,10 @@ _AS_GROUND = "give its mesh or height map to --ground"
 _AS_SOIL = "write its n, kc, kphi, cohesion and friction_angle into a TOML file, which 'grouser new clay FILE' starts"
 # A vehicle's model that is given in one of these places is wanted for a part of it.
 _FOR_PART = {"a ground": _AS_GROUND, "a table": "copy its numbers into a CSV file or a workbook"}
-_URDF = ("a URDF robot description", _AS_VEHICLE)
-_XACRO = ("a xacro template of a URDF robot description", _AS_VEHICLE)
+_IMPORT = "make a vehicle file of it with 'grouser import FILE.urdf OUT.toml'"
+_EXPAND = f"expand it with ROS's 'xacro FILE > FILE.urdf', and {_IMPORT}"
+_URDF = ("a URDF robot description", _IMPORT)
+_XACRO = ("a xacro template of a URDF robot description", _EXPAND)
 _SDF = ("an SDF model or world of Gazebo", _AS_VEHICLE)
 _MJCF = ("an MJCF model of MuJoCo", _AS_VEHICLE)
 _KML = ("a KML file of Google Earth", "give it to --route, under a name that ends in .kml or .kmz")
@@ -73,7 +75,7 @@ def refuse_foreign(path: Path, wanted: str, text: str | None = None) -> None:
                 return
             text = ""  # it is binary or large, so only its suffix can tell
     if kind := _by_content(text) or _BY_SUFFIX.get(file.suffix.lower()):
-        remedy = _FOR_PART.get(wanted, kind[1]) if kind[1] == _AS_VEHICLE else kind[1]
+        remedy = _FOR_PART.get(wanted, kind[1]) if kind[1] in (_AS_VEHICLE, _IMPORT, _EXPAND) else kind[1]
         raise InputError(f"{file}: this is {kind[0]}, which Grouser does not read as {wanted}; {remedy}")
 
 

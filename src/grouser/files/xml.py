@@ -1,6 +1,6 @@
 """XML files of values with units, as tables like those of a TOML document."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -27,6 +27,21 @@ class Node:
 
     def error(self, problem: str) -> InputError:
         return InputError(f"{self.place}: <{self.tag}>: {problem}")
+
+    def all(self, tag: str) -> list["Node"]:
+        return [child for child in self.children if child.tag == tag]
+
+    def find(self, *tags: str) -> "Node":
+        """Return the first child with a tag, or its child with the next tag. An empty node stands for none."""
+        node = self
+        for tag in tags:
+            node = next(iter(node.all(tag)), Node(tag, {}, node.place))
+        return node
+
+    def descendants(self) -> Iterator["Node"]:
+        for child in self.children:
+            yield child
+            yield from child.descendants()
 
     def parts(self, *known: str) -> dict[str, "Node"]:
         """Return the children by tag. Each may occur once."""
@@ -56,15 +71,25 @@ def is_xml(path: Path | str) -> bool:
 
 
 def read_xml(path: Path) -> Node:
-    """Return the root element of a file. Entities and references to other files are refused."""
+    """Return the root element of a file of values with units."""
+    text = read_text(path, limits.DOCUMENT_BYTES)
+    refuse_foreign(path, "a vehicle or a soil", text)
+    root = parse_xml(path, text)
+    for node in (root, *root.descendants()):
+        for key in node.attributes:
+            if key != "unit" and key.lower() in _TAKEN_FOR_UNIT:
+                raise node.error(f'{key} is not known; write unit="..."')
+    return root
+
+
+def parse_xml(path: Path, text: str) -> Node:
+    """Return the root element of a file's text. Entities and references to other files are refused."""
     from xml.sax import SAXParseException
     from xml.sax.handler import ContentHandler
 
     from defusedxml import DefusedXmlException
     from defusedxml.expatreader import create_parser
 
-    text = read_text(path, limits.DOCUMENT_BYTES)
-    refuse_foreign(path, "a vehicle or a soil", text)
     parser = create_parser()
     opened = [Node("", {}, str(path))]
 
@@ -73,9 +98,6 @@ def read_xml(path: Path) -> Node:
             if len(opened) > limits.NESTING:
                 raise InputError(f"{path}: elements nest more than {limits.NESTING} deep; flatten them")
             opened.append(Node(name, dict(attrs), f"{path}, line {parser.getLineNumber()}"))
-            for key in opened[-1].attributes:
-                if key != "unit" and key.lower() in _TAKEN_FOR_UNIT:
-                    raise opened[-1].error(f'{key} is not known; write unit="..."')
             opened[-2].children.append(opened[-1])
 
         def endElement(self, name: str) -> None:

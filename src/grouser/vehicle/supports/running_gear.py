@@ -62,12 +62,16 @@ def mount_running_gear(spec: VehicleSpec, mounter: Mounter, own: Placement) -> M
         for track in mount_pair(pair, share, mass, mounter, own)
     ]
     check_track_overlaps(tracks, axles, assembly)
-    return MountedGear(tracks, axles, lay_out_steering(declared, props, _gauge(tracks, axles), assembly))
+    return MountedGear(
+        tracks, axles, lay_out_steering(declared, props, _gauge(tracks, axles, is_skid), assembly)
+    )
 
 
-def _gauge(tracks: Sequence[MountedTrack], axles: Axles | None) -> float:
-    """Give the distance between the outer driven tracks, which steer by it, or else the widest gauge of all."""
+def _gauge(tracks: Sequence[MountedTrack], axles: Axles | None, is_skid: bool) -> float:
+    """Give the distance between the outer driven tracks or wheels that steer by it, or else the widest gauge."""
     driven = [track.design.y for track in tracks if track.design.is_driven]
+    if axles and is_skid and not driven:
+        driven = [float(wheel.centre[1]) for wheel in axles.wheels if wheel.tire.is_driven]
     if driven and max(driven) > min(driven):
         return max(driven) - min(driven)
     if axles:

@@ -20,6 +20,9 @@ class AxleMount(MountSpec):
     z: Length  # of its middle
     gauge: Annotated[float, quantity("m", least=0)]  # between its wheels' middles; zero for a single wheel
     parent: str = "hull"  # the body that carries it
+    # the body that carries the left wheel alone, such as a rocker or a caster's swivel; only with `unsprung-axle`
+    left_parent: str | None = None
+    right_parent: str | None = None  # the same for the right wheel
     driven: StrictBool = True  # whether the drive turns it
     steered: StrictBool = False  # whether its wheels steer
     differential: Differential = "open"  # between its two wheels
@@ -46,4 +49,8 @@ class WheelsSpec(Spec):
         for index, axle in enumerate(self.axles):
             if not axle.gauge and (sided := sorted(axle.model_fields_set & {"left_tire", "right_tire"})):
                 raise Refusal("a single wheel has no sides; use tire", ("axles", index, sided[0]))
+            for key in sorted(axle.model_fields_set & {"left_parent", "right_parent"}):
+                if not axle.gauge or axle.component != "unsprung-axle":
+                    problem = "this is for a pair of wheels without an axle's component; use parent"
+                    raise Refusal(problem, ("axles", index, key))
         return self

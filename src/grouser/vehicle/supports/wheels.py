@@ -147,7 +147,9 @@ def _mount_axle(spec: WheelsSpec, index: int, share: float, mounter: Mounter) ->
         centre, label = [axle.x, sign * axle.gauge / 2, axle.z], f"{side}_" * bool(side)
         carriers = (f"{prefix}{side or 'left'}", f"{prefix}beam")
         carrier = next((name for name in carriers if name in assembly.indices), axle.parent)
-        upright = assembly.bodies[assembly.indices[carrier]]
+        with source.blamed(*path):
+            key = f"{side}_parent"
+            upright = assembly.bodies[assembly.find(getattr(axle, key, None) or carrier, own, (key,))]
         assembly.add_bodies(_wheel_bodies(axle, tire, label, upright, centre), own)
         name = f"{prefix}{label}wheel"
         design = TireDesign(name, assembly.indices[name], tire, load, axle.driven, error)

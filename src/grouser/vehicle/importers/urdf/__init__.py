@@ -1,0 +1,1 @@
+"""Turning a URDF robot description into a vehicle file. `importing.py` is the table of contents."""
