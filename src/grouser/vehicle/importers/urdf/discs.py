@@ -31,6 +31,7 @@ class Disc:
     is_ball: bool = False
     radius_from: str = ""  # what its radius is estimated from, if no shape gives it
     is_width_known: bool = True
+    is_end: bool = False  # of a box that stands for a whole track
 
     @property
     def bottom(self) -> float:
@@ -43,8 +44,11 @@ class Disc:
     @property
     def own_links(self) -> list[Link]:
         """The links whose mass is this wheel's."""
-        is_whole = self.spins or (len(self.link.shapes) == len(self.shapes) and not self.link.children)
-        return self.link.subtree() if is_whole and (self.spins or not self.link.joint.moves) else []
+        link = self.link
+        is_alone = len(link.shapes) == len(self.shapes) and not (
+            link.children or link.joint.moves or self.is_end
+        )
+        return link.subtree() if self.spins or is_alone else []
 
     @property
     def carriers(self) -> list[Link]:

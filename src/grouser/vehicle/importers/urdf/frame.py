@@ -81,17 +81,17 @@ def _turned(discs: list[Disc], turn: Array) -> list[Disc]:
     return [replace(d, centre=turn @ d.centre, axis=None if d.axis is None else turn @ d.axis) for d in discs]
 
 
-def _fitness(robot: Robot, discs: list[Disc], turn: Array) -> tuple[bool, int]:
+def _fitness(robot: Robot, discs: list[Disc], turn: Array) -> tuple[bool, int, bool]:
     """Score how well the robot stands this way up: on two axles or more, and with nothing under the ground."""
     pairs = paired(_turned(discs, turn))
     spinning = [disc for disc in pairs if disc.spins]
     if not (standing := lowest(spinning or pairs)):
-        return False, 0
-    floor = min(disc.bottom for disc in standing) - 0.5 * max(disc.radius for disc in standing)
+        return False, 0, False
+    floor, radius = min(disc.bottom for disc in standing), max(disc.radius for disc in standing)
     heights = [s.pose.position @ turn[2] - s.reach(turn[2]) for link in robot.links for s in link.shapes]
     heights += [link.centre @ turn[2] for link in robot.links if link.mass]
-    is_clear = bool(min(heights, default=floor) >= floor)
-    return bool(spinning), 1 + is_clear + (len(standing) >= 4)
+    depth = float(floor - min(heights, default=floor)) / radius
+    return bool(spinning), 1 + (depth < 0.5) + (len(standing) >= 4), depth < 0.2
 
 
 def _votes(wheels: list[Disc]) -> list[int]:

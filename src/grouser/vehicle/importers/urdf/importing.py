@@ -103,7 +103,7 @@ def _main_ends(robot: Robot, discs: list[Disc]) -> list[Disc]:
     """List the lowest round things, without those on flippers."""
     found = track_wheels(robot, discs)
     depth = min((len(disc.carriers) for disc in lowest(found)), default=0)
-    return [disc for disc in lowest(found) if len(disc.carriers) == depth and not disc.radius_from]
+    return [disc for disc in lowest(found) if len(disc.carriers) == depth and not disc.is_end]
 
 
 def _note_unused(robot: Robot, meshes: Meshes, notes: Notes) -> None:

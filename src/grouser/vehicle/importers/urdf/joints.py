@@ -9,7 +9,7 @@ from grouser.vehicle.importers.urdf.notes import Notes, listed
 from grouser.vehicle.importers.urdf.robot import PARALLEL, Link
 from grouser.vehicle.importers.urdf.writing import Names, Section, amount, degrees, metres, place
 
-_STOP_FREQUENCY = 600.0  # rad/s, of a body on its stop
+_RIGID_FREQUENCY = 1000.0  # rad/s, of a body on a spring that stands in for a stop or a gear
 _PIVOT_MARGIN = 0.15  # of the span of its wheels, by which a rocker's pivot lies within them
 _ROCKER_DAMPING = 0.3  # of critical, were the vehicle's weight a spring on the rocker's arm; estimated
 _LEAST_ROCKER_TIME = 0.002  # s in which its damper may stop a bare rocker; less would shorten the step
@@ -100,10 +100,14 @@ class JointTables:
             if is_stated
             else "The URDF couples the rockers by nothing, so a differential keeps the hull level."
         )
-        section = self._force(body, "mimic", "drive", reason)
+        section = self._force(body, "mimic", "spring", reason)
         section.add("follows", leader.name)
         section.add("ratio", ratio, estimated=not is_stated)
-        section.add("position", self._travel(body, offset), "beyond that")
+        inertia = 1 / (1 / self._inertia(body) + ratio**2 / self._inertia(leader))
+        stiffness = self._add_stiff_spring(section, body, inertia)
+        if offset:
+            effort = "N m" if body.link.joint.turns else "N"
+            section.add("preload", amount(stiffness * offset, effort), f"for an offset of {offset:g}")
         return section
 
     def _passive(self, body: Body) -> list[Section | None]:
@@ -134,15 +138,23 @@ class JointTables:
         joint = body.link.joint
         if not joint.limits or joint.kind == "continuous":
             return None
-        effort, travel = ("N m", "rad") if joint.turns else ("N", "m")
-        stop, inertia = self._force(body, "stop", "stop"), self._inertia(body)
-        for key, value in zip(("lower", "upper"), joint.limits, strict=True):
-            stop.add(key, self._travel(body, value))
-        stop.add("stiffness", amount(inertia * _STOP_FREQUENCY**2, f"{effort}/{travel}", 2), estimated=True)
-        stop.add(
-            "damping", amount(0.5 * inertia * _STOP_FREQUENCY, f"{effort} s/{travel}", 2), estimated=True
-        )
+        stop = self._force(body, "stop", "stop")
+        for key, value in zip(
+            ("lower", "upper"), joint.limits, strict=True
+        ):  # exact, so that commands reach them
+            stop.add(key, f"{value!r} {'rad' if joint.turns else 'm'}", degrees(value) * joint.turns)
+        self._add_stiff_spring(stop, body, self._inertia(body))
         return stop
+
+    @staticmethod
+    def _add_stiff_spring(section: Section, body: Body, inertia: float) -> float:
+        effort, travel = ("N m", "rad") if body.link.joint.turns else ("N", "m")
+        stiffness = float(f"{inertia * _RIGID_FREQUENCY**2:.2g}")
+        section.add("stiffness", amount(stiffness, f"{effort}/{travel}"), estimated=True)
+        section.add(
+            "damping", amount(0.5 * inertia * _RIGID_FREQUENCY, f"{effort} s/{travel}", 2), estimated=True
+        )
+        return stiffness
 
     @staticmethod
     def _travel(body: Body, value: float) -> str:

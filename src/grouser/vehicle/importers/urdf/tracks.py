@@ -82,7 +82,17 @@ def track_wheels(robot: Robot, discs: list[Disc]) -> list[Disc]:
             for sense in (-1, 1):
                 centre = middle + np.array([sense * (length - height) / 2, 0.0, 0.0])
                 ends.append(
-                    Disc(shape.link, centre, None, height / 2, width, False, [shape], radius_from="its box")
+                    Disc(
+                        shape.link,
+                        centre,
+                        None,
+                        height / 2,
+                        width,
+                        False,
+                        [shape],
+                        radius_from="its box",
+                        is_end=True,
+                    )
                 )
     return paired(ends)
 
