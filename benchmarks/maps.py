@@ -20,7 +20,6 @@ import psutil
 import rasterio
 import timing  # noqa: F401 (it keeps the linear algebra on one core)
 
-import grouser
 from grouser.studies.mobility.characterising.store import store_root
 
 SAMPLING = 0.2  # s
@@ -92,13 +91,10 @@ def main() -> None:
     data = Path(sys.argv[1])
     tile, cover = data / "terrain/N44W072.hgt", data / "landcover"
     coweeta = ("--ground", cover / "coweeta_dem.tif", "--land-cover", cover / "coweeta_nlcd.tif")
-    rough = {"roughness": {"iso_class": "C"}}
-    for keys in ({"ground": rough}, {"ground": rough, "soil": "clay"}):  # to compile
-        grouser.run("carrier", "ride", tracks="band", distance=20, lowest=9, highest=10, **keys)
-    grouser.run("carrier", "half-round", tracks="band", lowest=9, highest=10)
-    print(f"{'map':28} Mcells    ran  seconds     CPU      MB".replace("Mcells", "  Mcells"))
+    print(f"{'map':28}   Mcells    ran  seconds     CPU      MB")
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
+        measured("(to compile)", scratch, "compiling", *coweeta)
         for name, options in (("Coweeta with its cover", coweeta), ("N44W072", ("--ground", tile))):
             measured(name, scratch, name, *options)
             measured("  again", scratch, name, *options)
