@@ -44,6 +44,7 @@ CASES: dict[str, dict[str, Any]] = {
     "robot, turn": {"vehicle": "robot", "trial": "steer", "speed": 1.5, "delta_v": 0.4},
     "harsh: rough road": {"speed": 10, "ground": {"roughness": {"iso_class": "D"}}},
     "harsh: step": {"speed": 1.5, **_over(kind="step", at=4, height=0.5)},
+    "harsh: half-round": {"speed": 7, "duration": 3, **_over(kind="half-round", at=10, height=0.2)},
     "harsh: pivot": {"trial": "steer", "speed": 0, "delta_v": 2},
     "harsh: turn at 12 m/s": TURN | {"speed": 12},
 }

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from vehicles import plain
 
 import grouser
 from grouser.engine.model import Model
@@ -167,24 +168,24 @@ def test_a_shorter_step_takes_a_weaker_filter_and_then_none():
 
 def test_a_turn_is_that_of_the_unfiltered_model_at_any_tick():
     """The tolerances are those of the manual. Grip that was renewed only at each tick once cost 2% of the yaw rate."""
-    plain, default, quick = (
+    unfiltered, default, quick = (
         grouser.run("carrier", "steer", **TURN, **options)
         for options in ({"joint_filter": False}, {}, {"sample_rate": 1000})
     )
-    assert default.summary["step"] > 2 * plain.summary["step"]
+    assert default.summary["step"] > 2 * unfiltered.summary["step"]
     for run in (default, quick):
         assert run.summary["energy_residual"] < 0.01
         for name in ("yaw_rate", "sprocket_torque_left", "sprocket_torque_right", "track_tension_left"):
-            assert run.summary["mean"][name] == pytest.approx(plain.summary["mean"][name], rel=0.01)
+            assert run.summary["mean"][name] == pytest.approx(unfiltered.summary["mean"][name], rel=0.01)
 
 
 def test_the_99th_percentiles_of_the_peaks_are_those_of_the_unfiltered_model():
-    default, plain = (
+    default, unfiltered = (
         grouser.run("carrier", "straight", speed=5, duration=3, joint_filter=is_on).series
         for is_on in (True, False)
     )
     for name in ("pin_force_peak", "link_tension_peak"):
-        own, other = (np.percentile([s[f"{name}_left"], s[f"{name}_right"]], 99) for s in (default, plain))
+        own, other = (np.percentile([s[f"{name}_left"], s[f"{name}_right"]], 99) for s in (default, unfiltered))
         assert own == pytest.approx(other, rel=0.05)  # as the manual gives them
 
 
@@ -222,3 +223,15 @@ def test_check_states_the_error_of_peaks_unless_the_filter_is_off():
 def test_the_key_is_refused_without_links(options):
     with pytest.raises(grouser.InputError, match=r"joint_filter.*only on tracks of links"):
         grouser.Simulation(joint_filter=False, **options)
+
+
+def test_a_slack_track_skips_as_many_teeth_as_without_the_filter():
+    """It backs up a grade on low teeth. A skip that falls at the end of the run may count on either side or not."""
+    sprocket, idler = {"tooth_height": 0.02, "pressure_angle": "35 deg"}, {"preload": 0, "stiffness": 1e5}
+    vehicle = plain({"sprocket": sprocket, "idler": idler, "tension": "8 kN"})
+    default, unfiltered = (
+        grouser.run(vehicle, "straight", speed=-1, grade=-0.25, duration=3, joint_filter=is_on).summary
+        for is_on in (True, False)
+    )
+    assert unfiltered["tooth_skips"] > 4
+    assert default["tooth_skips"] == pytest.approx(unfiltered["tooth_skips"], abs=2)
