@@ -185,7 +185,9 @@ def test_the_99th_percentiles_of_the_peaks_are_those_of_the_unfiltered_model():
         for is_on in (True, False)
     )
     for name in ("pin_force_peak", "link_tension_peak"):
-        own, other = (np.percentile([s[f"{name}_left"], s[f"{name}_right"]], 99) for s in (default, unfiltered))
+        own, other = (
+            np.percentile([s[f"{name}_left"], s[f"{name}_right"]], 99) for s in (default, unfiltered)
+        )
         assert own == pytest.approx(other, rel=0.05)  # as the manual gives them
 
 

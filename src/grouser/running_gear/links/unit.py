@@ -31,9 +31,7 @@ from grouser.running_gear.unit import Derailment, Energies, ModelParts
 
 # The filtered model takes a longer tick, but none in which a part that moves at this speed would pass a whole pitch.
 _LONGEST_TICK, _TICK_SPEED = 2.5e-3, 60.0  # s and m/s
-_PEAK_ERROR = (
-    "single peaks of pin force and tension may be off by 15%; joint_filter = false gives them exactly"
-)
+_PEAK_ERROR = "single peaks of pin force and tension may be off by 10%; size parts with joint_filter = false"
 
 
 class LinkTrack(TrackUnit[PackedTrack]):
