@@ -55,6 +55,16 @@ def test_a_command_holds_until_the_next(tmp_path):
     assert [end.x, end.y] == pytest.approx([1 + 1.25 * math.sin(0.8), 1.25 * (1 - math.cos(0.8))], abs=0.06)
 
 
+@pytest.mark.parametrize("vehicle", [jackal(), truck()], ids=["robot", "truck"])
+def test_a_start_after_a_stop_goes_as_far_as_the_first(vehicle):
+    simulation, lengths = grouser.Simulation(vehicle), []
+    for speed in (0.5, 0.5, -0.5):
+        start = simulation.step(3.0, speed=0)["x"]
+        lengths.append(abs(simulation.step(0.5, speed=speed)["x"] - start))
+    # Each start finds the tires' treads and the hull a little differently strained, which is worth millimetres.
+    assert lengths[1:] == pytest.approx([lengths[0]] * 2, abs=0.01)
+
+
 def test_a_timeout_stops_the_vehicle(tmp_path):
     result = replay({"file": saved(tmp_path, "t,v,w\n0,0,0\n1,0.5,0\n5,0,0\n"), "timeout": 1}).summary[
         "result"

@@ -14,7 +14,7 @@ from grouser.driveline.driveline import DrivenVehicle, RunningDriveline
 from grouser.driveline.fitting import fit_to_vehicle, usual_power
 from grouser.driveline.pacing import pace_of
 from grouser.driveline.ports import PackedDrive
-from grouser.driveline.speed_control import pack_speed_control
+from grouser.driveline.speed_control import MotorState, pack_speed_control
 from grouser.engine.joint_ties import tie_joints
 from grouser.engine.settings import FASTEST, Settings
 from grouser.engine.step import (
@@ -163,6 +163,9 @@ class Model:
             brakes_wheels=not self.ground.effects.wheel_brakes,
         )
         if not fitted:
+            if gear.axle_controls:
+                (motors,) = (table for table in drive.drive.state_tables() if table.struct is MotorState)
+                gear.axle_controls.hand_brakes_to_motors(gear.connections, motors["integral"])
             return drive, None
         pace = pace_of(fitted.layout, fitted.reduction, gear.longest_step, hull_inertia)
         running = RunningDriveline(fitted, drive, settings.step_scale, pace)

@@ -7,7 +7,7 @@ from grouser.multibody.laws import sticking_friction
 from grouser.multibody.tree import Motion
 from grouser.numerics.compiling import inline, kernel
 from grouser.numerics.curves import Knot, held
-from grouser.numerics.intrinsics import peek
+from grouser.numerics.intrinsics import peek, poke
 from grouser.numerics.structs import Constants, Rows, State
 from grouser.numerics.values import Vec
 from grouser.numerics.vectors import clamp, dot, norm, times
@@ -55,6 +55,8 @@ class Clamp(Constants):
     load: int  # the address of the load on one wheel of its axle
     other_load: int
     is_driven: int
+    integral: int  # the address of the integral of the ideal motor that turns a brake's joint; else 0
+    motor_ratio: float  # that motor's torque over the same torque at this joint
     effort: JointEffort
 
 
@@ -91,7 +93,11 @@ def step_axle_controls(chassis: AxleControls, step: float) -> None:
         _steer(chassis, servo, step)
 
     is_told_to_stand = commands.speed == 0.0 and commands.delta_v == 0.0 and not commands.is_coasting
-    if not is_told_to_stand or commands.by_hand & (THROTTLE | BRAKE):
+    if commands.by_hand & (THROTTLE | BRAKE):
+        state.is_parked = 0
+    elif not is_told_to_stand:
+        if state.is_parked:
+            _hand_over(chassis)
         state.is_parked = 0
     elif norm(hull.velocity) < _PARKED:
         state.is_parked = 1
@@ -130,6 +136,18 @@ def _steer(chassis: AxleControls, servo: Servo, step: float) -> None:
     chassis.state.steering_work += 0.5 * (torque + servo.effort.torque) * motion.rate * step
     servo.effort.torque = torque
     motion.effort += torque
+
+
+@inline
+def _hand_over(chassis: AxleControls) -> None:
+    """Give the motors what the parking brakes held, as these let go.
+
+    The brakes go on while the motors still retard, and then hold against that torque. Without this the vehicle would
+    set off with it, and on a slope it would lack the brakes' share of what holds it.
+    """
+    for holder in chassis.clamps:
+        if holder.integral:
+            poke(holder.integral, peek(holder.integral) + holder.motor_ratio * holder.effort.torque)
 
 
 @inline

@@ -208,6 +208,15 @@ class AxleControlsUnit(Unit):
                 JointShare, len(driven), body=[port.body for port in driven], share=shares
             )
 
+    def hand_brakes_to_motors(self, connections: Connections, integrals: Array) -> None:
+        """Let each ideal motor take over the torque of its wheels' parking brakes when it sets off."""
+        for row, connection in enumerate(connections):
+            for port in connection.ports:
+                for clamp, terms in zip(self._clamps, self.clamp_terms, strict=True):
+                    if clamp.get("is_brake") and port.body in terms:
+                        clamp["integral"] = integrals[row:].ctypes.data
+                        clamp["motor_ratio"] = connection.radius / port.radius
+
     def brake_by_pedal_only(self) -> None:
         """Keep undriven wheels from braking when ideal motors hold back, as those do against a dynamometer."""
         self.state["brakes_by_pedal_only"] = 1
