@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 WHEELBASE, GAUGE = 4.0, 2.05
-# Tires with only cornering stiffness and trail
-PLAIN = {"rolling_resistance": 0, "camber_stiffness": 0}
+# Tires with only cornering stiffness
+PLAIN = {"rolling_resistance": 0, "camber_stiffness": 0, "trail": 0}
 GENTLE = "acceleration_y > 2.8 m/s2"  # a circle's gradients are complete by then
 
 

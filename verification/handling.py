@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 
-from bicycle import PLAIN, bend, bicycle_terms, loaded_truck
+from bicycle import GENTLE, PLAIN, bend, bicycle_terms, loaded_truck
 
 from verification.subject import Held, Kind, Subject, beside, digits, run
 
@@ -13,9 +13,9 @@ _PLACES = {"forward": 0.8, "aft": -0.8}  # m
 def understeer() -> Iterator[list[str]]:
     """**The understeer gradient** (theory), in rad per g, of an 11 t truck with its load 0.8 m forward or aft, from
     `circle`. The plain bicycle model is W/C of the front axle less that of the rear, on the tires' own stiffnesses.
-    Plain tires have a trail, but no camber thrust or rolling resistance. The usual ones have all three, each of which
+    Plain tires have no trail, camber thrust or rolling resistance. The usual ones have all three, each of which
     [adds a term](theory/steering.md#understeer) to the model.
-    The model is for small angles, so it is nearer on the larger circle.
+    The model is for small angles, so it is nearer on the larger circle. This soft truck rolls by 0.39 rad per g.
     """
     yield [
         "Tires",
@@ -30,8 +30,8 @@ def understeer() -> Iterator[list[str]]:
     ]
     for name, tire in (("Plain", PLAIN), ("Usual", {})):
         for place, x in _PLACES.items():
-            finished = run(loaded_truck(x, **tire), "circle", sample_rate=20)
-            wide = run(loaded_truck(x, **tire), "circle", sample_rate=20, radius=100)
+            finished = run(loaded_truck(x, **tire), "circle", sample_rate=20, until=GENTLE)
+            wide = run(loaded_truck(x, **tire), "circle", sample_rate=20, until=GENTLE, radius=100)
             terms = bicycle_terms(finished)
             gradients = [each.summary["result"]["understeer_gradient"] for each in (finished, wide)]
             yield [
@@ -44,7 +44,8 @@ def understeer() -> Iterator[list[str]]:
 
 def holding_the_line() -> Iterator[list[str]]:
     """**The driver of steered wheels** beside its line (itself): the largest deviation in m, at the speed at which the
-    line takes 0.4 g. Each bend is an arc between two straights, with no easing. The 11 t truck has its load lowered
+    line takes 0.4 g. Each bend is an arc between two straights, with no easing; the circle is entered
+    already turning. The 11 t truck has its load lowered
     by 0.35 m, since it would otherwise lift a wheel at 0.4 g.
     """
     yield ["Vehicle", "Circle of 30 m", "Bend of 12 m", "Of 30 m", "Of 100 m", "Double lane change"]
@@ -65,6 +66,13 @@ SUBJECT = Subject(
     [understeer, holding_the_line],
     {
         "trials/test_handling.py": [
+            Held(
+                "The understeer gradient on plain tires",
+                "The bicycle model",
+                Kind.THEORY,
+                "10%",
+                "test_on_plain_tires_the_gradient_is_that_of_the_bicycle_model",
+            ),
             Held(
                 "The lateral limit on ice",
                 "The tires' friction",

@@ -180,3 +180,10 @@ def test_the_driver_stops_on_a_steep_descent():
         "truck", "straight", driveline="4x4", grade="-45%", speed=[[0, 1], [1, 1], [1.5, 0]], duration=6
     )
     assert abs(run.series.speed[-1]) < 0.01
+
+
+def test_the_4x4_refuses_a_third_driven_axle():
+    vehicle = truck()
+    vehicle["wheels"]["axles"].append(vehicle["wheels"]["axles"][1] | {"x": -0.5})
+    with pytest.raises(grouser.InputError, match=r"nothing drives 'axle3\.left_wheel'"):
+        grouser.Simulation(vehicle, driveline="4x4")

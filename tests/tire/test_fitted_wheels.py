@@ -132,6 +132,11 @@ def test_a_file_that_was_fitted_in_braking_drives_and_warns_only_of_a_real_pull(
     )
 
 
+def test_skid_steering_on_a_fitted_tire_draws_a_warning():
+    (warning,) = grouser.Simulation(fitted_truck(steering={"kind": "skid"})).warnings
+    assert "skid steering slides its tires slowly" in warning
+
+
 def test_an_option_puts_a_file_on_a_sample_and_the_file_goes_with_runs_and_snapshots(tmp_path):
     path = changed(tmp_path)
     options = {"speed": 5, "set": {"vehicle.wheels.tire.file": str(path)}}

@@ -8,6 +8,7 @@ from pytest import approx
 from tire_bench import Bench
 from wheeled import IDEAL_GRIP, rig, sound, truck
 
+from grouser import InputError
 from grouser.contact.effects import Effects
 
 RATED = 0.08 * 0.625 * 9e5  # N
@@ -39,6 +40,23 @@ def test_the_keys_hold_at_the_rated_load_and_all_falls_beyond_it(bench):
     assert light.across > rated.across > heavy.across and light.trail < rated.trail < heavy.trail
     ideal = bench.design.road_grip(1000.0, Effects.model_validate(False))
     assert (ideal.cornering_stiffness, ideal.across, ideal.trail) == (6000, 1, 0)
+
+
+def test_a_light_tire_loses_less_grip_across():
+    vehicle = rig()
+    vehicle["wheels"]["tire"]["rated_load"] = 4e3
+    assert Bench(vehicle).design.road_grip(4e3).across == approx(0.88)
+
+
+@pytest.mark.parametrize("trail", [0, 0.03])
+def test_a_given_trail_holds_at_the_rated_load(trail):
+    vehicle = rig()
+    vehicle["wheels"]["tire"]["trail"] = trail
+    _, fy, mz = Bench(vehicle).steady(RATED, angle=1e-4)
+    assert -mz / fy == approx(trail, rel=3e-3)  # it falls by about 20 times the slip
+    vehicle["wheels"]["tire"]["trail"] = 30
+    with pytest.raises(InputError, match=r"at most 0\.25 m"):
+        Bench(vehicle)
 
 
 def test_a_locked_wheel_grips_less_and_straight_against_its_sliding(bench):

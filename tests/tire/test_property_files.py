@@ -26,6 +26,23 @@ def test_the_command_gives_the_worked_forces_of_a_goodyear_tire(cli, public_data
 
 
 @pytest.mark.parametrize(
+    ("pressure", "point", "forces"),
+    [
+        (244866.8, (11467.34, -0.003474, -0.130885, 0), (-406.96, 10719.22, 59.735, -69.875)),
+        (227770.4, (10308.21, 0.156962, 0, -0.043372), (10957.94, 134.68, 146.725, 0.090)),
+        (231912.7, (6618.91, -0.129205, -0.129499, 0.091631), (-4076.10, 3277.79, -248.700, 20.943)),
+        (236675.4, (7454.29, 0, 0, 0.055610), (50.06, -528.99, -132.979, -24.581)),
+        (311250.6, (5129.61, -0.317242, 0.058923, -0.071762), (-5017.06, -1136.39, 169.264, -5.480)),
+    ],
+)
+def test_version_61_gives_the_forces_of_another_program(public_data, pressure, point, forces):
+    """Fx, Fy, Mx and Mz are those of MFeval.jl, as the project robertscholz22/autonomousim recorded them."""
+    found = read_fit(public_data / "tir/mf61_example.tir", pressure).forces(*point)
+    # That program takes the camber itself in a few terms, where its sine stands here.
+    assert found[:4] == approx(forces, abs=0.3)
+
+
+@pytest.mark.parametrize(
     ("name", "version", "radius", "deflection", "load"),
     [
         ("feda_40psi", "5.2", 0.4987, 0.05, 17876.049),

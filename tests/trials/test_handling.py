@@ -8,13 +8,16 @@ import pytest
 from bicycle import GAUGE, GENTLE, PLAIN, bend, bicycle_terms, loaded_truck, plain_gradient
 
 import grouser
+from grouser.trials.handling.bicycle import bicycle_gradient
 from grouser.trials.handling.lanes import lanes_for
 from grouser.trials.handling.outline import PlanOutline
 
 
 @functools.cache
 def circle_of(x, is_plain):
-    return grouser.run(loaded_truck(x, **PLAIN if is_plain else {}), "circle", sample_rate=20)
+    """The plain model is for small angles, so its truck gets a wide circle."""
+    truck, radius = (loaded_truck(x, **PLAIN), 100) if is_plain else (loaded_truck(x), 50)
+    return grouser.run(truck, "circle", radius=radius, until=GENTLE, sample_rate=20)
 
 
 def strays(vehicle, route, speed, **options):
@@ -28,9 +31,35 @@ def test_the_bicycle_model_has_its_check_value():
     assert plain_gradient(loads, (2.4e5, 2.6e5)) == pytest.approx(0.029327, abs=1e-6)
 
 
-@pytest.mark.parametrize(("x", "is_plain"), [(0.8, True), (0.8, False), (-0.8, False)])
-def test_a_truck_understeers_with_its_load_forward_and_oversteers_with_it_aft(x, is_plain):
-    run = circle_of(x, is_plain)
+@pytest.mark.parametrize("x", [0.8, -0.8])
+def test_on_plain_tires_the_gradient_is_that_of_the_bicycle_model(x):
+    run = circle_of(x, True)
+    result, plain = run.summary["result"], bicycle_terms(run).plain
+    # The summary has the run's own loads, which the hull's pitch on its tires shifts a little.
+    assert result["bicycle_gradient"] == pytest.approx(plain, rel=0.02)
+    assert result["understeer_gradient"] == pytest.approx(plain, rel=0.1)
+
+
+def test_the_bicycle_model_counts_a_tandem_and_leaves_out_a_trailer():
+    truck = loaded_truck(0.0)
+    front, rear = truck["wheels"]["axles"]
+    truck["wheels"]["axles"] = [front, rear | {"x": -1.3}, rear | {"x": -2.7}]
+    for vehicle, axles in ((truck, ([0, 1], [2, 3, 4, 5])), ("truck-and-trailer", ([0, 1], [2, 3]))):
+        model = grouser.Simulation(vehicle)._model
+        loads = np.repeat([30e3, 12e3, 12e3], 2)
+        slopes = np.array(
+            [
+                w.tire.road_grip(load).cornering_stiffness
+                for w, load in zip(model.vehicle.wheels, loads, strict=True)
+            ]
+        )
+        plain = plain_gradient(*([each[axle].sum() for axle in axles] for each in (loads, slopes)))
+        assert bicycle_gradient(model, loads) == pytest.approx(plain)  # an even tandem acts at its middle
+
+
+@pytest.mark.parametrize("x", [0.8, -0.8])
+def test_a_truck_understeers_with_its_load_forward_and_oversteers_with_it_aft(x):
+    run = circle_of(x, False)
     gradient, terms = run.summary["result"]["understeer_gradient"], bicycle_terms(run)
     assert gradient * x > 0
     # The model is for small angles and has no drive forces. With the load aft its terms nearly cancel, so the
@@ -78,6 +107,7 @@ def test_a_weak_truck_is_limited_by_its_power():
 def test_tracks_have_a_roll_gradient_but_no_understeer_gradient():
     run = grouser.run("carrier", "circle", tracks="band", radius=15, until=GENTLE, sample_rate=20)
     assert run.summary["result"]["understeer_gradient"] is None
+    assert run.summary["result"]["bicycle_gradient"] is None
     assert run.summary["result"]["roll_gradient"] > 0
     assert run.summary["result"]["lateral_limit"] is None
     assert "No lateral limit" in " ".join(run.summary["warnings"])
@@ -130,7 +160,11 @@ def test_an_articulated_frame_does_not_hunt_at_a_walk():
 
 
 def test_a_turn_that_cannot_be_held_starts_straight():
-    series = grouser.run(loaded_truck(0.0), "route", speed=10, friction=0.1, duration=0.1).series
+    dry, icy = (
+        grouser.run(loaded_truck(0.0), "route", speed=10, friction=mu, duration=0.1) for mu in (0.8, 0.1)
+    )
+    assert [run.summary["result"]["started_in_turn"] for run in (dry, icy)] == [True, False]
+    series = icy.series
     assert abs(series.yaw[0]) < 1e-6
     assert abs(series.wheel_lock[0]) < 1e-6
 

@@ -21,7 +21,7 @@ def _rolling_radius() -> float:
     return float(channels["rim_speed_left"] / channels["wheel_rate"][0])
 
 
-def turns(surface: str, every: int = 1) -> Turns:
+def turns(surface: str, every: int = 1, **ground: float) -> Turns:
     log = read_log(LOG)[::every]
     rates = np.array([log["wheel_left_rad_s"], log["wheel_right_rad_s"]])
     rows = np.char.startswith(log["surface"], surface) & (log["wheel_sd_rad_s"] < STEADY)
@@ -30,14 +30,17 @@ def turns(surface: str, every: int = 1) -> Turns:
     return Turns(
         (rates[1] - rates[0])[rows] * RADIUS / GAUGE,
         log["yaw_rate_gyro_rad_s"][rows],
-        *(steady_yaw_rates(VEHICLE, speeds, 6.0, GROUNDS[surface] | {"effects": on}) for on in (True, False)),
+        *(
+            steady_yaw_rates(VEHICLE, speeds, 6.0, GROUNDS[surface] | ground | {"effects": on})
+            for on in (True, False)
+        ),
     )
 
 
 def yaw_rates() -> Iterator[Finding | Chart]:
     """Each steady row of the log is driven for 6 s, as it was, at its measured wheel rates. The ground was not
     measured: asphalt has a friction of 0.8 here, and sand is `dry-sand`. Yaw gain is the yaw rate over its value
-    without slip.
+    without slip. The last rows show how much the unknown friction matters.
     """
     for surface in GROUNDS:
         found = turns(surface)
@@ -49,6 +52,9 @@ def yaw_rates() -> Iterator[Finding | Chart]:
         ]
         labels = "Yaw rate without slip, rad/s", "Yaw rate, rad/s"
         yield Chart(f"warthog-{surface}", f"The Warthog on {surface}", *labels, curves)
+    yield from turns("asphalt", friction=0.9).findings(
+        "on asphalt with a friction of 0.9", is_calibrated=True
+    )
 
 
 SUBJECT = Subject(
@@ -60,8 +66,9 @@ SUBJECT = Subject(
     [yaw_rates],
     {},
     """
-    - With the truck tire's lower grip across at all speeds, the model spins out on asphalt where the robot does not.
-      So that grip falls only above a few m/s, and the rows on asphalt are calibrated.
+    - A tire that grips less across than along lets the robot yaw too fast, most of all in its turns at 0.3 g. Rig data
+      show that loss at road speeds only. That it fades below a few m/s was chosen with this log in view, so the rows on
+      asphalt are calibrated. The ideal tire has no such loss, and is the nearer at a friction of 0.8, but not at 0.9.
     - The centre of gravity and the tires' stiffness are estimates.
     - Wheelbase and gauge alone give nearly this gain, so it is a weak test of the tire. No torque was logged.
     """,

@@ -25,6 +25,9 @@ _RIGID_GIVE = 0.002  # radii that a rigid wheel and a road give under its load a
 _DAMPING_RATIO = 0.05  # by default, of the load at rest on the tire
 _ROLLING_RESISTANCE = 0.015
 _CORNERING, _IDEAL_CORNERING = 8.5, 6.0  # by default: force over load, for a radian of slip angle
+# The peak friction across over that along is 0.89 and 0.87 in property files for 4 and 6.8 kN, and 0.72 and 0.78 in
+# those of a truck tire for 17 and 22 kN. So the default follows the rated load, in N.
+_RATED_LOADS, _SIDE_GRIPS = (7e3, 17e3), (0.88, 0.8)
 _RELAXATION_LENGTH = 0.5  # radii
 _HEAVIEST = 3.0  # times the load at rest, up to which the tread stiffens with load
 _SHORTEST_RELAXATION = 0.05  # radii under the load at rest, whatever a property file says
@@ -127,14 +130,19 @@ class TireDesign:
         deflection = grip.RATED_DEFLECTION * spec.radius
         within = min(deflection, self.spring[-1, 0])
         rated_load = float(np.interp(within, *self.spring.T) * deflection / within)
+        rated_load = spec.rated_load or rated_load
         return {
             "slip_stiffness": spec.slip_stiffness,
             "cornering_stiffness": spec.cornering_stiffness or (_CORNERING if is_real else _IDEAL_CORNERING),
             "camber_stiffness": spec.camber_stiffness,
-            "rated_load": (spec.rated_load or rated_load) if is_real else 0.0,
-            "side_grip": spec.side_grip,
+            "rated_load": rated_load if is_real else 0.0,
+            "side_grip": spec.side_grip or float(np.interp(rated_load, _RATED_LOADS, _SIDE_GRIPS)),
             "sliding_grip": spec.sliding_grip,
+            "trail_share": grip.TRAIL if spec.trail is None else spec.trail / self._half_chord(rated_load),
         }
+
+    def _half_chord(self, load: float) -> float:
+        return grip.half_chord(self.spec.radius, float(np.interp(load, *self.spring.T[::-1])))
 
     def road_grip(self, load: float, effects: Effects = EVERY_EFFECT) -> RoadGrip:
         """Give the tire's first slopes and peaks on firm ground, under a load in N."""
@@ -147,12 +155,12 @@ class TireDesign:
         if not fields["rated_load"]:
             return RoadGrip(slip, cornering, camber, 0.0, 1.0, 1.0)
         excess = load / fields["rated_load"] - 1
-        along, across, _ = grip.grip_shares(excess, spec.side_grip, spec.sliding_grip)
+        along, across, _ = grip.grip_shares(excess, fields["side_grip"], spec.sliding_grip)
         return RoadGrip(
             slip * grip.under_load(grip.SLIP_FALL, excess),
             cornering * grip.under_load(grip.CORNERING_FALL, excess),
             camber,
-            grip.trail_of(spec.radius, float(np.interp(load, *self.spring.T[::-1]))),
+            fields["trail_share"] * self._half_chord(load),
             along,
             across,
         )

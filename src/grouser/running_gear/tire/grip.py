@@ -16,7 +16,7 @@ RATED_DEFLECTION = 0.08  # radii, under the rated load
 # The share by which each of these falls, over the load, for a unit of excess.
 SLIP_FALL, CORNERING_FALL = 0.12, 0.3
 ALONG_FALL, ACROSS_FALL, SLIDING_FALL = 0.05, 0.14, 0.1
-_TRAIL = 0.2  # half lengths of the undeflected tire's chord on the ground
+TRAIL = 0.2  # half lengths of the undeflected tire's chord on the ground
 _PEAK_SLIP = 1.5  # where the force along the wheel is greatest, if the first slope would reach it at 1
 _HALF_FALLEN = 1.5  # the further slip at which friction has fallen halfway to that of sliding
 _FAST = 4.0  # m/s of sliding for half of that fall, and of rolling for half of the loss of grip across
@@ -47,9 +47,9 @@ def fast_share(speed: float) -> float:
 
 
 @inline
-def trail_of(radius: float, deflection: float) -> float:
-    """Give the distance in m by which the side force acts behind the wheel's centre, at a small slip."""
-    return _TRAIL * math.sqrt(2.0 * radius * deflection)
+def half_chord(radius: float, deflection: float) -> float:
+    """Give half the length in m of the undeflected tire's chord on the ground."""
+    return math.sqrt(2.0 * radius * deflection)
 
 
 @inline

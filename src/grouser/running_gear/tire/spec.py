@@ -17,8 +17,9 @@ if TYPE_CHECKING:
 
 _LEAST_PRESSURE = 1000.0  # Pa; a smaller number was meant in bar or kPa
 _HIGHEST_LUGS = 0.4  # radii
+_LONGEST_TRAIL = 0.4  # radii
 _SPRING_KEYS, _DAMPER_KEYS = ("stiffness", "spring", "springs"), ("damping", "damper")
-_GRIP_KEYS = ("rated_load", "side_grip", "sliding_grip")
+_GRIP_KEYS = ("rated_load", "side_grip", "sliding_grip", "trail")
 # A property file settles the first of these, and gives defaults for the second.
 _FITTED_KEYS = ("diameter", "slip_stiffness", "cornering_stiffness", "camber_stiffness", *_GRIP_KEYS)
 _FILED_KEYS = ("width", *_SPRING_KEYS, *_DAMPER_KEYS, "pressure", "rolling_resistance", "relaxation_length")
@@ -159,10 +160,13 @@ class TireSpec(Spec):
     cornering_stiffness: Annotated[float, quantity("", least=0.5, most=100)] | None = None
     # force over load, for a radian of camber
     camber_stiffness: Annotated[float, quantity("", least=0, most=5)] = 0.6
-    # the peak friction across the wheel, over that along it, at well over 4 m/s
-    side_grip: Annotated[float, quantity("", least=0.3, most=1.5)] = 0.8
+    # the peak friction across the wheel, over that along it, at well over 4 m/s; default: 0.88 for a rated load of up
+    # to 7 kN, falling to 0.8 at 17 kN
+    side_grip: Annotated[float, quantity("", least=0.3, most=1.5)] | None = None
     # the friction towards which it falls as the tire slides fast, over the peak along the wheel
     sliding_grip: Annotated[float, quantity("", least=0.3, most=1)] = 0.8
+    # by which the side force acts behind the wheel's centre, under the rated load; default: 0.08 radii
+    trail: Annotated[float, quantity("m", least=0)] | None = None
     relaxation_length: Size | None = None  # over which those forces build up; default: half the radius
 
     _fit: "TireFit | None" = None
@@ -210,6 +214,12 @@ class TireSpec(Spec):
                 f"lugs may be at most {_HIGHEST_LUGS * self.radius:.3g} m high on a diameter of {self.diameter:.3g} m, "
                 'which includes them; give the height with its unit, as in "25 mm"',
                 ("lugs", "height"),
+            )
+        if self.trail and self.trail > _LONGEST_TRAIL * self.radius:
+            raise Refusal(
+                f"a trail lies within the contact, so it may be at most {_LONGEST_TRAIL * self.radius:.3g} m; "
+                'give it with its unit, as in "40 mm"',
+                ("trail",),
             )
         self._check_pressure()
         return self

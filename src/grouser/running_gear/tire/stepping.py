@@ -17,8 +17,8 @@ from grouser.running_gear.tire.grip import (
     SLIP_FALL,
     fast_share,
     grip_shares,
+    half_chord,
     steady_grip,
-    trail_of,
     under_load,
 )
 from grouser.running_gear.tire.tables import RIGID, Tire
@@ -181,7 +181,8 @@ def _shear_brush(tire: Tire, load: float, strength: float, step: float) -> None:
         moving, grips = moving_share(speed), grip_shares(excess, side_grip, tire.sliding_grip)
         grips = grips * moving + Vec(1.0, 1.0, 1.0) * (1.0 - moving)
         limit, used, trail = steady_grip(slip, (scaled.x / rate) ** 2, grips, norm(state.sliding))
-        trail *= trail_of(tire.radius, state.road_deflection) * math.copysign(moving_share(abs(rim)), rim)
+        trail *= tire.trail_share * half_chord(tire.radius, state.road_deflection)
+        trail *= math.copysign(moving_share(abs(rim)), rim)
     else:
         used = shear_share(slip, state.shear_curvature) if state.is_on_soil else brush_share(slip)
 

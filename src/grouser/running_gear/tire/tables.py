@@ -137,9 +137,10 @@ class Tire(Constants, name="tire"):
     slip_stiffness: float  # force over load, for a unit of slip
     cornering_stiffness: float  # likewise, for a radian
     camber_stiffness: float
-    rated_load: float  # N, at which those hold; 0 for an ideal tire, which the next two do not touch either
+    rated_load: float  # N, at which those hold; 0 for an ideal tire, which the next three do not touch either
     side_grip: float  # the peak friction across the wheel, over the ground's
     sliding_grip: float  # the friction of sliding, over the ground's
+    trail_share: float  # the trail at a small slip, over half the undeflected tire's chord on the ground
     relaxation_length: float  # m
     rocking_play: float  # m either way that the rim may turn, as on its brake, without rolling on
     stiffest_tread: float  # N/m along the ground, which the step was chosen for

@@ -28,6 +28,7 @@ from grouser.trials.trial import Curves
 # This speed, in m/s, takes the place of a speed of 0 at a point, which the vehicle would never reach or leave.
 _CREEP = 0.3
 _NOTABLE_LAG = 0.1  # of the distance that it was told to drive
+_STRAIGHT = 1e-4  # of full lock
 _PLOTTED_POINTS = 3000
 
 
@@ -112,6 +113,9 @@ class RouteTrial(Straight):
     def figures(self, values: Values, model: Model) -> Figures:
         deviation, time = values["route_deviation"], float(values["time"][-1])
         is_finished = bool(values["route_remaining"][-1] <= 0)
+        is_turning = model.vehicle.steering_geometry.has_lock and bool(
+            abs(values["wheel_lock"][0]) > _STRAIGHT
+        )
         usual = super().figures(values, model)
         return {
             "route": (self._route.name, ""),
@@ -119,6 +123,7 @@ class RouteTrial(Straight):
             "route_length": (follower_of(model).length, "m"),
             "route_distance": (min(float(values["route_distance"][-1]), follower_of(model).length), "m"),
             "route_time": (time if is_finished else None, "s"),
+            "started_in_turn": (is_turning, ""),
             "max_deviation": (float(np.abs(deviation).max()), "m"),
             "rms_deviation": (float(np.sqrt(np.mean(deviation**2))), "m"),
             **usual,

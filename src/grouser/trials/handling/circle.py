@@ -25,6 +25,7 @@ from grouser.numerics.figures import Figures
 from grouser.recording.running import Record, RunPlan
 from grouser.trials.driving.accelerate import ForwardGears
 from grouser.trials.driving.following import check_driver, following_model, line_fixtures, prepare_to_follow
+from grouser.trials.handling.bicycle import bicycle_gradient
 from grouser.trials.handling.cornering import Cornering, Gradient
 from grouser.trials.handling.limit_watch import LimitWatch
 from grouser.trials.searches.search import rounded
@@ -137,9 +138,11 @@ class CircleTrial(Trial):
     def figures(self, values: Values, model: Model) -> Figures:
         cornering, cause = self._cornering(values, model), self._watch.cause
         understeer, roll = cornering.understeer(), cornering.roll_gradient()
+        loads = np.array([load[0] for load in cornering.loads.values() if len(load)])
         top = int(cornering.lateral.argmax()) if cause and len(cornering.lateral) else None
         return {
             "understeer_gradient": (understeer and understeer.slope, "rad/g"),
+            "bicycle_gradient": (bicycle_gradient(model, loads) if loads.size else None, "rad/g"),
             "roll_gradient": (roll and roll.slope, "rad/g"),
             "lateral_limit": (None if top is None else float(cornering.lateral[top] * self._gravity), "m/s2"),
             "limited_by": (cause, ""),

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from grouser.files.cautions import warn
 from grouser.files.documents import Source
 from grouser.files.errors import InputError, KeyPath
 from grouser.files.specs import Reading, validate
@@ -56,6 +57,8 @@ def mount_running_gear(spec: VehicleSpec, mounter: Mounter, own: Placement) -> M
     mass = sum(body.mass for body in assembly.bodies)
     is_skid = declared.spec.kind == "skid"
     axles = mount_axles(wheels, shares[: len(of_axles)], mass, is_skid, mounter) if wheels else None
+    if axles and is_skid:
+        _warn_of_fits(axles)
     tracks = [
         track
         for pair, share in zip(pairs, shares[len(of_axles) :], strict=True)
@@ -65,6 +68,15 @@ def mount_running_gear(spec: VehicleSpec, mounter: Mounter, own: Placement) -> M
     return MountedGear(
         tracks, axles, lay_out_steering(declared, props, _gauge(tracks, axles, is_skid), assembly)
     )
+
+
+def _warn_of_fits(axles: Axles) -> None:
+    """A fit knows slip but not speed, so it gives a slow skid the losses of grip of a fast one."""
+    for name, speed in {f.name: f.formula.test_speed for w in axles.wheels if (f := w.tire.spec.fit)}.items():
+        warn(
+            f"{name} holds for rolling at {speed:.3g} m/s, but skid steering slides its tires slowly. "
+            "Its turns on firm ground may be far off; compare them with those on the built-in tire."
+        )
 
 
 def _gauge(tracks: Sequence[MountedTrack], axles: Axles | None, is_skid: bool) -> float:
