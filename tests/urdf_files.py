@@ -199,7 +199,39 @@ def drone():
     return robot(chassis(), rotors)
 
 
-FOOTPRINT = link("base_footprint") + joint("base_link", "base_footprint", (0, 0, 0.1), "fixed")
+def tiny():
+    """A robot of 1 kg, whose centre of gravity is barely behind its axle, on a skid that is a box."""
+    parts = [
+        link("base_link", box((0.14, 0.13, 0.14), (-0.03, 0, 0.05)), 0.9, (2e-3, 2e-3, 2e-3), (-0.005, 0, 0))
+    ]
+    parts += [
+        link("caster", box((0.03, 0.02, 0.01)), 0.04),
+        joint("caster", "base_link", (-0.08, 0, -0.0245), "fixed"),
+    ]
+    for side, sign in SIDES:
+        parts += [
+            link(side, cylinder(0.03, 0.02), 0.03, (1e-5, 2e-5, 1e-5)),
+            joint(side, "base_link", (0, 0.08 * sign, 0)),
+        ]
+    return robot(*parts)
+
+
+def legs_on_wheels():
+    parts = [chassis()]
+    for end, along in ENDS:
+        for side, aside in SIDES:
+            leg = f"{end}_{side}_leg"
+            parts += [
+                link(leg, "", 1, centre=(0, 0, -0.1)),
+                joint(leg, "base_link", (0.25 * along, 0.2 * aside, 0), limit=1),
+            ]
+            parts.append(wheel(f"{end}_{side}", leg, (0, 0, -0.2)))
+    return robot(*parts)
+
+
+FOOTPRINT = link("base_footprint", box((0.001, 0.001, 0.001))) + joint(
+    "base_link", "base_footprint", (0, 0, 0.1), "fixed"
+)
 _MIDDLE = [wheel(f"middle_{side}", "base_link", (0, 0.2 * sign, 0)) for side, sign in SIDES]
 _REAR = [wheel(side, "base_link", (-0.25, 0.2 * sign, 0)) for side, sign in SIDES]
 
@@ -207,9 +239,11 @@ _REAR = [wheel(side, "base_link", (-0.25, 0.2 * sign, 0)) for side, sign in SIDE
 WHEELED = {
     "skid": (skid_steer(), "skid", 4, 24),
     "six wheels": (skid_steer(*_MIDDLE), "skid", 6, 26),
-    "ball caster": (two_wheels(ball("b", -0.25)), "skid", 3, 22.1),
+    "ball caster": (two_wheels(ball("b", -0.25), FOOTPRINT), "skid", 3, 22.1),
     "two ball casters": (two_wheels(ball("b", -0.25), ball("c", 0.25), centre=0), "skid", 4, 22.2),
     "swivels": (two_wheels(swivel("a", -0.25, 0.12), swivel("b", -0.25, -0.12)), "skid", 4, 22.6),
+    "tiny": (tiny(), "skid", 3, 1.0),
+    "legs on wheels": (legs_on_wheels(), "skid", 4, 28),
     "no caster": (two_wheels(), "skid", 3, 22),
     "car": (robot(car(), driven("rear_left", "rear_right")), "ackermann", 4, 24.4),
     "four-wheel steering": (robot(car(steers=("front", "rear"), limit=None)), "ackermann", 4, 24.8),

@@ -305,6 +305,7 @@ def test_tracks_are_laid_round_the_wheels_and_the_whole_keeps_its_mass(load, tex
 
 
 SKID = made.skid_steer()
+_LEG = made.link("leg", made.box((0.05, 0.05, 0.6))) + made.joint("leg", "base_link", limit=1)
 BAD = {
     "legs": (made.quadruped(), "no ground vehicle"),
     "drone": (made.drone(), "no ground vehicle"),
@@ -324,7 +325,7 @@ BAD = {
     "loose": (made.skid_steer(made.link("lamp")), "line 12: .*no joint ties 'lamp'"),
     "unknown": (made.skid_steer(made.joint("lamp", "base_link")), "line 12: .*'lamp', which does not exist"),
     "loop": (made.skid_steer(made.joint("base_link", "rear_left_wheel")), "form a loop"),
-    "mimic": (made.skid_steer(more='<mimic joint="none"/>'), "line 5: .*no other joint"),
+    "hips": (made.robot(made.chassis(), made.four_wheels(kind="fixed"), _LEG), "no ground vehicle"),
     "entity": ('<!DOCTYPE robot [<!ENTITY a "b">]><robot name="&a;"/>', "entities"),
     "deep": (made.robot("<a>" * 30, "</a>" * 30), "nest more than 16"),
     "many": (made.robot(*(made.link(f"l{i}") for i in range(1001))), "1 to 1000"),
@@ -385,3 +386,47 @@ def test_a_parent_for_one_wheel_needs_a_pair_without_a_component(load):
     ):
         with pytest.raises(InputError, match=f"left_parent.*{problem}"):
             grouser.Simulation(name, set={f"vehicle.wheels.axles.1.{key}": value})
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\n<!-- first -->\n" + SKID,
+        "\ufeff" + SKID.replace("\n", "\r\n"),
+        SKID.replace('"0.25 0.2 0"', '" 0.25, 0.2, 0"'),
+        SKID.replace('"0.25 0.2 0"', '"$(optenv PATH 0.25 0.2 0)"'),
+        made.skid_steer(made.wheel("stand_in", "base_link", (-0.25, 0, 0), mass=0)),
+    ],
+    ids=["late declaration", "windows", "commas", "optenv", "a wheel within an axle"],
+)
+def test_untidy_files_give_the_same_vehicle(load, text):
+    vehicle, _ = load(text)
+    assert wheel_places(vehicle) == pytest.approx(np.array(FOUR))
+    assert vehicle.mass == pytest.approx(24)
+
+
+SENSORS = """
+<gazebo reference="mast"><sensor name="top" type="gpu_ray"><pose>0 0 0.37 0 0.3 0</pose><update_rate>20</update_rate>
+  <ray><scan><horizontal><samples>3</samples><min_angle>-0.5</min_angle><max_angle>0.5</max_angle></horizontal></scan>
+  <range><min>0.1</min><max>30</max></range></ray></sensor><sensor name="eye" type="camera"/></gazebo>
+<gazebo reference="base_link"><sensor name="imu" type="imu"><pose>0 0 0 3.141592654 0 0</pose>
+  <imu><angular_velocity><z><noise><stddev>0.002</stddev></noise></z></angular_velocity></imu></sensor></gazebo>
+<gazebo><plugin filename="libhector_gazebo_ros_gps.so"><bodyName>mast</bodyName>
+  <referenceLatitude>47.1234567</referenceLatitude><referenceLongitude>8.5</referenceLongitude></plugin></gazebo>
+"""
+
+
+def test_gazebos_sensors_read_what_their_places_give(load):
+    vehicle, imported = load(made.skid_steer(made.arm(), SENSORS))
+    simulation = grouser.Simulation(vehicle.source.name)
+    simulation.step(0.1)
+    readings = simulation.sensors()
+    # The lidar looks down from 0.6 m, less the tires' 2 mm. The mast's weight pitches the hull by under 1 mrad.
+    assert readings["top"]["ranges"][0] == pytest.approx(
+        0.598 / math.sin(0.3) / np.cos([-0.5, 0, 0.5]), rel=0.005
+    )
+    assert readings["imu"]["acceleration"] == pytest.approx([0, 0, -9.81], abs=0.02)
+    assert readings["gnss"]["latitude"] == pytest.approx(47.1234567, abs=1e-7)
+    assert vehicle.spec.sensors["imu"].angular_velocity_noise == 0.002
+    assert vehicle.spec.sensors["top"].body == "mast_joint"
+    assert any(line.endswith(": eye") for line in imported.left_out)

@@ -50,7 +50,7 @@ def import_robot(
             vehicle = read_vehicle(read_document(out), out.stem)
     except InputError as error:
         raise InputError(f"{out} is written, but needs an edit before it runs: {error}") from None
-    figures = _figures(vehicle)
+    figures: Figures = {"mass": (imported.mass, "kg"), **_figures(vehicle)}
     if as_json:
         lists = {"estimated": imported.estimated, "left_out": imported.left_out, "warnings": warnings}
         printing.print_json(
@@ -79,17 +79,22 @@ def _write(out: Path, text: str, may_replace: bool) -> None:
 
 def _figures(vehicle: "Vehicle") -> "Figures":
     """Give the main figures of the vehicle as its file is read back."""
-    figures: Figures = {"steering": (vehicle.steering, "")}
     if vehicle.tracks:
-        return figures | {
-            "tracks": (len(vehicle.tracks), ""),
-            "gauge": (vehicle.tracks[0].tables.spec.gauge, "m"),
-        }
-    places = [float(wheel.centre[0]) for wheel in vehicle.wheels]
-    return figures | {
-        "mass": (vehicle.mass, "kg"),
-        "wheels": (len(vehicle.wheels), ""),
-        "wheel_radius": (max(wheel.tire.spec.radius for wheel in vehicle.wheels), "m"),
+        main, count = vehicle.tracks[0], {"tracks": (len(vehicle.tracks), "")}
+        wheels = [(vehicle.assembly.bodies[wheel.body].centre, wheel.radius) for wheel in main.design.wheels]
+        wheels[0] = (
+            wheels[0][0],
+            wheels[0][1] - main.design.link.pins_to_wheel_path,
+        )  # from the cords to the rim
+        gauge = main.tables.spec.gauge
+    else:
+        count, gauge = {"wheels": (len(vehicle.wheels), "")}, vehicle.gauge
+        wheels = [(wheel.centre, wheel.tire.spec.radius) for wheel in vehicle.wheels]
+    places = [float(centre[0]) for centre, _ in wheels]
+    return {
+        "steering": (vehicle.steering, ""),
+        **count,
+        "wheel_radius": (max(radius for _, radius in wheels), "m"),
         "wheelbase": (max(places) - min(places), "m"),
-        "gauge": (vehicle.gauge, "m"),
+        "gauge": (gauge, "m"),
     }

@@ -1,6 +1,6 @@
 """XML files of values with units, as tables like those of a TOML document."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,7 @@ _TAKEN_FOR_UNIT = ("unit", "units", "uom")  # passed over, such an attribute wou
 @dataclass(frozen=True)
 class Node:
     tag: str
-    attributes: Mapping[str, str]
+    attributes: dict[str, str]
     place: str  # the file and the line
     children: list["Node"] = field(default_factory=list)
     pieces: list[str] = field(default_factory=list)

@@ -13,7 +13,7 @@ from grouser.numerics.structs import Array
 MOST_SENSORS = 32
 MOST_RAYS = 1 << 18  # of one scan, which is 128 by 2,048
 
-_FARTHEST = 500.0  # m that a scan reaches
+FARTHEST = 500.0  # m that a scan reaches
 _ROUNDING = 1e-9
 
 Rate = Annotated[float, quantity("Hz", least=0.001, most=10_000)]
@@ -33,7 +33,7 @@ def _check_order(ends: tuple[float, float]) -> tuple[float, float]:
 
 Orientation = Annotated[tuple[Angle, Angle, Angle], entries("roll", "pitch", "yaw")]
 Sector = Annotated[tuple[Angle, Angle], entries("from", "to"), AfterValidator(_check_order)]
-Reach = Annotated[float, quantity("m", least=-_FARTHEST, most=_FARTHEST)]
+Reach = Annotated[float, quantity("m", least=-FARTHEST, most=FARTHEST)]
 Extent = Annotated[tuple[Reach, Reach], entries("from", "to"), AfterValidator(_check_order)]
 
 
@@ -133,7 +133,7 @@ class LidarSpec(Spec):
     # of the first and the last column, from x towards y; a full turn leaves out its end
     azimuth: Sector = (-math.pi, math.pi)
     min_range: Deviation = 0.0  # what is nearer blocks the ray and gives no return
-    max_range: Annotated[float, quantity("m", above=0, most=_FARTHEST)] = 100.0  # what is further gives none
+    max_range: Annotated[float, quantity("m", above=0, most=FARTHEST)] = 100.0  # what is further gives none
     noise: Deviation = 0.0  # the standard deviation of one range
 
     @model_validator(mode="after")

@@ -86,6 +86,7 @@ class Bodies:
                 lender.tensor = lender.tensor * (1 - mass / lender.mass)
                 lender.mass, lender.lent = lender.mass - mass, lender.lent + mass
                 return mass
+        self.mass += mass
         self._notes.warn(
             "The hull is too light to spare the parts whose mass is estimated, so they add to the whole."
         )

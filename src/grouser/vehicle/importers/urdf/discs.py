@@ -15,6 +15,7 @@ _OVERHANG = 1.25  # radii from the axis, beyond which a shape makes its link an 
 _GYRATION = 0.72  # radii, about the axle: that of an even disc, with a little more at the rim
 _USUAL_WIDTH = 0.65  # radii
 _USUAL_RADIUS = 0.15  # of the robot's largest extent
+_SMALLEST = 0.03  # of that usual radius; what is smaller marks a frame
 _CASTER = re.compile("cast[eo]r", re.IGNORECASE)
 _WHEEL = re.compile("wheel|tire|tyre", re.IGNORECASE)
 
@@ -79,7 +80,7 @@ def find_discs(robot: Robot) -> list[Disc]:
             discs += filter(None, map(_fixed, link.shapes))
         elif not link.joint.moves and (disc := _without_shape(link, stated, usual)):
             discs.append(disc)
-    return [disc for disc in discs if disc.radius > 1e-4]
+    return [disc for disc in discs if disc.radius > max(1e-4, _SMALLEST * usual)]
 
 
 def _on_joint(link: Link) -> Disc | None:
@@ -178,6 +179,14 @@ def _width(link: Link, axis: Array, radius: float) -> float:
     spin = float(axis @ tensor @ axis)
     width = math.sqrt(max(6 * (np.trace(tensor) - 2 * spin) / mass, 0.0)) if mass else 0.0
     return width if 0.15 * radius < width < 1.2 * radius else _USUAL_WIDTH * radius
+
+
+def depth_under(robot: Robot, wheels: list[Disc], up: Array) -> float:
+    """Give how far the robot reaches under the ground that these wheels stand on, in their radii."""
+    heights = [s.pose.position @ up - s.reach(up) for link in robot.links for s in link.shapes]
+    heights += [link.centre @ up for link in robot.links if link.mass]
+    floor, radius = min(wheel.bottom for wheel in wheels), max(wheel.radius for wheel in wheels)
+    return float(floor - min(heights, default=floor)) / radius
 
 
 def coaxial(one: Disc, other: Disc) -> bool:

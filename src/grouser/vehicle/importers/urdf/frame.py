@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from grouser.numerics.structs import Array
-from grouser.vehicle.importers.urdf.discs import Disc, find_discs, lowest, paired
+from grouser.vehicle.importers.urdf.discs import Disc, depth_under, find_discs, lowest, paired
 from grouser.vehicle.importers.urdf.notes import Notes
 from grouser.vehicle.importers.urdf.robot import Pose, Robot
 
@@ -87,10 +87,11 @@ def _fitness(robot: Robot, discs: list[Disc], turn: Array) -> tuple[bool, int, b
     spinning = [disc for disc in pairs if disc.spins]
     if not (standing := lowest(spinning or pairs)):
         return False, 0, False
-    floor, radius = min(disc.bottom for disc in standing), max(disc.radius for disc in standing)
-    heights = [s.pose.position @ turn[2] - s.reach(turn[2]) for link in robot.links for s in link.shapes]
-    heights += [link.centre @ turn[2] for link in robot.links if link.mass]
-    depth = float(floor - min(heights, default=floor)) / radius
+    depth = depth_under(robot, standing, turn[2])
+    if (
+        not spinning and turn[2, 1] + turn[2, 2] < 0.5
+    ):  # without joints, nothing shows that it stands on its head
+        return False, 0, False
     return bool(spinning), 1 + (depth < 0.5) + (len(standing) >= 4), depth < 0.2
 
 

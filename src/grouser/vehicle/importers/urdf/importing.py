@@ -3,22 +3,26 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from grouser.files import limits
 from grouser.files.errors import InputError, Refusal
 from grouser.vehicle.assembling.spec import FORMAT
 from grouser.vehicle.importers.urdf.bodies import Bodies
-from grouser.vehicle.importers.urdf.discs import Disc, find_discs, lowest
+from grouser.vehicle.importers.urdf.discs import Disc, depth_under, find_discs, lowest
 from grouser.vehicle.importers.urdf.frame import centre_between, orient
 from grouser.vehicle.importers.urdf.joints import JointTables
 from grouser.vehicle.importers.urdf.meshes import Meshes
 from grouser.vehicle.importers.urdf.notes import Notes, listed
 from grouser.vehicle.importers.urdf.reading import read_robot
 from grouser.vehicle.importers.urdf.robot import Robot
+from grouser.vehicle.importers.urdf.sensors import sensor_sections
 from grouser.vehicle.importers.urdf.tracks import TrackTables, has_drawn_tracks, lay_out_tracks, track_wheels
 from grouser.vehicle.importers.urdf.wheel_tables import WheelTables
 from grouser.vehicle.importers.urdf.wheels import lay_out_wheels, road_wheels
 from grouser.vehicle.importers.urdf.writing import Section, comment_lines
 
+_DEEPEST = 0.8  # radii that a robot on fixed wheels may reach under them
 _NO_VEHICLE = (
     "this is no ground vehicle that Grouser can drive, since it has no pair of wheels on the ground. A wheel is a "
     "cylinder, a sphere or a mesh that lies on its joint's axis and has its like on the other side. Arms, legged "
@@ -29,6 +33,7 @@ _NO_VEHICLE = (
 @dataclass(frozen=True)
 class Imported:
     text: str  # of the vehicle file
+    mass: float  # kg, with any tracks
     estimated: list[str]  # its keys that are estimates
     left_out: list[str]
     warnings: list[str]
@@ -37,13 +42,13 @@ class Imported:
 def import_urdf(path: Path, has_tracks: bool = False, forward: str | None = None) -> Imported:
     """Convert a URDF. `forward` is the axis of its base that points ahead, if that is not to be worked out."""
     meshes, notes = Meshes(path), Notes()
-    robot = read_robot(path, meshes)
+    robot = read_robot(path, meshes, notes)
     _note_unused(robot, meshes, notes)
     try:
         if len(find_discs(robot)) > limits.URDF_WHEELS:
             raise Refusal(f"it has over {limits.URDF_WHEELS} cylinders, spheres and wheels; remove some")
         base = orient(robot, forward, notes)
-        sections = _sections(robot, base, has_tracks, notes)
+        sections, mass = _sections(robot, base, has_tracks, notes)
     except Refusal as refusal:
         raise InputError(f"{path}: {refusal.problem}") from None
 
@@ -63,18 +68,19 @@ def import_urdf(path: Path, has_tracks: bool = False, forward: str | None = None
             ]
     text = "\n".join(header) + "\n" + "\n\n".join(section.text() for section in [top, *sections]) + "\n"
     estimated = [f"{section.heading.strip('[]')}.{key}" for section in sections for key in section.estimated]
-    return Imported(text, list(dict.fromkeys(estimated)), notes.left_out, notes.warnings)
+    return Imported(text, mass, list(dict.fromkeys(estimated)), notes.left_out, notes.warnings)
 
 
-def _sections(robot: Robot, base: str, has_tracks: bool, notes: Notes) -> list[Section]:
+def _sections(robot: Robot, base: str, has_tracks: bool, notes: Notes) -> tuple[list[Section], float]:
     discs = find_discs(robot)
     if not has_tracks and has_drawn_tracks(_main_ends(robot, discs)):
         has_tracks = True
         notes.warn("The URDF draws tracks and has no wheel joints, so it is imported as with --tracks.")
     standing = lowest(track_wheels(robot, discs)) if has_tracks else road_wheels(discs)
-    if not standing:
-        hint = "; if it runs on tracks, add --tracks" * bool(track_wheels(robot, discs))
-        raise Refusal(_NO_VEHICLE + hint)
+    # A cylinder without a joint of its own is a wheel only if nothing stands lower, such as a foot.
+    is_fixed = not any(wheel.spins for wheel in standing)
+    if not standing or (is_fixed and depth_under(robot, standing, np.array([0.0, 0.0, 1.0])) > _DEEPEST):
+        raise Refusal(_NO_VEHICLE + ". For tracks that are drawn as boxes, add --tracks" * (not has_tracks))
     if centre_between(robot, standing, base, notes):
         discs = find_discs(robot)
 
@@ -96,7 +102,7 @@ def _sections(robot: Robot, base: str, has_tracks: bool, notes: Notes) -> list[S
     joints = JointTables(bodies, gear.discs, notes)
     for body in bodies.moving:
         sections += joints.sections(body, tables.floor, body.link in hitches, body.link is hinge)
-    return [hull, *sections]
+    return [hull, *sections, *sensor_sections(robot, bodies, notes)], bodies.mass
 
 
 def _main_ends(robot: Robot, discs: list[Disc]) -> list[Disc]:
@@ -114,7 +120,7 @@ def _note_unused(robot: Robot, meshes: Meshes, notes: Notes) -> None:
     plugins = [
         node.attributes.get("filename") or node.attributes.get("name", "?") for node in robot.plugins()
     ]
-    notes.leave_out("Gazebo's plugins", *plugins)
+    notes.leave_out("Gazebo's plugins, but for the joints, sizes and sensors that they name", *plugins)
     if any(node.tag in ("mu", "mu1", "kp") for node in robot.node.descendants()):
         notes.leave_out(
             "Gazebo's friction and contact stiffness", "give the ground's with --friction or --soil"

@@ -81,7 +81,7 @@ class JointTables:
             return [self._coupling(body, leader, *joint.mimic[1:], is_stated=True)]
         if joint.mimic:
             self._notes.leave_out(
-                "The coupling of joints that mimic a wheel or a joint that is left out", joint.name
+                "The coupling of joints that mimic a wheel, or a joint that is not there", joint.name
             )
         if is_free or joint.stiffness or (body in self._rockers and not joint.is_actuated):
             return self._passive(body)

@@ -13,10 +13,13 @@ from grouser.files.text import read_text
 from grouser.files.xml import Node, parse_xml
 from grouser.numerics.structs import Array
 from grouser.vehicle.importers.urdf.meshes import Meshes
+from grouser.vehicle.importers.urdf.notes import Notes
 from grouser.vehicle.importers.urdf.robot import Geometry, Joint, Link, Pose, Robot
 
 _JOINT_KINDS = ("fixed", "revolute", "continuous", "prismatic", "floating", "planar")
 _TEMPLATE = re.compile(r"\$[{(]")
+_DECLARATION = re.compile(r"<\?xml\s[^>]{0,200}\?>")
+_OPTIONAL = re.compile(r"\$\(optenv (\w+) ([^()$]*)\)")
 _EXPAND = (
     "expand it with ROS's 'xacro FILE > robot.urdf' ('pip install xacro' has that too), and import the result"
 )
@@ -25,12 +28,13 @@ _NO_LIMIT = 1e5  # rad or m; files stand for no limit by a huge one
 _ONLY_READS = re.compile("state|publish|p3d|odom", re.IGNORECASE)  # plugins that name joints but drive none
 
 
-def read_robot(path: Path, meshes: Meshes) -> Robot:
+def read_robot(path: Path, meshes: Meshes, notes: Notes) -> Robot:
     try:
-        text = read_text(path, limits.URDF_BYTES).lstrip(" ")
+        text = read_text(path, limits.URDF_BYTES)
         if path.suffix.lower() == ".toml":
             raise InputError(f"{path}: this is a TOML file; give the URDF first, and then the file to write")
-        root = parse_xml(path, text)
+        # ROS bears with blank lines and comments before the declaration, which says nothing of decoded text.
+        root = parse_xml(path, _DECLARATION.sub(lambda found: "\n" * found[0].count("\n"), text, count=1))
         if root.tag != "robot":
             raise root.error("this is no URDF, whose outermost element is <robot>; give a URDF file")
     except InputError:
@@ -40,6 +44,7 @@ def read_robot(path: Path, meshes: Meshes) -> Robot:
     for node in root.descendants():
         if node.tag.startswith("xacro:"):
             raise node.error(f"this is a xacro template, which Grouser does not run; {_EXPAND}")
+    _fill_in_defaults(root, notes)
     nodes = _by_name(root.all("link"))
     if not 0 < len(nodes) <= limits.URDF_LINKS:
         raise root.error(f"it has {len(nodes)} links; give a robot with 1 to {limits.URDF_LINKS}")
@@ -53,6 +58,15 @@ def read_robot(path: Path, meshes: Meshes) -> Robot:
     return robot
 
 
+def _fill_in_defaults(root: Node, notes: Notes) -> None:
+    """Give each $(optenv NAME default) that xacro has left its default. The environment is not looked at."""
+    for node in root.descendants():
+        for key, text in list(node.attributes.items()):
+            if found := _OPTIONAL.fullmatch(text):
+                node.attributes[key] = found[2]
+                notes.leave_out("Environment variables, whose defaults are taken", found[1])
+
+
 def numbers(
     node: Node, key: str, default: str | None = None, count: int = 1, most: float = _LARGEST
 ) -> Array:
@@ -63,7 +77,7 @@ def numbers(
     if _TEMPLATE.search(text):
         raise node.error(f"{shown(text)} belongs to a xacro template, which Grouser does not run; {_EXPAND}")
     try:
-        values = np.array([float(word) for word in text.split()])
+        values = np.array([float(word) for word in re.sub(r",\s", " ", text).split()])
     except ValueError:
         values = np.array([])
     if len(values) != count or not (np.abs(values) <= most).all():
@@ -154,7 +168,7 @@ def _read_joint(name: str, node: Node) -> Joint:
     lower, upper, effort, velocity = (
         number(limit, key, "0", math.inf) for key in ("lower", "upper", "effort", "velocity")
     )
-    if lower > upper:
+    if lower > upper and kind != "continuous":
         raise limit.error(f"lower is {lower:g} and upper is {upper:g} in {shown(name)}; swap them")
     # A continuous joint has no limits by the standard, but those that steer often state their lock all the same.
     if lower < upper and max(-lower, upper) < _NO_LIMIT:
@@ -227,10 +241,6 @@ def _read_actuators(robot: Robot) -> None:
         if not _ONLY_READS.search(plugin.attributes.get("filename", "")):
             names.update(word for node in plugin.children for word in re.split(r"[\s,]+", node.text))
     for joint in joints.values():
-        if joint.mimic and (joint.mimic[0] not in joints or joint.mimic[0] == joint.name):
-            raise joint.node.find("mimic").error(
-                f"{shown(joint.name)} follows {shown(joint.mimic[0])}, which is no other joint; correct the name"
-            )
         joint.is_actuated = joint.name in names or bool(joint.mimic and joint.mimic[0] in names)
     for gazebo in robot.node.all("gazebo"):
         if sprung := joints.get(gazebo.attributes.get("reference", "")):

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from grouser.vehicle.importers.urdf.notes import Notes
+from grouser.vehicle.importers.urdf.notes import Notes, listed
 from grouser.vehicle.importers.urdf.robot import Geometry
 from grouser.vehicle.importers.urdf.writing import place
 
@@ -27,10 +27,10 @@ def shape_rows(shapes: list[Geometry], floor: float | None, notes: Notes) -> lis
     clear = [shape for shape in colliding if floor is not None and shape.bottom > floor]
     solid = clear[: _MOST_SOLID - 2]
     solid += sorted(clear[len(solid) :], key=lambda shape: shape.bottom)[:2]
-    for shape in colliding:
-        if floor is not None and shape not in clear:
-            notes.warn(f"A shape of {shape.link.name} would drag on level ground, so it is only drawn.")
-        elif shape not in solid:
+    if floor is not None and (low := [shape.link.name for shape in colliding if shape not in clear]):
+        notes.warn(f"Shapes that would drag on level ground are only drawn: {listed(low)}.")
+    for shape in colliding if floor is None else clear:
+        if shape not in solid:
             notes.leave_out(
                 "Ground contact of small shapes and light bodies, which are only drawn", shape.link.name
             )

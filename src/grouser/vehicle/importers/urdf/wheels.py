@@ -14,6 +14,7 @@ from grouser.vehicle.importers.urdf.robot import Geometry, Link, Robot, common_a
 
 _UPRIGHT = math.cos(math.radians(35))  # a kingpin or a fork may lean this far
 _LEVEL = 0.15  # radii within which a fixed cylinder or a caster stands as low as the wheels
+_WIDEST_SUSPENSION = 1.5  # rad; an arm that swings further is a leg, and is driven
 _SMALLEST_CASTER = 0.25  # radii of the road wheels
 
 
@@ -73,18 +74,28 @@ def road_wheels(discs: list[Disc]) -> list[Disc]:
         ]
     # Without joints of their own, round things at the ends of limbs are feet.
     fixed = [
-        disc
-        for disc in pairs
-        if not is_named_caster(disc.link)
-        and all(_is_upright(link) or is_rocker(link, pairs) for link in disc.carriers)
+        disc for disc in pairs if all(_is_upright(link) or is_rocker(link, pairs) for link in disc.carriers)
     ]
+    fixed = [disc for disc in fixed if not is_named_caster(disc.link)] or fixed * (len(fixed) >= 4)
     return lowest([disc for disc in fixed if not disc.is_ball] or fixed)
 
 
 def lay_out_wheels(robot: Robot, discs: list[Disc], notes: Notes) -> Wheeled:
-    wheels = road_wheels(discs)
+    wheels = [wheel for wheel in road_wheels(discs) if abs(wheel.centre[1]) > wheel.width / 2]
+    if not wheels:
+        raise Refusal("its wheels do not lie either side of its middle; check their joints' origins")
     _size_without_shapes(robot, wheels, notes)
     floor, radius = min(wheel.bottom for wheel in wheels), max(wheel.radius for wheel in wheels)
+    # Some controllers need a stand-in wheel in the middle of an axle.
+    discs = [
+        disc
+        for disc in discs
+        if disc in wheels
+        or is_named_caster(disc.link)
+        or not (
+            any(coaxial(wheel, disc) for wheel in wheels) or (disc.radius_from and not disc.link.lacks_mesh)
+        )
+    ]
     for disc in discs:
         is_single = disc.spins and disc.is_across and disc not in wheels and abs(disc.centre[1]) < disc.width
         if is_single and not _is_caster(disc, discs) and (not disc.is_ball or _kingpin(disc, discs)):
@@ -95,7 +106,12 @@ def lay_out_wheels(robot: Robot, discs: list[Disc], notes: Notes) -> Wheeled:
     above = common_ancestry(wheel.link for wheel in wheels)
     carriers = [link for link in robot.links if link not in above and any(link in w.carriers for w in wheels)]
     axles = _axles(wheels, notes)
-    hinges = [link for link in carriers if _is_upright(link) and not any(link in a.kingpins for a in axles)]
+    hinges = [
+        link
+        for link in filter(_is_upright, carriers)
+        if not any(link in axle.kingpins for axle in axles)
+        and any(all(link in wheel.carriers for wheel in axle.wheels) for axle in axles)
+    ]
     casters, in_casters, replaced = _casters(robot, discs, wheels, axles, {*carriers, *above})
     hinge = _steering_hinge(hinges, axles, bool(casters))
     hitches = [link for link in hinges if link is not hinge]
@@ -104,7 +120,8 @@ def lay_out_wheels(robot: Robot, discs: list[Disc], notes: Notes) -> Wheeled:
     frozen = in_casters.union(*(axle.kingpins for axle in axles))
     for link in carriers:
         joint = link.joint
-        is_held = joint.is_actuated or joint.stiffness or is_rocker(link, wheels)
+        is_leg = joint.turns and joint.effort and joint.limits and np.ptp(joint.limits) > _WIDEST_SUSPENSION
+        is_held = joint.is_actuated or joint.stiffness or is_leg or is_rocker(link, wheels)
         is_coupling = any(
             np.linalg.norm(link.pose.position - hitch.pose.position) < radius for hitch in hitches
         )
@@ -226,7 +243,7 @@ def _choose_driven(axles: list[Axle], hitches: list[Link], notes: Notes) -> bool
         a for a in able if any(wheel.spins and wheel.link.joint.is_actuated for wheel in a.wheels + a.twins)
     ]
     towing = [axle for axle in able if not any(hitch in axle.wheels[0].carriers for hitch in hitches)]
-    driven = stated or [axle for axle in towing if axle.wheels[0].spins] or towing
+    driven = stated or [axle for axle in towing if axle.wheels[0].spins] or towing or able
     for axle in axles:
         axle.is_driven = axle in driven
         for wheel in axle.wheels:
@@ -253,7 +270,7 @@ def _casters(
             disc not in wheels
             and is_low
             and (disc.spins or disc.is_ball or swivel)
-            and disc.centre[2] > floor
+            and disc.centre[2] > floor + 0.05 * radius
         ):
             x, y, _ = swivel.pose.position if swivel else disc.centre
             size = float(disc.centre[2]) - floor if disc.radius_from else disc.radius
@@ -265,7 +282,9 @@ def _casters(
         is_named = is_named_caster(link)
         for shape in link.shapes:
             x, y, z = shape.pose.position
-            is_low = shape.bottom < floor + radius * (0.5 if is_named else _LEVEL * (len(axles) == 1))
+            is_low = shape.bottom < floor + radius * (0.5 if is_named else _LEVEL)
+            # A small box in the ground often marks base_footprint.
+            is_low &= is_named or bool(len(axles) == 1 and shape.is_collision and z > floor + 0.05 * radius)
             if is_low and shape not in drawn and shape.extent[:2].max() < 0.5 * gauge:
                 found.append((Caster(link, x, y, shape.bottom, z - shape.bottom), [shape]))
         x, y, z = link.pose.position
