@@ -1,5 +1,7 @@
 """`grouser fmu` and `grouser ros`."""
 
+import contextlib
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -91,6 +93,59 @@ def fmu(
     for need in unit["host_needs"]:
         printing.say(f"  - {need}")
     _print_cautions(unit)
+
+
+def ros(
+    vehicle: VehicleName,
+    ground: GroundName = None,
+    soil: SoilName = None,
+    friction: Friction = None,
+    grade: Grade = None,
+    side_slope: SideSlope = None,
+    gravity: Gravity = None,
+    driveline: DrivelineName = None,
+    tracks: Tracks = None,
+    step_scale: StepScale = None,
+    namespace: Annotated[str, option("NAME", "Of the node's topics and frames. None by default.")] = "",
+    factor: Annotated[str, option("X", "Run at this multiple of real time. 1 by default.")] = "1",
+    rate: Annotated[str, option("RATE", "Of odom, tf and joint_states. 50 Hz by default.")] = "50",
+    timeout: Annotated[
+        str, option("TIME", "Stop after this simulated time without a command. 0.5 s by default.")
+    ] = "0.5",
+    duration: Annotated[str | None, option("TIME", "End after this simulated time.")] = None,
+    remap: Annotated[list[str] | None, option("FROM:=TO", "Rename a topic. Repeatable.")] = None,
+    changes: Changes = None,
+    plugins: Plugins = None,
+    as_json: Json = False,
+) -> None:
+    """Run a vehicle as a ROS 2 node, until Ctrl-C.
+
+    It takes cmd_vel and joint_commands, and publishes clock, odom, tf, joint_states and the sensors.
+    """
+    arguments = dict(locals())
+    with printing.working():
+        from grouser.bridges.ros.options import check_ros, read_options, simulation_for
+        from grouser.simulation.simulation import Stopped
+
+        options = read_options(namespace, factor, rate, timeout, duration, remap or ())
+        check_ros()
+        load_plugins(plugins)
+        try:
+            simulation = simulation_for(_overrides(arguments), options.rate)
+        except Stopped as stop:
+            raise _could_not_start(stop.status, str(stop)) from None
+        from grouser.bridges.ros.node import run_node
+
+    with contextlib.redirect_stdout(sys.stderr):
+        summary = run_node(simulation, options)
+    if as_json:
+        printing.print_json(summary)
+    else:
+        pace = f"{summary['factor']:.3g} times real time"
+        printing.say(f"{summary['vehicle']}: {summary['status']} after {summary['time']:.2f} s, at {pace}")
+        _print_cautions(summary)
+    if summary["status"] == "diverged":
+        raise typer.Exit(printing.DIVERGED)
 
 
 def _could_not_start(status: str, text: str) -> typer.Exit:
