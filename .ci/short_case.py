@@ -104,6 +104,10 @@ def the_environments_step():
     assert np.isfinite(environments.step(np.full((2, 2), 0.5))[0]).all()
 
 
+def an_fmu_is_written():
+    assert "command.speed" in figures("fmu", "carrier", "carrier.fmu", *BAND[:2])["inputs"]
+
+
 def every_dependency_was_used():
     """A new dependency therefore needs a step in this file."""
     providers = importlib.metadata.packages_distributions()
@@ -121,4 +125,5 @@ if __name__ == "__main__":
     tables_are_read()
     a_sweep_runs()
     the_environments_step()
+    an_fmu_is_written()
     every_dependency_was_used()

@@ -14,7 +14,9 @@ from grouser.files.specs import refuse_unknown_keys
 from grouser.simulation.simulation import Simulation
 
 _FIGURES = re.compile(r"[-+]?\d[\d.,]*(e[-+]?\d+)?")
-_WARNING_INTERVAL = 1.0  # s of simulated time between two looks at the audit, which cost more than a short step
+_WARNING_INTERVAL = (
+    1.0  # s of simulated time between two looks at the audit, which cost more than a short step
+)
 
 
 class HostedSimulation(Simulation):
@@ -24,7 +26,9 @@ class HostedSimulation(Simulation):
         with request.source.blamed():
             refuse_unknown_keys(request.source.data, list(SETUP_KEYS))
         self._build(request, speed, external_load)
-        self._told: dict[str, str] = {}  # the last wording of each warning, by its words without their figures
+        self._told: dict[
+            str, str
+        ] = {}  # the last wording of each warning, by its words without their figures
         self._looked: float | None = None
 
     @property
@@ -58,7 +62,11 @@ class HostedSimulation(Simulation):
             return []
         self._looked, told = self.time, set(self._told.values())
         warnings = [(_FIGURES.sub("", text), text) for text in self.warnings]
-        new = [(kind, text) for kind, text in warnings if kind not in self._told or (is_last and text not in told)]
+        new = [
+            (kind, text)
+            for kind, text in warnings
+            if kind not in self._told or (is_last and text not in told)
+        ]
         self._told.update(new)
         return [text for _, text in new]
 

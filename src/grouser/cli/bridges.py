@@ -75,7 +75,9 @@ def fmu(
         load_plugins(plugins)
         request, start_speed = request_of("grouser fmu", _overrides(options)), read_speed("--speed", speed)
         try:
-            unit = export_fmu(request, out, start_speed, "hull" if load_axes == "hull" else "start", plugins or ())
+            unit = export_fmu(
+                request, out, start_speed, "hull" if load_axes == "hull" else "start", plugins or ()
+            )
         except Stopped as stop:
             raise _could_not_start(stop.status, str(stop)) from None
     if as_json:

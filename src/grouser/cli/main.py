@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from grouser.cli import check, ground, importing, library, mobility, report, run, soil, sweep, tire
+from grouser.cli import bridges, check, ground, importing, library, mobility, report, run, soil, sweep, tire
 from grouser.cli.garbage import collecting_rarely
 from grouser.cli.printing import BAD_INPUT, complain, say
 from grouser.files.errors import InputError
@@ -29,6 +29,8 @@ app.command("estimate")(soil.estimate)
 app.add_typer(soil.app, name="soil")
 app.command("tire")(tire.tire)
 app.command("import")(importing.import_robot)
+app.command("fmu")(bridges.fmu)
+app.command("ros")(bridges.ros)
 app.command("new")(library.new)
 app.command("list")(library.list_entries)
 

@@ -9,7 +9,15 @@ from grouser.numerics.channels import LOSS_PREFIX, Channel, Formula, Tap, Values
 from grouser.numerics.structs import Array
 
 DIVERGED_RESIDUAL = 0.5  # a run whose relative residual passes this has diverged
-WORK = ("drive_work", "actuator_work", "steering_work", "stand_work", "tensioning_work", "collision_work")
+WORK = (
+    "drive_work",
+    "actuator_work",
+    "steering_work",
+    "stand_work",
+    "tensioning_work",
+    "collision_work",
+    "external_work",
+)
 # Other vehicles put energy in and take it out. The step's error grows with that as it does with the losses.
 TURNOVER = "_collision_turnover"
 

@@ -1,8 +1,9 @@
 """A vehicle that the user's own loop steps."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
@@ -12,11 +13,12 @@ from grouser.contact.collisions import ContactEvent
 from grouser.contact.sight import RutSight, surface_at
 from grouser.control.checking import check_steering
 from grouser.control.commands import COMMANDS, check_direction, read_commands, read_duration, read_speed
+from grouser.control.external_load import ExternalLoad, LoadAxes, read_loads
 from grouser.control.joints import describe_joints
 from grouser.control.yaw_rate import YawRateControl
 from grouser.engine.contacts import contact_events
 from grouser.engine.initialisation import prepare
-from grouser.engine.model import Model
+from grouser.engine.model import Equipment, Model
 from grouser.engine.setup import SETUP_KEYS, Request, Setup, keyword_overrides, read_setup
 from grouser.engine.stepper import Stepper
 from grouser.engine.stops import Stop
@@ -61,27 +63,38 @@ class Stopped(RuntimeError):
 class Simulation:
     """One vehicle. It takes the keywords of `grouser.run` that set a run up, and `speed`, at which it starts.
 
-    It is settled when made, and its time starts at 0.
+    It is settled when made, and its time starts at 0. `external_load` lets `step` load the hull, and names the axes of
+    that load: those of the "start" frame or of the "hull".
     """
 
     _setup: Setup | None = None  # a trial's simulation is given its model, and is never restored
 
     def __init__(
-        self, vehicle: str | Path | dict[str, Any], *, speed: float | str = 0.0, **options: Any
+        self,
+        vehicle: str | Path | dict[str, Any],
+        *,
+        speed: float | str = 0.0,
+        external_load: LoadAxes | None = None,
+        **options: Any,
     ) -> None:
         request = Request(Source("grouser.Simulation", {})).changed(
             keyword_overrides({"vehicle": vehicle, **options})
         )
         with request.source.blamed():
             refuse_unknown_keys(request.source.data, list(SETUP_KEYS))
-        self._build(request, read_speed("speed", speed))
+        self._build(request, read_speed("speed", speed), external_load)
 
-    def _build(self, request: Request, start_speed: float) -> None:
+    def _build(self, request: Request, start_speed: float, load_axes: LoadAxes | None) -> None:
+        equipment: list[Callable[[Model], Equipment]] = [*LOOP_EQUIPMENT]
+        arguments: dict[str, Any] = {"speed": start_speed}
+        if load_axes is not None:
+            equipment.append(partial(ExternalLoad, axes=load_axes))
+            arguments["external_load"] = load_axes
         with collecting() as raised:
             setup = read_setup(request)
             with request.source.blamed():
                 check_steering(setup.vehicle, request.source.data)
-            model = Model(setup.vehicle, setup.ground, setup.settings, setup.driveline, LOOP_EQUIPMENT)
+            model = Model(setup.vehicle, setup.ground, setup.settings, setup.driveline, equipment)
             self._blank = records_of(named_state_tables(model.compiled))
             check_direction(model, start_speed)
             preparation = prepare(model, start_speed)
@@ -93,8 +106,8 @@ class Simulation:
         stepper = Stepper(model, vehicle_meter(model))
         stepper.start()
         self._setup = setup
-        self._start_speed = start_speed
-        self._begin(stepper, origin_of(setup, speed=start_speed), standing)
+        self._start_speed, self._load_axes = start_speed, load_axes
+        self._begin(stepper, origin_of(setup, **arguments), standing)
 
     def _begin(self, stepper: Stepper, origin: Origin, standing: list[str]) -> None:
         """`standing` are the warnings of the set-up, which no restoring takes back."""
@@ -202,6 +215,8 @@ class Simulation:
         low_range: bool | str | None = None,
         joint_position: Mapping[str, float | str] | None = None,
         joint_speed: Mapping[str, float | str] | None = None,
+        external_force: Sequence[float | str] | Array | None = None,
+        external_torque: Sequence[float | str] | Array | None = None,
     ) -> dict[str, Any]:
         """Advance, and return `channels`. A command that is left out keeps its last value.
 
@@ -215,6 +230,8 @@ class Simulation:
         `joint_position` and `joint_speed` command the driven `joints` by name. A speed beside a position is that at
         which the joint goes there.
 
+        `external_force` and `external_torque` act on the hull's centre of gravity, each as x, y and z.
+
         Raises `Stopped` if the vehicle derails, overturns, leaves the terrain or diverges.
         """
         seconds = read_duration(duration)
@@ -224,9 +241,12 @@ class Simulation:
         orders = read_commands(
             model, dict(zip(COMMANDS, (*speeds, coast, *controls, joint_position, joint_speed), strict=True))
         )
+        loads = read_loads(model, external_force, external_torque)
         if self._stop:
             raise Stopped(self._stop)
         orders.give(model)
+        for table, field, load in loads:
+            table[field] = load
         earlier, start = self._meter.raw(), model.time
         self._asked_time += seconds
         with collecting(self._standing):  # terrain is read as the vehicle nears it
@@ -281,7 +301,7 @@ class Simulation:
         assert self._setup
         if request := request_as_made(snapshot, _KIND, self._setup.request, self._setup.edition):
             rebuilt = Simulation.__new__(Simulation)  # so that a refusal leaves this one as it is
-            rebuilt._build(request, self._start_speed)
+            rebuilt._build(request, self._start_speed, self._load_axes)
             rebuilt._restore(snapshot)
             vars(self).update(vars(rebuilt))
         else:

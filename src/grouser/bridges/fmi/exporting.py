@@ -106,5 +106,8 @@ def _compress(built: Path, out: Path) -> None:
     ):
         for member in plain.infolist():
             is_large = member.file_size > zipfile.ZIP64_LIMIT // 2
-            with plain.open(member) as source, packed.open(member.filename, "w", force_zip64=is_large) as copy:
+            with (
+                plain.open(member) as source,
+                packed.open(member.filename, "w", force_zip64=is_large) as copy,
+            ):
                 shutil.copyfileobj(source, copy)

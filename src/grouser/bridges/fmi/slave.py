@@ -81,7 +81,9 @@ class VehicleSlave(pythonfmu.Fmi2Slave):  # type: ignore[misc]
         self._channels = self._simulation.channels
         self._check_outputs()
         if contents.grouser != VERSION:
-            self._warn(f"Grouser {contents.grouser} wrote this FMU and {VERSION} runs it, so results may differ.")
+            self._warn(
+                f"Grouser {contents.grouser} wrote this FMU and {VERSION} runs it, so results may differ."
+            )
 
     def _check_outputs(self) -> None:
         for variable in self._contents.variables:

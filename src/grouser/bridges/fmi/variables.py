@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from grouser.bridges.hosted import HostedSimulation
 from grouser.control.external_load import LOAD_UNITS
+from grouser.files.units import parse_unit, si_factor
 
 BY_DRIVER = {"clutch": -1.0, "gear": -2}  # the values that leave these controls to the driver
 TIME, WARNING_COUNT = "simulation_time", "warning_count"
@@ -26,7 +27,7 @@ _COMMANDS: dict[str, tuple[str, str, Any]] = {
     "gear": ("", "-1 is reverse and 0 neutral; -2 leaves it to the driver", 0),
     "low_range": ("", "selects the driveline's low range", True),
 }
-_BASE_UNITS = {"kilogram": "kg", "meter": "m", "second": "s", "ampere": "A", "kelvin": "K", "radian": "rad"}
+_BASE_UNITS = {"gram": "kg", "meter": "m", "second": "s", "ampere": "A", "kelvin": "K", "radian": "rad"}
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,9 @@ def variables_of(simulation: HostedSimulation, speed: float, axes: str) -> list[
 
 def _commands(simulation: HostedSimulation, speed: float) -> Iterator[Variable]:
     for key, (unit, meaning, sample) in _COMMANDS.items():
-        keys = [other for other in _COMMANDS if other.startswith("track_") and key.startswith("track_")] or [key]
+        keys = [other for other in _COMMANDS if other.startswith("track_") and key.startswith("track_")] or [
+            key
+        ]
         if simulation.takes(**{other: _COMMANDS[other][2] for other in keys}):
             start = speed if key == "speed" else BY_DRIVER.get(key, 0)
             kind: Any = {float: "Real", int: "Integer", bool: "Boolean"}[type(sample)]
@@ -64,7 +67,9 @@ def _commands(simulation: HostedSimulation, speed: float) -> Iterator[Variable]:
 
 
 def _loads(axes: str) -> Iterator[Variable]:
-    meaning = f"on the hull's centre of gravity, in the axes of the {'hull' if axes == 'hull' else 'start frame'}"
+    meaning = (
+        f"on the hull's centre of gravity, in the axes of the {'hull' if axes == 'hull' else 'start frame'}"
+    )
     for key, unit in LOAD_UNITS.items():
         for index, axis in enumerate("xyz"):
             yield Variable(f"{key}.{axis}", unit, meaning, key, index, 0.0)
@@ -100,8 +105,5 @@ def unit_name(unit: str) -> str:
 
 def base_units(unit: str) -> dict[str, str]:
     """Give the attributes of FMI's `BaseUnit`, by which a host checks and converts its connections."""
-    from grouser.files.units import registry
-
-    one = registry().Quantity(1.0, re.sub(r"(?<=[a-z])(\d)", r"**\1", unit)).to_base_units()
-    exponents = {_BASE_UNITS[name]: str(int(power)) for name, power in one.unit_items()}
-    return exponents if one.magnitude == 1.0 else exponents | {"factor": repr(one.magnitude)}
+    exponents = {_BASE_UNITS[name]: str(int(power)) for name, power in sorted(parse_unit(unit).dimensions)}
+    return exponents if si_factor(unit) == 1.0 else exponents | {"factor": repr(si_factor(unit))}

@@ -10,7 +10,9 @@ from grouser.files.errors import InputError
 class Commanding:
     """`warn` takes the kind of a warning and its text. A message that is refused counts as not having come."""
 
-    def __init__(self, simulation: HostedSimulation, timeout: float, warn: Callable[[str, str], None]) -> None:
+    def __init__(
+        self, simulation: HostedSimulation, timeout: float, warn: Callable[[str, str], None]
+    ) -> None:
         self._simulation, self._timeout, self._warn = simulation, timeout, warn
         self._driven: float | None = None  # when the last twist came, while the vehicle follows it
         self._running: dict[str, float] = {}  # the same for each joint that holds a speed
@@ -21,7 +23,9 @@ class Commanding:
             return
         self._driven = self._simulation.time
         if any((twist.linear.y, twist.linear.z, twist.angular.x, twist.angular.y)):
-            self._warn("unused twist", "Only linear.x and angular.z of cmd_vel have an effect; the rest is not 0.")
+            self._warn(
+                "unused twist", "Only linear.x and angular.z of cmd_vel have an effect; the rest is not 0."
+            )
 
     def take_joints(self, message: Any) -> None:
         names, columns = list(message.name), (list(message.position), list(message.velocity))

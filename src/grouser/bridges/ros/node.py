@@ -50,7 +50,9 @@ class VehicleNode:
         if fast := [name for name, rate in sensors.items() if rate > _HIGHEST_RATE]:
             self._warn("rate", f"Only {_HIGHEST_RATE:g} samples a second of {', '.join(fast)} are published.")
         if "/tf" not in self._publishing.publishers:
-            self._warn("tf", "This ROS has no tf2_msgs, so no transforms are published; install that package.")
+            self._warn(
+                "tf", "This ROS has no tf2_msgs, so no transforms are published; install that package."
+            )
 
     def _take_twist(self, message: Any) -> None:
         self._taken += 1
@@ -150,7 +152,9 @@ class VehicleNode:
 def _ending_on_signals() -> Iterator[threading.Event]:
     """rclpy's own handlers would shut ROS down in the middle of a step's messages."""
     ended = threading.Event()
-    earlier = {number: signal.signal(number, lambda *_: ended.set()) for number in (signal.SIGINT, signal.SIGTERM)}
+    earlier = {
+        number: signal.signal(number, lambda *_: ended.set()) for number in (signal.SIGINT, signal.SIGTERM)
+    }
     try:
         yield ended
     finally:
@@ -163,7 +167,9 @@ def run_node(simulation: HostedSimulation, options: NodeOptions) -> dict[str, An
     with _ending_on_signals() as ended:
         rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
         try:
-            node = rclpy.create_node("grouser", namespace=f"/{options.namespace}", start_parameter_services=False)
+            node = rclpy.create_node(
+                "grouser", namespace=f"/{options.namespace}", start_parameter_services=False
+            )
             try:
                 return VehicleNode(node, simulation, options).run(ended)
             finally:

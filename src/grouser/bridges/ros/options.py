@@ -50,7 +50,9 @@ def read_options(
         read_number("--factor", factor, "", least=0.001, most=1e6),
         read_number("--rate", rate, "Hz", least=1.0, most=1000.0),
         read_number("--timeout", timeout, "s", above=0.0, most=_LONGEST_TIME),
-        read_number("--duration", duration, "s", above=0.0, most=_LONGEST_TIME) if duration else _LONGEST_TIME,
+        read_number("--duration", duration, "s", above=0.0, most=_LONGEST_TIME)
+        if duration
+        else _LONGEST_TIME,
         remappings,
     )
 

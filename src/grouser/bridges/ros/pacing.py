@@ -2,7 +2,9 @@
 
 import math
 
-_MOST_LAG = 0.25  # s of wall time that are made up for. More would let the vehicle race ahead of its controller.
+_MOST_LAG = (
+    0.25  # s of wall time that are made up for. More would let the vehicle race ahead of its controller.
+)
 _WINDOW = 5.0  # s of wall time over which the pace is judged
 _KEPT_UP = 0.95  # of the factor
 

@@ -76,10 +76,14 @@ class Publishing:
                 continue
             self._sampled[name], sensor, topic = time, self._sensors[name], self._names[name]
             if sensor.spec.kind == "odometry":
-                transforms += self._publish_odometry(topic, time, frames.reckoned_base(model, sensor, reading))
+                transforms += self._publish_odometry(
+                    topic, time, frames.reckoned_base(model, sensor, reading)
+                )
             else:
                 head = messages.header(time, self._options.frame(topic))
-                self.publishers[topic].publish(messages.sensor_message(head, sensor.spec, reading, self._to_enu))
+                self.publishers[topic].publish(
+                    messages.sensor_message(head, sensor.spec, reading, self._to_enu)
+                )
                 has_scanned = True
         period = math.floor((simulation.time + 0.501 * model.step) * self._options.rate)
         if is_due := period > self._period:
@@ -95,7 +99,9 @@ class Publishing:
         base = frames.true_base(simulation.model, simulation.state())
         truth = messages.odometry(messages.header(time, "map"), self._options.frame("base_link"), base)
         self.publishers["ground_truth"].publish(truth)
-        self.publishers["joint_states"].publish(messages.joint_states(messages.header(time, ""), simulation.model))
+        self.publishers["joint_states"].publish(
+            messages.joint_states(messages.header(time, ""), simulation.model)
+        )
         if self._has_odometry:
             return []
         return self._publish_odometry("odom", time, replace(base, position=base.position - self._start))
