@@ -62,7 +62,7 @@ def host(cli):
     hosts = []
 
     def new(file="unit.fmu"):
-        hosts.append(Host(file, f"host {len(hosts)} é"))
+        hosts.append(Host(file, f"host {len(hosts)}"))
         return hosts[-1]
 
     paths = list(sys.path)
@@ -141,7 +141,7 @@ def test_joints_are_inputs(cli, host):
 
 
 def test_warnings_and_faults_reach_the_log(cli, host):
-    written(cli, "robot", "--tracks", "band")
+    written(cli, "robot", "--tracks", "band", "--friction", 0.1)
     one = host()
     state = one.unit.getFMUstate()
 
@@ -154,12 +154,15 @@ def test_warnings_and_faults_reach_the_log(cli, host):
     fails("speed = nan", 0.1, {"command.speed": math.nan})
     fails("yaw_rate has no effect beside delta_v", 0.1, {"command.delta_v": 0.1, "command.yaw_rate": 0.1})
     fails("overturned", 3.0, {"external_torque.x": 500.0})
+    assert not any("from nowhere" in text for _, text in one.log)
     one.unit.setFMUstate(one.unit.deSerializeFMUstate(one.unit.serializeFMUstate(state)[:-40]))
     fails("damaged", 0.1, {})
+    assert one["warning_count"] == 0
     one.log.clear()
     for _ in range(12):
-        one.step(1.0, {"command.speed": 1.0, "external_force.x": -3000.0 * 0, "external_force.z": -8000.0})
-    assert one["warning_count"] and any(status == 1 for status, _ in one.log)
+        one.step(1.0, {"command.speed": 1.0, "external_force.x": -100.0})
+    assert one["warning_count"] == len(one.log)  # each comes once
+    assert any(status == 1 and "stuck" in text for status, text in one.log), one.log
 
 
 def test_a_message_reaches_the_host_as_it_is_written(cli, host):

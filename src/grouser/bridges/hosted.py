@@ -1,6 +1,7 @@
 """A simulation whose loop is another program's."""
 
 import re
+from dataclasses import replace
 from typing import Any
 
 from grouser.control.commands import read_commands
@@ -12,6 +13,7 @@ from grouser.files.documents import Source
 from grouser.files.errors import InputError
 from grouser.files.specs import refuse_unknown_keys
 from grouser.simulation.simulation import Simulation
+from grouser.state.snapshots import Snapshot
 
 _FIGURES = re.compile(r"[-+]?\d[\d.,]*(e[-+]?\d+)?")
 _WARNING_INTERVAL = (
@@ -25,11 +27,11 @@ class HostedSimulation(Simulation):
     def __init__(self, request: Request, speed: float = 0.0, external_load: LoadAxes | None = None) -> None:
         with request.source.blamed():
             refuse_unknown_keys(request.source.data, list(SETUP_KEYS))
-        self._build(request, speed, external_load)
         self._told: dict[
             str, str
         ] = {}  # the last wording of each warning, by its words without their figures
         self._looked: float | None = None
+        self._build(request, speed, external_load)
 
     @property
     def model(self) -> Model:
@@ -56,9 +58,22 @@ class HostedSimulation(Simulation):
         """Give commands between two steps. A refusal changes nothing."""
         read_commands(self._model, commands).give(self._model)
 
+    @property
+    def warnings_told(self) -> int:
+        return len(self._told)
+
+    def snapshot(self) -> Snapshot:
+        taken = super().snapshot()
+        return replace(taken, facts=taken.facts | {"told": dict(self._told), "looked": self._looked})
+
+    def restore(self, snapshot: Snapshot) -> None:
+        """A warning that arises again after this is told again."""
+        super().restore(snapshot)
+        self._told, self._looked = dict(snapshot.facts.get("told", {})), snapshot.facts.get("looked")
+
     def new_warnings(self, is_last: bool = False) -> list[str]:
         """Give the warnings that a log lacks. One whose figures have moved is repeated only at the end."""
-        if not is_last and self._looked is not None and 0 <= self.time - self._looked < _WARNING_INTERVAL:
+        if not is_last and self._looked is not None and self.time - self._looked < _WARNING_INTERVAL:
             return []
         self._looked, told = self.time, set(self._told.values())
         warnings = [(_FIGURES.sub("", text), text) for text in self.warnings]

@@ -11,10 +11,10 @@ from grouser.engine.model import Model
 from grouser.files.errors import InputError, shown
 from grouser.multibody.tree import Motion
 from grouser.numerics.channels import Channel
-from grouser.numerics.compiling import kernel
+from grouser.numerics.compiling import inline, kernel
 from grouser.numerics.structs import Constants, Rows, State, Table
 from grouser.numerics.values import Mat, Vec
-from grouser.numerics.vectors import dot
+from grouser.numerics.vectors import ZERO, dot
 
 LoadAxes = Literal["start", "hull"]
 LOAD_UNITS = {"external_force": "N", "external_torque": "N m"}
@@ -26,6 +26,9 @@ class ExternalLoadState(State, name="state"):
     external_force: Vec  # N at the hull's centre of gravity, in the axes that the user chose
     external_torque: Vec  # N m
     work: float  # J
+    # Half of the last step's impulses, in the ground's axes, whose work waits for the velocity after that step.
+    impulse: Vec  # N s
+    angular_impulse: Vec  # N m s
 
 
 class ExternalLoadTables(Constants, name="external_load"):
@@ -33,6 +36,12 @@ class ExternalLoadTables(Constants, name="external_load"):
     state: ExternalLoadState
     turns_with_hull: int
     from_level: Mat  # from the start frame's axes to the ground's
+
+
+@inline
+def _half_work(state: ExternalLoadState, hull: Motion) -> float:
+    """An impulse works at the mean of the velocities before and after it."""
+    return dot(state.impulse, hull.velocity) + dot(state.angular_impulse, hull.spin)
 
 
 @kernel
@@ -45,12 +54,16 @@ def step_external_load(load: ExternalLoadTables, step: float) -> None:
         force, torque = load.from_level @ state.external_force, load.from_level @ state.external_torque
     hull.force += force
     hull.moment += torque
-    state.work += (dot(force, hull.velocity) + dot(torque, hull.spin)) * step
+    state.work += _half_work(state, hull)
+    state.impulse, state.angular_impulse = force * (0.5 * step), torque * (0.5 * step)
+    state.work += _half_work(state, hull)
 
 
 @kernel
 def refresh_external_load(load: ExternalLoadTables, horizon: float) -> None:
-    """The load has no contacts to list."""
+    state = load.state
+    state.work += _half_work(state, load.motions[0])
+    state.impulse = state.angular_impulse = ZERO
 
 
 class ExternalLoad:

@@ -12,7 +12,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
 from xml.etree.ElementTree import Element, SubElement
 
 import pythonfmu
@@ -53,11 +52,8 @@ class UnitState:
 class VehicleSlave(pythonfmu.Fmi2Slave):  # type: ignore[misc]
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
-        folder = Path(self.resources)
-        if not folder.is_dir():  # the library decodes only the spaces of the address that the host gives
-            folder = Path(unquote(self.resources))
         try:
-            self._begin(folder, is_hosted="visible" in options)  # the builder gives no such option
+            self._begin(Path(self.resources), is_hosted="visible" in options)  # the builder gives no such option
         except (InputError, Stopped) as error:
             log.error("%s: %s", self.instance_name, error)
             raise
@@ -71,7 +67,7 @@ class VehicleSlave(pythonfmu.Fmi2Slave):  # type: ignore[misc]
         self._inputs = [variable for variable in contents.variables if variable.start is not None]
         self._values = {variable.name: variable.start for variable in self._inputs}
         self._ways: Ways = {}
-        self._fault, self._warning_count = "", 0
+        self._fault = ""
         for variable in contents.variables:
             self._register(variable)
         if not is_hosted:
@@ -111,7 +107,7 @@ class VehicleSlave(pythonfmu.Fmi2Slave):  # type: ignore[misc]
         if variable.start is not None:
             return self._values[variable.name]
         if variable.key == WARNING_COUNT:
-            return self._warning_count
+            return self._simulation.warnings_told
         value = self._channels[variable.key]
         return value if variable.part is None else value[variable.part]
 
@@ -169,7 +165,6 @@ class VehicleSlave(pythonfmu.Fmi2Slave):  # type: ignore[misc]
             self._warn(warning)
 
     def _warn(self, text: str) -> None:
-        self._warning_count += 1
         self._tell(text, Fmi2Status.warning)
         log.warning("%s: %s", self.instance_name, text)  # a host's log is often switched off
 
