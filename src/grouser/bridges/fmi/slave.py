@@ -53,7 +53,9 @@ class VehicleSlave(pythonfmu.Fmi2Slave):  # type: ignore[misc]
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
         try:
-            self._begin(Path(self.resources), is_hosted="visible" in options)  # the builder gives no such option
+            self._begin(
+                Path(self.resources), is_hosted="visible" in options
+            )  # the builder gives no such option
         except (InputError, Stopped) as error:
             log.error("%s: %s", self.instance_name, error)
             raise

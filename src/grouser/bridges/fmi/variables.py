@@ -78,7 +78,13 @@ def _loads(axes: str) -> Iterator[Variable]:
 def _outputs(simulation: HostedSimulation) -> Iterator[Variable]:
     meaning = "since the start; within half the solver's step of the host's"
     yield Variable(TIME, "s", meaning, "time")
-    yield Variable(WARNING_COUNT, "", "of the simulation's warnings, whose texts are in the log", WARNING_COUNT, kind="Integer")
+    yield Variable(
+        WARNING_COUNT,
+        "",
+        "of the simulation's warnings, whose texts are in the log",
+        WARNING_COUNT,
+        kind="Integer",
+    )
     values, meter = simulation.channels, simulation.meter
     for channel in meter.channels:
         name = _quoted(channel.name)
