@@ -1,11 +1,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
+ROS := build/ros
 # These run once more with bounds and null checks in the kernels. They reach every running gear on every ground.
 CHECKED_TESTS := tests/stored/test_trajectories.py tests/stored/test_stored_snapshots.py tests/world/test_world.py \
 	tests/world/test_world_collisions.py
 
-.PHONY: demo test lint pytest install-check install-floors install-wheel benchmark verification release
+.PHONY: demo test lint pytest ros-test install-check install-floors install-wheel benchmark verification release
 
 demo: $(READY)
 	$(BIN)/grouser run demo --out runs/demo
@@ -21,6 +22,15 @@ lint: $(READY)
 pytest: $(READY)
 	$(BIN)/pytest -n 2
 	GROUSER_CHECKED=1 $(BIN)/pytest -n 2 $(CHECKED_TESTS)
+
+# Each node and its client run in a network namespace that has only loopback. Where none can be made, the tests skip.
+ros-test: $(READY) $(ROS)/.installed
+	GROUSER_ROS_PYTHON=$(abspath $(ROS))/bin/python $(BIN)/pytest -rs tests/bridges/test_ros.py
+
+$(ROS)/.installed: .ci/ros-requirements.txt | $(READY)
+	$(BIN)/python -m venv --clear --without-pip $(ROS)
+	$(BIN)/python -m pip --quiet --disable-pip-version-check --python $(ROS)/bin/python install --no-compile -r $<
+	touch $@
 
 install-check: install-floors install-wheel
 

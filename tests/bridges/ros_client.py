@@ -151,9 +151,8 @@ def square(options):
         return odometry[-1].twist.twist.linear.x > 0.45
 
     client.repeat(speed_up, 60)
-    client.marks["silent"] = client.time
     client.repeat(lambda: odometry[-1].twist.twist.linear.x < 0.001, 60)
-    client.repeat(lambda: None, 1.0)
+    client.repeat(lambda: None, 1.5)
     return client.finish()
 
 

@@ -93,14 +93,15 @@ def test_a_client_drives_a_square_and_reads_odometry_and_imu_at_50_hz(client):
     yaws, imu_times = np.unwrap(column(odometry, "yaw")), column(imu, "time")
     turn = np.sum(column(imu, "spin")[1:, 2] * np.diff(imu_times))
     assert turn == pytest.approx(yaws[-1] - yaws[0], rel=0.02) and turn > 4
-    assert column(imu[-10:], "acceleration").mean(axis=0) == pytest.approx((0, 0, 9.81), abs=0.2)
+    assert column(imu[-25:], "acceleration").mean(axis=0) == pytest.approx((0, 0, 9.81), abs=0.2)
     # The twist is in the robot's own axes, so turned by the yaw it sums to the path.
     velocities = column(odometry, "velocity")[:, :2] @ (1, 1j) * np.exp(1j * yaws)
     path = np.cumsum((velocities[1:] + velocities[:-1]) / 2 * np.diff(times))
     assert np.abs(path - (places[1:] - places[0]) @ (1, 1j)).max() < 0.1
 
     assert "cmd_vel was ignored: speed = nan" in log
-    assert np.abs(column(odometry[-10:], "velocity")).max() < 0.01  # since the commands ceased
+    # Once the commands have ceased it stands, though its hull still rocks. It would go 0.25 m in these 0.5 s.
+    assert np.ptp(places[-25:], axis=0).max() < 0.01
 
 
 def test_sensors_joints_and_transforms_agree_in_a_namespace(client):
@@ -108,9 +109,10 @@ def test_sensors_joints_and_transforms_agree_in_a_namespace(client):
     tables = {
         "odometry": "{}",
         "gnss": "{origin = [48, 11]}",
-        "tip imu": f"{{kind = 'imu', body = '{joint}', rate = 50}}",
+        "tip_imu": f"{{kind = 'imu', body = '{joint}', rate = 50}}",
         "lidar": "{at = [0.1, 0, 1], rows = 2, columns = 8, elevation = [-0.6, -0.3], orientation = [0, 0.1, 1]}",
-        "scan": "{kind = 'lidar', at = [0, 0.1, 1], rows = 1, columns = 5, azimuth = [-1, 0.5], orientation = [0, 0.5, 0]}",
+        "scan": "{kind = 'lidar', at = [0, 0.1, 1], rows = 1, columns = 5, azimuth = [-1, 0.5], "
+        "orientation = [0, 0.5, 0]}",
         "height_scan": "{at = [0, 0, 1], spacing = 0.5, orientation = [0.2, 0.3, 0.4]}",
     }
     sensors = "vehicle.sensors={" + ", ".join(f"'{name}' = {table}" for name, table in tables.items()) + "}"

@@ -55,7 +55,7 @@ def test_the_vehicle_and_its_joints_stop_when_only_bad_messages_come():
         commanding.take_joints(SimpleNamespace(name=[joint], position=[0.1, 0.2], velocity=[]))
         commanding.stop_if_silent()
         speeds.append(simulation.step(0.02)["speed"])
-    assert speeds[24] > 0.45 and abs(speeds[-1]) < 0.01
+    assert np.mean(speeds[15:25]) > 0.45 and abs(np.mean(speeds[50:])) < 0.02  # means, since the hull rocks
     # It ran for the timeout, give or take a step and the drive's lag.
     assert simulation.channels["joint_angle"][row] == pytest.approx(-0.4 * 0.5, abs=0.02)
     assert warnings.keys() == {"cmd_vel", "joint_commands", "unused twist"}

@@ -1,7 +1,6 @@
 """All that a node publishes."""
 
 import math
-import re
 from dataclasses import replace
 from typing import Any
 
@@ -52,18 +51,16 @@ class Publishing:
             self.publishers["/tf_static"].publish(TFMessage(transforms=self._mountings(on_hull=True)))
 
     def _name_sensors(self) -> dict[str, str]:
-        """Give each sensor's name as ROS allows it, for its topic and its frame."""
+        """Give the name of each sensor's topic, which is also that of its frame."""
         names: dict[str, str] = {}
         for name, sensor in self._sensors.items():
             if sensor.spec.kind == "odometry" and "odom" not in names.values():
                 names[name] = "odom"
                 continue
-            plain = re.sub(r"[^A-Za-z0-9]+", "_", name)[:100]
-            plain = plain if plain[:1].isalpha() else f"sensor_{plain.lstrip('_')}"
-            if plain in (*_OWN_NAMES, *_OWN_FRAMES, *names.values()):
-                problem = f"its name in ROS would be {plain}, which is taken; rename the sensor"
+            if name in (*_OWN_NAMES, *_OWN_FRAMES):
+                problem = "the node has a topic or a frame of its own by this name; rename the sensor"
                 raise self._simulation.model.vehicle.source.error(("sensors", name), problem)
-            names[name] = plain
+            names[name] = name
         return names
 
     def publish(self) -> None:
