@@ -162,7 +162,7 @@ def test_warnings_and_faults_reach_the_log(cli, host):
     for _ in range(12):
         one.step(1.0, {"command.speed": 1.0, "external_force.x": -100.0})
     assert one["warning_count"] == len(one.log)  # each comes once
-    assert any(status == 1 and "stuck" in text for status, text in one.log), one.log
+    assert any(status == 1 and "speed was not held" in text for status, text in one.log), one.log
 
 
 def test_a_message_reaches_the_host_as_it_is_written(cli, host):

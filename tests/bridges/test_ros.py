@@ -110,10 +110,11 @@ def test_sensors_joints_and_transforms_agree_in_a_namespace(client):
         "odometry": "{}",
         "gnss": "{origin = [48, 11]}",
         "tip_imu": f"{{kind = 'imu', body = '{joint}', rate = 50}}",
-        "lidar": "{at = [0.1, 0, 1], rows = 2, columns = 8, elevation = [-0.6, -0.3], orientation = [0, 0.1, 1]}",
-        "scan": "{kind = 'lidar', at = [0, 0.1, 1], rows = 1, columns = 5, azimuth = [-1, 0.5], "
-        "orientation = [0, 0.5, 0]}",
-        "height_scan": "{at = [0, 0, 1], spacing = 0.5, orientation = [0.2, 0.3, 0.4]}",
+        "lidar": "{at = [0.1, 0, 1], rows = 2, columns = 8, elevation = ['-35 deg', '-20 deg'], "
+        "orientation = [0, '5 deg', '60 deg']}",
+        "scan": "{kind = 'lidar', at = [0, 0.1, 1], rows = 1, columns = 5, azimuth = ['-1 rad', '30 deg'], "
+        "orientation = [0, '30 deg', 0]}",
+        "height_scan": "{at = [0, 0, 1], spacing = 0.5, orientation = ['10 deg', '15 deg', '25 deg']}",
     }
     sensors = "vehicle.sensors={" + ", ".join(f"'{name}' = {table}" for name, table in tables.items()) + "}"
     options = ("--tracks", "band", "--namespace", "one", "--factor", "2", "--set", sensors)

@@ -49,7 +49,7 @@ def test_the_vehicle_and_its_joints_stop_when_only_bad_messages_come():
     row = simulation.meter.labels["revolute_joint"].index(joint)
     commanding.take_twist(SimpleNamespace(twist=twist(0.5, 0.0, aside=0.1)))
     commanding.take_joints(SimpleNamespace(name=[joint], position=[], velocity=[-0.4]))
-    speeds = []
+    speeds, start = [], simulation.channels["joint_angle"][row]
     for _ in range(75):
         commanding.take_twist(twist(0.5, math.nan))
         commanding.take_joints(SimpleNamespace(name=[joint], position=[0.1, 0.2], velocity=[]))
@@ -57,7 +57,7 @@ def test_the_vehicle_and_its_joints_stop_when_only_bad_messages_come():
         speeds.append(simulation.step(0.02)["speed"])
     assert np.mean(speeds[15:25]) > 0.45 and abs(np.mean(speeds[50:])) < 0.02  # means, since the hull rocks
     # It ran for the timeout, give or take a step and the drive's lag.
-    assert simulation.channels["joint_angle"][row] == pytest.approx(-0.4 * 0.5, abs=0.02)
+    assert simulation.channels["joint_angle"][row] - start == pytest.approx(-0.4 * 0.5, abs=0.02)
     assert warnings.keys() == {"cmd_vel", "joint_commands", "unused twist"}
 
 
