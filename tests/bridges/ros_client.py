@@ -173,7 +173,7 @@ def sensors(options):
         return client.heard["/one/ground_truth"][-1].pose.pose.position.x > 0.5
 
     client.repeat(move, 60)
-    client.repeat(lambda: None, 2.5)
+    client.repeat(lambda: None, 3.5)
     return client.finish()
 
 

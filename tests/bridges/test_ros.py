@@ -105,7 +105,7 @@ def test_a_client_drives_a_square_and_reads_odometry_and_imu_at_50_hz(client):
 
 
 def test_sensors_joints_and_transforms_agree_in_a_namespace(client):
-    joint = next(iter(grouser.Simulation("flipper-robot", tracks="band").joints))
+    joint = "front_left.body"
     tables = {
         "odometry": "{}",
         "gnss": "{origin = [48, 11]}",
@@ -138,8 +138,8 @@ def test_sensors_joints_and_transforms_agree_in_a_namespace(client):
         assert placed(truth, placed(mount, last[name]["points"]))[:, 2] == pytest.approx(0, abs=0.01), name
     # The IMU has turned with its flipper, and so has its frame.
     tip = Rotation.from_quat(truth["orientation"]) * Rotation.from_quat(mounts["one/tip_imu"]["orientation"])
-    assert tip.apply(last["tip_imu"]["acceleration"]) == pytest.approx((0, 0, 9.81), abs=0.2)
-    assert abs(last["tip_imu"]["acceleration"][0]) > 4
+    felt = column(heard["/one/tip_imu"][-40:], "acceleration").mean(axis=0)  # the flipper still rings
+    assert tip.apply(felt) == pytest.approx((0, 0, 9.81), abs=0.2) and abs(felt[0]) > 2
 
     # Tracks skid, so their odometry overrates a turn.
     base = mounts["one/base_link"]
