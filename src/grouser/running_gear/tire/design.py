@@ -27,7 +27,8 @@ _ROLLING_RESISTANCE = 0.015
 _CORNERING, _IDEAL_CORNERING = 8.5, 6.0  # by default: force over load, for a radian of slip angle
 # The peak friction across over that along is 0.89 and 0.87 in property files for 4 and 6.8 kN, and 0.72 and 0.78 in
 # those of a truck tire for 17 and 22 kN. So the default follows the rated load, in N.
-_RATED_LOADS, _SIDE_GRIPS = (7e3, 17e3), (0.88, 0.8)
+_LIGHT_LOAD, _TRUCK_LOAD = 7e3, 17e3
+_LIGHT_GRIP, _TRUCK_GRIP = 0.88, 0.8
 _RELAXATION_LENGTH = 0.5  # radii
 _HEAVIEST = 3.0  # times the load at rest, up to which the tread stiffens with load
 _SHORTEST_RELAXATION = 0.05  # radii under the load at rest, whatever a property file says
@@ -131,12 +132,13 @@ class TireDesign:
         within = min(deflection, self.spring[-1, 0])
         rated_load = float(np.interp(within, *self.spring.T) * deflection / within)
         rated_load = spec.rated_load or rated_load
+        side_grip = float(np.interp(rated_load, (_LIGHT_LOAD, _TRUCK_LOAD), (_LIGHT_GRIP, _TRUCK_GRIP)))
         return {
             "slip_stiffness": spec.slip_stiffness,
             "cornering_stiffness": spec.cornering_stiffness or (_CORNERING if is_real else _IDEAL_CORNERING),
             "camber_stiffness": spec.camber_stiffness,
             "rated_load": rated_load if is_real else 0.0,
-            "side_grip": spec.side_grip or float(np.interp(rated_load, _RATED_LOADS, _SIDE_GRIPS)),
+            "side_grip": spec.side_grip or side_grip,
             "sliding_grip": spec.sliding_grip,
             "trail_share": grip.TRAIL if spec.trail is None else spec.trail / self._half_chord(rated_load),
         }
