@@ -12,7 +12,7 @@ import time
 from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from timing import Case, grouser_case
@@ -57,7 +57,7 @@ def _world(count: int, threads: int, clock: Callable[[], float], unit: float, st
     return case
 
 
-def _lidar(tracks: str, ground: dict[str, object]) -> Case:
+def _lidar(ground: dict[str, Any], tracks: str = "band") -> Case:
     """A robot that drives round a wide circle, and reads 16 by 360 rays at 10 Hz."""
     simulation = grouser.Simulation(
         "robot", tracks=tracks, ground=ground, sensors={"lidar": {"at": [0, 0, 0.4]}}
@@ -124,8 +124,8 @@ ROWS = {
         is_rate=True,
     ),
     "truck-tir": Row("times real time", _truck_on_a_file, is_rate=True),
-    "lidar": Row("times real time", partial(_lidar, "band", _ROUGH), is_rate=True),
-    "lidar-rocks": Row("times real time", partial(_lidar, "band", _ROUGH | {"obstacles": [_ROCKS]}), True),
+    "lidar": Row("times real time", partial(_lidar, _ROUGH), is_rate=True),
+    "lidar-rocks": Row("times real time", partial(_lidar, _ROUGH | {"obstacles": [_ROCKS]}), True),
     "world": Row("CPU µs for a vehicle and 20 ms", partial(_world, 150, 1, time.process_time, 1e-6)),
     "real-time": Row("vehicles on two cores", partial(_world, 300, 2, time.perf_counter, PERIOD), True),
     "gym": Row("steps a second on two cores", _learning, is_rate=True),

@@ -5,7 +5,7 @@ To keep that cheap:
 - A limit search is only built, and so are the commands that `ONLY_BUILT` matches.
 - A `sweep` command only builds its first and last case, but for the tutorial's. No sweep starts or calls a cluster.
 - A mobility map is made from curves that are given by hand, with no simulation.
-- Python runs as printed, but for its loops and products, which end after `ROUNDS`.
+- Python runs as printed, but for its loops and products, which end after `ROUNDS`, and for what is `SMALLER`.
 """
 
 import ast
@@ -26,6 +26,7 @@ from grouser.trials.searches.search import Search
 ROOT = Path(__file__).parents[1]
 SHORT = "time >= 0.2 s"
 ROUNDS = 3
+SMALLER = {"examples/learn_to_cross.py": ("= 32, 6, 8, 200", "= 3, 2, 2, 10")}  # a text, and what replaces it
 # Each settles links several times, or on soil under many rollers. Their trials have tests of their own.
 ONLY_BUILT = re.compile(r"run carrier (tension|preload|harmonic-load|drawbar) |even-crawler")
 
@@ -107,6 +108,9 @@ class _FewRounds(ast.NodeTransformer):
 
 
 def run_python(code, name, namespace):
+    if name in SMALLER:
+        assert SMALLER[name][0] in code
+        code = code.replace(*SMALLER[name])
     code = ast.unparse(_FewRounds().visit(ast.parse(code)))
     namespace |= {
         "__name__": "__main__",

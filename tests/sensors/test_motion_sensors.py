@@ -192,6 +192,7 @@ def test_state_and_ground_are_in_the_level_frame_on_a_slope():
         ({"imu": {"rat": 5}}, "did you mean 'rate'"),
         ({"imu": {"body": "hul"}}, "there is no such body"),
         ({"imu": {"rate": 0}}, "sensors.imu.rate = 0: it must be at least"),
+        ({"imu": {}, "imu_acceleration": {"kind": "gnss"}}, "rename one of them"),
         ({"gnss": {"origin": [120, 40]}}, "give the latitude"),
         ({"lidar": {"rows": 128, "columns": 4096}}, "over the 262,144"),
         ({"lidar": {"elevation": ["-100 deg", "0 deg"]}}, "give angles from"),

@@ -69,11 +69,12 @@ def test_ranges_to_a_post():
 
 def _ground(kind, folder):
     x, y = np.meshgrid(np.arange(81.0) - 40, np.arange(81.0) - 40)
-    if kind == "raster":
+    if kind.endswith("raster"):
         heights = 100 + 0.05 * x + 0.3 * np.sin(x / 3) * np.cos(y / 4)
         heights[38:43, 46:49] = np.nan
         write_tiff(folder / "a.tif", heights, -40, -40)
-        return {"file": str(folder / "a.tif"), "start": [0, 0], "heading": "70 deg"}
+        ground = {"file": str(folder / "a.tif"), "start": [0, 0], "heading": "70 deg"}
+        return ground | (ROUGH if "rough" in kind else {})
     if kind == "mesh":
         faces = [plate(-30, 30, -30, 30, lambda x, y: 0.03 * x), plate(6, 8, -2, 2, lambda x, y: 1.0)]
         write_obj(folder / "a.obj", faces)
@@ -89,7 +90,7 @@ def _ground(kind, folder):
     }[kind]
 
 
-@pytest.mark.parametrize("kind", ["rocks", "step", "waves", "raster", "mesh", "road"])
+@pytest.mark.parametrize("kind", ["rocks", "step", "waves", "raster", "rough raster", "mesh", "road"])
 def test_each_ray_ends_where_it_first_passes_under_the_ground(kind, tmp_path):
     sensors = {
         "lidar": LIDAR | {"columns": 36, "max_range": 20},
@@ -116,6 +117,17 @@ def test_each_ray_ends_where_it_first_passes_under_the_ground(kind, tmp_path):
     x, y, z = heights["position"]
     exact = simulation.ground(x + grid.real, y + grid.imag)["height"] - z
     assert heights["heights"] == approx(exact, abs=1e-8, nan_ok=True)
+
+
+def test_a_lidar_sees_a_far_hill_of_a_raster_that_no_vehicle_is_near(tmp_path):
+    heights = np.maximum(np.arange(601.0) - 550, 0) * np.ones((41, 1))  # a slope of 45 degrees from x = 250 m
+    write_tiff(tmp_path / "a.tif", heights, -300, -20)
+    world = grouser.World(ground={"file": str(tmp_path / "a.tif"), "start": [0, 0], "heading": "90 deg"})
+    lidar = LIDAR | {"rows": 1, "columns": 2, "elevation": ["2 deg", "2 deg"], "max_range": 300}
+    world.add("robot", tracks="band", sensors={"lidar": lidar})
+    scan = world.sensors(0)["lidar"]
+    (x, _, z), way = scan["position"], rays(scan, [2], [0])[0, 0]
+    assert scan["ranges"][0] == approx([np.inf, (250 - x + z) / (way[0] - way[2])], abs=1e-4)
 
 
 @pytest.mark.parametrize("shared_ruts", [True, False])

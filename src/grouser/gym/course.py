@@ -4,39 +4,31 @@ Whatever changes its observations, rewards or defaults makes it a new version of
 """
 
 import math
-from collections.abc import Mapping, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from grouser.control.commands import read_number
-from grouser.engine.settings import FASTEST
-from grouser.files.errors import InputError, shown, suggest
+from grouser.gym.task import ENDING, PERIOD, Task
 from grouser.numerics.structs import Array
-from grouser.simulation.arrays import FARTHEST, as_numbers
-from grouser.simulation.world.arguments import VEHICLE_KEYS, WORLD_KEYS
-from grouser.simulation.world.world import World
-
-PERIOD = 0.1  # s between actions
-OBSERVATIONS = 13
-LARGEST_OBSERVATION = 5.0
+from grouser.simulation.arrays import FARTHEST
 
 _ROUGH = {"roughness": {"iso_class": "D"}}
 _POINTS = 400  # pieces of a route
 _BENDS = 6
 _LOOKS = np.array([1.0, 2.0, 4.0])  # s ahead at top speed
-_TURN = 0.5  # the largest difference of the track speeds, over the top speed
-_ENDING = 10.0  # the reward for arriving, and the penalty for failing
 _AT_REST = 0.01  # of the top speed, below which slip fades to zero
 
 
-class Course:
+class Course(Task):
+    own_options = ("route_length", "tightest_radius", "corridor", "spread")
+    own_observations = 13
+
     def __init__(
         self,
         count: int,
         threads: int | None,
-        vehicle: str | Path | dict[str, Any] | None = None,
         top_speed: float | str = 5.0,
         route_length: float | str = 120.0,
         tightest_radius: float | str = 20.0,
@@ -44,46 +36,37 @@ class Course:
         spread: float | str = 500.0,
         **options: Any,
     ) -> None:
-        self._top_speed = read_number("top_speed", top_speed, "m/s", above=0.0, most=FASTEST)
         self._length = read_number("route_length", route_length, "m", least=1.0, most=2000.0)
         self._corridor = read_number("corridor", corridor, "m", above=0.0)
         self._radius = read_number("tightest_radius", tightest_radius, "m", above=self._corridor)
         self._spread = read_number("spread", spread, "m", least=0.0, most=FARTHEST / 2)
-        of_world, of_vehicle = _split(options)
-        if vehicle is None:
-            vehicle, of_vehicle = "carrier", {"tracks": "band"} | of_vehicle
-        of_world = {"ground": _ROUGH, "soil": "dry-sand"} | of_world
-        self.world = World(threads=threads, shared_ruts=False, **of_world)
-        self._vehicles = self.world.add(vehicle, np.zeros(count), **of_vehicle)
-        self._steers_wheels = bool(np.isfinite(self.world.commands(0)["steering"]))
+        if options.get("vehicle") is None:
+            options = {"tracks": "band"} | options | {"vehicle": "carrier"}
+        super().__init__(
+            count, threads, top_speed, self._length, {"ground": _ROUGH, "soil": "dry-sand"} | options
+        )
         self._points, self._headings = np.zeros((count, _POINTS + 1, 2)), np.zeros((count, _POINTS + 1))
         self._progress, self._offsets = np.zeros(count), np.zeros(count)  # m along the route, and left of it
-        self._state: dict[str, Array] = {}
 
     def start(self, which: Array, generators: Sequence[np.random.Generator]) -> None:
-        """Lay new routes, on smooth ground, for the vehicles with these indices."""
         routes = [self._random_route(generator) for generator in generators]
         points, headings = (np.array(part) for part in zip(*routes, strict=True))
-        self.world.place(self._vehicles[which], points[:, 0, 0], points[:, 0, 1], headings[:, 0])
+        self._place(which, points[:, 0], headings[:, 0], generators)
         self._points[which], self._headings[which] = points, headings
         self._progress[which] = self._offsets[which] = 0.0
-        self._state = self.world.state()
 
     def step(self, actions: Array) -> tuple[Array, Array]:
-        """Act, and return the rewards and which episodes have ended."""
-        speed, turn = np.clip(actions, -1.0, 1.0).T
-        steering = {"steering": turn} if self._steers_wheels else {"delta_v": turn * _TURN * self._top_speed}
-        self.world.step(PERIOD, speed=speed * self._top_speed, **steering)
-        self._state, before = self.world.state(), self._progress
+        self._drive(actions)
+        before = self._progress
         self._follow(np.nan_to_num(self._state["position"][:, :2], posinf=0.0, neginf=0.0))
         has_failed = self._state["is_stopped"] | (np.abs(self._offsets) > self._corridor)
         headway = (self._progress - before) / (self._top_speed * PERIOD)
         # Going back costs in full, so that no round trip pays.
         rewards = headway - np.maximum(headway, 0.0) * (self._offsets / self._corridor) ** 2
         has_arrived = self._has_arrived()
-        return np.where(has_failed, -_ENDING, rewards + _ENDING * has_arrived), has_failed | has_arrived
+        return np.where(has_failed, -ENDING, rewards + ENDING * has_arrived), has_failed | has_arrived
 
-    def observations(self) -> Array:
+    def _own_observations(self) -> Array:
         state, top = self._state, self._top_speed
         yaw, velocity = state["yaw"], state["hull_velocity"]
         error = yaw - self._at(self._progress[:, None])[1][:, 0]
@@ -103,19 +86,10 @@ class Course:
             slips.mean(axis=1),
             self._progress / self._length,
         ]
-        most = LARGEST_OBSERVATION
-        return np.asarray(np.clip(np.nan_to_num(np.column_stack(columns)), -most, most), np.float32)
+        return np.column_stack(columns)
 
-    def infos(self) -> dict[str, Array]:
-        warnings, found = np.empty(len(self._vehicles), object), self.world.warnings
-        for index, vehicle in enumerate(self._vehicles.tolist()):
-            warnings[index] = found[vehicle]
-        return {
-            "warnings": warnings,
-            "progress": self._progress.copy(),
-            "offset": self._offsets.copy(),
-            "is_success": self._has_arrived(),
-        }
+    def _facts(self) -> dict[str, Array]:
+        return {"progress": self._progress.copy(), "offset": self._offsets.copy()}
 
     def routes(self) -> Array:
         return self._points.copy()
@@ -153,39 +127,5 @@ class Course:
             self._progress, self._offsets = self._progress + x * cosine + y * sine, y * cosine - x * sine
 
 
-def read_actions(actions: Any, shape: tuple[int, ...]) -> Array:
-    numbers = as_numbers("action", actions)
-    if numbers.shape != shape or not np.isfinite(numbers).all():
-        raise InputError(f"action = {shown(actions)}: give finite numbers in the shape {shape}")
-    return numbers.reshape(-1, 2)
-
-
 def _directions(headings: Array) -> Array:
     return np.column_stack([np.cos(headings), np.sin(headings)])
-
-
-def _split(options: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
-    """Divide the options into the world's and the vehicle's."""
-    known = (
-        *WORLD_KEYS,
-        *VEHICLE_KEYS,
-        "set",
-        "top_speed",
-        "route_length",
-        "tightest_radius",
-        "corridor",
-        "spread",
-    )
-    if unknown := sorted(options.keys() - known):
-        raise InputError(f"{unknown[0]}: the environment has no such option; {suggest(unknown[0], known)}")
-    changes = options.get("set") or {}
-    if not isinstance(changes, Mapping):
-        raise InputError('set: give dotted keys and values, as in {"vehicle.hull.mass": "9 t"}')
-
-    def part(is_of_world: bool) -> dict[str, Any]:
-        def own(values: Mapping[str, Any]) -> dict[str, Any]:
-            return {k: v for k, v in values.items() if (str(k).split(".")[0] in WORLD_KEYS) == is_of_world}
-
-        return own(options) | {"set": own(changes)}
-
-    return part(True), part(False)

@@ -8,6 +8,7 @@ import math
 
 from grouser.ground.shapes.answers import AIR_REACH
 from grouser.ground.shapes.boxes import Box, _after
+from grouser.ground.shapes.ceilings import Ceilings, past_clear_blocks
 from grouser.ground.shapes.facets import Facet, Facets
 from grouser.ground.shapes.query import Query, Shape
 from grouser.numerics.compiling import inline, kernel, routine
@@ -47,6 +48,8 @@ class RayMarch(Constants):
     shape: Shape
     query: Query
     ceiling: float  # m, a z above all of the shape
+    ceilings: Ceilings  # absent but for a raster
+    has_ceilings: int
     least_step: float  # m
     step_growth: float  # of the least step, with the range
     # These are absent but for rays that go on into ruts.
@@ -154,6 +157,10 @@ def _march(march: RayMarch, start: Vec, way: Vec, near: float, far: float) -> fl
     """Give the range at which a ray meets the surface between `near` and `far`, or infinity."""
     query, clear, distance, was_unknown = march.query, near, near, False
     while True:
+        if march.has_ceilings:
+            further = past_clear_blocks(march.ceilings, start, way, distance, far)
+            if further > distance:  # It is still in the air there, unless it has passed through a void.
+                clear, distance, was_unknown = further, further, True
         _ask(march, start + way * distance)
         if query.is_unknown:
             step = AIR_REACH

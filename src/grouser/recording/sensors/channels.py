@@ -28,10 +28,14 @@ _TAPS = {
 
 def sensor_channels(model: Model) -> Iterator[Channel]:
     assert model.sensors
+    owners: dict[str, str] = {}
     for name, sensor in model.sensors.by_name.items():
         stem, spec = f"sensor_{name}", sensor.mounted.spec
         for field, meaning, components in _TAPS.get(spec.kind, []):
             for axis, (ending, unit) in enumerate(components):
+                if (owner := owners.setdefault(f"{stem}_{ending}", name)) != name:
+                    problem = f"the sensor {owner} has the channel {stem}_{ending} too; rename one of them"
+                    raise model.vehicle.source.error(("sensors", name), problem)
                 yield Tap(f"{stem}_{ending}", unit, meaning, view=sensor.state[field][:, axis], is_held=True)
         if isinstance(spec, GnssSpec):
             yield Formula(f"_{stem}_fix", "", compute=partial(_fix, model, spec, stem))

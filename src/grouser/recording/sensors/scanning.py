@@ -9,6 +9,7 @@ from grouser.contact.sight import surface_at
 from grouser.engine.sensors.noise import ScanNoise, draw_scan_noise
 from grouser.engine.sensors.packing import PackedSensor
 from grouser.files.errors import InputError
+from grouser.ground.shapes.answers import AIR_REACH
 from grouser.numerics.structs import Array, Number, Table
 from grouser.recording.sensors.scenery import PackedFan, Scenery
 from grouser.recording.sensors.sensed import SensedVehicles
@@ -121,7 +122,7 @@ class Scanner:
 def _load(ground: Ground, positions: Array, radius: float) -> bool:
     """Load the terrain round these places, and tell whether all of it could be held."""
     try:
-        ground.load_near(positions, radius)
+        ground.load_near(positions, radius + AIR_REACH)
     except InputError:
         raise
     except ValueError:

@@ -1,5 +1,6 @@
 """The ground as a scan sees it."""
 
+import functools
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from grouser.ground.features.packing import has_walls
 from grouser.ground.lanes import Profiles, Waves
 from grouser.ground.ruts.store import TileStore
 from grouser.ground.shapes.answers import SKY
+from grouser.ground.shapes.ceilings import Ceilings, fill_ceilings
 from grouser.ground.shapes.composing import Layers, ShapePlacement, Union
 from grouser.ground.shapes.facets import Facets
 from grouser.ground.shapes.query import Query, Shape
@@ -28,6 +30,7 @@ from grouser.ground.shapes.rays import (
 )
 from grouser.ground.shapes.ribbon import Ribbon
 from grouser.ground.shapes.roughness import Roughness
+from grouser.ground.shapes.tiles import TileIndex
 from grouser.numerics.structs import Array, Number, Table
 from grouser.recording.sensors.ruts import RutTables, find_rut
 
@@ -35,6 +38,8 @@ from grouser.recording.sensors.ruts import RutTables, find_rut
 _SMOOTH_STEP, _SMOOTH_GROWTH = 0.05, 0.01
 _WALL_STEP, _WALL_GROWTH = 0.01, 0.001
 _HEADROOM = 1e-3  # m, between a shape's top and its ceiling
+_BLOCKS_IN_TILE, _MOST_BLOCKS = 32, 256  # along a side, of a tile and of a grid of ceilings
+_CEILINGS_KEPT = 128
 
 
 class PackedFan:
@@ -50,6 +55,34 @@ class PackedFan:
         return self.table
 
 
+class _Raster:
+    """The ceilings of a raster, on which other layers stand up to `lift` high. Those lately used are kept."""
+
+    def __init__(self, tiles: Table[TileIndex], lift: float) -> None:
+        self._tiles, self._lift = tiles, lift
+        self._over = functools.lru_cache(_CEILINGS_KEPT)(self._pack)
+
+    def ceilings(self, position: Array, reach: float) -> Table[Ceilings]:
+        side, (x, y) = self._tiles.item("side"), position[:2].tolist()
+        return self._over(*(math.floor(end / side) for end in (x - reach, y - reach, x + reach, y + reach)))
+
+    def _pack(self, west: int, south: int, east: int, north: int) -> Table[Ceilings]:
+        per_tile = min(_BLOCKS_IN_TILE, max(1, _MOST_BLOCKS // (max(east - west, north - south) + 1)))
+        columns, rows = (east - west + 1) * per_tile, (north - south + 1) * per_tile
+        ceilings = Table(
+            Ceilings,
+            tops=Table(Number, columns * rows),
+            first_east=west,
+            first_north=south,
+            per_tile=per_tile,
+            columns=columns,
+            rows=rows,
+            side=self._tiles.item("side") / per_tile,
+        )
+        fill_ceilings(ceilings, self._tiles, self._lift + _HEADROOM)
+        return ceilings
+
+
 @dataclass(frozen=True, eq=False)
 class _Surface:
     """A part of the ground, and the ground frame's origin and axes in that part's own coordinates."""
@@ -57,6 +90,7 @@ class _Surface:
     data: Table[Any]  # `Facets`, or a `RayMarch`
     origin: Array
     rotation: Array
+    raster: _Raster | None = None
 
 
 class Scenery:
@@ -71,10 +105,13 @@ class Scenery:
     def cast(
         self, fan: PackedFan, position: Array, rotation: Array, most: float, ruts: TileStore | None
     ) -> None:
-        """Set the fan's ranges, from a pose in the ground frame. They are `most` where nothing is met."""
+        """Set the fan's ranges, from a pose in the ground frame. Terrain must be loaded to beyond `most`."""
         fan.ranges[:] = most
         for surface in self._surfaces:
-            posed = fan.posed(surface.origin + surface.rotation @ position, surface.rotation @ rotation)
+            start = surface.origin + surface.rotation @ position
+            posed = fan.posed(start, surface.rotation @ rotation)
+            if surface.raster:
+                surface.data.lend(ceilings=surface.raster.ceilings(start, most))
             (cast_on_facets if surface.data.struct is Facets else cast_by_marching)(posed, surface.data)
         if self.ruts and self.ruts.look_at(ruts):
             self._into_ruts = self._into_ruts or self._march_into(self.ruts)
@@ -108,7 +145,16 @@ def _surfaces(shape: Table[Shape], origin: Array, rotation: Array) -> Iterator[_
         least, growth = (_WALL_STEP, _WALL_GROWTH) if has_walls(shape) else (_SMOOTH_STEP, _SMOOTH_GROWTH)
         ceiling = min(_top(shape) + _HEADROOM, SKY)
         fields = {"ceiling": ceiling, "least_step": least, "step_growth": growth}
-        yield _Surface(Table(RayMarch, shape=shape, query=Table(Query), **fields), origin, rotation)
+        raster = _raster_under(shape, 0.0)
+        march = Table(RayMarch, shape=shape, query=Table(Query), has_ceilings=bool(raster), **fields)
+        yield _Surface(march, origin, rotation, raster)
+
+
+def _raster_under(shape: Table[Shape], lift: float) -> _Raster | None:
+    data: Table[Any] = shape.linked[0]
+    if data.struct is Layers:
+        return _raster_under(data.linked[0], lift + _top(data.linked[1]))
+    return _Raster(data, lift) if data.struct is TileIndex else None
 
 
 def _top(shape: Table[Shape]) -> float:

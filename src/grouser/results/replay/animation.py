@@ -4,26 +4,23 @@ import io
 import math
 from collections.abc import Callable
 
-import numba
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from grouser.numerics.structs import Array
 from grouser.results.amounts import amount
 from grouser.results.replay.landscape import GroundMesh
-from grouser.results.replay.scene import LOAD_COLOURS, SUN, Scene
+from grouser.results.replay.rasterising import Projection, shaded
+from grouser.results.replay.scene import LOAD_COLOURS, Scene
 
 LENGTH = 3.0  # s
 COMMENT = b"grouser animation"
 _INTERVAL = 0.05  # s, at least
 _WIDTH, _HEIGHT = 560, 280
-_FINER = 2  # samples along a pixel
 _BEARING, _ELEVATION = math.radians(-62), math.radians(17)  # of the eye, from the nose
 _HALF_WIDTH = 1.4  # reaches
-_SHADOW_PIXELS = 700
 _COLOURS = 80
 _UNSEEN = 3  # of 255: a pixel that changes by no more keeps its colour, which makes the file smaller
-_SKY = (219, 230, 240)
 _TEXT = (31, 41, 51)
 
 
@@ -50,63 +47,17 @@ def animation(scene: Scene, start: float, progress: Callable[[float], None]) -> 
     return file.getvalue()
 
 
-@numba.njit  # type: ignore[untyped-decorator]
-def _rasterise(corners: Array, width: int, height: int) -> tuple[Array, Array]:
-    """For each pixel, the nearest triangle or -1, and its nearness. A corner is a column, a row and a nearness."""
-    owners, nearness = np.full((height, width), -1), np.full((height, width), -1e9)
-    for index in range(len(corners)):
-        x, y, z = corners[index, :, 0], corners[index, :, 1], corners[index, :, 2]
-        x1, y1, x2, y2 = x[1] - x[0], y[1] - y[0], x[2] - x[0], y[2] - y[0]
-        area = x1 * y2 - x2 * y1
-        if not abs(area) > 1e-9:
-            continue
-        for row in range(
-            max(0, math.ceil(min(y[0], y[1], y[2]))), min(height, int(max(y[0], y[1], y[2])) + 1)
-        ):
-            for column in range(
-                max(0, math.ceil(min(x[0], x[1], x[2]))), min(width, int(max(x[0], x[1], x[2])) + 1)
-            ):
-                u = ((column - x[0]) * y2 - (row - y[0]) * x2) / area
-                v = ((row - y[0]) * x1 - (column - x[0]) * y1) / area
-                here = z[0] + u * (z[1] - z[0]) + v * (z[2] - z[0])
-                if min(u, v, 1 - u - v) > -1e-9 and here > nearness[row, column]:
-                    owners[row, column], nearness[row, column] = index, here
-    return owners, nearness
-
-
-class _View:
-    """A parallel projection along `back`, with `reach` on either side of `centre`."""
-
-    def __init__(self, centre: Array, back: Array, up: Array, reach: float, width: int, height: int) -> None:
-        right = _unit(np.cross(up, back))
-        self._centre, self._middle = centre, np.array([width / 2, height / 2, 0])
-        self._size, self.pixel = (width, height), 2 * reach / width
-        self._axes = np.array([right, np.cross(right, back), back])
-
-    def project(self, points: Array) -> Array:
-        flat = (points.reshape(-1, 3) - self._centre) @ self._axes.T / self.pixel + self._middle
-        return np.asarray(flat.reshape(points.shape))
-
-    def draw(self, triangles: Array) -> tuple[Array, Array]:
-        owners, nearness = _rasterise(self.project(triangles), *self._size)
-        return owners, nearness
-
-    def points(self, nearness: Array) -> Array:
-        rows, columns = np.indices(nearness.shape)
-        seen = np.stack([columns, rows, nearness], axis=-1).reshape(-1, 3) - self._middle
-        return np.asarray(seen @ (self._axes * self.pixel) + self._centre)
-
-
-def _unit(vectors: Array) -> Array:
-    return np.asarray(vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-300))
-
-
 def _picture(scene: Scene, frame: int) -> Image.Image:
     """Draw one frame, with the same light as replay_drawing.js has."""
-    bearing, focus, sun = scene.headings[frame] + _BEARING, scene.focus[frame], _unit(np.array(SUN))
-    back = np.array([math.cos(bearing), math.sin(bearing), math.tan(_ELEVATION)])
-    back, up = _unit(back) @ scene.to_level, scene.to_level[2]
-    view = _View(focus, back, up, _HALF_WIDTH * scene.reach, _FINER * _WIDTH, _FINER * _HEIGHT)
+    focus = scene.focus[frame]
+    view = Projection.towards(
+        focus,
+        scene.headings[frame] + _BEARING,
+        _ELEVATION,
+        _HALF_WIDTH * scene.reach,
+        (_WIDTH, _HEIGHT),
+        scene.to_level,
+    )
     vehicle = scene.triangles(frame)
     grounds = [
         _ground(scene, tile, scene.times[frame])
@@ -117,20 +68,7 @@ def _picture(scene: Scene, frame: int) -> Image.Image:
     colours = np.vstack(
         [_vehicle_colours(scene, frame), scene.obstacles.colours[:, :3], *(colour for _, colour in grounds)]
     )
-    owners, nearness = view.draw(triangles)
-    owners, points = owners.ravel(), view.points(nearness)
-    normals = _unit(np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0]))
-    normals *= np.sign(normals @ back)[:, None]
-
-    from_sun = _View(focus, sun, np.array([0, 0, 1]), 1.2 * scene.reach, _SHADOW_PIXELS, _SHADOW_PIXELS)
-    seen = from_sun.project(points + 2 * from_sun.pixel * normals[owners])
-    columns, rows = np.clip(np.nan_to_num(seen[:, :2]) + 0.5, 0, _SHADOW_PIXELS - 1).astype(int).T
-    is_sunlit = seen[:, 2] >= from_sun.draw(vehicle)[1][rows, columns]
-    ambient, direct = 0.5 + 0.1 * normals[:, 2] + 0.14 * normals @ back, 0.44 * np.maximum(normals @ sun, 0)
-    pixels = colours[owners] * (ambient[owners] + direct[owners] * is_sunlit)[:, None]
-    pixels[owners < 0] = _SKY
-    picture = Image.fromarray(np.clip(pixels, 0, 255).astype(np.uint8).reshape(*nearness.shape, 3))
-    return _with_scale(picture.reduce(_FINER), scene)
+    return _with_scale(shaded(view, triangles, colours, vehicle, scene.reach), scene)
 
 
 def _load_colours(shares: Array) -> Array:

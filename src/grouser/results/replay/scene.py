@@ -26,7 +26,7 @@ from grouser.running_gear.track.design import TrackDesign
 # From no load to the highest, evenly spaced.
 LOAD_COLOURS = ((44, 66, 140), (38, 130, 200), (60, 196, 176), (240, 222, 70), (246, 138, 38), (208, 34, 40))
 SUN = (0.35, -0.45, 0.82)  # towards it
-_FIRM, _SOIL = (186, 192, 186), (214, 190, 146)
+FIRM_COLOUR, SOIL_COLOUR = (186, 192, 186), (214, 190, 146)
 _PATH: meshes.Colour = (250, 250, 250, 0)
 _ROUTE: meshes.Colour = (30, 110, 220, 0)
 _HIGHEST_SHOWN = 99.8  # percentile of the loads, so that one blow does not leave all else blue
@@ -77,7 +77,7 @@ class Scene:
         turn = ground.layout.tilt.T if ground.layout else np.eye(3)
         self.to_level = ground.to_level @ turn
         self.positions, self.axes = film.positions @ turn, film.axes @ turn
-        self.parts: list[tuple[Mesh, list[int]]] = list(self._hull_parts())
+        self.parts: list[tuple[Mesh, list[int]]] = list(hull_parts(model))
         self.close_ups: list[CloseUp] = []
         self._loads: dict[str, list[tuple[list[int], Array]]] = {}
         self._steps: list[Array] = []
@@ -96,7 +96,7 @@ class Scene:
 
         path = self.positions[:, 0, :2]
         self._path_tree = cKDTree(path)
-        self.ground_colour = _SOIL if ground.soil else _FIRM
+        self.ground_colour = SOIL_COLOUR if ground.soil else FIRM_COLOUR
         self.grid = 10.0 ** round(math.log10(self.reach / 2))  # m between the lines on the ground
         ruts = ground.soil.survey() if ground.soil else None
         self.tiles: list[GroundMesh] = lay_tiles(
@@ -133,26 +133,6 @@ class Scene:
         if bodies and channel in self._values:
             loads = np.broadcast_to(self._at_frames(channel), (len(self.times), len(bodies)))
             self._loads.setdefault(name, []).append((bodies, loads))
-
-    def _hull_parts(self) -> Iterator[tuple[Mesh, list[int]]]:
-        vehicle, bodies = self._model.vehicle, self._model.tree.bodies
-        shaped = {shape.body for shape in vehicle.assembly.shapes}
-        for index, shape in enumerate(vehicle.assembly.shapes):
-            mesh = meshes.shape_mesh(shape, meshes.FITTING if index else meshes.HULL)
-            yield mesh.moved(-bodies[shape.body].centre), [shape.body]
-        carriers = {0, *vehicle.carriers}
-        for index in sorted(carriers - shaped):  # an even box of the body's inertia, kept between the wheels
-            moments = np.diag(bodies[index].inertia) / bodies[index].mass
-            x, y, z = np.sqrt(np.maximum(6 * (moments.sum() - 2 * moments), 0.1 * moments.min()))
-            yield meshes.extruded(meshes.rectangle(x, z), min(y, 0.75 * vehicle.gauge), meshes.HULL), [index]
-        for index in sorted(carriers - {0}):  # such as a trailer, from its hitch
-            if np.any(hitch := bodies[index].anchor - bodies[index].centre):
-                yield meshes.bar(hitch, np.zeros(3), 0.04 * vehicle.gauge), [index]
-        for body in bodies[1:]:
-            parent = bodies[body.parent]
-            if body.parent not in carriers and np.any(body.anchor != parent.anchor):
-                ends = parent.anchor - parent.centre, body.anchor - parent.centre
-                yield meshes.bar(*ends, 0.02 * vehicle.gauge), [body.parent]
 
     def _add_track(self, design: TrackDesign) -> None:
         side, link, (sprocket, *wheels) = design.name, design.link, design.wheels
@@ -279,6 +259,28 @@ class Scene:
         near, far = (np.column_stack([edge, self._heights(edge) + lift]) for edge in edges)
         triangles = meshes.strip(near, far, colour).triangles
         return Mesh.plain(triangles[np.isfinite(triangles).all(axis=(1, 2))], colour)
+
+
+def hull_parts(model: Model) -> Iterator[tuple[Mesh, list[int]]]:
+    """Give the meshes of all but the running gear, each with its body."""
+    vehicle, bodies = model.vehicle, model.tree.bodies
+    shaped = {shape.body for shape in vehicle.assembly.shapes}
+    for index, shape in enumerate(vehicle.assembly.shapes):
+        mesh = meshes.shape_mesh(shape, meshes.FITTING if index else meshes.HULL)
+        yield mesh.moved(-bodies[shape.body].centre), [shape.body]
+    carriers = {0, *vehicle.carriers}
+    for index in sorted(carriers - shaped):  # an even box of the body's inertia, kept between the wheels
+        moments = np.diag(bodies[index].inertia) / bodies[index].mass
+        x, y, z = np.sqrt(np.maximum(6 * (moments.sum() - 2 * moments), 0.1 * moments.min()))
+        yield meshes.extruded(meshes.rectangle(x, z), min(y, 0.75 * vehicle.gauge), meshes.HULL), [index]
+    for index in sorted(carriers - {0}):  # such as a trailer, from its hitch
+        if np.any(hitch := bodies[index].anchor - bodies[index].centre):
+            yield meshes.bar(hitch, np.zeros(3), 0.04 * vehicle.gauge), [index]
+    for body in bodies[1:]:
+        parent = bodies[body.parent]
+        if body.parent not in carriers and np.any(body.anchor != parent.anchor):
+            ends = parent.anchor - parent.centre, body.anchor - parent.centre
+            yield meshes.bar(*ends, 0.02 * vehicle.gauge), [body.parent]
 
 
 def _evenly(line: Array, spacing: float) -> Array:

@@ -12,11 +12,13 @@ from grouser.contact.collisions import ContactEvent
 from grouser.control.commands import read_duration, read_speed
 from grouser.control.joints import describe_joints
 from grouser.engine.contacts import contact_events
+from grouser.engine.model import Model
 from grouser.engine.setup import Request
 from grouser.files import editions
 from grouser.files.archives import MOST_BYTES
 from grouser.files.cautions import collecting
 from grouser.files.errors import InputError, shown
+from grouser.ground.ruts.store import TileStore
 from grouser.numerics.compile_jobs import usable_cores
 from grouser.numerics.structs import Array
 from grouser.recording.hull_state import is_z_down, z_down
@@ -282,10 +284,7 @@ class World:
 
     def bodies(self, vehicle: int) -> dict[str, Any]:
         """`name`, `position` and `rotation` matrix of each body of one vehicle, and the outlines of its `bands`."""
-        if vehicle is None or arguments.is_many(vehicle):
-            raise InputError(f"vehicle = {shown(vehicle)}: give the number of one vehicle")
-        (group,), _ = self._roster.choose(vehicle)
-        return readings.bodies_of(group.fleet.load(group.rows[0]))
+        return readings.bodies_of(loaded(self, vehicle)[0])
 
     def ground(self, x: Coordinates, y: Coordinates) -> dict[str, Any]:
         """`height` and `normal` of the surface without ruts, `soil` and `rut_depth`, in the shape of x and y."""
@@ -416,3 +415,11 @@ class World:
         values = convert(values) if convert else values
         is_one = vehicles is not None and not arguments.is_many(vehicles)
         return of_one(values) if is_one else values
+
+
+def loaded(world: World, vehicle: int) -> tuple[Model, TileStore | None]:
+    """Give a model that holds one vehicle until the world is next used, and its ruts if it has its own."""
+    if vehicle is None or arguments.is_many(vehicle):
+        raise InputError(f"vehicle = {shown(vehicle)}: give the number of one vehicle")
+    (group,), _ = world._roster.choose(vehicle)
+    return group.fleet.load(group.rows[0]), group.fleet.own_ruts.get(vehicle)
