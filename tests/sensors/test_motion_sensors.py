@@ -122,9 +122,9 @@ def test_odometry_of_a_skid_turn_knows_of_no_slip():
 @pytest.mark.parametrize("vehicle", ["truck", "loader"])
 def test_odometry_of_a_slow_steered_vehicle_follows_its_path(vehicle):
     simulation = grouser.Simulation(vehicle, sensors={"odometry": {}})
-    simulation.step(3, speed=1.5, steering=0.5)
     before, start = simulation.sensors()["odometry"], simulation.state()
-    simulation.step(8)
+    simulation.step(2, speed=1.5)
+    simulation.step(8, steering=0.5)
     after, end = simulation.sensors()["odometry"], simulation.state()
     turn = end["yaw"] - start["yaw"]
     # Slip angles and the tires' rolling radius leave a few percent.

@@ -34,6 +34,7 @@ class Odometry(Constants):
     lock: int  # the address of the steering's lock, or 0 if no wheel or frame steers
     leads: Rows[Knot]  # against the lock: the sides' mean speed over that of the pivot line's middle
     curvatures: Rows[Knot]  # against the lock: 1/m, of the path of that middle
+    swings: Rows[Knot]  # against the lock: rad by which the hull yaws as a frame's lock changes by 1
     lever: Vec  # m from that middle to the point whose path is reckoned
 
 
@@ -53,12 +54,12 @@ def _sides(odometry: Odometry, of_rates: bool) -> Vec:
 
 
 @routine
-def _hull_motion(odometry: Odometry, sides: Vec, lock: float) -> Vec:
-    """Give the point's motion ahead, to the left and about z that goes with this motion of the two sides."""
+def _hull_motion(odometry: Odometry, sides: Vec, lock: float, steered: float) -> Vec:
+    """Give the point's motion ahead, to the left and about z that goes with that of the two sides and the lock."""
     ahead, turn = 0.5 * (sides.x + sides.y), (sides.y - sides.x) * odometry.per_gauge
     if odometry.lock:
         ahead /= held(odometry.leads, lock)[0]
-        turn = ahead * held(odometry.curvatures, lock)[0]
+        turn = ahead * held(odometry.curvatures, lock)[0] + steered * held(odometry.swings, lock)[0]
     return Vec(ahead - turn * odometry.lever.y, turn * odometry.lever.x, turn)
 
 
@@ -69,14 +70,14 @@ def _take_sample(odometry: Odometry) -> None:
     lock = peek(odometry.lock) if odometry.lock else 0.0
     if is_at_start(odometry.mount) or seconds <= 0.0:
         state.start, state.pose, state.travel = _sides(odometry, False), ZERO, ZERO
-        state.twist, state.lock = _hull_motion(odometry, _sides(odometry, True), lock), lock
+        state.twist, state.lock = _hull_motion(odometry, _sides(odometry, True), lock, 0.0), lock
         return
     travel = _sides(odometry, False) - state.start
     if count:
         travel = Vec(
             math.floor(travel.x / count + 0.5) * count, math.floor(travel.y / count + 0.5) * count, 0.0
         )
-    moved = _hull_motion(odometry, travel - state.travel, 0.5 * (lock + state.lock))
+    moved = _hull_motion(odometry, travel - state.travel, 0.5 * (lock + state.lock), lock - state.lock)
     # The way between two samples is an arc, whose chord points halfway between their headings.
     half = 0.5 * moved.z
     chord = math.sin(half) / half if half else 1.0

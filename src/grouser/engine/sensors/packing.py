@@ -105,10 +105,15 @@ class PackedSensors:
         bodies = vehicle.assembly.bodies
         if steering.has_lock:
             assert gear.axle_controls
-            pivot = steering.pivot_line
+            pivot, angle, far = steering.pivot_line, steering.spec.max_angle, abs(steering.frame_lever)
+            # Bending a frame turns both halves, so that neither slips sideways. Without a frame's joint, `far` is 0.
+            swings = (
+                -np.sign(steering.lever) * angle * far / (abs(steering.lever) * np.cos(angle * LOCKS) + far)
+            )
             fields |= {
                 "lock": gear.axle_controls.state["lock"].ctypes.data,
                 "leads": pack_curve(np.column_stack([LOCKS, gear.side_leads])),
+                "swings": pack_curve(np.column_stack([LOCKS, swings])),
                 "curvatures": pack_curve(np.column_stack([LOCKS, steering.middle_curvature(LOCKS)])),
             }
         else:  # a skid turn is about the middle of what the hull stands on
