@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from grouser.control.commands import read_number
-from grouser.gym.task import ENDING, PERIOD, Task
+from grouser.gym.task import ENDING, PERIOD, DrivingTask
 from grouser.numerics.structs import Array
 from grouser.simulation.arrays import FARTHEST
 
@@ -21,7 +21,7 @@ _LOOKS = np.array([1.0, 2.0, 4.0])  # s ahead at top speed
 _AT_REST = 0.01  # of the top speed, below which slip fades to zero
 
 
-class Course(Task):
+class Course(DrivingTask):
     own_options = ("route_length", "tightest_radius", "corridor", "spread")
     own_observations = 13
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from grouser.control.commands import read_number
 from grouser.files.errors import InputError
-from grouser.gym.task import ENDING, PERIOD, Task
+from grouser.gym.task import ENDING, PERIOD, DrivingTask
 from grouser.numerics.structs import Array
 
 _ROUGH = {"roughness": {"iso_class": "E"}}
@@ -32,7 +32,7 @@ _GOAL_RADIUS = 2.0
 _STRIKE = 1.0  # the penalty for a step in which the vehicle has touched a rock
 
 
-class Crossing(Task):
+class Crossing(DrivingTask):
     own_options = ("field_length", "field_width", "rocks", "rock_height", "field_seed")
     own_observations = 8
     widest_turn = 1.0

@@ -14,7 +14,7 @@ from gymnasium.vector.utils import batch_space
 from grouser.files.errors import InputError, shown
 from grouser.gym.course import Course
 from grouser.gym.crossing import Crossing
-from grouser.gym.task import LARGEST_OBSERVATION, PERIOD, Task, read_actions
+from grouser.gym.task import LARGEST_OBSERVATION, PERIOD, DrivingTask, read_actions
 from grouser.numerics.structs import Array
 from grouser.simulation.world.arguments import read_count
 
@@ -25,7 +25,7 @@ _MOST_ENVIRONMENTS, _MOST_STEPS = 100_000, 1_000_000_000
 
 
 class _SingleEnvironment(gymnasium.Env[Array, Array], EzPickle):
-    _kind: type[Task]
+    _kind: type[DrivingTask]
     metadata = _METADATA
 
     def __init__(self, render_mode: str | None = None, **options: Any) -> None:
@@ -65,7 +65,7 @@ class _SingleEnvironment(gymnasium.Env[Array, Array], EzPickle):
 
 
 class _VectorEnvironment(VectorEnv[Array, Array, Array]):
-    _kind: type[Task]
+    _kind: type[DrivingTask]
     metadata = _METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
 
     def __init__(
@@ -168,7 +168,7 @@ class CrossFieldVector(_VectorEnvironment):
     _kind = Crossing
 
 
-def _spaces(task: Task) -> tuple[Box, Box]:
+def _spaces(task: DrivingTask) -> tuple[Box, Box]:
     most = LARGEST_OBSERVATION
     return Box(-most, most, (task.observation_count,), np.float32), Box(-1.0, 1.0, (2,), np.float32)
 
@@ -179,7 +179,7 @@ def _read_render_mode(mode: Any) -> str | None:
     return None if mode is None else str(mode)
 
 
-def _frames(task: Task, has_started: bool) -> tuple[Array, ...]:
+def _frames(task: DrivingTask, has_started: bool) -> tuple[Array, ...]:
     if not has_started:
         raise ResetNeeded("call reset before render")
     return task.frames()

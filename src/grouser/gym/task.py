@@ -20,7 +20,7 @@ LARGEST_OBSERVATION = 5.0
 ENDING = 10.0  # the reward for arriving, and the penalty for failing
 
 
-class Task(ABC):
+class DrivingTask(ABC):
     """`parts` says where the observations of each sensor lie. `length` is the way's, in m."""
 
     own_options: ClassVar[tuple[str, ...]]

@@ -25,7 +25,7 @@ class OdometryState(State, name="odometry"):
     lock: float  # of the steering, at the last sample
 
 
-class Odometry(Constants):
+class OdometryTables(Constants):
     mount: SensorMount
     state: OdometryState
     terms: Rows[EncoderTerm]
@@ -39,13 +39,13 @@ class Odometry(Constants):
 
 
 @kernel
-def sample_odometry(odometry: Odometry, unused: float) -> None:
+def sample_odometry(odometry: OdometryTables, unused: float) -> None:
     if is_due(odometry.mount):
         _take_sample(odometry)
 
 
 @inline
-def _sides(odometry: Odometry, of_rates: bool) -> Vec:
+def _sides(odometry: OdometryTables, of_rates: bool) -> Vec:
     sides = ZERO
     for term in odometry.terms:
         motion = odometry.mount.tree.motions[term.body]
@@ -54,7 +54,7 @@ def _sides(odometry: Odometry, of_rates: bool) -> Vec:
 
 
 @routine
-def _hull_motion(odometry: Odometry, sides: Vec, lock: float, steered: float) -> Vec:
+def _hull_motion(odometry: OdometryTables, sides: Vec, lock: float, steered: float) -> Vec:
     """Give the point's motion ahead, to the left and about z that goes with that of the two sides and the lock."""
     ahead, turn = 0.5 * (sides.x + sides.y), (sides.y - sides.x) * odometry.per_gauge
     if odometry.lock:
@@ -64,7 +64,7 @@ def _hull_motion(odometry: Odometry, sides: Vec, lock: float, steered: float) ->
 
 
 @routine
-def _take_sample(odometry: Odometry) -> None:
+def _take_sample(odometry: OdometryTables) -> None:
     state, count = odometry.state, odometry.resolution
     seconds = begin_sample(odometry.mount)
     lock = peek(odometry.lock) if odometry.lock else 0.0

@@ -11,7 +11,7 @@ from grouser.driveline.connections import LOCKS
 from grouser.engine.sensors.gnss import Gnss, GnssState, sample_gnss
 from grouser.engine.sensors.imu import Imu, ImuState, refresh_imu, step_imu
 from grouser.engine.sensors.noise import NoiseStream
-from grouser.engine.sensors.odometry import EncoderTerm, Odometry, OdometryState, sample_odometry
+from grouser.engine.sensors.odometry import EncoderTerm, OdometryState, OdometryTables, sample_odometry
 from grouser.engine.sensors.sampling import LastSample, SensorMount
 from grouser.engine.sensors.scans import Scan, ScanPose, keep_scan
 from grouser.engine.step import Clock
@@ -74,7 +74,7 @@ class PackedSensors:
             data = Table(Imu, mount=mount, state=state, **errors)
         elif isinstance(spec, OdometrySpec):
             state, step, refresh = Table(OdometryState), sample_odometry, sample_odometry
-            data = Table(Odometry, mount=mount, state=state, **self._reckoning(name, spec, mounted))
+            data = Table(OdometryTables, mount=mount, state=state, **self._reckoning(name, spec, mounted))
         elif isinstance(spec, GnssSpec):
             noise = (spec.horizontal_noise, spec.horizontal_noise, spec.vertical_noise)
             state, step, refresh = Table(GnssState), sample_gnss, sample_gnss
@@ -89,7 +89,7 @@ class PackedSensors:
         return PackedSensor(mounted, key, sample, state, values, stage)
 
     def _reckoning(self, name: str, spec: OdometrySpec, mounted: MountedSensor) -> dict[str, Any]:
-        """Give the fields of `Odometry` that follow from the running gear."""
+        """Give the fields of `OdometryTables` that follow from the running gear."""
         vehicle, gear, steering = self._vehicle, self._gear, self._gear.steering
         if spec.gauge and steering.kind != "skid":
             problem = "this has an effect only with skid steering; remove it"
