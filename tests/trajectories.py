@@ -25,6 +25,7 @@ import numpy as np
 import grouser
 from grouser.contact.effects import Effects
 from grouser.contact.ground import Ground
+from grouser.running_gear.axles.unit import AxleControlsUnit
 from grouser.running_gear.band.design import BandDesign
 from grouser.running_gear.band.packing import PackedBand
 from grouser.running_gear.band.unit import BandTrack
@@ -88,12 +89,13 @@ def _turn(options):
 
 @contextmanager
 def as_released():
-    """Within this, bands and tires lack the two corrections, and the effects and the joints' filter are off."""
+    """Within this, bands and tires lack their corrections, and the effects and the joints' filter are off."""
     sag = BandDesign.strand_sag
     with (
         mock.patch("grouser.engine.settings.EVERY_EFFECT", Effects.model_validate(False)),
         mock.patch("grouser.engine.settings._FILTERS_JOINTS", False),
         mock.patch("grouser.running_gear.tire.packing._ROCKING_PLAY", 0.0),
+        mock.patch.object(AxleControlsUnit, "hand_brakes_to_motors", lambda *arguments: None),
         mock.patch.object(PackedBand, "_circulation", lambda self: 0.0),
         mock.patch.object(BandTrack, "factor_travel", 0.0),  # It renewed the mass matrix at every tick.
         mock.patch.object(BandDesign, "strand_sag", lambda *arguments: (*sag(*arguments)[:2], 0.0)),
