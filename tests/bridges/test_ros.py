@@ -76,7 +76,7 @@ def column(messages, field):
 
 
 def test_a_client_drives_a_square_and_reads_odometry_and_imu_at_50_hz(client):
-    found, heard, log = client("square", "robot", "--tracks", "band", "--factor", "4")
+    found, heard, log = client("square", "robot", "--tracks", "band", "--factor", "3")
     odometry, imu = heard["/odom"], heard["/imu"]
     for messages in (odometry, imu, heard["/clock"]):
         # A stamp is within a step of the solver of its nominal time. A starved client may miss a few messages.

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from terrain_files import write_tiff
 
 from grouser.bridges.ros import frames
 from grouser.bridges.ros.commanding import Commanding
@@ -87,3 +88,10 @@ def test_a_long_pause_is_not_made_up_for():
     pacer = Pacer(1.0, 0.0)
     assert pacer.wait(1.0, 60.0) == 0.0
     assert pacer.wait(2.0, 60.0) == pytest.approx(0.75)
+
+
+def test_orientations_count_from_east_on_a_map(tmp_path):
+    # On a zone's central meridian the grid's north is the true one. A compass heading of 30° is 60° from east.
+    write_tiff(tmp_path / "map.tif", np.zeros((40, 40)), 499_900.0, 4900e3, 5.0, "EPSG:32619")
+    model = simulated("robot", ground=tmp_path / "map.tif", set={"ground.heading": "30 deg"}).model
+    assert frames.start_in_enu(model)[:, 0] == pytest.approx((0.5, math.sqrt(0.75), 0.0), abs=1e-3)

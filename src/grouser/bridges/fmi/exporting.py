@@ -20,8 +20,8 @@ from grouser.files.writing import remedy, replacing
 HOST_NEEDS = (
     "64-bit Linux or Windows, and a program that imports FMI 2.0 for co-simulation.",
     f"Python 3.11 or later with Grouser {VERSION} installed. The FMU holds the vehicle and its ground, not the solver.",
-    "A host that is not itself Python must find that Python: on Linux set LD_PRELOAD to its libpython3.X.so, on "
-    "Windows put its folder on PATH, and on both set PYTHONPATH to the site-packages that hold Grouser.",
+    "A host that is not itself Python must find that Python: put its folder first on PATH, set PYTHONPATH to the "
+    "site-packages that hold Grouser, and on Linux set LD_PRELOAD to its libpython3.X.so.",
     "A folder to unpack it in whose path has only ASCII letters, digits, spaces, dots, - and _. PythonFMU crashes "
     "on others.",
     "About a minute at its first start, in which Grouser compiles its kernels.",
