@@ -30,6 +30,8 @@ from grouser.vehicle.footing import standing_length
 # while they are taken on the next pass.
 _REACHED, _MEASURED_FROM, _MEASURED_TO, _STRETCH = 0.3, 1.5, 2.7, 3.7
 _RUN_OUT = 1.5  # after a pass's last stretch, so that the lurch into the next pass does not mark it
+# At a low slip, a track's grip on firm ground builds up exponentially, over about one length. So it is given more.
+_LOW_SLIP, _BUILD_UP = 0.075, 3.0
 _SHORTEST_LENGTH_TIME = 0.8  # s; where the track's length passes faster, the hull has no time to settle
 _SHORTEST_DRIVEN_TIME = 2.5  # s, the same with a driveline, whose driver must find the gear and the throttle
 _INTEGRAL_TIME = 0.02  # s; at low slip soil is so stiff that the usual speed control would take seconds
@@ -42,10 +44,12 @@ _UNITS = {"slip": "", "pull": "N", "sinkage": "m", "mean_sinkage": "m", "resista
 @dataclass(frozen=True)
 class _Schedule:
     length_time: float  # s in which the vehicle moves by its track's length on the ground
-    stretches: int  # in a pass
+    waits: tuple[float, ...]  # lengths that each stretch of a pass gains once its slip is reached
 
     def time(self, lap: int, stretch: int, lengths: float) -> float:
-        return ((lap * self.stretches + stretch) * _STRETCH + lap * _RUN_OUT + lengths) * self.length_time
+        waited = lap * sum(self.waits) + sum(self.waits[: stretch + (lengths > _REACHED)])
+        passed = (lap * len(self.waits) + stretch) * _STRETCH + lap * _RUN_OUT
+        return (passed + waited + lengths) * self.length_time
 
 
 class Drawbar(Trial):
@@ -79,10 +83,10 @@ class Drawbar(Trial):
         if self.gear and self.gear.points[:, 1].min() < 1:
             raise Refusal("the vehicle pulls ahead; give a forward gear", ("gear",))
         shortest = _SHORTEST_DRIVEN_TIME if setup.driveline else _SHORTEST_LENGTH_TIME
-        self._schedule = _Schedule(
-            max(standing_length(setup.vehicle) / self.speed, shortest), len(self.slips)
-        )
         soil = setup.ground.soil
+        builds_up = bool(setup.vehicle.tracks) and setup.ground.effects.shear_distance and not soil
+        waits = tuple(_BUILD_UP * (builds_up and abs(slip) < _LOW_SLIP) for slip in self.slips)
+        self._schedule = _Schedule(max(standing_length(setup.vehicle) / self.speed, shortest), waits)
         if soil and len(soil.layout.soils) > 1 and self.passes > 1:
             raise Refusal(
                 "later passes need one soil throughout; remove its regions or set passes = 1", ("passes",)
