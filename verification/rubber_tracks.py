@@ -54,7 +54,7 @@ def bending_loss() -> Iterator[list[str]]:
 
 def band_beside_links() -> Iterator[list[str]]:
     """**The band beside links** (itself). Turns are at 2 m/s with 1 m/s between the sides, and at a quarter and half of
-    that for the robot.
+    that for the robot. Segments lose in their impacts on the wheels, which a belt and the band do not.
     """
     yield ["Vehicle", "Quantity", "Links", "Band"]
     sand, turn = {"soil": "dry-sand"}, {"speed": 2, "delta_v": 1}
@@ -123,8 +123,9 @@ SUBJECT = Subject(
             ),
         ]
     },
-    """No belt has been compared with a measurement. Lugs never jump, and friction does not fall with sliding speed or
-    with mud. The band has no width to scrub with, so it turns more readily than links where a belt is wide for
+    """No belt has been compared with a measurement. Lugs never jump; the force from which a run warns
+    that they would is an estimate. Friction does not fall with sliding speed or with mud.
+    The band has no width to scrub with, so it turns more readily than links where a belt is wide for
     its length.
     """,
 )

@@ -112,7 +112,79 @@ def test_lugs_hold_where_friction_slips(tracks):
     summary = grouser.run(vehicle, "straight", tracks=tracks, speed=-1, grade="-50%", duration=1).summary
     # Each belt pulls with twice its tension. Slip on the ground and the tire's give take a few per cent of the speed.
     assert summary["mean"]["speed"] == pytest.approx(-1, rel=0.06)
-    assert not summary["warnings"] and "belt_slip_left" not in summary["mean"]
+    assert all("lugs may jump" in warning for warning in summary["warnings"])
+    assert "belt_slip_left" not in summary["mean"]
+
+
+def lugged(**idler):
+    vehicle = belted(sprocket=DRIVE_WHEEL | {"drive": "lugs"}, tension=1e4)
+    vehicle["track"]["idler"] = vehicle["track"]["idler"] | idler
+    return vehicle
+
+
+@BOTH
+@pytest.mark.parametrize("way", [1, -1])
+def test_lugs_are_doubted_when_the_pull_draws_a_sprung_idler_back(tracks, way):
+    """In reverse the idler bears twice the pull, which is beyond its preload. Forward it lies in the slack run."""
+    vehicle = lugged(preload=2.2e4, stiffness=4e5, stroke=0.08)
+    keys = {"tracks": tracks, "speed": way, "grade": 0.5 * way, "duration": 1}
+    warnings = grouser.run(vehicle, "straight", **keys).summary["warnings"]
+    assert sum("lugs may jump" in warning for warning in warnings) == (2 if way < 0 else 0)
+
+
+def test_lugs_may_jump_from_the_force_that_frees_their_height():
+    def forces(height):
+        wheel = {"x": -1.65, "z": 0.78, "radius": 0.73, "drive": "lugs"}
+        keys = track({"sprocket": wheel, "link.guide_lug_height": height})
+        options = [Override(tuple(key.split(".")), value, key) for key, value in keys.items()]
+        figures = check("belt-tractor", options).sections["left_track"]
+        return figures["jump_force_forward"][0], figures["jump_force_reverse"][0]
+
+    (forward, reverse), (_, higher) = forces(0.1), forces(0.2)
+    # In reverse the idler's 50 kN/m free 4 / 50 mm for each N. It is wrapped by a little less than half a turn.
+    assert higher - reverse == pytest.approx(0.3 * 0.1 * 50e3 / 4, rel=0.03)
+    assert reverse == pytest.approx(TENSION, rel=0.02) and forward > 2 * TENSION
+
+
+def test_a_band_that_is_a_belt_has_no_drag_from_impacts():
+    energy = grouser.run("flipper-robot", "straight", tracks="band", speed=1, duration=0.5).summary["energy"]
+    assert energy["loss_band"] < 1e-3 * energy["drive_work"]
+
+
+def test_the_ripple_of_segments_is_not_passed_off_as_the_ride():
+    def summary(tracks, **keys):
+        return grouser.run("belt-tractor", "straight", tracks=tracks, duration=1, **keys).summary
+
+    flat, bumpy = (
+        summary("links"),
+        summary("links", ground={"obstacles": [{"kind": "step", "at": 3, "height": 0.02}]}),
+    )
+    assert "vertical_acceleration_rms" not in flat["result"] and not flat["warnings"]
+    assert "vertical_acceleration_rms" in bumpy["result"].keys() & summary("band")["result"].keys()
+    assert any("segments of a belt add vibration" in warning for warning in bumpy["warnings"])
+
+
+def test_fast_belts_do_not_flutter_after_a_hard_landing():
+    summary = grouser.run("flipper-robot", "drop", height=0.28, speed=5, duration=0.4).summary
+    # The landing has 110 J, and flutter made three times that.
+    assert summary["status"] == "ok" and abs(summary["energy"]["imbalance"]) < 3
+
+
+def test_the_energy_that_a_band_gains_in_a_hard_landing_falls_with_the_step():
+    keys = {"tracks": "band", "height": 0.31, "speed": 0.3, "duration": 0.45}
+    coarse, fine = (
+        grouser.run("flipper-robot", "drop", step_scale=scale, **keys).summary["energy"]["imbalance"]
+        for scale in (1, 0.25)
+    )
+    landing = 41.09 * 9.81 * 0.31
+    assert abs(coarse) < 0.04 * landing and abs(fine) < 0.01 * landing
+
+
+def test_the_pull_at_a_low_slip_on_firm_ground_is_steady():
+    """Firm ground keeps no ruts, so a pass that comes from a higher slip must give what the first does."""
+    pull = grouser.run("belt-tractor", "drawbar", tracks="band", slips=[0.02, 0.2]).summary["result"]["pull"]
+    # They near it from either side, and were a half apart when measured at once.
+    assert pull["pass_2"] == pytest.approx(pull["pass_1"], rel=0.04)
 
 
 def test_a_slipping_belt_warns_in_a_simulation_and_in_a_world_and_survives_a_snapshot():
@@ -141,12 +213,15 @@ def test_bending_round_the_wheels_loses_what_the_closed_form_says(tracks):
 
 def test_links_and_band_agree_on_the_tractor_s_speed_and_resistance():
     links, band = (
-        grouser.run("belt-tractor", "straight", tracks=tracks, speed=3, duration=1).summary["mean"]
+        grouser.run("belt-tractor", "straight", tracks=tracks, speed=3, duration=1).summary
         for tracks in ("links", "band")
     )
     # On links the drive wheel's tire gives by 0.5% of its radius, and the segments' ripple loses a few per cent.
-    assert links["speed"] == pytest.approx(band["speed"], rel=0.007)
-    assert links["sprocket_torque_left"] == pytest.approx(band["sprocket_torque_left"], rel=0.08)
+    assert links["mean"]["speed"] == pytest.approx(band["mean"]["speed"], rel=0.007)
+    # The band loses only what a belt does. Segments also lose in their impacts.
+    of_belt = ("loss_bushing_hysteresis", "loss_wheel_hysteresis", "loss_bearings", "loss_air")
+    lost = sum(links["energy"][name] for name in of_belt)
+    assert lost == pytest.approx(band["energy"]["drive_work"], rel=0.03)
 
 
 @pytest.mark.parametrize(("front", "rear", "climbs"), [(45, 0, True), (80, 80, False)])

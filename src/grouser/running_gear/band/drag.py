@@ -31,6 +31,8 @@ def band_drag(
     design, link = track.design, track.design.link
     if spec.resistance_per_speed is not None:
         constants = {"drag_rate": weight * spec.resistance_per_speed}
+    elif track.has_losses and link.is_belt:  # it runs onto its wheels without impacts
+        constants = {"drag_rate": 0.0}
     elif track.has_losses:
         constants = _impact_drag(track, band)
     else:

@@ -1,4 +1,4 @@
-"""A band that slips on its drive wheel at the capstan limit. See docs/theory/rubber-tracks.md."""
+"""A band on its drive wheel, where it slips at the capstan limit or has lugs. See docs/theory/rubber-tracks.md."""
 
 import math
 
@@ -6,7 +6,7 @@ from grouser.numerics.compiling import kernel
 from grouser.numerics.structs import Constants, State
 from grouser.numerics.vectors import clamp, dot
 from grouser.running_gear.band.tables import Band
-from grouser.running_gear.belt.slipping import BeltSlip
+from grouser.running_gear.belt.slipping import BeltSlip, watch_lugs
 
 
 class SlipEnergy(State, name="energy"):
@@ -47,6 +47,14 @@ def slip_band(grip: BandGrip, step: float) -> None:
     grip.energy.kinetic = 0.5 * grip.mass * state.drive_slip * state.drive_slip
     grip.slip.travel += state.drive_slip * step
     grip.slip.distance += abs(state.drive_slip) * step
+
+
+@kernel
+def watch_band_lugs(grip: BandGrip, step: float) -> None:
+    band = grip.band
+    wheel = band.wheel_states[band.sprocket]
+    force = band.strand_states[0].tension - band.strand_states[1].tension + wheel.band_force
+    watch_lugs(grip.slip, force, wheel.band_speed * step)
 
 
 @kernel

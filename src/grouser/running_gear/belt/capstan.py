@@ -19,15 +19,24 @@ def slip_force(tension: float, ratio: float, tight_compliance: float, slack_comp
     return (ratio - 1) * slack
 
 
-def tensioner_compliance(track: InstalledTrack, band: BandDesign, site: ModelParts) -> float:
-    """Give the m/N by which the tensioner's spring lengthens its run. It is zero while its cage holds it at rest."""
+def tensioner_of(
+    track: InstalledTrack, band: BandDesign, site: ModelParts
+) -> tuple[TensionerSpec, float] | None:
+    """Give the tensioner, and the force on it for each N of tension."""
     if track.tensioner is None:
-        return 0.0
+        return None
     tensioner = site.elements.elements[track.tensioner]
     assert isinstance(tensioner.spec, TensionerSpec)
     wrap = next(wrap for wheel, wrap in zip(band.wheels, band.wraps, strict=True) if wheel.role == "idler")
-    gain = 2 * math.sin(wrap / 2) * idler_leverage(track.design, tensioner, site.tree)
-    return gain**2 / tensioner.spec.stiffness if gain * track.tension > tensioner.spec.preload else 0.0
+    return tensioner.spec, 2 * math.sin(wrap / 2) * idler_leverage(track.design, tensioner, site.tree)
+
+
+def tensioner_compliance(track: InstalledTrack, band: BandDesign, site: ModelParts) -> float:
+    """Give the m/N by which the tensioner's spring lengthens its run. It is zero while its cage holds it at rest."""
+    if not (tensioner := tensioner_of(track, band, site)):
+        return 0.0
+    spec, gain = tensioner
+    return gain**2 / spec.stiffness if gain * track.tension > spec.preload else 0.0
 
 
 def run_compliances(track: InstalledTrack, band: BandDesign, site: ModelParts) -> list[float]:

@@ -5,7 +5,7 @@ from grouser.multibody.tree import push, velocity_at
 from grouser.numerics.compiling import kernel
 from grouser.numerics.structs import Constants, Rows, State
 from grouser.numerics.vectors import TINY, across, clamp, dot, norm
-from grouser.running_gear.belt.slipping import BeltSlip
+from grouser.running_gear.belt.slipping import BeltSlip, watch_lugs
 from grouser.running_gear.links.tables import Track
 from grouser.running_gear.links.wheel_contact import overlap
 from grouser.running_gear.track.sticking import stick_or_slip
@@ -69,3 +69,5 @@ def grip_segments(track: Track, grip: LinkGrip, step: float) -> None:
     grip.slip.travel += slid
     if abs(pull) > _AT_LIMIT * most:
         grip.slip.distance += abs(slid)
+    if grip.lug_force:
+        watch_lugs(grip.slip, -pull, motion.rate * wheel.radius * step)

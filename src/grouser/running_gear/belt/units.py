@@ -17,20 +17,28 @@ from grouser.running_gear.band.design import BandDesign, design_band
 from grouser.running_gear.band.drag import BandDrag
 from grouser.running_gear.band.packing import PackedBand
 from grouser.running_gear.band.unit import BandTrack
-from grouser.running_gear.belt.band_grip import BandGrip, SlipEnergy, refresh_band_grip, slip_band
+from grouser.running_gear.belt.band_grip import (
+    BandGrip,
+    SlipEnergy,
+    refresh_band_grip,
+    slip_band,
+    watch_band_lugs,
+)
 from grouser.running_gear.belt.capstan import capstan_figures, run_compliances, tensioner_compliance
+from grouser.running_gear.belt.jumping import jump_forces, mesh_height
 from grouser.running_gear.belt.link_grip import GripEnergy, LinkGrip, SegmentGrip, grip_segments
 from grouser.running_gear.belt.slipping import BeltSlip
 from grouser.running_gear.links.packing import PackedTrack
 from grouser.running_gear.links.unit import LinkTrack
 from grouser.running_gear.track.design import InstalledTrack
 from grouser.running_gear.track.routing import TrackPath
+from grouser.running_gear.track.tensioning import Tensioning
 from grouser.running_gear.track.unit import TrackUnit
 from grouser.running_gear.unit import Energies, ModelParts
 
 _NOTABLE_SLIP = 0.05  # radii of the drive wheel
 _LUG_FORCE = 10.0  # on one segment, over the weight on the track; so lugs hold whatever the vehicle can pull
-_LUG_MESH = 0.3  # of a guide lug's height: how near the rim a segment must come for its lugs to catch
+_NOTABLE_OVERRUN = 0.5  # radii of the drive wheel, which is a lug or two
 _DRIVE_LOSS = ("loss_belt_drive", "where belts creep or slip on their drive wheels")
 _OF_PINS = ("pin_force", "pin_force_peak", "pin_speed")
 _OF_ANY_LOOP = ("mean_radius", "ground_length", "shear_distance", "mass", "filter_passes")
@@ -40,9 +48,11 @@ PackedT = TypeVar("PackedT")
 
 
 class _Belt(TrackUnit[PackedT]):
-    """What both models report of a belt. One with lugs has no slip to report."""
+    """What both models report of a belt. One with lugs has no slip to report, but may be overloaded."""
 
     slip: Table[BeltSlip]
+    _count: int  # of its segments
+    _tensioning: Tensioning | None = None
 
     @property
     def friction(self) -> float:
@@ -52,7 +62,28 @@ class _Belt(TrackUnit[PackedT]):
 
     def start_run(self) -> None:
         super().start_run()
-        self.slip["distance"] = 0.0
+        self.slip["distance"] = self.slip["overrun"] = 0.0
+        if self._track.is_tension_set:
+            self._set_jump_forces()
+
+    def tensioning(self) -> Tensioning:
+        self._tensioning = super().tensioning()
+        return self._tensioning
+
+    def _as_drawn(self) -> tuple[InstalledTrack, BandDesign]:
+        """Give the track with its tension at rest, which settling has found if the file gives a setting instead."""
+        track = self._track
+        if track.is_tension_set and self._tensioning and self._tensioning.tension:
+            track = replace(track, tension=self._tensioning.tension)
+        elif track.is_tension_set:
+            track = replace(track, tension=self.tension)
+        positions = PackedTree(self._site.tree.bodies).motions["position"]
+        return track, design_band(self.design, self._count, positions)
+
+    def _set_jump_forces(self) -> None:
+        if not self.friction:
+            forces = jump_forces(*self._as_drawn(), self._site, self._site.ground.surface_gravity)
+            self.slip["jump_force_forward"], self.slip["jump_force_reverse"] = forces
 
     def slip_channels(self) -> Iterator[Channel]:
         if self.friction:
@@ -71,6 +102,14 @@ class _Belt(TrackUnit[PackedT]):
         return bool(self.friction and self.slip.item("distance") > notable)
 
     def warnings(self, values: Values) -> list[str]:
+        if (overrun := self.slip.item("overrun")) > _NOTABLE_OVERRUN * self.design.sprocket.pitch_radius:
+            forward, reverse = (self.slip.item(f"jump_force_{way}") / 1e3 for way in ("forward", "reverse"))
+            return [
+                f"The {self.name} belt ran {overrun:.2g} m so slack that real lugs may jump, which is from about "
+                f"{forward:.2g} kN forward and {reverse:.2g} kN in reverse or braking. Here they held; raise its "
+                "tension or its idler's preload.",
+                *super().warnings(values),
+            ]
         if not self.has_belt_slipped:
             return super().warnings(values)
         distance = self.slip.item("distance")
@@ -80,12 +119,11 @@ class _Belt(TrackUnit[PackedT]):
             *super().warnings(values),
         ]
 
-    def belt_figures(self, count: int) -> Figures:
-        """Describe the belt as it is drawn, with the limits of a friction drive."""
-        design, link = self.design, self.design.link
-        band = design_band(design, count, PackedTree(self._site.tree.bodies).motions["position"])
+    def belt_figures(self) -> Figures:
+        """Describe the belt as it is drawn, with the limits of its drive."""
+        (track, band), link = self._as_drawn(), self.design.link
         figures: Figures = {
-            "belt_length": (count * link.pitch, "m"),
+            "belt_length": (self._count * link.pitch, "m"),
             "mass_per_length": (link.mass / link.pitch, "kg/m"),
             "tensile_stiffness": (link.joint.stiffness[0] * link.pitch, "N"),
             "bending_stiffness": (link.joint.angular_stiffness[1] * link.pitch, "N m2"),
@@ -93,10 +131,8 @@ class _Belt(TrackUnit[PackedT]):
             "wrap_angle": (float(band.wraps[band.sprocket]), "rad"),
         }
         if not self.friction:
-            return figures
-        track = self._track
-        if track.is_tension_set:  # so the tension is the one that settling has found
-            track = replace(track, tension=self.tension)
+            forward, reverse = jump_forces(track, band, self._site, self._site.ground.surface_gravity)
+            return figures | {"jump_force_forward": (forward, "N"), "jump_force_reverse": (reverse, "N")}
         return figures | capstan_figures(track, band, self._site, self.friction)
 
     @property
@@ -111,7 +147,7 @@ class LinkBelt(_Belt[PackedTrack], LinkTrack):
         self.slip, self._energy, link = Table(BeltSlip), Table(GripEnergy), design.link
         stiffness, damping = design.tooth_spring_damper()
         weight = design.wheel_load * sum(wheel.role == "road wheel" for wheel in design.wheels)
-        lug_height = _LUG_MESH * (link.shoe.guide_height - link.shoe.thickness / 2)
+        lug_height = mesh_height(design)
         grip = Table(
             LinkGrip,
             segments=Table(SegmentGrip, path.link_count),
@@ -125,6 +161,8 @@ class LinkBelt(_Belt[PackedTrack], LinkTrack):
             slip=self.slip,
         )
         super().__init__(track, path, site, grip_law=grip_segments, grip=grip)
+        self._count = path.link_count
+        self._set_jump_forces()
 
     @property
     def tension(self) -> float:
@@ -154,7 +192,7 @@ class LinkBelt(_Belt[PackedTrack], LinkTrack):
         ((section, figures),) = super().design_figures().items()
         kept = {name: figure for name, figure in figures.items() if name in _OF_ANY_LOOP}
         segments = {"segments": figures["links"], "segment_length": figures["pitch"]}
-        return {section: self.belt_figures(len(self.packed.links)) | segments | kept}
+        return {section: self.belt_figures() | segments | kept}
 
 
 class BandBelt(_Belt[PackedBand], BandTrack):
@@ -180,6 +218,8 @@ class BandBelt(_Belt[PackedBand], BandTrack):
             energy=self._energy,
             slip=self.slip,
         ).named(f"grip_{self.name}")
+        self._count = band.link_count
+        self._set_jump_forces()
 
     @property
     def tension(self) -> float:
@@ -195,8 +235,8 @@ class BandBelt(_Belt[PackedBand], BandTrack):
         ]
 
     def stages(self, commands: Table[Commands]) -> list[dict[str, Any]]:
-        slipping = {"step": slip_band, "refresh": refresh_band_grip, "data": self._grip}
-        return super().stages(commands) + [slipping] * bool(self.friction)
+        step = slip_band if self.friction else watch_band_lugs
+        return [*super().stages(commands), {"step": step, "refresh": refresh_band_grip, "data": self._grip}]
 
     def channels(self, connections: Connections, labels: Labels) -> Iterator[Channel]:
         yield from super().channels(connections, labels)
@@ -215,4 +255,4 @@ class BandBelt(_Belt[PackedBand], BandTrack):
     def design_figures(self) -> dict[str, Figures]:
         ((section, figures),) = super().design_figures().items()
         del figures["band_length"]
-        return {section: self.belt_figures(self.packed.band.link_count) | figures}
+        return {section: self.belt_figures() | figures}

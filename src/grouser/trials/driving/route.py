@@ -23,6 +23,7 @@ from grouser.recording.finishing import read_condition
 from grouser.recording.running import RunPlan
 from grouser.trials.driving.following import check_driver, following_model, line_fixtures, prepare_to_follow
 from grouser.trials.driving.straight import Straight
+from grouser.trials.measures.ride_figures import is_all_ripple, ripple_warnings
 from grouser.trials.trial import Curves
 
 # This speed, in m/s, takes the place of a speed of 0 at a point, which the vehicle would never reach or leave.
@@ -194,4 +195,4 @@ class RouteTrial(Straight):
                 float(np.mean(np.abs(values["speed"]))),
                 model.running_gear.has_belt_slipped,
             )
-        return warnings
+        return warnings + ripple_warnings(model) * (not is_all_ripple(model))

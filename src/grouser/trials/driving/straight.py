@@ -19,7 +19,7 @@ from grouser.recording.finishing import UNTIL_DURATION
 from grouser.recording.running import RunPlan
 from grouser.trials.commanded import Commanded
 from grouser.trials.measures.comfort import Comfort, choose_point
-from grouser.trials.measures.ride_figures import ride_figures
+from grouser.trials.measures.ride_figures import is_all_ripple, ride_figures, ripple_warnings
 from grouser.trials.trial import Curves, RunTime, Trial
 
 _DEFAULT_SPEED = 2.0  # m/s
@@ -156,6 +156,8 @@ class Straight(Trial, Commanded):
         }
 
     def curves(self, values: Values, model: Model) -> list[Curves]:
+        if is_all_ripple(model):
+            return []
         return Comfort.at(self.point, model.vehicle, values, self.sample_rate).curves()
 
     def _speed_warnings(self, values: Values, model: Model) -> list[str]:
@@ -180,6 +182,8 @@ class Straight(Trial, Commanded):
         warnings = [] if self.coast or self.has_pedals else self._speed_warnings(values, model)
         if type(self) is Straight and not self.steering:  # the trials that extend this one turn on purpose
             warnings += _slant_warnings(values, model)
+        if not is_all_ripple(model):
+            warnings += ripple_warnings(model)
         if self.until:  # it was asked to end early
             return warnings
         if self.distance and values["distance"][-1] < self.distance:

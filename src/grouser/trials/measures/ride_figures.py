@@ -9,8 +9,24 @@ from grouser.trials.measures.comfort import Comfort
 from grouser.trials.measures.stretch import uneven_samples
 
 
+def ripple_warnings(model: Model) -> list[str]:
+    """Warn if segments stand for a belt, since they shake the vehicle as the belt does not."""
+    if model.settings.tracks != "links" or not any(t.design.link.is_belt for t in model.vehicle.tracks):
+        return []
+    return [
+        'The segments of a belt add vibration that the belt does not have; judge its ride with tracks = "band".'
+    ]
+
+
+def is_all_ripple(model: Model) -> bool:
+    """Whether a belt's segments are all that shakes the vehicle, because its ground is flat."""
+    return bool(ripple_warnings(model) and model.ground.layout is not None and model.ground.layout.is_flat)
+
+
 def ride_figures(point: str | None, values: Values, model: Model, sample_rate: float) -> Figures:
     """The measures at the point and at the hull's centre of gravity, over the uneven ground that was driven."""
+    if is_all_ripple(model):
+        return link_passing(values, model, slice(None))
     counted = uneven_samples(values, model)
     distance = values["distance"][counted]
     return {

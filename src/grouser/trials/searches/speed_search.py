@@ -12,7 +12,7 @@ from grouser.files.specs import quantity
 from grouser.numerics.channels import Values
 from grouser.numerics.figures import Figures
 from grouser.trials.measures.comfort import Comfort, choose_point
-from grouser.trials.measures.ride_figures import link_passing
+from grouser.trials.measures.ride_figures import link_passing, ripple_warnings
 from grouser.trials.searches.goals import TOO_SLOW
 from grouser.trials.searches.search import Search, Speed, rounded
 from grouser.trials.trial import Curves
@@ -23,9 +23,6 @@ _FIRST = 0.3
 _FASTEST = 3.0
 _RUNG_RATIO = 1.25
 _NOTABLE_SHORTFALL = 0.05  # of the speed asked for
-_BELT_RIPPLE = (
-    'The segments of a belt add vibration that the belt does not have; judge its ride with tracks = "band".'
-)
 
 
 class SpeedSearch(Search):
@@ -90,9 +87,7 @@ class SpeedSearch(Search):
         return [Curves(title, "time [s]", "acceleration [m/s2]", {comfort.point: line}), *comfort.curves()]
 
     def warnings(self, values: Values, model: Model) -> list[str]:
-        speed, designs = self._mean_speed(values), [track.design for track in model.vehicle.tracks]
-        has_segments = model.settings.tracks == "links" and any(design.link.is_belt for design in designs)
-        warnings = [_BELT_RIPPLE] if has_segments else []
+        speed, warnings = self._mean_speed(values), ripple_warnings(model)
         if speed is None or speed >= (1 - _NOTABLE_SHORTFALL) * self._value:
             return warnings
         return [

@@ -141,6 +141,7 @@ def _mount_track(
     mounter = mounter.knowing(
         pitch=pitch,
         track_width=spec.link.width,
+        track_tension=spec.tension or DEFAULT_TENSION * mounter.facts["sprung_weight"],
         size_scale=size_scale,
         stiffness_scale=stiffness_scale,
     )
