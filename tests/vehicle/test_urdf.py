@@ -430,3 +430,19 @@ def test_gazebos_sensors_read_what_their_places_give(load):
     assert vehicle.spec.sensors["imu"].angular_velocity_noise == 0.002
     assert vehicle.spec.sensors["top"].body == "mast_joint"
     assert any(line.endswith(": eye") for line in imported.left_out)
+
+
+def test_flippers_start_raised_so_that_the_robot_can_turn_on_the_spot(load):
+    vehicle, _ = load(made.flipper_robot().replace('xyz="0.3 0 0"', 'xyz="0.3 0 -0.05"'))
+    simulation = grouser.Simulation(vehicle.source.name, tracks="band")
+    simulation.step(3.0, speed=0, yaw_rate=0.5)
+    channels = simulation.step(0.5)
+    assert angle(vehicle, channels, "left_flipper_joint") == pytest.approx(-math.radians(30), abs=0.01)
+    assert channels["yaw_rate"] == pytest.approx(0.5, rel=0.1)  # the controller is still closing in
+
+
+def test_a_joint_that_is_too_weak_for_its_arm_draws_a_warning(load):
+    boom = made.link("boom", "", 10, centre=(0.5, 0, 0)) + made.joint(
+        "boom", "base_link", (-0.3, 0, 0.2), limit=1
+    )
+    assert "boom_joint will sag: it must hold 49.1 N m" in load(made.skid_steer(boom))[1].warnings[0]

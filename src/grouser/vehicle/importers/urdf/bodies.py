@@ -46,6 +46,7 @@ class Gear:
     discs: list[Disc]
     frozen: set[Link]  # whose joints are gone, or replaced by the vehicle's own steering and casters
     replaced: list[Geometry] = field(default_factory=list)  # shapes that it stands for, beside the discs' own
+    starts: dict[Link, float] = field(default_factory=dict)  # rad, of joints that are not to start at zero
 
 
 class Bodies:

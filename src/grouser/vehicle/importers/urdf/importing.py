@@ -44,17 +44,17 @@ def import_urdf(path: Path, has_tracks: bool = False, forward: str | None = None
     meshes, notes = Meshes(path), Notes()
     robot = read_robot(path, meshes, notes)
     _note_unused(robot, meshes, notes)
+    top = Section("")
+    top.add("format", FORMAT)
+    top.add("description", f"{robot.name[:80]}, imported from {path.name}")
     try:
         if len(find_discs(robot)) > limits.URDF_WHEELS:
             raise Refusal(f"it has over {limits.URDF_WHEELS} cylinders, spheres and wheels; remove some")
         base = orient(robot, forward, notes)
-        sections, mass = _sections(robot, base, has_tracks, notes)
+        sections, mass = _sections(robot, base, has_tracks, top, notes)
     except Refusal as refusal:
         raise InputError(f"{path}: {refusal.problem}") from None
 
-    top = Section("")
-    top.add("format", FORMAT)
-    top.add("description", f"{robot.name[:80]}, imported from {path.name}")
     header = comment_lines(
         f"Imported from {path.name}, with every joint at zero. x is forward, y left and z up, from {base}. Bare "
         "numbers are SI. Values are the URDF's own, unless they are marked as estimated."
@@ -66,12 +66,18 @@ def import_urdf(path: Path, has_tracks: bool = False, forward: str | None = None
                 f"# {title}:",
                 *(line for item in items for line in comment_lines(item, "# - ", "#   ")),
             ]
-    text = "\n".join(header) + "\n" + "\n\n".join(section.text() for section in [top, *sections]) + "\n"
-    estimated = [f"{section.heading.strip('[]')}.{key}" for section in sections for key in section.estimated]
+    text = "\n".join(header) + "\n" + "\n\n".join(section.text() for section in sections) + "\n"
+    estimated = [
+        f"{section.heading.strip('[]')}.{key}".lstrip(".")
+        for section in sections
+        for key in section.estimated
+    ]
     return Imported(text, mass, list(dict.fromkeys(estimated)), notes.left_out, notes.warnings)
 
 
-def _sections(robot: Robot, base: str, has_tracks: bool, notes: Notes) -> tuple[list[Section], float]:
+def _sections(
+    robot: Robot, base: str, has_tracks: bool, top: Section, notes: Notes
+) -> tuple[list[Section], float]:
     discs = find_discs(robot)
     if not has_tracks and has_drawn_tracks(_main_ends(robot, discs)):
         has_tracks = True
@@ -90,6 +96,7 @@ def _sections(robot: Robot, base: str, has_tracks: bool, notes: Notes) -> tuple[
         gear, hinge, hitches = tracked.gear, None, []
         bodies = Bodies(robot, gear, notes)
         tables = TrackTables(tracked, bodies)
+        tables.add_torque(top)
     else:
         wheeled = lay_out_wheels(robot, discs, notes)
         gear, hinge, hitches = wheeled.gear, wheeled.hinge, wheeled.hitches
@@ -99,10 +106,10 @@ def _sections(robot: Robot, base: str, has_tracks: bool, notes: Notes) -> tuple[
 
     hull = Section("[hull]", f"The links {listed(link.name for link in bodies.hull.links)}.")
     bodies.describe(bodies.hull, hull, tables.floor)
-    joints = JointTables(bodies, gear.discs, notes)
+    joints = JointTables(bodies, gear, notes)
     for body in bodies.moving:
         sections += joints.sections(body, tables.floor, body.link in hitches, body.link is hinge)
-    return [hull, *sections, *sensor_sections(robot, bodies, notes)], bodies.mass
+    return [top, hull, *sections, *sensor_sections(robot, bodies, notes)], bodies.mass
 
 
 def _main_ends(robot: Robot, discs: list[Disc]) -> list[Disc]:

@@ -3,10 +3,10 @@
 import numpy as np
 
 from grouser.numerics.constants import GRAVITY
-from grouser.vehicle.importers.urdf.bodies import Bodies, Body
+from grouser.vehicle.importers.urdf.bodies import Bodies, Body, Gear
 from grouser.vehicle.importers.urdf.discs import Disc
 from grouser.vehicle.importers.urdf.notes import Notes, listed
-from grouser.vehicle.importers.urdf.robot import PARALLEL, Link
+from grouser.vehicle.importers.urdf.robot import PARALLEL, Link, mass_properties
 from grouser.vehicle.importers.urdf.writing import Names, Section, amount, degrees, metres, place
 
 _RIGID_FREQUENCY = 1000.0  # rad/s, of a body on a spring that stands in for a stop or a gear
@@ -24,12 +24,20 @@ def is_rocker(link: Link, discs: list[Disc]) -> bool:
     return bool(places) and min(-min(places), max(places)) > _PIVOT_MARGIN * np.ptp(places) > 0
 
 
+def _weight_on(link: Link) -> float:
+    """Give the force or the moment, in N or N m, that a joint holds of the weight beyond it."""
+    mass, centre, _ = mass_properties(link.subtree())
+    motion = np.cross(link.axis, centre - link.pose.position) if link.joint.turns else link.axis
+    return mass * GRAVITY * abs(float(motion[2]))
+
+
 class JointTables:
-    def __init__(self, bodies: Bodies, discs: list[Disc], notes: Notes) -> None:
-        self._bodies, self._discs, self._notes = bodies, discs, notes
+    def __init__(self, bodies: Bodies, gear: Gear, notes: Notes) -> None:
+        self._bodies, self._discs, self._starts, self._notes = bodies, gear.discs, gear.starts, notes
         self._names = Names()
         self._by_joint = {body.link.joint.name: body for body in bodies.moving}
-        self._rockers = [body for body in bodies.moving if is_rocker(body.link, discs)]
+        self._rockers = [body for body in bodies.moving if is_rocker(body.link, gear.discs)]
+        self._carriers = {bodies.of[link] for disc in gear.discs for link in disc.carriers}
         self._differential = self._find_differential()
 
     def sections(self, body: Body, floor: float, is_free: bool, is_steered: bool) -> list[Section]:
@@ -86,10 +94,17 @@ class JointTables:
         if is_free or joint.stiffness or (body in self._rockers and not joint.is_actuated):
             return self._passive(body)
         drive = self._force(body, "drive", "drive")
-        start = float(np.clip(0.0, *joint.limits)) if joint.limits and joint.kind != "continuous" else 0.0
+        start = self._starts.get(body.link, 0.0)
+        if joint.limits and joint.kind != "continuous":
+            start = float(np.clip(start, *joint.limits))
         drive.add("position", self._travel(body, start), "or pairs of time and position")
         if joint.effort:
             drive.add("limit", amount(joint.effort, "N m" if joint.turns else "N"))
+            if body not in self._carriers and joint.effort < (load := _weight_on(body.link)):
+                self._notes.warn(
+                    f"{joint.name} will sag: it must hold {load:.3g} {'N m' if joint.turns else 'N'}, and its effort "
+                    f"is {joint.effort:g}. Raise its drive's limit, or add the spring that balances it."
+                )
         if joint.damping or joint.friction:
             self._notes.leave_out("Damping and friction of driven joints", joint.name)
         return [drive]

@@ -20,6 +20,7 @@ _THICKNESS, _TREAD = 0.09, 0.06  # radii of the drive wheel
 _BELT_MASS, _WHEEL_MASS = 0.04, 0.006  # of the whole mass: a main belt, and a wheel that has none
 _FLIPPER_SHARE = 0.3  # of those
 _ADDED_RADIUS = 0.5  # of the smaller neighbour, for a road wheel that carries a long free run
+_LIFT = math.radians(30)  # of a flipper that would lie on the ground
 _STRAIN = 0.0025  # of a belt at rest
 _TENSION = 0.75  # of the weight, in a main belt; small belts are run tight
 
@@ -125,7 +126,20 @@ def lay_out_tracks(discs: list[Disc], notes: Notes) -> Tracked:
         for shape in link.shapes
         if abs(shape.pose.position[1] - loop.y) < loop.width / 2 and shape.extent[1] < 2 * loop.width
     ]
-    return Tracked(list(zip(left, right, strict=True)), Gear(used, frozen, replaced))
+    return Tracked(list(zip(left, right, strict=True)), Gear(used, frozen, replaced, _lifts(loops, notes)))
+
+
+def _lifts(loops: list[Loop], notes: Notes) -> dict[Link, float]:
+    """Raise the flippers that lie on the ground, since a robot that stands on their tips can hardly turn."""
+    floor, lifts = min(disc.bottom for disc in loops[0].discs), {}
+    for loop in loops:
+        if loop.is_flipper:
+            pivot = loop.carrier.pose.position
+            tip = max(loop.discs, key=lambda disc: abs(disc.centre[0] - pivot[0]))
+            if tip.bottom < floor + 0.5 * tip.radius:
+                lifts[loop.carrier] = math.copysign(_LIFT, np.cross(loop.carrier.axis, tip.centre - pivot)[2])
+                notes.warn("At zero the flippers lie on the ground, so their drives start them raised.")
+    return lifts
 
 
 def _loops(discs: list[Disc]) -> list[Loop]:
@@ -172,7 +186,7 @@ class TrackTables:
         self.floor = min(disc.bottom for disc in tracked.pairs[0][0].discs)  # under it a shape would drag
 
     def sections(self) -> list[Section]:
-        pairs, names, sections = self._tracked.pairs, Names(), []
+        pairs, names, sections = self._tracked.pairs, Names(), list[Section]()
         for left, right in pairs:
             ahead = np.mean([disc.centre[0] for disc in left.discs]) > np.mean(
                 [d.centre[0] for d in pairs[0][0].discs]
@@ -180,6 +194,12 @@ class TrackTables:
             name = names.new(("front" if ahead else "rear") if left.is_flipper else "main")
             sections += self._pair(f"track.pairs.{name}" if len(pairs) > 1 else "track", left, right)
         return sections
+
+    def add_torque(self, top: Section) -> None:
+        """Size the motors of a robot with flippers, which share the torque although any pair may carry it alone."""
+        if len(pairs := self._tracked.pairs) > 1:
+            torque = len(pairs) * self._bodies.mass * GRAVITY * _drive_wheel(pairs[0][0]).radius
+            top.add("max_torque", amount(torque, "N m", 2), estimated="so that each pair can pull the weight")
 
     def _pair(self, path: str, left: Loop, right: Loop) -> list[Section]:
         bodies, share = self._bodies, _FLIPPER_SHARE if left.is_flipper else 1.0

@@ -19,6 +19,7 @@ _WHEEL_MASS, _LEAST_WHEEL_MASS = 0.02, 0.001  # of the whole mass
 _CASTER_MASS, _SWIVEL_MASS = 0.01, 0.005  # of the whole mass
 _CASTER_TRAIL = 0.6  # radii
 _SWIVEL_RATE = 200.0  # 1/s at which a swivel's damper would stop it; this keeps it from shimmying
+_SWIVEL_FRICTION = 0.01  # of a road wheel's load, at the trail; without it a swivel never comes to rest
 _USUAL_LOCK, _WIDEST_LOCK = math.radians(40), math.radians(60)
 _LEAST_MARGIN = 0.015  # gauges by which the centre of gravity must lie within the axles and casters
 
@@ -185,7 +186,12 @@ class WheelTables:
             damper.add("joint", names[-1])
             inertia = wheel_mass * (trail**2 + radius**2 / 4) + mass * radius**2
             damper.add("damping", amount(_SWIVEL_RATE * inertia, "N m s/rad", 2), estimated=True)
-            sections += [swivel, damper]
+            friction = Section(f"[forces.{bodies.names.new(f'{names[-1]}_friction')}]")
+            friction.add("law", "friction")
+            friction.add("joint", names[-1])
+            friction.add("limit", amount(_SWIVEL_FRICTION * self._load * trail, "N m", 2), estimated=True)
+            friction.add("stiffness", amount(inertia * _SWIVEL_RATE**2, "N m/rad", 2), estimated=True)
+            sections += [swivel, damper, friction]
         source = listed(caster.link.name for caster in row if caster.link) or "nothing in the URDF"
         axle = Section("[[wheels.axles]]", f"A wheel that trails its swivel stands for {source}.")
         _add_parents(axle, names)
