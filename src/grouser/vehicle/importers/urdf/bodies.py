@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from grouser.numerics.structs import Array
-from grouser.vehicle.importers.urdf.discs import Disc
+from grouser.vehicle.importers.urdf.discs import RoundPart
 from grouser.vehicle.importers.urdf.notes import Notes
-from grouser.vehicle.importers.urdf.robot import Geometry, Link, Robot, common_ancestry, mass_properties
+from grouser.vehicle.importers.urdf.robot import LinkShape, Robot, UrdfLink, common_ancestry, mass_properties
 from grouser.vehicle.importers.urdf.shapes import shape_rows
-from grouser.vehicle.importers.urdf.writing import Names, Section, amount, place
+from grouser.vehicle.importers.urdf.writing import Names, TomlTable, amount, place
 
 _DENSITY = 300.0  # kg/m3 of the box round a robot whose file gives no mass; estimated
 _LEAST_HULL = 0.02  # of the whole mass; a lighter hull has only the stand-in that Gazebo needs
@@ -21,11 +21,11 @@ _MOST_TAKEN = 0.7  # of a body's mass, for parts that the URDF gives none
 
 
 @dataclass(eq=False)
-class Body:
+class LumpedBody:
     name: str
-    links: list[Link]  # the first has its joint
-    parent: "Body | None"
-    shapes: list[Geometry] = field(default_factory=list)
+    links: list[UrdfLink]  # the first has its joint
+    parent: "LumpedBody | None"
+    shapes: list[LinkShape] = field(default_factory=list)
     mass: float = 0.0  # kg
     centre: Array = field(default_factory=lambda: np.zeros(3))
     tensor: Array = field(default_factory=lambda: np.zeros((3, 3)))  # kg m2
@@ -35,7 +35,7 @@ class Body:
     lent: float = 0.0  # kg of the URDF's mass, that other parts have got
 
     @property
-    def link(self) -> Link:
+    def link(self) -> UrdfLink:
         return self.links[0]
 
 
@@ -43,26 +43,30 @@ class Body:
 class Gear:
     """What the running gear makes of the URDF's links and joints."""
 
-    discs: list[Disc]
-    frozen: set[Link]  # whose joints are gone, or replaced by the vehicle's own steering and casters
-    replaced: list[Geometry] = field(default_factory=list)  # shapes that it stands for, beside the discs' own
-    starts: dict[Link, float] = field(default_factory=dict)  # rad, of joints that are not to start at zero
+    discs: list[RoundPart]
+    frozen: set[UrdfLink]  # whose joints are gone, or replaced by the vehicle's own steering and casters
+    replaced: list[LinkShape] = field(
+        default_factory=list
+    )  # shapes that it stands for, beside the discs' own
+    starts: dict[UrdfLink, float] = field(
+        default_factory=dict
+    )  # rad, of joints that are not to start at zero
 
 
 class Bodies:
     def __init__(self, robot: Robot, gear: Gear, notes: Notes) -> None:
         self._gear, self._notes = gear, notes
         self.names = Names("hull", "mount", "left", "right")
-        self.hull = Body("hull", [], None)
-        self.moving: list[Body] = []
-        self.of: dict[Link, Body] = {}  # a wheel's links count as on the body that carries it
+        self.hull = LumpedBody("hull", [], None)
+        self.moving: list[LumpedBody] = []
+        self.of: dict[UrdfLink, LumpedBody] = {}  # a wheel's links count as on the body that carries it
         in_wheels = {link for disc in gear.discs for link in disc.own_links}
         drawn = {shape for disc in gear.discs for shape in disc.shapes}.union(gear.replaced)
         above = common_ancestry(disc.link for disc in gear.discs)
         for link in robot.links:
             body = self.of[link.parent] if link.parent else self.hull
             if link.joint.moves and link not in in_wheels and link not in gear.frozen and link not in above:
-                body = Body(self.names.new(link.joint.name), [], body)
+                body = LumpedBody(self.names.new(link.joint.name), [], body)
                 self.moving.append(body)
             elif link.joint.kind in ("floating", "planar") or (link.joint.moves and link in above):
                 notes.leave_out(
@@ -80,7 +84,7 @@ class Bodies:
                 body, (_LEAST_CARRIER if body in carriers else _LEAST_BODY) * self.mass, body in carriers
             )
 
-    def borrow(self, mass: float, body: Body | None = None) -> float:
+    def borrow(self, mass: float, body: LumpedBody | None = None) -> float:
         """Take an estimated mass from a body, or else from the hull, so that the whole keeps the URDF's mass."""
         for lender in filter(None, (body, self.hull)):
             if lender.lent + mass < _MOST_TAKEN * (lender.mass + lender.lent):
@@ -126,7 +130,7 @@ class Bodies:
                 "seems to have the two swapped; check hull.inertia."
             )
 
-    def _weigh(self, body: Body, least: float, is_carrier: bool) -> None:
+    def _weigh(self, body: LumpedBody, least: float, is_carrier: bool) -> None:
         body.mass, body.centre, body.tensor = mass_properties(body.links)
         points = [link.pose.position for part in body.links for link in (part, *part.children)]
         points += [corner for shape in body.shapes for corner in shape.corners]
@@ -138,7 +142,7 @@ class Bodies:
         if not body.is_mass_known or not _is_possible(body.tensor, least_moment):
             self._as_box(body)
 
-    def _as_box(self, body: Body) -> None:
+    def _as_box(self, body: LumpedBody) -> None:
         squares = body.size**2
         body.tensor, body.is_inertia_known = np.diag(body.mass * (squares.sum() - squares) / 12), False
         if body.is_mass_known:
@@ -146,7 +150,7 @@ class Bodies:
                 f"The inertia of {body.link.name} is absent or impossible, so that of a box is used."
             )
 
-    def describe(self, body: Body, section: Section, floor: float) -> None:
+    def describe(self, body: LumpedBody, section: TomlTable, floor: float) -> None:
         """Add a body's mass and shapes to its table. Shapes that reach under `floor` get no contact."""
         less = f"the URDF's, less {body.lent:.4g} kg for parts that it gives no mass" if body.lent else ""
         section.add("mass", amount(body.mass, "kg"), less, estimated=not body.is_mass_known)

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from grouser.numerics.structs import Array
-from grouser.vehicle.importers.urdf.robot import PARALLEL, Geometry, Link, Robot, mass_properties
+from grouser.vehicle.importers.urdf.robot import PARALLEL, LinkShape, Robot, UrdfLink, mass_properties
 
 _WIDEST = 4.0  # radii; what is longer is a shaft or a tube
 _OFF_AXIS = 0.2  # radii by which a wheel's middle may miss its joint's axis
 _OVERHANG = 1.25  # radii from the axis, beyond which a shape makes its link an arm and not a wheel
-_GYRATION = 0.72  # radii, about the axle: that of an even disc, with a little more at the rim
+_DISC_GYRATION = 0.72  # radii, about the axle: that of an even disc, with a little more at the rim
 _USUAL_WIDTH = 0.65  # radii
 _USUAL_RADIUS = 0.15  # of the robot's largest extent
 _SMALLEST = 0.03  # of that usual radius; what is smaller marks a frame
@@ -21,14 +21,14 @@ _WHEEL = re.compile("wheel|tire|tyre", re.IGNORECASE)
 
 
 @dataclass(eq=False)
-class Disc:
-    link: Link  # whose joint it turns on, or that it is a shape of
+class RoundPart:
+    link: UrdfLink  # whose joint it turns on, or that it is a shape of
     centre: Array
     axis: Array | None  # a ball without a joint has none
     radius: float  # m
     width: float
     spins: bool  # on a joint of its own
-    shapes: list[Geometry] = field(default_factory=list)  # that it stands for
+    shapes: list[LinkShape] = field(default_factory=list)  # that it stands for
     is_ball: bool = False
     radius_from: str = ""  # what its radius is estimated from, if no shape gives it
     is_width_known: bool = True
@@ -43,7 +43,7 @@ class Disc:
         return self.axis is None or abs(self.axis[1]) > PARALLEL
 
     @property
-    def own_links(self) -> list[Link]:
+    def own_links(self) -> list[UrdfLink]:
         """The links whose mass is this wheel's."""
         link = self.link
         is_alone = len(link.shapes) == len(self.shapes) and not (
@@ -52,24 +52,24 @@ class Disc:
         return link.subtree() if self.spins or is_alone else []
 
     @property
-    def carriers(self) -> list[Link]:
+    def carriers(self) -> list[UrdfLink]:
         """The links with moving joints that carry it, from the nearest on."""
         return self.link.moving_ancestry()[self.spins :]
 
 
-def is_named_caster(link: Link) -> bool:
+def is_named_caster(link: UrdfLink) -> bool:
     """Tell whether a link's name says caster. Many a caster is only a box or a mesh, so its shape cannot tell."""
     return any(_CASTER.search(part.name) for part in [link, *link.moving_ancestry()[:2]])
 
 
-def find_discs(robot: Robot) -> list[Disc]:
+def find_discs(robot: Robot) -> list[RoundPart]:
     places = np.array([link.pose.position for link in robot.links])
     usual = _USUAL_RADIUS * float(np.ptp(places, axis=0).max())
     stated = (
         robot.stated("wheel_radius", "wheelRadius")
         or (robot.stated("wheel_diameter", "wheelDiameter") or 0) / 2
     )
-    discs, taken = [], set[Link]()
+    discs, taken = [], set[UrdfLink]()
     for link in robot.links:
         if link in taken:
             continue
@@ -83,7 +83,7 @@ def find_discs(robot: Robot) -> list[Disc]:
     return [disc for disc in discs if disc.radius > max(1e-4, _SMALLEST * usual)]
 
 
-def _on_joint(link: Link) -> Disc | None:
+def _on_joint(link: UrdfLink) -> RoundPart | None:
     """Find the wheel that turns on a link's joint: a round shape on its axis, beyond which nothing stands out."""
     shapes, axis, pivot = (
         [shape for part in link.subtree() for shape in part.shapes],
@@ -91,7 +91,7 @@ def _on_joint(link: Link) -> Disc | None:
         link.pose.position,
     )
 
-    def off_axis(shape: Geometry) -> float:
+    def off_axis(shape: LinkShape) -> float:
         return float(np.linalg.norm(np.cross(shape.pose.position - pivot, axis)))
 
     own = [shape for shape in shapes if shape.link.moving_ancestry()[0] is link]
@@ -104,13 +104,13 @@ def _on_joint(link: Link) -> Disc | None:
     if rim.kind == "sphere" and any(part.joint.spins for part in link.subtree()[1:]):
         return None
     centre = pivot + axis * ((rim.pose.position - pivot) @ axis)
-    disc = Disc(link, centre, axis, radius, 2 * rim.reach(axis), True, shapes, rim.kind == "sphere")
+    disc = RoundPart(link, centre, axis, radius, 2 * rim.reach(axis), True, shapes, rim.kind == "sphere")
     if disc.is_ball:
         disc.width, disc.is_width_known = _width(link, axis, radius), False
     return disc if disc.width < _WIDEST * radius else None
 
 
-def _rim(shape: Geometry, axis: Array) -> float:
+def _rim(shape: LinkShape, axis: Array) -> float:
     """Give the radius of a shape that is round about this direction, or else zero."""
     along = np.abs(axis @ shape.pose.rotation)
     if shape.kind == "sphere" or (shape.kind == "cylinder" and along[2] > PARALLEL):
@@ -121,12 +121,12 @@ def _rim(shape: Geometry, axis: Array) -> float:
     )
 
 
-def _fixed(shape: Geometry) -> Disc | None:
+def _fixed(shape: LinkShape) -> RoundPart | None:
     pose = shape.pose
     if shape.kind == "sphere":
         radius = float(shape.size[0] / 2)
         width = _USUAL_WIDTH * radius
-        return Disc(
+        return RoundPart(
             shape.link, pose.position, None, radius, width, False, [shape], True, is_width_known=False
         )
     if shape.kind == "mesh" and not _WHEEL.search(
@@ -136,13 +136,13 @@ def _fixed(shape: Geometry) -> Disc | None:
     axis = pose.rotation[:, 2 if shape.kind == "cylinder" else shape.size.argmin()]
     radius, width = _rim(shape, axis), 2 * shape.reach(axis)
     return (
-        Disc(shape.link, pose.position, axis, radius, width, False, [shape])
+        RoundPart(shape.link, pose.position, axis, radius, width, False, [shape])
         if width < _WIDEST * radius
         else None
     )
 
 
-def _without_shape(link: Link, stated: float, usual: float) -> Disc | None:
+def _without_shape(link: UrdfLink, stated: float, usual: float) -> RoundPart | None:
     """Take a link for a wheel whose mesh is missing, if it is balanced on its joint, or fixed and named as one."""
     parts = link.subtree()
     if any(part.shapes for part in parts):
@@ -151,14 +151,16 @@ def _without_shape(link: Link, stated: float, usual: float) -> Disc | None:
         is_wheel = link.lacks_mesh and not link.children and _WHEEL.search(link.name)
         radius, source = (stated, "the drive's plugin") if stated else (usual, "the robot's size")
         place, width = link.pose.position, _USUAL_WIDTH * radius
-        return Disc(link, place, None, radius, width, False, [], False, source, False) if is_wheel else None
+        return (
+            RoundPart(link, place, None, radius, width, False, [], False, source, False) if is_wheel else None
+        )
     axis, pivot = link.axis, link.pose.position
     mass, centre, tensor = mass_properties(parts)
     spin = float(axis @ tensor @ axis)
     gyration = math.sqrt(max(spin, 0.0) / mass) if mass else 0.0
     # Many files give each link a stand-in for its inertia, with three equal moments.
     is_telling = spin > 0.55 * (np.trace(tensor) - spin) > 0 and 0.1 * usual < gyration < 3 * usual
-    radius, source = (gyration / _GYRATION, "its inertia") if is_telling else (usual, "the robot's size")
+    radius, source = (gyration / _DISC_GYRATION, "its inertia") if is_telling else (usual, "the robot's size")
     if stated:
         radius, source = stated, "the drive's plugin"
     off_axis = [np.linalg.norm(np.cross(part.pose.position - pivot, axis)) for part in parts]
@@ -170,10 +172,10 @@ def _without_shape(link: Link, stated: float, usual: float) -> Disc | None:
     if not is_balanced or has_hub or max(off_axis) > 2 * radius:
         return None
     middle = pivot + axis * ((centre - pivot) @ axis)
-    return Disc(link, middle, axis, radius, _width(link, axis, radius), True, [], False, source, False)
+    return RoundPart(link, middle, axis, radius, _width(link, axis, radius), True, [], False, source, False)
 
 
-def _width(link: Link, axis: Array, radius: float) -> float:
+def _width(link: UrdfLink, axis: Array, radius: float) -> float:
     """Estimate a wheel's width from its inertia, whose moment about a diameter is half its spin's plus m w^2 / 12."""
     mass, _, tensor = mass_properties(link.subtree())
     spin = float(axis @ tensor @ axis)
@@ -181,7 +183,7 @@ def _width(link: Link, axis: Array, radius: float) -> float:
     return width if 0.15 * radius < width < 1.2 * radius else _USUAL_WIDTH * radius
 
 
-def depth_under(robot: Robot, wheels: list[Disc], up: Array) -> float:
+def depth_under(robot: Robot, wheels: list[RoundPart], up: Array) -> float:
     """Give how far the robot reaches under the ground that these wheels stand on, in their radii."""
     heights = [s.pose.position @ up - s.reach(up) for link in robot.links for s in link.shapes]
     heights += [link.centre @ up for link in robot.links if link.mass]
@@ -189,13 +191,13 @@ def depth_under(robot: Robot, wheels: list[Disc], up: Array) -> float:
     return float(floor - min(heights, default=floor)) / radius
 
 
-def coaxial(one: Disc, other: Disc) -> bool:
+def coaxial(one: RoundPart, other: RoundPart) -> bool:
     """Tell whether two wheels of one size lie on one line across the vehicle."""
     x, _, z = one.centre - other.centre
     return math.hypot(x, z) < 0.3 * one.radius and abs(one.radius - other.radius) < 0.15 * one.radius
 
 
-def paired(discs: list[Disc]) -> list[Disc]:
+def paired(discs: list[RoundPart]) -> list[RoundPart]:
     """Keep those that lie across the vehicle and have their like on its other side."""
     across = [disc for disc in discs if disc.is_across]
     return [
@@ -207,7 +209,7 @@ def paired(discs: list[Disc]) -> list[Disc]:
     ]
 
 
-def lowest(discs: list[Disc]) -> list[Disc]:
+def lowest(discs: list[RoundPart]) -> list[RoundPart]:
     """Keep those that stand on the ground. Rockers are not always drawn level, so the allowance is wide."""
     floor = min((disc.bottom for disc in discs), default=0.0)
     return [disc for disc in discs if disc.bottom < floor + 0.6 * disc.radius]

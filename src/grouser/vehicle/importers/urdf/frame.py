@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from grouser.numerics.structs import Array
-from grouser.vehicle.importers.urdf.discs import Disc, depth_under, find_discs, lowest, paired
+from grouser.vehicle.importers.urdf.discs import RoundPart, depth_under, find_discs, lowest, paired
 from grouser.vehicle.importers.urdf.notes import Notes
-from grouser.vehicle.importers.urdf.robot import Pose, Robot
+from grouser.vehicle.importers.urdf.robot import Robot, Transform
 
 DIRECTIONS = {
     sign + name: value * axis
@@ -40,7 +40,7 @@ def orient(robot: Robot, forward: str | None, notes: Notes) -> str:
             f"The URDF does not show plainly which end is the front. It is taken to be along {_name(turn[0])} of "
             f"{base.name}; if that is wrong, import it again with --forward={_name(-turn[0]).split()[0]}."
         )
-    robot.move(Pose(turn))
+    robot.move(Transform(turn))
     if not np.allclose(turn, np.eye(3)):
         notes.warn(
             f"The axes are not those of {base.name}: forward is its {_name(turn[0])}, and up is its {_name(turn[2])}."
@@ -48,13 +48,13 @@ def orient(robot: Robot, forward: str | None, notes: Notes) -> str:
     return base.name
 
 
-def centre_between(robot: Robot, discs: list[Disc], base: str, notes: Notes) -> bool:
+def centre_between(robot: Robot, discs: list[RoundPart], base: str, notes: Notes) -> bool:
     """Move the robot so that y = 0 lies midway between these wheels. Returns whether it had to."""
     places = [float(disc.centre[1]) for disc in discs]
     middle = (max(places) + min(places)) / 2
     if abs(middle) < 0.005 * np.ptp(places):
         return False
-    robot.move(Pose(position=np.array([0.0, -middle, 0.0])))
+    robot.move(Transform(position=np.array([0.0, -middle, 0.0])))
     notes.warn(f"The origin lies midway between the wheels, so {base} is at y = {-middle:.4g} m.")
     return True
 
@@ -64,7 +64,7 @@ def _name(direction: Array) -> str:
     return name if DIRECTIONS[name] @ direction > _NEARLY_ALIGNED else f"{name} (roughly)"
 
 
-def _turns(discs: list[Disc]) -> list[Array]:
+def _turns(discs: list[RoundPart]) -> list[Array]:
     """List the rotations to try, from the least on. The rows of each are forward, left and up."""
     turns = []
     for up in (DIRECTIONS[name] for name in _UPS):
@@ -77,11 +77,11 @@ def _turns(discs: list[Disc]) -> list[Array]:
     return turns
 
 
-def _turned(discs: list[Disc], turn: Array) -> list[Disc]:
+def _turned(discs: list[RoundPart], turn: Array) -> list[RoundPart]:
     return [replace(d, centre=turn @ d.centre, axis=None if d.axis is None else turn @ d.axis) for d in discs]
 
 
-def _fitness(robot: Robot, discs: list[Disc], turn: Array) -> tuple[bool, int, bool]:
+def _fitness(robot: Robot, discs: list[RoundPart], turn: Array) -> tuple[bool, int, bool]:
     """Score how well the robot stands this way up: on two axles or more, and with nothing under the ground."""
     pairs = paired(_turned(discs, turn))
     spinning = [disc for disc in pairs if disc.spins]
@@ -95,7 +95,7 @@ def _fitness(robot: Robot, discs: list[Disc], turn: Array) -> tuple[bool, int, b
     return bool(spinning), 1 + (depth < 0.5) + (len(standing) >= 4), depth < 0.2
 
 
-def _votes(wheels: list[Disc]) -> list[int]:
+def _votes(wheels: list[RoundPart]) -> list[int]:
     """Give 1 for each sign that x is forward, and -1 for each that it is backward: names, and which end steers."""
     if not wheels:
         return []

@@ -9,7 +9,7 @@ from grouser.files import limits
 from grouser.files.errors import InputError, Refusal
 from grouser.vehicle.assembling.spec import FORMAT
 from grouser.vehicle.importers.urdf.bodies import Bodies
-from grouser.vehicle.importers.urdf.discs import Disc, depth_under, find_discs, lowest
+from grouser.vehicle.importers.urdf.discs import RoundPart, depth_under, find_discs, lowest
 from grouser.vehicle.importers.urdf.frame import centre_between, orient
 from grouser.vehicle.importers.urdf.joints import JointTables
 from grouser.vehicle.importers.urdf.meshes import Meshes
@@ -17,10 +17,10 @@ from grouser.vehicle.importers.urdf.notes import Notes, listed
 from grouser.vehicle.importers.urdf.reading import read_robot
 from grouser.vehicle.importers.urdf.robot import Robot
 from grouser.vehicle.importers.urdf.sensors import sensor_sections
-from grouser.vehicle.importers.urdf.tracks import TrackTables, has_drawn_tracks, lay_out_tracks, track_wheels
+from grouser.vehicle.importers.urdf.tracks import BeltTables, has_drawn_tracks, lay_out_tracks, track_wheels
 from grouser.vehicle.importers.urdf.wheel_tables import WheelTables
 from grouser.vehicle.importers.urdf.wheels import lay_out_wheels, road_wheels
-from grouser.vehicle.importers.urdf.writing import Section, comment_lines
+from grouser.vehicle.importers.urdf.writing import TomlTable, comment_lines
 
 _DEEPEST = 0.8  # radii that a robot on fixed wheels may reach under them
 _NO_VEHICLE = (
@@ -44,7 +44,7 @@ def import_urdf(path: Path, has_tracks: bool = False, forward: str | None = None
     meshes, notes = Meshes(path), Notes()
     robot = read_robot(path, meshes, notes)
     _note_unused(robot, meshes, notes)
-    top = Section("")
+    top = TomlTable("")
     top.add("format", FORMAT)
     top.add("description", f"{robot.name[:80]}, imported from {path.name}")
     try:
@@ -76,8 +76,8 @@ def import_urdf(path: Path, has_tracks: bool = False, forward: str | None = None
 
 
 def _sections(
-    robot: Robot, base: str, has_tracks: bool, top: Section, notes: Notes
-) -> tuple[list[Section], float]:
+    robot: Robot, base: str, has_tracks: bool, top: TomlTable, notes: Notes
+) -> tuple[list[TomlTable], float]:
     discs = find_discs(robot)
     if not has_tracks and has_drawn_tracks(_main_ends(robot, discs)):
         has_tracks = True
@@ -90,12 +90,12 @@ def _sections(
     if centre_between(robot, standing, base, notes):
         discs = find_discs(robot)
 
-    tables: TrackTables | WheelTables
+    tables: BeltTables | WheelTables
     if has_tracks:
         tracked = lay_out_tracks(track_wheels(robot, discs), notes)
         gear, hinge, hitches = tracked.gear, None, []
         bodies = Bodies(robot, gear, notes)
-        tables = TrackTables(tracked, bodies)
+        tables = BeltTables(tracked, bodies)
         tables.add_torque(top)
     else:
         wheeled = lay_out_wheels(robot, discs, notes)
@@ -104,7 +104,7 @@ def _sections(
         tables = WheelTables(robot, wheeled, bodies, notes)
     sections = tables.sections()  # first, since it borrows mass from the bodies
 
-    hull = Section("[hull]", f"The links {listed(link.name for link in bodies.hull.links)}.")
+    hull = TomlTable("[hull]", f"The links {listed(link.name for link in bodies.hull.links)}.")
     bodies.describe(bodies.hull, hull, tables.floor)
     joints = JointTables(bodies, gear, notes)
     for body in bodies.moving:
@@ -112,7 +112,7 @@ def _sections(
     return [top, hull, *sections, *sensor_sections(robot, bodies, notes)], bodies.mass
 
 
-def _main_ends(robot: Robot, discs: list[Disc]) -> list[Disc]:
+def _main_ends(robot: Robot, discs: list[RoundPart]) -> list[RoundPart]:
     """List the lowest round things, without those on flippers."""
     found = track_wheels(robot, discs)
     depth = min((len(disc.carriers) for disc in lowest(found)), default=0)

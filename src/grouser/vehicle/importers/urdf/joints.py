@@ -3,11 +3,11 @@
 import numpy as np
 
 from grouser.numerics.constants import GRAVITY
-from grouser.vehicle.importers.urdf.bodies import Bodies, Body, Gear
-from grouser.vehicle.importers.urdf.discs import Disc
+from grouser.vehicle.importers.urdf.bodies import Bodies, Gear, LumpedBody
+from grouser.vehicle.importers.urdf.discs import RoundPart
 from grouser.vehicle.importers.urdf.notes import Notes, listed
-from grouser.vehicle.importers.urdf.robot import PARALLEL, Link, mass_properties
-from grouser.vehicle.importers.urdf.writing import Names, Section, amount, degrees, metres, place
+from grouser.vehicle.importers.urdf.robot import PARALLEL, UrdfLink, mass_properties
+from grouser.vehicle.importers.urdf.writing import Names, TomlTable, amount, degrees, metres, place
 
 _RIGID_FREQUENCY = 1000.0  # rad/s, of a body on a spring that stands in for a stop or a gear
 _PIVOT_MARGIN = 0.15  # of the span of its wheels, by which a rocker's pivot lies within them
@@ -15,7 +15,7 @@ _ROCKER_DAMPING = 0.3  # of critical, were the vehicle's weight a spring on the 
 _LEAST_ROCKER_TIME = 0.002  # s in which its damper may stop a bare rocker; less would shorten the step
 
 
-def is_rocker(link: Link, discs: list[Disc]) -> bool:
+def is_rocker(link: UrdfLink, discs: list[RoundPart]) -> bool:
     """Tell whether a joint pivots between the wheels that it carries, as a rocker, a bogie or a pendulum axle does."""
     if not link.joint.turns or abs(link.axis[:2]).max() < PARALLEL:
         return False
@@ -24,7 +24,7 @@ def is_rocker(link: Link, discs: list[Disc]) -> bool:
     return bool(places) and min(-min(places), max(places)) > _PIVOT_MARGIN * np.ptp(places) > 0
 
 
-def _weight_on(link: Link) -> float:
+def _weight_on(link: UrdfLink) -> float:
     """Give the force or the moment, in N or N m, that a joint holds of the weight beyond it."""
     mass, centre, _ = mass_properties(link.subtree())
     motion = np.cross(link.axis, centre - link.pose.position) if link.joint.turns else link.axis
@@ -40,11 +40,11 @@ class JointTables:
         self._carriers = {bodies.of[link] for disc in gear.discs for link in disc.carriers}
         self._differential = self._find_differential()
 
-    def sections(self, body: Body, floor: float, is_free: bool, is_steered: bool) -> list[Section]:
+    def sections(self, body: LumpedBody, floor: float, is_free: bool, is_steered: bool) -> list[TomlTable]:
         """Give a body's table and those of its forces. A free joint is a hitch, and a steered one bends the frame."""
         link, joint = body.link, body.link.joint
         assert body.parent
-        section = Section(
+        section = TomlTable(
             f"[bodies.{body.name}]", f"The joint {joint.name}, with {listed(p.name for p in body.links)}."
         )
         section.add("parent", body.parent.name)
@@ -59,7 +59,7 @@ class JointTables:
             self._notes.leave_out("Limits on the speed of joints", joint.name)
         return [section, *filter(None, [*self._holding(body, is_free), self._stop(body)])]
 
-    def _find_differential(self) -> tuple[Body, Body] | None:
+    def _find_differential(self) -> tuple[LumpedBody, LumpedBody] | None:
         """Find the two rockers of a hull that stands on nothing else, and would topple unless they were coupled."""
         top = [
             body
@@ -70,13 +70,13 @@ class JointTables:
             return None
         return top[0], top[1]
 
-    def _force(self, body: Body, suffix: str, law: str, comment: str = "") -> Section:
-        section = Section(f"[forces.{self._names.new(f'{body.name[-31:]}_{suffix}')}]", comment)
+    def _force(self, body: LumpedBody, suffix: str, law: str, comment: str = "") -> TomlTable:
+        section = TomlTable(f"[forces.{self._names.new(f'{body.name[-31:]}_{suffix}')}]", comment)
         section.add("law", law)
         section.add("joint", body.name)
         return section
 
-    def _holding(self, body: Body, is_free: bool) -> list[Section | None]:
+    def _holding(self, body: LumpedBody, is_free: bool) -> list[TomlTable | None]:
         joint = body.link.joint
         leader = self._by_joint.get(joint.mimic[0]) if joint.mimic else None
         if self._differential and body in self._differential:
@@ -109,7 +109,9 @@ class JointTables:
             self._notes.leave_out("Damping and friction of driven joints", joint.name)
         return [drive]
 
-    def _coupling(self, body: Body, leader: Body, ratio: float, offset: float, is_stated: bool) -> Section:
+    def _coupling(
+        self, body: LumpedBody, leader: LumpedBody, ratio: float, offset: float, is_stated: bool
+    ) -> TomlTable:
         reason = (
             ""
             if is_stated
@@ -125,7 +127,7 @@ class JointTables:
             section.add("preload", amount(stiffness * offset, effort), f"for an offset of {offset:g}")
         return section
 
-    def _passive(self, body: Body) -> list[Section | None]:
+    def _passive(self, body: LumpedBody) -> list[TomlTable | None]:
         joint = body.link.joint
         effort, travel = ("N m", "rad") if joint.turns else ("N", "m")
         spring = (
@@ -149,7 +151,7 @@ class JointTables:
             friction.add("limit", amount(joint.friction, effort))
         return [spring, friction]
 
-    def _stop(self, body: Body) -> Section | None:
+    def _stop(self, body: LumpedBody) -> TomlTable | None:
         joint = body.link.joint
         if not joint.limits or joint.kind == "continuous":
             return None
@@ -162,7 +164,7 @@ class JointTables:
         return stop
 
     @staticmethod
-    def _add_stiff_spring(section: Section, body: Body, inertia: float) -> float:
+    def _add_stiff_spring(section: TomlTable, body: LumpedBody, inertia: float) -> float:
         effort, travel = ("N m", "rad") if body.link.joint.turns else ("N", "m")
         stiffness = float(f"{inertia * _RIGID_FREQUENCY**2:.2g}")
         section.add("stiffness", amount(stiffness, f"{effort}/{travel}"), estimated=True)
@@ -172,10 +174,10 @@ class JointTables:
         return stiffness
 
     @staticmethod
-    def _travel(body: Body, value: float) -> str:
+    def _travel(body: LumpedBody, value: float) -> str:
         return degrees(value) if body.link.joint.turns else metres(value)
 
-    def _inertia(self, body: Body) -> float:
+    def _inertia(self, body: LumpedBody) -> float:
         """Give the mass, or the moment of inertia about its joint, of a body with the wheels that it carries."""
         masses = [(body.mass, body.centre)]
         for disc in self._discs:

@@ -14,7 +14,7 @@ from grouser.files.xml import Node, parse_xml
 from grouser.numerics.structs import Array
 from grouser.vehicle.importers.urdf.meshes import Meshes
 from grouser.vehicle.importers.urdf.notes import Notes
-from grouser.vehicle.importers.urdf.robot import Geometry, Joint, Link, Pose, Robot
+from grouser.vehicle.importers.urdf.robot import LinkShape, Robot, Transform, UrdfJoint, UrdfLink
 
 _JOINT_KINDS = ("fixed", "revolute", "continuous", "prismatic", "floating", "planar")
 _TEMPLATE = re.compile(r"\$[{(]")
@@ -90,9 +90,9 @@ def number(node: Node, key: str, default: str | None = None, most: float = _LARG
     return float(numbers(node, key, default, most=most)[0])
 
 
-def origin_of(node: Node) -> Pose:
+def origin_of(node: Node) -> Transform:
     origin = node.find("origin")
-    return Pose.of(numbers(origin, "xyz", "0 0 0", 3), numbers(origin, "rpy", "0 0 0", 3))
+    return Transform.of(numbers(origin, "xyz", "0 0 0", 3), numbers(origin, "rpy", "0 0 0", 3))
 
 
 def _by_name(nodes: list[Node]) -> dict[str, Node]:
@@ -109,8 +109,8 @@ def _by_name(nodes: list[Node]) -> dict[str, Node]:
     return found
 
 
-def _read_link(name: str, node: Node, meshes: Meshes) -> Link:
-    link = Link(name, node, Joint(name, "fixed", node))
+def _read_link(name: str, node: Node, meshes: Meshes) -> UrdfLink:
+    link = UrdfLink(name, node, UrdfJoint(name, "fixed", node))
     inertial = node.find("inertial")
     link.mass, link.mass_frame = number(inertial.find("mass"), "value", "0"), origin_of(inertial)
     if link.mass < 0:
@@ -127,7 +127,7 @@ def _read_link(name: str, node: Node, meshes: Meshes) -> Link:
     return link
 
 
-def _read_shape(link: Link, node: Node, meshes: Meshes) -> Geometry | None:
+def _read_shape(link: UrdfLink, node: Node, meshes: Meshes) -> LinkShape | None:
     origin, geometry = origin_of(node), node.find("geometry")
     for shape in geometry.children:
         kind = shape.tag
@@ -144,20 +144,20 @@ def _read_shape(link: Link, node: Node, meshes: Meshes) -> Geometry | None:
                 return None
             count = 1 if len(shape.attributes.get("scale", "").split()) == 1 else 3
             bounds = bounds * numbers(shape, "scale", "1 1 1", count)
-            origin, size = origin @ Pose(position=bounds.mean(axis=0)), np.abs(bounds[1] - bounds[0])
+            origin, size = origin @ Transform(position=bounds.mean(axis=0)), np.abs(bounds[1] - bounds[0])
         else:
             continue
         if size.min() < 0:
             raise shape.error(f"a size of {shown(link.name)} is negative; give positive lengths")
-        return Geometry(link, kind, origin, size, node.tag == "collision")
+        return LinkShape(link, kind, origin, size, node.tag == "collision")
     return None
 
 
-def _read_joint(name: str, node: Node) -> Joint:
+def _read_joint(name: str, node: Node) -> UrdfJoint:
     kind = node.attributes.get("type", "")
     if kind not in _JOINT_KINDS:
         raise node.error(f"the type of {shown(name)} is {shown(kind)}; {suggest(kind, _JOINT_KINDS)}")
-    joint = Joint(name, kind, node, origin_of(node))
+    joint = UrdfJoint(name, kind, node, origin_of(node))
     if not joint.moves:
         return joint
     axis = numbers(node.find("axis"), "xyz", "1 0 0", 3)
@@ -184,7 +184,7 @@ def _read_joint(name: str, node: Node) -> Joint:
     return joint
 
 
-def _join(joint: Joint, links: dict[str, Link]) -> None:
+def _join(joint: UrdfJoint, links: dict[str, UrdfLink]) -> None:
     parent, child = (_link_of(joint, end, links) for end in ("parent", "child"))
     if child.parent:
         raise joint.node.error(
@@ -195,7 +195,7 @@ def _join(joint: Joint, links: dict[str, Link]) -> None:
     parent.children.append(child)
 
 
-def _link_of(joint: Joint, end: str, links: dict[str, Link]) -> Link:
+def _link_of(joint: UrdfJoint, end: str, links: dict[str, UrdfLink]) -> UrdfLink:
     node = joint.node.find(end)
     name = node.attributes.get("link")
     if name is None:
@@ -212,7 +212,7 @@ def _link_of(joint: Joint, end: str, links: dict[str, Link]) -> Link:
     )
 
 
-def _placed(links: list[Link]) -> list[Link]:
+def _placed(links: list[UrdfLink]) -> list[UrdfLink]:
     roots = sorted((link for link in links if not link.parent), key=lambda link: -len(link.subtree()))
     if len(roots) > 1:
         raise roots[1].node.error(

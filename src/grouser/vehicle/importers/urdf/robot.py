@@ -17,26 +17,26 @@ _CORNERS = np.array(list(itertools.product((-0.5, 0.5), repeat=3)))
 
 
 @dataclass(frozen=True, eq=False)
-class Pose:
+class Transform:
     rotation: Array = field(default_factory=lambda: np.eye(3))
     position: Array = field(default_factory=lambda: np.zeros(3))  # m
 
     @classmethod
-    def of(cls, position: Array, angles: Array) -> "Pose":
+    def of(cls, position: Array, angles: Array) -> "Transform":
         """Turn by a roll, a pitch and a yaw about fixed axes, in that order."""
         (cx, cy, cz), (sx, sy, sz) = np.cos(angles), np.sin(angles)
         roll = np.array([[1, 0, 0], [0, cx, -sx], [0, sx, cx]])
         pitch = np.array([[cy, 0, sy], [0, 1, 0], [-sy, 0, cy]])
         return cls(np.array([[cz, -sz, 0], [sz, cz, 0], [0, 0, 1]]) @ pitch @ roll, position)
 
-    def __matmul__(self, other: "Pose") -> "Pose":
-        return Pose(self.rotation @ other.rotation, self.place(other.position))
+    def __matmul__(self, other: "Transform") -> "Transform":
+        return Transform(self.rotation @ other.rotation, self.place(other.position))
 
     def place(self, points: Array) -> Array:
         return np.asarray(points @ self.rotation.T + self.position)
 
-    def inverse(self) -> "Pose":
-        return Pose(self.rotation.T, -self.rotation.T @ self.position)
+    def inverse(self) -> "Transform":
+        return Transform(self.rotation.T, -self.rotation.T @ self.position)
 
     def angles(self) -> list[float]:
         """Give the roll, the pitch and the yaw, in rad."""
@@ -49,17 +49,17 @@ class Pose:
 
 
 @dataclass(eq=False)
-class Geometry:
+class LinkShape:
     """A shape of a link. A cylinder lies along its own z."""
 
-    link: "Link"
+    link: "UrdfLink"
     kind: str  # box, cylinder, sphere, or mesh for the box round a mesh
-    origin: Pose  # of its middle, in the link's frame
+    origin: Transform  # of its middle, in the link's frame
     size: Array  # m along its own axes
     is_collision: bool
 
     @property
-    def pose(self) -> Pose:
+    def pose(self) -> Transform:
         return self.link.pose @ self.origin
 
     def reach(self, direction: Array) -> float:
@@ -85,11 +85,11 @@ class Geometry:
 
 
 @dataclass(eq=False)
-class Joint:
+class UrdfJoint:
     name: str
     kind: str
     node: Node
-    origin: Pose = field(default_factory=Pose)  # of its link, in the parent's frame
+    origin: Transform = field(default_factory=Transform)  # of its link, in the parent's frame
     axis: Array = field(default_factory=lambda: np.array([1.0, 0.0, 0.0]))  # in its link's frame
     limits: tuple[float, float] | None = None  # rad or m
     effort: float = 0.0  # N m or N; this and the next four are zero if they are not stated
@@ -116,18 +116,18 @@ class Joint:
 
 
 @dataclass(eq=False)
-class Link:
+class UrdfLink:
     name: str
     node: Node
-    joint: Joint  # to its parent; the root's is fixed
+    joint: UrdfJoint  # to its parent; the root's is fixed
     mass: float = 0.0  # kg
-    mass_frame: Pose = field(default_factory=Pose)  # at the centre of gravity
+    mass_frame: Transform = field(default_factory=Transform)  # at the centre of gravity
     tensor: Array = field(default_factory=lambda: np.zeros((3, 3)))  # kg m2, in that frame
-    shapes: list[Geometry] = field(default_factory=list)  # of its collisions, or else of its visuals
+    shapes: list[LinkShape] = field(default_factory=list)  # of its collisions, or else of its visuals
     lacks_mesh: bool = False
-    parent: "Link | None" = None
-    children: list["Link"] = field(default_factory=list)
-    pose: Pose = field(default_factory=Pose)
+    parent: "UrdfLink | None" = None
+    children: list["UrdfLink"] = field(default_factory=list)
+    pose: Transform = field(default_factory=Transform)
 
     @property
     def centre(self) -> Array:
@@ -138,21 +138,21 @@ class Link:
         """The direction of its joint."""
         return np.asarray(self.pose.rotation @ self.joint.axis)
 
-    def ancestry(self) -> list["Link"]:
+    def ancestry(self) -> list["UrdfLink"]:
         """List this link and those that carry it, up to the root."""
         chain = [self]
         while chain[-1].parent:
             chain.append(chain[-1].parent)
         return chain
 
-    def subtree(self) -> list["Link"]:
+    def subtree(self) -> list["UrdfLink"]:
         """List this link and all that it carries, parents first."""
         links = [self]
         for link in links:
             links += link.children
         return links
 
-    def moving_ancestry(self) -> list["Link"]:
+    def moving_ancestry(self) -> list["UrdfLink"]:
         return [link for link in self.ancestry() if link.joint.moves]
 
 
@@ -160,13 +160,13 @@ class Link:
 class Robot:
     name: str
     node: Node
-    links: list[Link]  # parents first
+    links: list[UrdfLink]  # parents first
 
-    def move(self, change: Pose) -> None:
+    def move(self, change: Transform) -> None:
         for link in self.links:
             link.pose = change @ link.pose
 
-    def named(self, name: str) -> Link | None:
+    def named(self, name: str) -> UrdfLink | None:
         """Find a link by its name, which may stand behind a namespace."""
         found = [
             link for link in self.links if link.name == name or link.name.endswith((f"/{name}", f"_{name}"))
@@ -190,14 +190,14 @@ class Robot:
         return [plugin for gazebo in self.node.all("gazebo") for plugin in gazebo.all("plugin")]
 
 
-def common_ancestry(links: Iterable[Link]) -> list[Link]:
+def common_ancestry(links: Iterable[UrdfLink]) -> list[UrdfLink]:
     """List the links that carry all of these, from the nearest to the root."""
     first, *others = (link.ancestry() for link in links)
     shared = set(first).intersection(*others)
     return [link for link in first if link in shared]
 
 
-def mass_properties(links: list[Link]) -> tuple[float, Array, Array]:
+def mass_properties(links: list[UrdfLink]) -> tuple[float, Array, Array]:
     """Give the mass of links that move as one, their centre of gravity, and their inertia tensor about it."""
     mass = sum(link.mass for link in links)
     if not mass:

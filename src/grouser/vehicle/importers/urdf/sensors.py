@@ -13,8 +13,8 @@ from grouser.vehicle.assembling.sensor_spec import FARTHEST, MOST_RAYS, MOST_SEN
 from grouser.vehicle.importers.urdf.bodies import Bodies
 from grouser.vehicle.importers.urdf.notes import Notes
 from grouser.vehicle.importers.urdf.reading import number, numbers, origin_of
-from grouser.vehicle.importers.urdf.robot import Link, Pose, Robot
-from grouser.vehicle.importers.urdf.writing import Names, Section, amount, degrees, metres, place
+from grouser.vehicle.importers.urdf.robot import Robot, Transform, UrdfLink
+from grouser.vehicle.importers.urdf.writing import Names, TomlTable, amount, degrees, metres, place
 
 _KINDS = {
     "imu": "imu",
@@ -28,13 +28,13 @@ _FASTEST_SCAN = 100.0  # Hz; files state more to mean every step
 class _Found:
     name: str
     kind: str  # as in a vehicle file, or empty for one that it does not have
-    link: Link | None
+    link: UrdfLink | None
     node: Node
-    origin: Pose = field(default_factory=Pose)
+    origin: Transform = field(default_factory=Transform)
 
 
-def sensor_sections(robot: Robot, bodies: Bodies, notes: Notes) -> list[Section]:
-    sections, names = list[Section](), Names()
+def sensor_sections(robot: Robot, bodies: Bodies, notes: Notes) -> list[TomlTable]:
+    sections, names = list[TomlTable](), Names()
     for found in _find(robot):
         if not found.kind or not found.link:
             what = "Sensors but IMU, GNSS and lidar, and those that lack their link or their rays"
@@ -42,7 +42,7 @@ def sensor_sections(robot: Robot, bodies: Bodies, notes: Notes) -> list[Section]
         elif len(sections) == MOST_SENSORS:
             notes.leave_out(f"Sensors beyond the first {MOST_SENSORS}", found.name)
         else:
-            section = Section(f"[sensors.{names.new(found.name)}]", f"On the link {found.link.name}.")
+            section = TomlTable(f"[sensors.{names.new(found.name)}]", f"On the link {found.link.name}.")
             try:
                 _describe(found, found.link, section, bodies, notes)
                 sections.append(section)
@@ -58,7 +58,7 @@ def _find(robot: Robot) -> Iterator[_Found]:
             kind = _KINDS.get(node.attributes.get("type", ""), "")
             pose = numbers(node.find("pose"), "", "0 0 0 0 0 0", 6) if kind else np.zeros(6)
             link = links.get(gazebo.attributes.get("reference", ""))
-            yield _Found(_name(node), _with_rays(kind, node), link, node, Pose.of(pose[:3], pose[3:]))
+            yield _Found(_name(node), _with_rays(kind, node), link, node, Transform.of(pose[:3], pose[3:]))
     for node in robot.node.all("sensor"):
         kind = "lidar" if node.all("ray") else "" if node.all("camera") else _kind_in(_name(node))
         link = links.get(node.find("parent").attributes.get("link", ""))
@@ -103,7 +103,7 @@ def _largest(node: Node, *tags: str) -> float:
     )
 
 
-def _describe(found: _Found, link: Link, section: Section, bodies: Bodies, notes: Notes) -> None:
+def _describe(found: _Found, link: UrdfLink, section: TomlTable, bodies: Bodies, notes: Notes) -> None:
     node, pose = found.node, link.pose @ found.origin
     section.add("kind", found.kind)
     if bodies.of[link] is not bodies.hull:
@@ -161,7 +161,7 @@ def _lidar_noises(node: Node) -> dict[str, tuple[float, str]]:
     return {"noise": (_largest(node, "stddev") or _largest(node, "gaussianNoise", "gaussian_noise"), "m")}
 
 
-def _add_rays(node: Node, section: Section) -> None:
+def _add_rays(node: Node, section: TomlTable) -> None:
     rays = 1
     for direction, count_key, key, widest in (
         ("horizontal", "columns", "azimuth", 2 * math.pi),

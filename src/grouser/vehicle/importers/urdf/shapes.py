@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from grouser.vehicle.importers.urdf.notes import Notes, listed
-from grouser.vehicle.importers.urdf.robot import Geometry
+from grouser.vehicle.importers.urdf.robot import LinkShape
 from grouser.vehicle.importers.urdf.writing import place
 
 _ALIGNED = math.cos(math.radians(1))
@@ -15,7 +15,9 @@ _MOST_SOLID = 8  # shapes of one body that touch the ground; each costs time in 
 _SMALLEST = 1e-3  # m
 
 
-def shape_rows(shapes: list[Geometry], floor: float | None, notes: Notes) -> list[tuple[dict[str, Any], str]]:
+def shape_rows(
+    shapes: list[LinkShape], floor: float | None, notes: Notes
+) -> list[tuple[dict[str, Any], str]]:
     """Give each shape's table and comment. Those above `floor` may touch the ground, and with None no shape may."""
     shapes = sorted(
         (s for s in shapes if s.size.max() > _SMALLEST), key=lambda shape: -float(shape.size.prod())
@@ -41,7 +43,7 @@ def shape_rows(shapes: list[Geometry], floor: float | None, notes: Notes) -> lis
     return rows
 
 
-def _table(shape: Geometry) -> tuple[dict[str, Any], str]:
+def _table(shape: LinkShape) -> tuple[dict[str, Any], str]:
     pose = shape.pose
     centre, along, size = place(pose.position), np.abs(pose.rotation), np.maximum(shape.size, 1e-5)
     if shape.kind == "sphere":

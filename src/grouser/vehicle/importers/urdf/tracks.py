@@ -9,11 +9,11 @@ import numpy as np
 from grouser.files.errors import Refusal
 from grouser.numerics.constants import GRAVITY
 from grouser.vehicle.importers.urdf.bodies import Bodies, Gear
-from grouser.vehicle.importers.urdf.discs import Disc, lowest, paired
+from grouser.vehicle.importers.urdf.discs import RoundPart, lowest, paired
 from grouser.vehicle.importers.urdf.joints import is_rocker
 from grouser.vehicle.importers.urdf.notes import Notes, listed
-from grouser.vehicle.importers.urdf.robot import PARALLEL, Link, Robot, common_ancestry
-from grouser.vehicle.importers.urdf.writing import Names, Section, amount, metres, place
+from grouser.vehicle.importers.urdf.robot import PARALLEL, Robot, UrdfLink, common_ancestry
+from grouser.vehicle.importers.urdf.writing import Names, TomlTable, amount, metres, place
 
 # All these are estimated.
 _THICKNESS, _TREAD = 0.09, 0.06  # radii of the drive wheel
@@ -26,11 +26,11 @@ _TENSION = 0.75  # of the weight, in a main belt; small belts are run tight
 
 
 @dataclass(frozen=True, eq=False)
-class Loop:
+class BeltLoop:
     """One track. `carrier` is the nearest link that carries all its wheels."""
 
-    discs: list[Disc]  # from the rear
-    carrier: Link
+    discs: list[RoundPart]  # from the rear
+    carrier: UrdfLink
     is_flipper: bool
 
     @property
@@ -42,7 +42,7 @@ class Loop:
         return self._narrowest.width
 
     @property
-    def _narrowest(self) -> Disc:
+    def _narrowest(self) -> RoundPart:
         """Shapes are often widened to one side, to mask a laser. Sprockets may be thin plates."""
         widest = max(disc.width for disc in self.discs)
         return min((disc for disc in self.discs if disc.width > 0.6 * widest), key=lambda disc: disc.width)
@@ -50,11 +50,11 @@ class Loop:
 
 @dataclass(frozen=True, eq=False)
 class Tracked:
-    pairs: list[tuple[Loop, Loop]]  # left and right; the main pair is first
+    pairs: list[tuple[BeltLoop, BeltLoop]]  # left and right; the main pair is first
     gear: Gear
 
 
-def has_drawn_tracks(wheels: list[Disc]) -> bool:
+def has_drawn_tracks(wheels: list[RoundPart]) -> bool:
     """Tell whether the lowest round things are the ends of tracks: fixed in one link, with a box between them."""
     return bool(wheels) and all(
         not wheel.spins
@@ -69,7 +69,7 @@ def has_drawn_tracks(wheels: list[Disc]) -> bool:
     )
 
 
-def track_wheels(robot: Robot, discs: list[Disc]) -> list[Disc]:
+def track_wheels(robot: Robot, discs: list[RoundPart]) -> list[RoundPart]:
     """Find all that a belt may run round. Tracks that are drawn as plain boxes get a wheel in each end."""
     if found := paired([disc for disc in discs if disc.spins or not disc.is_ball]):
         return found
@@ -83,7 +83,7 @@ def track_wheels(robot: Robot, discs: list[Disc]) -> list[Disc]:
             for sense in (-1, 1):
                 centre = middle + np.array([sense * (length - height) / 2, 0.0, 0.0])
                 ends.append(
-                    Disc(
+                    RoundPart(
                         shape.link,
                         centre,
                         None,
@@ -98,7 +98,7 @@ def track_wheels(robot: Robot, discs: list[Disc]) -> list[Disc]:
     return paired(ends)
 
 
-def lay_out_tracks(discs: list[Disc], notes: Notes) -> Tracked:
+def lay_out_tracks(discs: list[RoundPart], notes: Notes) -> Tracked:
     left, right = (_loops([disc for disc in discs if sign * disc.centre[1] > 0]) for sign in (1, -1))
     if (
         not left
@@ -129,7 +129,7 @@ def lay_out_tracks(discs: list[Disc], notes: Notes) -> Tracked:
     return Tracked(list(zip(left, right, strict=True)), Gear(used, frozen, replaced, _lifts(loops, notes)))
 
 
-def _lifts(loops: list[Loop], notes: Notes) -> dict[Link, float]:
+def _lifts(loops: list[BeltLoop], notes: Notes) -> dict[UrdfLink, float]:
     """Raise the flippers that lie on the ground, since a robot that stands on their tips can hardly turn."""
     floor, lifts = min(disc.bottom for disc in loops[0].discs), {}
     for loop in loops:
@@ -142,9 +142,9 @@ def _lifts(loops: list[Loop], notes: Notes) -> dict[Link, float]:
     return lifts
 
 
-def _loops(discs: list[Disc]) -> list[Loop]:
+def _loops(discs: list[RoundPart]) -> list[BeltLoop]:
     """Part one side's wheels into the main track and flippers. A flipper pivots at the end of its own wheels."""
-    flippers: dict[Link, list[Disc]] = {}
+    flippers: dict[UrdfLink, list[RoundPart]] = {}
     main = []
     for disc in sorted(discs, key=lambda disc: disc.centre[0]):
         for link in disc.carriers:
@@ -166,27 +166,27 @@ def _loops(discs: list[Disc]) -> list[Loop]:
         return []
     base = max(lowest(main), key=lambda disc: (disc.spins, disc.width))
     main = _apart([disc for disc in main if abs(disc.centre[1] - base.centre[1]) < base.width / 2])
-    loops = [Loop(main, common_ancestry(disc.link for disc in main)[0], False)]
-    loops += [Loop(_apart(own), link, True) for link, own in reversed(flippers.items())]
+    loops = [BeltLoop(main, common_ancestry(disc.link for disc in main)[0], False)]
+    loops += [BeltLoop(_apart(own), link, True) for link, own in reversed(flippers.items())]
     return [] if len(main) < 2 else [loop for loop in loops if len(loop.discs) > 1]
 
 
-def _apart(discs: list[Disc]) -> list[Disc]:
+def _apart(discs: list[RoundPart]) -> list[RoundPart]:
     """Drop hubs and motors, which lie within a larger wheel."""
-    kept: list[Disc] = []
+    kept: list[RoundPart] = []
     for disc in sorted(discs, key=lambda disc: (not disc.spins, -disc.radius)):
         if all(np.linalg.norm((disc.centre - other.centre)[::2]) > other.radius for other in kept):
             kept.append(disc)
     return sorted(kept, key=lambda disc: disc.centre[0])
 
 
-class TrackTables:
+class BeltTables:
     def __init__(self, tracked: Tracked, bodies: Bodies) -> None:
         self._tracked, self._bodies = tracked, bodies
         self.floor = min(disc.bottom for disc in tracked.pairs[0][0].discs)  # under it a shape would drag
 
-    def sections(self) -> list[Section]:
-        pairs, names, sections = self._tracked.pairs, Names(), list[Section]()
+    def sections(self) -> list[TomlTable]:
+        pairs, names, sections = self._tracked.pairs, Names(), list[TomlTable]()
         for left, right in pairs:
             ahead = np.mean([disc.centre[0] for disc in left.discs]) > np.mean(
                 [d.centre[0] for d in pairs[0][0].discs]
@@ -195,13 +195,13 @@ class TrackTables:
             sections += self._pair(f"track.pairs.{name}" if len(pairs) > 1 else "track", left, right)
         return sections
 
-    def add_torque(self, top: Section) -> None:
+    def add_torque(self, top: TomlTable) -> None:
         """Size the motors of a robot with flippers, which share the torque although any pair may carry it alone."""
         if len(pairs := self._tracked.pairs) > 1:
             torque = len(pairs) * self._bodies.mass * GRAVITY * _drive_wheel(pairs[0][0]).radius
             top.add("max_torque", amount(torque, "N m", 2), estimated="so that each pair can pull the weight")
 
-    def _pair(self, path: str, left: Loop, right: Loop) -> list[Section]:
+    def _pair(self, path: str, left: BeltLoop, right: BeltLoop) -> list[TomlTable]:
         bodies, share = self._bodies, _FLIPPER_SHARE if left.is_flipper else 1.0
         sprocket = _drive_wheel(left)
         wheels = [disc for disc in left.discs if disc is not sprocket] + _added(left)
@@ -216,12 +216,12 @@ class TrackTables:
                 bodies.borrow(mass, bodies.of[loop.carrier])
             return mass
 
-        def wheel_mass(disc: Disc) -> tuple[float, bool]:
+        def wheel_mass(disc: RoundPart) -> tuple[float, bool]:
             mass = sum(link.mass for link in disc.own_links) if disc in left.discs else 0.0
             least = share * _WHEEL_MASS * bodies.mass
             return (mass, False) if mass > 0.2 * least else (mass + borrowed(least - mass), True)
 
-        track = Section(
+        track = TomlTable(
             f"[{path}]", f"A rubber belt round {listed(disc.link.name for disc in left.discs)}, and its like."
         )
         track.add("gauge", metres(gauge))
@@ -231,7 +231,7 @@ class TrackTables:
         tension = float(f"{_TENSION * math.sqrt(share) * bodies.mass * GRAVITY:.2g}")
         track.add("tension", amount(tension, "N"), estimated=True)
 
-        belt, thickness = Section(f"[{path}.link]"), min(_THICKNESS * sprocket.radius, 0.3 * width)
+        belt, thickness = TomlTable(f"[{path}.link]"), min(_THICKNESS * sprocket.radius, 0.3 * width)
         belt.add("component", "rubber-belt")
         belt.add("width", metres(width), estimated=not sprocket.is_width_known or width != left.width)
         belt.add("thickness", amount(thickness, "m", 2), estimated="and laid outside the wheels")
@@ -240,7 +240,7 @@ class TrackTables:
         belt.add("mass_per_length", amount(per_length, "kg/m", 4), estimated=True)
         belt.add("tensile_stiffness", amount(tension / _STRAIN, "N"), estimated=True)
 
-        drive, (mass, is_guess) = Section(f"[{path}.sprocket]"), wheel_mass(sprocket)
+        drive, (mass, is_guess) = TomlTable(f"[{path}.sprocket]"), wheel_mass(sprocket)
         drive.add("x", metres(sprocket.centre[0]))
         drive.add("z", metres(sprocket.centre[2]))
         drive.add(
@@ -261,7 +261,7 @@ class TrackTables:
                     f"The wheels at x = {', '.join(added)} m are estimated: they carry the free run."
                     * bool(added)
                 )
-                sections.append(Section(f"[{path}.{key}]", comment))
+                sections.append(TomlTable(f"[{path}.{key}]", comment))
                 masses = [wheel_mass(disc) for disc in group]
                 if key == "suspension":
                     sections[-1].add("component", "fixed-wheel")
@@ -274,7 +274,7 @@ class TrackTables:
         return sections
 
 
-def _drive_wheel(loop: Loop) -> Disc:
+def _drive_wheel(loop: BeltLoop) -> RoundPart:
     """Choose the end wheel that the URDF drives, or else the larger one, or else the rear one."""
     ends = loop.discs[0], loop.discs[-1]
     highest = max(loop.discs, key=lambda disc: disc.centre[2] + disc.radius)
@@ -282,7 +282,7 @@ def _drive_wheel(loop: Loop) -> Disc:
     return driven[0] if driven else ends[int(ends[1].radius > 1.1 * ends[0].radius)]
 
 
-def _added(loop: Loop) -> list[Disc]:
+def _added(loop: BeltLoop) -> list[RoundPart]:
     """Put road wheels into the long gaps of the lower run, which the URDF's own shapes fill or leave empty."""
     added = []
     for rear, front in itertools.pairwise(loop.discs if loop.is_flipper else lowest(loop.discs)):
@@ -302,7 +302,7 @@ def _added(loop: Loop) -> list[Disc]:
     return added
 
 
-def _length(discs: list[Disc], thickness: float) -> float:
+def _length(discs: list[RoundPart], thickness: float) -> float:
     """Give the length, in m, of a belt's cords round these wheels, by Cauchy's formula for a convex shape."""
     angles = np.linspace(0.0, 2 * math.pi, 360, endpoint=False)
     reaches = [

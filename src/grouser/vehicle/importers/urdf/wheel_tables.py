@@ -10,7 +10,7 @@ from grouser.vehicle.importers.urdf.bodies import Bodies
 from grouser.vehicle.importers.urdf.notes import Notes, listed
 from grouser.vehicle.importers.urdf.robot import Robot, mass_properties
 from grouser.vehicle.importers.urdf.wheels import Axle, Caster, Wheeled
-from grouser.vehicle.importers.urdf.writing import Section, amount, degrees, metres, place
+from grouser.vehicle.importers.urdf.writing import TomlTable, amount, degrees, metres, place
 
 # All these are estimated. A tire deflects by a share of its radius, which grows from a robot's to a car's.
 _RADII, _DEFLECTIONS = (0.15, 0.3), (0.02, 0.05)
@@ -35,9 +35,9 @@ class WheelTables:
         self._load = bodies.mass * GRAVITY / sum(len(axle.wheels) for axle in wheeled.axles)  # N
         self.floor = self._ground + 1.5 * self._deflection  # the height under which a shape would drag
 
-    def sections(self) -> list[Section]:
+    def sections(self) -> list[TomlTable]:
         tires = [self._tire(axle) for axle in self._wheeled.axles]
-        shared = Section("[wheels.tire]", "A URDF's wheels are rigid, so the tires' springs are estimated.")
+        shared = TomlTable("[wheels.tire]", "A URDF's wheels are rigid, so the tires' springs are estimated.")
         common = {key: entry for key, entry in tires[0].items() if all(t.get(key) == entry for t in tires)}
         rows = self._caster_rows()
         if rows:  # a caster would inherit it
@@ -50,8 +50,8 @@ class WheelTables:
         casters = [self._casters(row) for row in rows]
         return [self._steering(), shared, *axles, *(section for row in casters for section in row)]
 
-    def _steering(self) -> Section:
-        section, wheeled = Section("[steering]"), self._wheeled
+    def _steering(self) -> TomlTable:
+        section, wheeled = TomlTable("[steering]"), self._wheeled
         steered = [axle for axle in wheeled.axles if axle.kingpins]
         links = [wheeled.hinge] if wheeled.hinge else [link for axle in steered for link in axle.kingpins]
         if not links:
@@ -125,8 +125,8 @@ class WheelTables:
             "damping": (amount(damping, "N s/m", 2), True),
         }
 
-    def _axle(self, axle: Axle) -> Section:
-        section = Section("[[wheels.axles]]", listed(wheel.link.name for wheel in axle.wheels))
+    def _axle(self, axle: Axle) -> TomlTable:
+        section = TomlTable("[[wheels.axles]]", listed(wheel.link.name for wheel in axle.wheels))
         _add_parents(section, [self._bodies.of[wheel.link].name for wheel in axle.wheels])
         section.add("x", metres(axle.x))
         section.add("z", metres(np.mean([wheel.centre[2] for wheel in axle.wheels])))
@@ -164,7 +164,7 @@ class WheelTables:
                     )
         return rows
 
-    def _casters(self, row: list[Caster]) -> list[Section]:
+    def _casters(self, row: list[Caster]) -> list[TomlTable]:
         """Give the tables of swivels and their axle. A ball or a skid becomes such a wheel too."""
         first, bodies = row[0], self._bodies
         radius, trail = (
@@ -177,7 +177,7 @@ class WheelTables:
         for caster, y in zip(row, (gauge / 2, -gauge / 2), strict=False):
             bodies.borrow(wheel_mass + mass)
             names.append(bodies.names.new(f"{caster.link.name if caster.link else 'caster'}_swivel"))
-            swivel, damper = Section(f"[bodies.{names[-1]}]"), Section(f"[forces.{names[-1]}]")
+            swivel, damper = TomlTable(f"[bodies.{names[-1]}]"), TomlTable(f"[forces.{names[-1]}]")
             swivel.add("parent", bodies.of[caster.link].name if caster.link else "hull")
             swivel.add("at", place([first.x, y, z]), estimated=not caster.link)
             swivel.add("axis", [0, 0, 1])
@@ -186,14 +186,14 @@ class WheelTables:
             damper.add("joint", names[-1])
             inertia = wheel_mass * (trail**2 + radius**2 / 4) + mass * radius**2
             damper.add("damping", amount(_SWIVEL_RATE * inertia, "N m s/rad", 2), estimated=True)
-            friction = Section(f"[forces.{bodies.names.new(f'{names[-1]}_friction')}]")
+            friction = TomlTable(f"[forces.{bodies.names.new(f'{names[-1]}_friction')}]")
             friction.add("law", "friction")
             friction.add("joint", names[-1])
             friction.add("limit", amount(_SWIVEL_FRICTION * self._load * trail, "N m", 2), estimated=True)
             friction.add("stiffness", amount(inertia * _SWIVEL_RATE**2, "N m/rad", 2), estimated=True)
             sections += [swivel, damper, friction]
         source = listed(caster.link.name for caster in row if caster.link) or "nothing in the URDF"
-        axle = Section("[[wheels.axles]]", f"A wheel that trails its swivel stands for {source}.")
+        axle = TomlTable("[[wheels.axles]]", f"A wheel that trails its swivel stands for {source}.")
         _add_parents(axle, names)
         axle.add("x", metres(first.x - trail), estimated=trail != first.trail and "trail")
         _add(axle, {"z": (metres(z), False), "gauge": (metres(gauge), False), "driven": (False, False)})
@@ -208,12 +208,12 @@ class WheelTables:
         return [axle, *sections]
 
 
-def _add(section: Section, keys: Keys) -> None:
+def _add(section: TomlTable, keys: Keys) -> None:
     for key, (value, estimated) in keys.items():
         section.add(key, value, estimated=estimated)
 
 
-def _add_parents(section: Section, parents: list[str]) -> None:
+def _add_parents(section: TomlTable, parents: list[str]) -> None:
     if len(set(parents)) > 1:
         section.add("left_parent", parents[0])
         section.add("right_parent", parents[1])

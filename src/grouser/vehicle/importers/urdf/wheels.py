@@ -7,10 +7,10 @@ import numpy as np
 
 from grouser.files.errors import Refusal
 from grouser.vehicle.importers.urdf.bodies import Gear
-from grouser.vehicle.importers.urdf.discs import Disc, coaxial, is_named_caster, lowest, paired
+from grouser.vehicle.importers.urdf.discs import RoundPart, coaxial, is_named_caster, lowest, paired
 from grouser.vehicle.importers.urdf.joints import is_rocker
 from grouser.vehicle.importers.urdf.notes import Notes, listed
-from grouser.vehicle.importers.urdf.robot import Geometry, Link, Robot, common_ancestry
+from grouser.vehicle.importers.urdf.robot import LinkShape, Robot, UrdfLink, common_ancestry
 
 _UPRIGHT = math.cos(math.radians(35))  # a kingpin or a fork may lean this far
 _LEVEL = 0.15  # radii within which a fixed cylinder or a caster stands as low as the wheels
@@ -20,9 +20,9 @@ _SMALLEST_CASTER = 0.25  # radii of the road wheels
 
 @dataclass(eq=False)
 class Axle:
-    wheels: list[Disc]  # the left one and the right one, or a single one
-    twins: list[Disc] = field(default_factory=list)  # that are merged into those
-    kingpins: list[Link] = field(default_factory=list)
+    wheels: list[RoundPart]  # the left one and the right one, or a single one
+    twins: list[RoundPart] = field(default_factory=list)  # that are merged into those
+    kingpins: list[UrdfLink] = field(default_factory=list)
     is_driven: bool = True
 
     @property
@@ -40,7 +40,7 @@ class Axle:
 
 @dataclass(frozen=True, eq=False)
 class Caster:
-    link: Link | None  # none if it is added to make the robot stand
+    link: UrdfLink | None  # none if it is added to make the robot stand
     x: float  # m, of its swivel
     y: float
     bottom: float
@@ -52,13 +52,13 @@ class Caster:
 class Wheeled:
     axles: list[Axle]  # from the front
     casters: list[Caster]
-    hinge: Link | None  # at which the frame bends to steer
-    hitches: list[Link]
+    hinge: UrdfLink | None  # at which the frame bends to steer
+    hitches: list[UrdfLink]
     is_drive_known: bool
     gear: Gear
 
 
-def road_wheels(discs: list[Disc]) -> list[Disc]:
+def road_wheels(discs: list[RoundPart]) -> list[RoundPart]:
     """Find the wheels that stand in pairs on the ground, casters apart."""
     pairs = paired(discs)
     spinning = [disc for disc in pairs if disc.spins]
@@ -80,7 +80,7 @@ def road_wheels(discs: list[Disc]) -> list[Disc]:
     return lowest([disc for disc in fixed if not disc.is_ball] or fixed)
 
 
-def lay_out_wheels(robot: Robot, discs: list[Disc], notes: Notes) -> Wheeled:
+def lay_out_wheels(robot: Robot, discs: list[RoundPart], notes: Notes) -> Wheeled:
     wheels = [wheel for wheel in road_wheels(discs) if abs(wheel.centre[1]) > wheel.width / 2]
     if not wheels:
         raise Refusal("its wheels do not lie either side of its middle; check their joints' origins")
@@ -134,11 +134,11 @@ def lay_out_wheels(robot: Robot, discs: list[Disc], notes: Notes) -> Wheeled:
     return Wheeled(axles, casters, hinge, hitches, is_drive_known, Gear(wheels, frozen, replaced))
 
 
-def _is_upright(link: Link) -> bool:
+def _is_upright(link: UrdfLink) -> bool:
     return link.joint.turns and abs(link.axis[2]) > _UPRIGHT
 
 
-def _kingpin(wheel: Disc, discs: list[Disc]) -> Link | None:
+def _kingpin(wheel: RoundPart, discs: list[RoundPart]) -> UrdfLink | None:
     """Find the upright joint that turns this wheel alone, or with its twin."""
     for link in filter(_is_upright, wheel.carriers):
         others = [disc for disc in discs if disc.spins == wheel.spins and link in disc.carriers]
@@ -149,21 +149,21 @@ def _kingpin(wheel: Disc, discs: list[Disc]) -> Link | None:
     return None
 
 
-def _is_caster(disc: Disc, discs: list[Disc]) -> bool:
+def _is_caster(disc: RoundPart, discs: list[RoundPart]) -> bool:
     swivel = _kingpin(disc, discs)
     if disc.link.joint.is_actuated or (swivel and (swivel.joint.is_actuated or not swivel.joint.spins)):
         return False
     return is_named_caster(disc.link) or bool(swivel and _trail(disc, swivel) > 0.1 * disc.radius)
 
 
-def _trail(disc: Disc, swivel: Link) -> float:
+def _trail(disc: RoundPart, swivel: UrdfLink) -> float:
     """Give the distance, in m, by which a wheel follows its swivel, whichever way it points."""
     return (
         0.0 if disc.axis is None else abs(float(np.cross(disc.centre - swivel.pose.position, disc.axis)[2]))
     )
 
 
-def _size_without_shapes(robot: Robot, wheels: list[Disc], notes: Notes) -> None:
+def _size_without_shapes(robot: Robot, wheels: list[RoundPart], notes: Notes) -> None:
     """Make the wheels whose meshes are missing reach the ground, as well as that can be told."""
     if not (unknown := [wheel for wheel in wheels if wheel.radius_from]):
         return
@@ -187,7 +187,7 @@ def _size_without_shapes(robot: Robot, wheels: list[Disc], notes: Notes) -> None
     )
 
 
-def _axles(wheels: list[Disc], notes: Notes) -> list[Axle]:
+def _axles(wheels: list[RoundPart], notes: Notes) -> list[Axle]:
     axles, waiting = [], sorted(wheels, key=lambda wheel: -wheel.centre[0])
     while waiting:
         row = [wheel for wheel in waiting if coaxial(waiting[0], wheel)]
@@ -221,12 +221,12 @@ def _axles(wheels: list[Disc], notes: Notes) -> list[Axle]:
     return axles
 
 
-def _merged(twins: list[Disc]) -> Disc:
+def _merged(twins: list[RoundPart]) -> RoundPart:
     centre = np.mean([twin.centre for twin in twins], axis=0)
     return replace(twins[0], centre=centre, width=sum(twin.width for twin in twins))
 
 
-def _steering_hinge(hinges: list[Link], axles: list[Axle], has_casters: bool) -> Link | None:
+def _steering_hinge(hinges: list[UrdfLink], axles: list[Axle], has_casters: bool) -> UrdfLink | None:
     """Find the hinge that steers. If wheels steer, or the tractor can stand and skid by itself, it is a hitch."""
     if not hinges or any(axle.kingpins for axle in axles):
         return None
@@ -235,7 +235,7 @@ def _steering_hinge(hinges: list[Link], axles: list[Axle], has_casters: bool) ->
     return hinge if hinge.joint.is_actuated or (len(ahead) == 1 and not has_casters) else None
 
 
-def _choose_driven(axles: list[Axle], hitches: list[Link], notes: Notes) -> bool:
+def _choose_driven(axles: list[Axle], hitches: list[UrdfLink], notes: Notes) -> bool:
     """Drive the axles that the URDF drives, or else all that can be. Returns whether it says which."""
     is_skid = not any(axle.kingpins for axle in axles)
     able = [axle for axle in axles if not (is_skid and len(axle.wheels) == 1)]
@@ -254,13 +254,13 @@ def _choose_driven(axles: list[Axle], hitches: list[Link], notes: Notes) -> bool
 
 
 def _casters(
-    robot: Robot, discs: list[Disc], wheels: list[Disc], axles: list[Axle], carriers: set[Link]
-) -> tuple[list[Caster], set[Link], list[Geometry]]:
+    robot: Robot, discs: list[RoundPart], wheels: list[RoundPart], axles: list[Axle], carriers: set[UrdfLink]
+) -> tuple[list[Caster], set[UrdfLink], list[LinkShape]]:
     """Find what else stands on the ground. Also gives the links and the shapes that the casters replace."""
     floor, radius = min(wheel.bottom for wheel in wheels), max(wheel.radius for wheel in wheels)
     gauge, in_wheels = max(axle.gauge for axle in axles), {link for w in wheels for link in w.own_links}
     drawn = {shape for wheel in wheels for shape in wheel.shapes}
-    found: list[tuple[Caster, list[Geometry]]] = []
+    found: list[tuple[Caster, list[LinkShape]]] = []
     for disc in discs:
         swivel = _kingpin(disc, discs)
         is_low = disc.bottom < floor + 0.4 * radius or (
@@ -291,7 +291,7 @@ def _casters(
         if is_named and not link.shapes and not link.children and z < floor + 2 * radius:
             found.append((Caster(link, x, y, floor, min(z - floor, 0.6 * radius)), []))
 
-    casters, frozen, replaced = list[Caster](), set[Link](), list[Geometry]()
+    casters, frozen, replaced = list[Caster](), set[UrdfLink](), list[LinkShape]()
     for caster, shapes in found:
         assert caster.link
         joints = {link for link in caster.link.moving_ancestry() if link not in carriers}

@@ -14,7 +14,7 @@ _LONGEST_NAME = 32  # which leaves room for the suffixes of its forces
 
 
 @dataclass(eq=False)
-class Section:
+class TomlTable:
     """A table of the file. `heading` has its brackets."""
 
     heading: str
