@@ -59,17 +59,22 @@ def test_the_veer_across_a_slope_is_that_of_the_steady_solution():
     assert gains[0] > 0 > gains[1]
 
 
-@pytest.mark.parametrize(("vehicle", "speed", "gauges"), [("carrier", 15, 200), ("heavy", 2.5, 50)])
-def test_links_follow_a_slight_steering_as_the_band_does(vehicle, speed, gauges):
+# The residual grows with the step and the speed. At the filter's step the manual promises 1%.
+@pytest.mark.parametrize(
+    ("vehicle", "speed", "gauges", "joint_filter", "residual"),
+    [("carrier", 15, 200, False, 0.005), ("carrier", 15, 200, True, 0.01), ("heavy", 2.5, 50, True, 0.005)],
+)
+def test_links_follow_a_slight_steering_as_the_band_does(vehicle, speed, gauges, joint_filter, residual):
+    turn = {"speed": speed, "delta_v": speed / (0.7 * gauges), "duration": 5}
     runs = [
-        grouser.run(vehicle, "steer", tracks=tracks, speed=speed, delta_v=speed / (0.7 * gauges), duration=5)
-        for tracks in ("links", "band")
+        grouser.run(vehicle, "steer", joint_filter=joint_filter, **turn),
+        grouser.run(vehicle, "steer", tracks="band", **turn),
     ]
     links, band = (run.summary["result"]["yaw_rate"] for run in runs)
     # Links scrub to and fro faster than they slip here. Friction that turned with each scrub gave `carrier` a third.
     assert links == pytest.approx(band, rel=0.1)
     assert (np.diff(runs[0].series.loss_ground) > -1e-6).all()  # J of rounding
-    assert runs[0].summary["energy_residual"] < 0.005
+    assert runs[0].summary["energy_residual"] < residual
 
 
 @pytest.mark.parametrize(
