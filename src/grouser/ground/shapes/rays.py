@@ -1,7 +1,8 @@
 """Where rays first meet a shape.
 
 Triangles are met exactly. Along any other shape a ray advances by the reach of the shape's own answers, but by no less
-than a least step, so it can miss only what it would pass through within that step.
+than a least step, so it can miss only what it would pass through within that step. Where the heights of triangles add
+to such a shape, their walls are still met exactly.
 """
 
 import math
@@ -15,7 +16,7 @@ from grouser.numerics.compiling import inline, kernel, routine
 from grouser.numerics.intrinsics import call
 from grouser.numerics.structs import Constants, Fn, Number, Rows, Scratch, Struct
 from grouser.numerics.values import Mat, Vec
-from grouser.numerics.vectors import dot
+from grouser.numerics.vectors import dot, norm
 
 _ON_SURFACE = 1e-6  # m
 _REFINEMENTS = 40
@@ -52,6 +53,7 @@ class RayMarch(Constants):
     has_ceilings: int
     least_step: float  # m
     step_growth: float  # of the least step, with the range
+    relief: Facets  # whose heights add to the shape's; absent but for `cast_with_relief`
     # These are absent but for rays that go on into ruts.
     find_rut: Fn[Struct, RutQuestion]
     ruts: Struct
@@ -83,13 +85,19 @@ def _meets_box(box: Box, start: Vec, inverse: Vec, most: float) -> bool:
 
 
 @inline
-def _range_to_facet(facet: Facet, start: Vec, way: Vec, most: float) -> float:
-    """A facet is the top of a column that is solid all the way down."""
-    near, far = clipped(0.0, most, dot(facet.normal, start - facet.corners.x), dot(facet.normal, way))
+def _within_outline(facet: Facet, start: Vec, way: Vec, near: float, far: float) -> tuple[float, float]:
     for index in range(3):
         side = facet.sides[index]
         beyond = side.x * start.x + side.y * start.y - side.z - _SLOP
         near, far = clipped(near, far, beyond, side.x * way.x + side.y * way.y)
+    return near, far
+
+
+@inline
+def _range_to_facet(facet: Facet, start: Vec, way: Vec, most: float) -> float:
+    """A facet is the top of a column that is solid all the way down."""
+    near, far = clipped(0.0, most, dot(facet.normal, start - facet.corners.x), dot(facet.normal, way))
+    near, far = _within_outline(facet, start, way, near, far)
     return near if near <= far else most
 
 
@@ -122,7 +130,45 @@ def cast_by_marching(fan: Fan, march: RayMarch) -> None:
         way, most = fan.pose.axes @ fan.directions[ray].value, fan.ranges[ray].value
         near, far = clipped(0.0, most, start.z - march.ceiling, way.z)
         if near < far:
-            fan.ranges[ray].value = min(most, _march(march, start, way, near, far))
+            fan.ranges[ray].value = _returned(_march(march, start, way, near, far), most)
+
+
+@kernel
+def cast_with_relief(fan: Fan, march: RayMarch) -> None:
+    start, boxes = fan.pose.position, march.relief.boxes
+    lowered = start - Vec(0.0, 0.0, march.ceiling)
+    for ray in range(len(fan.ranges)):
+        way, most = fan.pose.axes @ fan.directions[ray].value, fan.ranges[ray].value
+        inverse, node, end = Vec(_inverse(way.x), _inverse(way.y), _inverse(way.z)), 1, most
+        while node:
+            if not _meets_box(boxes[node], lowered, inverse, abs(end)):
+                node = _after(node)
+            elif 2 * node < len(boxes):
+                node *= 2
+            else:
+                found = _march_over(march, march.relief.facets[boxes[node].item], start, way, abs(end))
+                if abs(found) < abs(end):
+                    end = found
+                node = _after(node)
+        fan.ranges[ray].value = _returned(end, most)
+
+
+@inline
+def _march_over(march: RayMarch, facet: Facet, start: Vec, way: Vec, most: float) -> float:
+    """With a facet's height taken off, a ray is still straight, and meets the shape alone where it met their sum."""
+    near, far = _within_outline(facet, start, way, 0.0, most)
+    origin = Vec(start.x, start.y, dot(facet.normal, start - facet.corners.x) / facet.normal.z)
+    sheared = Vec(way.x, way.y, dot(facet.normal, way) / facet.normal.z)
+    near, far = clipped(near, far, origin.z - march.ceiling, sheared.z)
+    if near >= far:
+        return math.inf
+    stretch = norm(sheared)
+    return _march(march, origin, sheared * (1.0 / stretch), near * stretch, far * stretch) / stretch
+
+
+@inline
+def _returned(end: float, most: float) -> float:
+    return end if 0.0 <= end < most else most
 
 
 @kernel
@@ -132,7 +178,7 @@ def go_on_into_ruts(fan: Fan, march: RayMarch, most: float) -> None:
     for ray in range(len(fan.ranges)):
         way, met = fan.pose.axes @ fan.directions[ray].value, fan.ranges[ray].value
         if met < most and _rut_at(march, start + way * met) > _ON_SURFACE:
-            fan.ranges[ray].value = min(most, _march(march, start, way, met, most))
+            fan.ranges[ray].value = _returned(_march(march, start, way, met, most), most)
 
 
 @inline
@@ -154,7 +200,10 @@ def _ask(march: RayMarch, point: Vec) -> None:
 
 @routine
 def _march(march: RayMarch, start: Vec, way: Vec, near: float, far: float) -> float:
-    """Give the range at which a ray meets the surface between `near` and `far`, or infinity."""
+    """Give the range at which a ray meets the surface between `near` and `far`, or infinity.
+
+    A ray that comes out of a void under the ground has met something that the data does not hold. Its range is negative.
+    """
     query, clear, distance, was_unknown = march.query, near, near, False
     while True:
         if march.has_ceilings:
@@ -165,8 +214,7 @@ def _march(march: RayMarch, start: Vec, way: Vec, near: float, far: float) -> fl
         if query.is_unknown:
             step = AIR_REACH
         elif query.depth > -_ON_SURFACE:
-            # A ray that comes out of a void under the ground has met something that the data does not hold.
-            return math.inf if was_unknown else _refined(march, start, way, clear, distance)
+            return -distance if was_unknown else _refined(march, start, way, clear, distance)
         else:
             step, approach = (
                 max(query.reach, march.least_step + march.step_growth * distance),

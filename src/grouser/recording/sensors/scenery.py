@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,7 +15,7 @@ from grouser.ground.lanes import Profiles, Waves
 from grouser.ground.ruts.store import TileStore
 from grouser.ground.shapes.answers import SKY
 from grouser.ground.shapes.ceilings import Ceilings, fill_ceilings
-from grouser.ground.shapes.composing import Layers, ShapePlacement, Union
+from grouser.ground.shapes.composing import Layers, ShapePlacement, Union, pack_layers
 from grouser.ground.shapes.facets import Facets
 from grouser.ground.shapes.query import Query, Shape
 from grouser.ground.shapes.rays import (
@@ -26,6 +26,7 @@ from grouser.ground.shapes.rays import (
     RutQuestion,
     cast_by_marching,
     cast_on_facets,
+    cast_with_relief,
     go_on_into_ruts,
 )
 from grouser.ground.shapes.ribbon import Ribbon
@@ -87,6 +88,7 @@ class _Raster:
 class _Surface:
     """A part of the ground, and the ground frame's origin and axes in that part's own coordinates."""
 
+    cast: Callable[[Any, Any], None]
     data: Table[Any]  # `Facets`, or a `RayMarch`
     origin: Array
     rotation: Array
@@ -112,7 +114,7 @@ class Scenery:
             posed = fan.posed(start, surface.rotation @ rotation)
             if surface.raster:
                 surface.data.lend(ceilings=surface.raster.ceilings(start, most))
-            (cast_on_facets if surface.data.struct is Facets else cast_by_marching)(posed, surface.data)
+            surface.cast(posed, surface.data)
         if self.ruts and self.ruts.look_at(ruts):
             self._into_ruts = self._into_ruts or self._march_into(self.ruts)
             go_on_into_ruts(fan.posed(position, rotation), self._into_ruts, most)
@@ -140,14 +142,30 @@ def _surfaces(shape: Table[Shape], origin: Array, rotation: Array) -> Iterator[_
         for part in data.linked:
             yield from _surfaces(part, origin, rotation)
     elif data.struct is Facets:
-        yield _Surface(data, origin, rotation)
+        yield _Surface(cast_on_facets, data, origin, rotation)
     else:
+        shape, relief = _without_relief(shape)
         least, growth = (_WALL_STEP, _WALL_GROWTH) if has_walls(shape) else (_SMOOTH_STEP, _SMOOTH_GROWTH)
         ceiling = min(_top(shape) + _HEADROOM, SKY)
-        fields = {"ceiling": ceiling, "least_step": least, "step_growth": growth}
+        fields: dict[str, Any] = {"ceiling": ceiling, "least_step": least, "step_growth": growth} | relief
         raster = _raster_under(shape, 0.0)
         march = Table(RayMarch, shape=shape, query=Table(Query), has_ceilings=bool(raster), **fields)
-        yield _Surface(march, origin, rotation, raster)
+        yield _Surface(cast_with_relief if relief else cast_by_marching, march, origin, rotation, raster)
+
+
+def _layers(shape: Table[Shape]) -> list[Table[Shape]]:
+    data: Table[Any] = shape.linked[0]
+    return [layer for part in data.linked for layer in _layers(part)] if data.struct is Layers else [shape]
+
+
+def _without_relief(shape: Table[Shape]) -> tuple[Table[Shape], dict[str, Table[Any]]]:
+    """Take the last layer of triangles, if any, out of a sum of layers. Marching past its walls would take short steps."""
+    layers = _layers(shape)
+    places = [place for place, layer in enumerate(layers) if layer.linked[0].struct is Facets]
+    if not places:
+        return shape, {}
+    relief = layers.pop(places[-1]).linked[0]
+    return functools.reduce(pack_layers, layers), {"relief": relief}
 
 
 def _raster_under(shape: Table[Shape], lift: float) -> _Raster | None:
