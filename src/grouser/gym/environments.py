@@ -24,8 +24,10 @@ _METADATA: dict[str, Any] = {"render_modes": ["rgb_array"], "render_fps": round(
 _MOST_ENVIRONMENTS, _MOST_STEPS = 100_000, 1_000_000_000
 
 
-class _SingleEnvironment(gymnasium.Env[Array, Array], EzPickle):
-    _kind: type[DrivingTask]
+class FollowRoute(gymnasium.Env[Array, Array], EzPickle):
+    """Drive along a random winding route over soft, rough ground. docs/learning.md lists the options."""
+
+    _kind: type[DrivingTask] = Course
     metadata = _METADATA
 
     def __init__(self, render_mode: str | None = None, **options: Any) -> None:
@@ -64,8 +66,10 @@ class _SingleEnvironment(gymnasium.Env[Array, Array], EzPickle):
         return {name: values.item(0) for name, values in self._task.infos().items()}
 
 
-class _VectorEnvironment(VectorEnv[Array, Array, Array]):
-    _kind: type[DrivingTask]
+class FollowRouteVector(VectorEnv[Array, Array, Array]):
+    """Many of `FollowRoute` in one world, whose threads step them. An episode restarts in the step after its last."""
+
+    _kind: type[DrivingTask] = Course
     metadata = _METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
 
     def __init__(
@@ -144,25 +148,13 @@ class _VectorEnvironment(VectorEnv[Array, Array, Array]):
         return infos | {f"_{name}": np.ones(self.num_envs, bool) for name in infos}
 
 
-class FollowRoute(_SingleEnvironment):
-    """Drive along a random winding route over soft, rough ground. docs/learning.md lists the options."""
-
-    _kind = Course
-
-
-class FollowRouteVector(_VectorEnvironment):
-    """Many of `FollowRoute` in one world, whose threads step them. An episode restarts in the step after its last."""
-
-    _kind = Course
-
-
-class CrossField(_SingleEnvironment):
+class CrossField(FollowRoute):
     """Reach a goal beyond a rough field of rocks. docs/learning.md lists the options."""
 
     _kind = Crossing
 
 
-class CrossFieldVector(_VectorEnvironment):
+class CrossFieldVector(FollowRouteVector):
     """Many of `CrossField` in one world, whose threads step them. An episode restarts in the step after its last."""
 
     _kind = Crossing
