@@ -63,6 +63,21 @@ def test_each_vehicle_of_a_world_has_its_own_joints():
         world.command(joint_position={"boom": [0.1, 2.0, 0.1]})
 
 
+def test_a_world_reads_the_commands_of_joints_back():
+    world = grouser.World()
+    world.add(CRANE, y=[0, 10, 20])
+    world.command(0, joint_position={"turret": 0.3}, joint_speed={"turret": 0.5})
+    world.command(1, joint_speed={"turret": -0.2})
+    commands, nan = world.commands(), np.nan
+    np.testing.assert_equal(
+        commands["joint_position"], {"turret.body": [0.3, nan, nan], "boom.body": [nan] * 3}
+    )
+    np.testing.assert_equal(commands["joint_speed"]["turret.body"], [0.5, -0.2, nan])
+    assert world.commands(1)["joint_speed"]["turret.body"] == -0.2
+    world.add(truck(), y=30)
+    assert "joint_speed" not in world.commands()
+
+
 @pytest.mark.parametrize(
     ("vehicle", "commands", "problem"),
     [

@@ -4,9 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from grouser.control.joints import JOINT_COMMANDS, joint_drives
 from grouser.control.yaw_rate import turn_of
 from grouser.driveline.controls import CONTROLS
 from grouser.engine.model import Model
+from grouser.multibody.elements import AT_SPEED, TO_POSITION
 from grouser.numerics.structs import Array
 from grouser.recording.pose import capture_pose
 from grouser.simulation.world.fleet import Fleet
@@ -76,7 +78,32 @@ def commands_of(fleet: Fleet, rows: Array) -> Readings:
         "yaw_rate": np.where(fleet.field(turn, "is_held"), fleet.field(turn, "rate"), np.nan)[rows],
         "coast": field("is_coasting") != 0,
         **by_hand,
+        **_joint_commands_of(fleet, rows),
     }
+
+
+def _joint_commands_of(fleet: Fleet, rows: Array) -> Readings:
+    """Each is named like "joint_speed/boom.body", so that kinds of vehicles can be merged before `by_joint`."""
+    found = {}
+    for name, drive in joint_drives(fleet.model).items():
+        mode, target, pace = (fleet.field(drive.commands[0], key)[rows] for key in ("mode", "target", "pace"))
+        found[f"joint_position/{name}"] = np.where(mode == TO_POSITION, target, np.nan)
+        found[f"joint_speed/{name}"] = np.select(
+            [mode == TO_POSITION, mode == AT_SPEED], [pace, target], np.nan
+        )
+    return found
+
+
+def by_joint(commands: dict[str, Any]) -> dict[str, Any]:
+    """Gather the joints' commands into dictionaries, as they are given."""
+    nested: dict[str, Any] = {}
+    for name, value in commands.items():
+        key, _, joint = name.partition("/")
+        if key in JOINT_COMMANDS:
+            nested.setdefault(key, {})[joint] = value
+        else:
+            nested[name] = value
+    return nested
 
 
 def bodies_of(model: Model) -> dict[str, Any]:

@@ -273,7 +273,7 @@ class World:
 
     def commands(self, vehicles: Vehicles = None) -> dict[str, Any]:
         """The commands in force. One that is not, such as a control that the driver works, is NaN."""
-        return self._read(vehicles, readings.commands_of)
+        return readings.by_joint(self._read(vehicles, readings.commands_of))
 
     def joints(self, vehicle: int) -> dict[str, dict[str, Any]]:
         """One vehicle's driven joints by name, as `Simulation.joints` gives them."""
