@@ -86,6 +86,7 @@ def test_published_robots_keep_their_figures_and_drive_a_circle(
         [mass, radius, wheelbase, *gauges], rel=1e-3
     )  # as the check values are rounded
     assert "Meshes that were not found" in imported.warnings[0]
+    assert imported.text.count("driven = false") == (name == "prius")  # its plugin gives the rear no torque
     assert_drives_a_circle(vehicle, speed, circle)
 
 
@@ -446,3 +447,10 @@ def test_a_joint_that_is_too_weak_for_its_arm_draws_a_warning(load):
         "boom", "base_link", (-0.3, 0, 0.2), limit=1
     )
     assert "boom_joint will sag: it must hold 49.1 N m" in load(made.skid_steer(boom))[1].warnings[0]
+
+
+def test_spheres_on_fixed_joints_become_wheels_only_with_a_warning(load):
+    feet = [
+        made.wheel(f"part{n}", "base_link", at, made.sphere(0.1), kind="fixed") for n, at in enumerate(FOUR)
+    ]
+    assert any("feet or skids" in warning for warning in load(made.robot(made.chassis(), *feet))[1].warnings)

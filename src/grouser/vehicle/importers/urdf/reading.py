@@ -239,7 +239,8 @@ def _read_actuators(robot: Robot) -> None:
     names = {node.attributes.get("name", "") for node in named}
     for plugin in robot.plugins():
         if not _ONLY_READS.search(plugin.attributes.get("filename", "")):
-            names.update(word for node in plugin.children for word in re.split(r"[\s,]+", node.text))
+            driving = [node for node in plugin.children if not _gets_no_torque(node, plugin)]
+            names.update(word for node in driving for word in re.split(r"[\s,]+", node.text))
     for joint in joints.values():
         joint.is_actuated = joint.name in names or bool(joint.mimic and joint.mimic[0] in names)
     for gazebo in robot.node.all("gazebo"):
@@ -248,3 +249,9 @@ def _read_actuators(robot: Robot) -> None:
                 sprung.stiffness = max(number(node, "value" * ("value" in node.attributes), "0"), 0.0)
             for node in gazebo.all("springReference"):
                 sprung.rest = number(node, "value" * ("value" in node.attributes), "0")
+
+
+def _gets_no_torque(node: Node, plugin: Node) -> bool:
+    """A car's plugin names all its wheels, since it brakes them, and gives a free axle a torque of 0."""
+    wheel = re.fullmatch(r"(front|back|rear)_(left|right)_wheel(_joint)?", node.tag)
+    return bool(wheel and re.fullmatch(r"0+\.?0*", plugin.find(f"{wheel[1]}_torque").text.strip()))

@@ -84,6 +84,11 @@ def lay_out_wheels(robot: Robot, discs: list[RoundPart], notes: Notes) -> Wheele
     wheels = [wheel for wheel in road_wheels(discs) if abs(wheel.centre[1]) > wheel.width / 2]
     if not wheels:
         raise Refusal("its wheels do not lie either side of its middle; check their joints' origins")
+    if all(wheel.is_ball and not wheel.spins for wheel in wheels):
+        notes.warn(
+            f"Spheres on fixed joints are taken as driven wheels: {listed(w.link.name for w in wheels)}. "
+            "If they are feet or skids, this is no vehicle."
+        )
     _size_without_shapes(robot, wheels, notes)
     floor, radius = min(wheel.bottom for wheel in wheels), max(wheel.radius for wheel in wheels)
     # Some controllers need a stand-in wheel in the middle of an axle.
