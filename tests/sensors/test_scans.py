@@ -10,6 +10,10 @@ import grouser
 
 ROUGH = {"roughness": {"iso_class": "E"}}
 LIDAR = {"at": [0, 0, 0.5]}
+ACROSS = [
+    {"kind": "ditch", "at": 2, "length": 1, "depth": 0.5},
+    {"kind": "step", "at": 12, "height": 0.3, "length": 1},
+]
 ALL = {
     "imu": {"acceleration_noise": 0.1, "angular_velocity_drift": 0.01, "rate": 30},
     "odometry": {},
@@ -67,6 +71,15 @@ def test_ranges_to_a_post():
     assert (outer - 1e-6 <= ranges).all() and (ranges <= inner + 1e-6).all()
 
 
+def test_a_thin_wall_across_rough_ground_is_met_exactly_from_afar():
+    wall = {"kind": "step", "at": 40, "height": 8, "length": 0.01}
+    lidar = {"at": [0, 0, 2], "rows": 1, "columns": 41, "azimuth": ["-20 deg", "20 deg"]}
+    ground = {"obstacles": [wall], "roughness": {"iso_class": "B"}}
+    scan = robot({"lidar": lidar}, ground=ground).sensors()["lidar"]
+    ways = rays(scan, [0.0], np.linspace(-20, 20, 41))[0]
+    assert scan["ranges"][0] == approx((40 - scan["position"][0]) / ways[:, 0], abs=1e-6)
+
+
 def _ground(kind, folder):
     x, y = np.meshgrid(np.arange(81.0) - 40, np.arange(81.0) - 40)
     if kind.endswith("raster"):
@@ -74,11 +87,12 @@ def _ground(kind, folder):
         heights[38:43, 46:49] = np.nan
         write_tiff(folder / "a.tif", heights, -40, -40)
         ground = {"file": str(folder / "a.tif"), "start": [0, 0], "heading": "70 deg"}
-        return ground | (ROUGH if "rough" in kind else {})
-    if kind == "mesh":
+        return ground | (ROUGH if "rough" in kind else {}) | ({"obstacles": ACROSS} if "cut" in kind else {})
+    if kind.endswith("mesh"):
         faces = [plate(-30, 30, -30, 30, lambda x, y: 0.03 * x), plate(6, 8, -2, 2, lambda x, y: 1.0)]
         write_obj(folder / "a.obj", faces)
-        return {"file": str(folder / "a.obj"), "start": [0, 0], "heading": "20 deg"}
+        ground = {"file": str(folder / "a.obj"), "start": [0, 0], "heading": "20 deg"}
+        return ground | (ROUGH if "rough" in kind else {})
     if kind == "road":
         write_crg(folder / "a.crg", 0.05 * np.sin(np.arange(300)[:, None] / 5 + np.arange(9)), 0.1, 4.0)
         return {"file": str(folder / "a.crg")}
@@ -90,7 +104,9 @@ def _ground(kind, folder):
     }[kind]
 
 
-@pytest.mark.parametrize("kind", ["rocks", "step", "waves", "raster", "rough raster", "mesh", "road"])
+@pytest.mark.parametrize(
+    "kind", ["rocks", "step", "waves", "raster", "rough raster", "cut raster", "mesh", "rough mesh", "road"]
+)
 def test_each_ray_ends_where_it_first_passes_under_the_ground(kind, tmp_path):
     sensors = {
         "lidar": LIDAR | {"columns": 36, "max_range": 20},
@@ -107,6 +123,7 @@ def test_each_ray_ends_where_it_first_passes_under_the_ground(kind, tmp_path):
     is_hit = np.isfinite(ranges)
     assert is_hit.sum() > 50
     assert not (above(ends + 1e-3 * ways)[is_hit] > 2e-6).any()
+    assert not (above(ends - 1e-3 * ways)[is_hit] < -2e-6).any()
     lowest = above(scan["position"] + np.linspace(0, 0.999, 200)[:, None, None] * (ends - scan["position"]))
     # A ray may graze a crest within its least step. One that enters a void has no return, whatever lies beyond.
     lowest[np.cumsum(np.isnan(lowest), axis=0) > 0] = 0.0

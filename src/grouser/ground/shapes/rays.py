@@ -202,7 +202,7 @@ def _ask(march: RayMarch, point: Vec) -> None:
 def _march(march: RayMarch, start: Vec, way: Vec, near: float, far: float) -> float:
     """Give the range at which a ray meets the surface between `near` and `far`, or infinity.
 
-    A ray that comes out of a void under the ground has met something that the data does not hold. Its range is negative.
+    It is negative if the ray comes out of a void under the ground, and so has met what the data does not hold.
     """
     query, clear, distance, was_unknown = march.query, near, near, False
     while True:

@@ -159,7 +159,7 @@ def _layers(shape: Table[Shape]) -> list[Table[Shape]]:
 
 
 def _without_relief(shape: Table[Shape]) -> tuple[Table[Shape], dict[str, Table[Any]]]:
-    """Take the last layer of triangles, if any, out of a sum of layers. Marching past its walls would take short steps."""
+    """Take any last layer of triangles out of a sum of layers, since marching past its walls takes short steps."""
     layers = _layers(shape)
     places = [place for place, layer in enumerate(layers) if layer.linked[0].struct is Facets]
     if not places:
