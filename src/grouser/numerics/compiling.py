@@ -24,7 +24,7 @@ from numba.extending import register_jitable
 from grouser.numerics.checks import IS_CHECKED, raise_failure
 from grouser.numerics.compile_jobs import offer
 from grouser.numerics.kernel_cache import LeanCache, cached, folder_of, is_missing
-from grouser.numerics.linking import KernelCompiler, Stub
+from grouser.numerics.linking import KernelCompiler, RoutineCompiler, Stub
 from grouser.numerics.lowering import numba_type
 from grouser.numerics.structs import Table
 
@@ -33,18 +33,19 @@ F = TypeVar("F", bound=Callable[..., Any])
 # Only `contract` (fused multiply-add): full fast-math lets the compiler assume that NaN never occurs, which
 # would blind the divergence check. Kernels allocate nothing, so they need no reference counting.
 JIT_OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"contract"}, "_nrt": False}
+ROUTINE_OPTIONS = JIT_OPTIONS | {"no_cfunc_wrapper": True, "pipeline_class": RoutineCompiler}
 _USUAL_KERNELS = 20  # of one run
 _one_thread = threading.RLock()
 
 
 def inline(function: F) -> F:
     """Mark a small function that is compiled into its callers, so that their loops can vectorise."""
-    return typing.cast(F, register_jitable(forceinline=True, no_cfunc_wrapper=True, **JIT_OPTIONS)(function))
+    return typing.cast(F, register_jitable(forceinline=True, **ROUTINE_OPTIONS)(function))
 
 
 def routine(function: F) -> F:
     """Mark a function that kernels call."""
-    return typing.cast(F, register_jitable(no_cfunc_wrapper=True, **JIT_OPTIONS)(function))
+    return typing.cast(F, register_jitable(**ROUTINE_OPTIONS)(function))
 
 
 class Kernel:

@@ -7,7 +7,7 @@ from typing import Any
 
 from numba.extending import overload
 
-from grouser.numerics.compiling import JIT_OPTIONS, inline
+from grouser.numerics.compiling import ROUTINE_OPTIONS, inline
 from grouser.numerics.intrinsics import choose, tally
 from grouser.numerics.values import Mat, Quat, Vec
 
@@ -28,7 +28,7 @@ def _compile_operator(symbol: Callable[..., Any], owner: type, method: Callable[
     def unary(self: Any) -> Any:
         return binary(self, None)
 
-    options = {"forceinline": True, **JIT_OPTIONS}
+    options = {"forceinline": True, **ROUTINE_OPTIONS}
     overload(symbol, jit_options=options, strict=False)(unary if symbol is operator.neg else binary)
 
 
