@@ -24,19 +24,25 @@ def world(_sand):
 
 
 @pytest.mark.parametrize(
-    ("vehicle", "options", "effects", "yaw"),
+    ("vehicle", "options", "soil", "effects", "yaw", "tolerance"),
     [
-        # The robot's pads lift between its wheels and come down in their own rut of 1.5 mm. As it digs, a grid that
-        # lies askew moves it by 0.5% of its way, so with the effects it is turned by a right angle.
-        ("robot", {"joint_filter": False}, False, 2.0),
-        ("robot", {}, True, np.pi / 2),
-        ("loader", {}, True, 2.0),
-        ("carrier", {"tracks": "band", "driveline": "double-differential"}, True, 2.0),
+        # Only rounding differs on firm ground, and where the grid of ruts lies under the vehicle as at the origin.
+        ("robot", {}, None, False, 2.0, 1e-6),
+        ("robot", {"joint_filter": False}, "clay", False, np.pi / 2, 1e-6),
+        ("robot", {}, "clay", False, np.pi / 2, 1e-6),
+        ("robot", {}, "clay", True, np.pi / 2, 1e-3),
+        # The robot's pads lift between its wheels and come down in their own rut, whose edge an askew grid blurs.
+        # This holds the manual's figure for that: 5 mm and 5 mrad in a metre.
+        ("robot", {}, "clay", False, 2.0, 5e-3),
+        ("loader", {}, "clay", True, 2.0, 1e-3),
+        ("carrier", {"tracks": "band", "driveline": "double-differential"}, "clay", True, 2.0, 1e-3),
     ],
 )
-def test_a_vehicle_moves_as_in_a_simulation_wherever_it_is_put(vehicle, options, effects, yaw):
-    simulation = grouser.Simulation(vehicle, soil="clay", effects=effects, **options)
-    world = grouser.World(soil="clay", effects=effects)
+def test_a_vehicle_moves_as_in_a_simulation_wherever_it_is_put(
+    vehicle, options, soil, effects, yaw, tolerance
+):
+    ground = {"effects": effects} | ({"soil": soil} if soil else {})
+    simulation, world = grouser.Simulation(vehicle, **ground, **options), grouser.World(**ground)
     here, there = world.add(vehicle, x=[0, 300], y=[0, -200], yaw=[0, yaw], **options)
     for _ in range(60):
         alone = simulation.step(0.02, speed=0.8, yaw_rate=0.1)
@@ -48,8 +54,8 @@ def test_a_vehicle_moves_as_in_a_simulation_wherever_it_is_put(vehicle, options,
         assert at_origin[name] == pytest.approx(alone[name], rel=1e-6, abs=1e-9)
     # Elsewhere the grid of ruts lies askew under it, which a rear tire feels.
     turned = (elsewhere["x"] - 300 + 1j * (elsewhere["y"] + 200)) * np.exp(-1j * yaw)
-    assert turned == pytest.approx(alone["x"] + 1j * alone["y"], abs=1e-3)
-    assert elsewhere["yaw"] - yaw == pytest.approx(alone["yaw"], abs=1e-3)
+    assert turned == pytest.approx(alone["x"] + 1j * alone["y"], abs=tolerance)
+    assert elsewhere["yaw"] - yaw == pytest.approx(alone["yaw"], abs=tolerance)
 
 
 def test_a_follower_meets_the_ruts_of_a_leader(world):
