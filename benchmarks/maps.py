@@ -2,12 +2,13 @@
 
 python benchmarks/maps.py FOLDER
 
-FOLDER holds terrain/N44W072.hgt, and landcover/coweeta_dem.tif with coweeta_nlcd.tif. The cases are kept in a
-scratch cache, which shares the compiled kernels.
+FOLDER holds terrain/N44W072.hgt, and landcover/coweeta_dem.tif with coweeta_nlcd.tif. All is kept in a scratch
+cache, so the first row compiles the kernels. A link to the usual cache would not help: Numba files code by its path.
 """
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -25,26 +26,12 @@ from grouser.studies.mobility.characterising.store import store_root
 SAMPLING = 0.2  # s
 
 
-def measured(name: str, scratch: Path, cache: str, *options: object) -> float:
+def measured(name: str, scratch: Path, *options: object) -> float:
     """Run the command, print its cost with that of its workers, and give its own CPU seconds."""
-    folder = scratch / cache
-    if not folder.exists():
-        folder.mkdir()
-        (folder / "kernels").symlink_to(store_root().with_name("kernels"), target_is_directory=True)
-    command = [
-        sys.executable,
-        "-m",
-        "grouser",
-        "mobility",
-        "carrier",
-        "--json",
-        "--out",
-        scratch / "map",
-        *options,
-    ]
-    began, seconds, memory = time.perf_counter(), {}, [0]
+    command = [sys.executable, "-m", "grouser", "mobility", "carrier", "--json", "--out", scratch / "map"]
+    began, before, seconds, memory = time.perf_counter(), _seconds_of_children(), {}, [0]
     process = psutil.Popen(
-        list(map(str, command)), stdout=subprocess.PIPE, env=os.environ | {"GROUSER_CACHE": str(folder)}
+        list(map(str, [*command, *options])), stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
     )
     done = threading.Event()
 
@@ -58,15 +45,23 @@ def measured(name: str, scratch: Path, cache: str, *options: object) -> float:
                 continue
 
     threading.Thread(target=watch, daemon=True).start()
-    summary = json.loads(process.communicate()[0])
+    printed, complaints = process.communicate()
     done.set()
+    if process.returncode:
+        sys.exit(complaints)
+    summary = json.loads(printed)
     cells = summary["grid"]["rows"] * summary["grid"]["columns"]
     print(
         f"{name:28} {cells / 1e6:8.2f} {summary['ran']:6} {time.perf_counter() - began:8.1f} "
         f"{sum(seconds.values()):7.1f} {max(memory) / 1e6:7.0f}",
         flush=True,
     )
-    return float(seconds[process.pid])
+    return _seconds_of_children() - before
+
+
+def _seconds_of_children() -> float:
+    times = os.times()
+    return times.children_user + times.children_system
 
 
 def mirrored(tile: Path, path: Path, side: int) -> Path:
@@ -94,18 +89,14 @@ def main() -> None:
     print(f"{'map':28}   Mcells    ran  seconds     CPU      MB")
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
-        measured("(to compile)", scratch, "compiling", *coweeta)
+        os.environ["GROUSER_CACHE"] = str(scratch / "cache")
+        measured("(to compile)", scratch, *coweeta)
         for name, options in (("Coweeta with its cover", coweeta), ("N44W072", ("--ground", tile))):
-            measured(name, scratch, name, *options)
-            measured("  again", scratch, name, *options)
+            shutil.rmtree(store_root())
+            measured(name, scratch, *options)
+            measured("  again", scratch, *options)
         fixed, one, ten = (
-            measured(
-                f"  {side} cells a side",
-                scratch,
-                "N44W072",
-                "--ground",
-                mirrored(tile, scratch / "dem.tif", side),
-            )
+            measured(f"  {side} cells a side", scratch, "--ground", mirrored(tile, scratch / "dem.tif", side))
             for side in (8, 1201, 3798)
         )
     print(

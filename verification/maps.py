@@ -4,12 +4,14 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import numpy as np
 import rasterio
 from rasterio.transform import Affine
 
 import grouser
+from grouser.studies.mobility.characterising.speed_limits import SpeedLimits
 from verification.subject import Held, Kind, Subject, off, run
 
 GRADES = np.arange(0, 1.2, 0.0025)  # of the planes
@@ -37,7 +39,9 @@ def _speeds_on_planes(vehicle: str, options: dict[str, Any]) -> np.ndarray:
         ground, transform = Path(folder, "planes.tif"), Affine(CELL, 0, 1000, 0, -CELL, 1000)
         with rasterio.open(ground, "w", "GTiff", *heights.shape[::-1], 1, None, transform, "float64") as file:
             file.write(heights, 1)
-        made = grouser.mobility(vehicle, ground, Path(folder, "map"), **options)
+        # The searches for ride and shock take half of the time, and limit nothing on a smooth plane.
+        with mock.patch.multiple(SpeedLimits, ride=lambda *_: [], shock=lambda *_: []):
+            made = grouser.mobility(vehicle, ground, Path(folder, "map"), **options)
         with rasterio.open(made.folder / "speed.tif") as file:
             return file.read()[:, 1, 1::4]
 

@@ -178,6 +178,20 @@ def test_a_cut_file_is_refused_and_a_damaged_one_never_crashes(name):
     assert refused
 
 
+@pytest.mark.parametrize("point_format", range(6, 11))
+def test_a_layer_that_claims_more_than_the_file_holds_is_refused_before_it_is_allocated(point_format):
+    cloud = laspy.read(write_las("a.las", scattered(50_100), point_format=point_format))  # two chunks
+    cloud.add_extra_dim(laspy.ExtraBytesParams("echo", "u2"))
+    cloud.write("a.laz", laz_backend=laspy.LazBackend.Lazrs)
+    assert opened("a.laz")[0].heights(PLACES) == pytest.approx(plane(PLACES), abs=0.01)
+    data = bytearray(Path("a.laz").read_bytes())
+    first_point, _, _, point_size = struct.unpack_from("<IIBH", data, 96)
+    struct.pack_into("<I", data, first_point + 8 + point_size + 4, len(data))
+    Path("b.laz").write_bytes(data)
+    with pytest.raises(InputError, match="a chunk of its points is longer than the file"):
+        opened("b.laz")
+
+
 GRID = np.array(
     [(x, y, plane((x, y))) for y in CORNER[1] + np.arange(0, 61, 5) for x in CORNER[0] + np.arange(0, 61, 4)]
 )

@@ -5,7 +5,7 @@ import struct
 import warnings
 from collections.abc import Collection, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -20,13 +20,11 @@ LIDAR_SUFFIXES = (".las", ".laz")
 GROUND_CLASS = 2
 
 _CHUNK_BYTES = 16_000_000  # of unpacked points
-_WKT, _KEYS, _DOUBLES, _TEXTS = (
-    2112,
-    34735,
-    34736,
-    34737,
-)  # the numbers of records; the last three are TIFF tags
+# These are the numbers of records. The last three are TIFF tags.
+_WKT, _KEYS, _DOUBLES, _TEXTS = 2112, 34735, 34736, 34737
 _VERTICAL_SYSTEM, _VERTICAL_UNIT = 4096, 4099  # GeoTIFF's keys; those between them are vertical too
+_COMPRESSED = 0x80  # a bit of the point format
+_LAYERED = {6: (30, 9), 7: (36, 10), 8: (38, 11), 9: (59, 10), 10: (67, 12)}  # a format's bytes and layers
 _UNDEFINED = (0, 32767)
 _UNITS = {9001: "metre", 9002: "foot", 9003: "US survey foot"}
 
@@ -65,9 +63,7 @@ def _check_layout(path: Path) -> None:
             place += 60 + int.from_bytes(file.read(8), "little")
             if place > size:
                 raise damaged(path, "its last records are cut short")
-        if (
-            point_format & 0x80
-        ):  # it is compressed, and its points begin with the place of their table of chunks
+        if point_format & _COMPRESSED:  # Its points then begin with the place of their table of chunks.
             file.seek(first_point)
             table = int.from_bytes(file.read(8), "little", signed=True)
             if table == -1:
@@ -76,6 +72,23 @@ def _check_layout(path: Path) -> None:
             file.seek(min(max(table, 0) + 4, size))
             if not first_point <= table <= size - 8 or int.from_bytes(file.read(4), "little") > size // 16:
                 raise damaged(path, "its table of chunks is missing")
+            if not _layers_fit(file, head, first_point + 8, table):
+                raise damaged(path, "a chunk of its points is longer than the file")
+
+
+def _layers_fit(file: BinaryIO, head: bytes, place: int, end: int) -> bool:
+    """A chunk of the newer formats holds one plain point, a count of points, its layers' sizes, and those layers."""
+    point_format, point_size = struct.unpack_from("<BH", head, 104)
+    if (point_format := point_format & 0x3F) not in _LAYERED:
+        return True
+    plain_size, layers = _LAYERED[point_format]
+    words = 1 + layers + max(point_size - plain_size, 0)  # Each extra byte has a layer.
+    (left,) = struct.unpack_from("<Q", head, 247)
+    while left > 0 and place < end:
+        file.seek(place + point_size)
+        count, *sizes = struct.unpack(f"<{words}I", file.read(4 * words).ljust(4 * words, b"\0"))
+        place, left = place + point_size + 4 * words + sum(sizes), left - count
+    return place <= end
 
 
 def lidar_statements(path: Path) -> list[Metadata]:
