@@ -40,7 +40,8 @@ def _speeds_on_planes(vehicle: str, options: dict[str, Any]) -> np.ndarray:
         with rasterio.open(ground, "w", "GTiff", *heights.shape[::-1], 1, None, transform, "float64") as file:
             file.write(heights, 1)
         # The searches for ride and shock take half of the time, and limit nothing on a smooth plane.
-        with mock.patch.multiple(SpeedLimits, ride=lambda *_: [], shock=lambda *_: []):
+        unused = mock.Mock(return_value=[(1.0, 1.0)])
+        with mock.patch.multiple(SpeedLimits, ride=unused, shock=unused):
             made = grouser.mobility(vehicle, ground, Path(folder, "map"), **options)
         with rasterio.open(made.folder / "speed.tif") as file:
             return file.read()[:, 1, 1::4]

@@ -2,6 +2,7 @@
 
 import json
 import math
+import shlex
 import shutil
 from pathlib import Path
 from xml.etree import ElementTree
@@ -165,6 +166,8 @@ def test_a_class_table_is_checked_with_its_soils(cli):
     assert cli("check", "nlcd", "--json").json["no_go_classes"] == 1
     Path("mine.toml").write_text('[classes]\n1 = { soil = "cley" }')
     assert "mine.toml, line 2: classes.1.soil = 'cley'" in cli("check", "mine.toml").err
+    Path("mine.toml").write_text('soil = ""\n[classes]\n1 = {}')
+    assert "mine.toml, line 1: soil = ''" in cli("check", "mine.toml").err
 
 
 def test_a_route_comes_with_the_command_that_drives_it(mapped):
@@ -175,3 +178,15 @@ def test_a_route_comes_with_the_command_that_drives_it(mapped):
         "grouser run carrier route --route map/route.geojson --tracks band --friction 0.6 --ground dem.tif "
         "--set 'vehicle.hull.mass=9 t'"
     )
+
+
+def test_that_command_finds_a_soil_s_file_that_lies_beside_the_cover_s_table(mapped):
+    Path("tables").mkdir()
+    Path("tables/sand.toml").write_text('base = "dry-sand"')
+    Path("tables/cover.toml").write_text('soil = "sand.toml"\n[classes]\n1 = {}')
+    write_tiff("cover.tif", np.ones(HEIGHTS.shape, "uint8"), 500e3, 4e6, 10.0, "EPSG:32633")
+    cover = ("--land-cover", "cover.tif", "--cover-table", "tables/cover.toml", "--json")
+    words = shlex.split(
+        mapped("--from", 500020, 4000020, "--to", 500020, 4000170, *cover).json["route_command"]
+    )
+    assert Path(words[words.index("--soil") + 1]).samefile("tables/sand.toml")

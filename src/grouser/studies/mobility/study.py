@@ -91,7 +91,7 @@ def make_map(request: MapRequest, out: Path, cluster: Cluster, progress: Progres
             if ends:
                 summary["route"], curves["route"] = _route(field, ends, scratch, progress)
                 if (scratch / map_folder.ROUTE).exists():
-                    soil = next((table.spec.soil for table in read.tables if table.spec.soil), None)
+                    soil = next((table.main_soil for table in read.tables if table.spec.soil), None)
                     route, has_tracks = str(out / map_folder.ROUTE), bool(vehicle.setup.vehicle.tracks)
                     summary["route_command"] = request.route_command(route, soil, has_tracks)
             summary |= {

@@ -27,7 +27,7 @@ def check_class_table(subject: str, overrides: list[Override]) -> CheckReport:
         raise InputError(f"{overrides[0].origin}: this has no effect on a class table; edit its file")
     with collecting() as warnings:
         table, soils = read_table(Source(subject, {}), "table", subject), SoilList(None, MapOptions().samples)
-        main = soils.named(table.source, ("soil",), table.spec.soil or "firm")
+        main = soils.named(table.source, ("soil",), "firm" if table.spec.soil is None else table.spec.soil)
         soils.add(main, (table.source, (), None), is_main=True)
         numbers = [soil_of_class(table, label, soils) for label in table.spec.classes]
     figures: Figures = {

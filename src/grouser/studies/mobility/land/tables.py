@@ -8,6 +8,7 @@ from pydantic import StrictBool
 from grouser.files import library
 from grouser.files.documents import Source, check_format, read_document
 from grouser.files.specs import Spec, quantity, read_spec
+from grouser.ground.soil.xml_files import split_soil_name
 from grouser.studies.mobility.options import SightDistance, SpeedCap
 
 FORMAT = 1
@@ -43,6 +44,13 @@ class ClassTable:
     name: str
     spec: ClassTableSpec
     source: Source
+
+    @property
+    def main_soil(self) -> Any:
+        """The main soil as a command would name it. The table names a file from its own folder."""
+        soil = self.spec.soil
+        is_file = isinstance(soil, str) and library.is_file_name(split_soil_name(soil)[0])
+        return str(self.source.file(soil)) if is_file else soil
 
 
 def read_table(owner: Source, key: str, name: str) -> ClassTable:
