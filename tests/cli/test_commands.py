@@ -153,7 +153,7 @@ def test_check_is_the_track_wizard(cli):
     assert right["recommended_pitch"] == pytest.approx(right["envelope_length"] / 64)
     assert right["pitch_radius"] == pytest.approx(0.249177, rel=1e-5)
     assert len(found["at_rest"]["wheel_loads"]) == 12
-    assert "joints" in found["step_limited_by"]
+    assert "impacts on the sprocket" in found["step_limited_by"]
     assert len(ElementTree.parse("gear.svg").findall("{*}svg")) == 4
 
 

@@ -77,7 +77,8 @@ def test_a_report(browser, filmed, name):
         assert f"at {time:.3f} s, {side} track" in page.inner_text("#peak-loads")
         page.click("[data-peak=peak_link_tension]")
         assert page.input_value("#side") == f"{side} track"
-        assert float(page.inner_text("#time").split()[0]) == pytest.approx(time, abs=0.003)  # half a sample
+        shown = float(page.inner_text("#time").split()[0])
+        assert abs(round(1000 * (shown - time))) <= 3  # ms: half a sample, as the page rounds it
         check_side_view(page, filmed)
         assert "absorbed power" in page.inner_text("#ride") and "link passing" not in page.inner_text("#ride")
 

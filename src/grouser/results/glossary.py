@@ -144,6 +144,7 @@ _BY_TRIAL = {
         "route_distance": Meaning("How far along the route the vehicle came.", "more"),
         "route_time": Meaning("The time that the whole route took.", "less"),
         "max_deviation": Meaning("The vehicle's greatest distance from the route.", "less"),
+        "started_in_turn": Meaning("Whether the vehicle was already turning with the route at the start."),
         "rms_deviation": Meaning("The root mean square of its distance from the route.", "less"),
         "mean_speed": Meaning("The hull's forward speed, over the whole run."),
         "drive_power": Meaning("The drive's mean net power, over the whole run.", "less"),
@@ -157,6 +158,9 @@ _BY_TRIAL = {
         ),
     },
     "circle": {
+        "bicycle_gradient": Meaning(
+            "The understeer gradient that the tires' cornering stiffnesses alone give."
+        ),
         "understeer_gradient": Meaning(
             "The steering angle that each g of a gentle turn takes, beyond that without slip. A vehicle that "
             "oversteers has a negative one, and one that steers by skidding has none."
