@@ -69,6 +69,19 @@ def test_grades_are_added_until_a_gearbox_s_steps_are_followed():
     assert len(log.rows) < 45
 
 
+def test_no_gearbox_s_steps_hide_behind_a_grade_that_is_predicted_by_chance():
+    random = np.random.default_rng(0)
+    for _ in range(40):
+        tops = 1.8 * np.cumprod([1, *random.uniform(1.15, 1.6, 7)])
+
+        def held(grade, tops=tops):
+            return tops[tops * (0.05 + grade) <= 1.4].max()
+
+        found, _ = characterised(lambda grade: outcome(mean_speed=held(grade)))
+        grades = np.arange(0, 0.7, 0.005)  # Those that may be driven; between two, a step cannot be placed.
+        assert found.soils[0].speed_at(grades) == pytest.approx([held(round(g, 6)) for g in grades], rel=0.1)
+
+
 def test_a_crawl_counts_where_full_throttle_digs_in_and_only_used_cases_warn():
     def throttle(grade):
         return (

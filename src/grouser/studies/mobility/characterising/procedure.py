@@ -26,6 +26,8 @@ _DOWNHILL = (0.1, 0.4, 1.0)
 _GRADE_STEP = 0.005  # all grades are multiples of this
 _NEAR_SPEEDS = 1.08  # no grade is tried between two whose speeds are within this ratio
 _PREDICTED = 0.03  # nor on either side of one whose speed was interpolated so well
+# A gearbox's steps may meet the interpolation by chance. So with one it counts only for speeds within this ratio.
+_NEAR_GEARED_SPEEDS = 1.18
 _SLOW_RATE = 20.0  # Hz, of a record from which only a mean is taken
 _LEAST_RESISTANCE = 0.015  # of the weight; it only sizes the time that a run is given
 _TIME_CONSTANTS = 5
@@ -167,7 +169,8 @@ class Procedure:
             if not (slow and fast) or middle in (low, high) or max(fast / slow, slow / fast) < _NEAR_SPEEDS:
                 return
             expected = 1 / np.interp(middle, (low, high), (1 / fast, 1 / slow))
-            if (speed := drive(middle)) and abs(speed / expected - 1) > _PREDICTED:
+            may_hide_steps = self._has_driveline and max(fast / slow, slow / fast) > _NEAR_GEARED_SPEEDS
+            if (speed := drive(middle)) and (may_hide_steps or abs(speed / expected - 1) > _PREDICTED):
                 refine(low, middle)
                 refine(middle, high)
 
