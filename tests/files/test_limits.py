@@ -16,8 +16,11 @@ IN_THE_MANUALS_ORDER = [
     *(limits.DOCUMENT_BYTES, limits.NESTING, limits.CHANGES, limits.EXPRESSION_CHARACTERS),
     *(limits.TABLE_BYTES, limits.TABLE_LINES, limits.TABLE_LINE_CHARACTERS),
     *(limits.WORKBOOK_BYTES, limits.WORKBOOK_CELLS, limits.SOIL_TEST_ROWS),
+    *(limits.URDF_BYTES, limits.URDF_LINKS, limits.URDF_SHAPES, limits.URDF_WHEELS, limits.URDF_MESH_BYTES),
+    limits.TIRE_FILE_BYTES,
     *(MOST_PROFILE_POINTS, limits.TERRAIN_BYTES, limits.TRIANGLES, limits.RASTER_FILES, limits.RASTER_POSTS),
-    *(limits.OBSTACLES, limits.SOILS, limits.SOIL_REGIONS, limits.ROUTE_BYTES, limits.ROUTE_POINTS),
+    *(limits.OBSTACLES, limits.SOILS, limits.SOIL_REGIONS, limits.ROUTE_BYTES),
+    *(limits.LIDAR_POINTS, limits.GRIDDED_POSTS, limits.ROUTE_POINTS),
     *(MOST_LINKS, MOST_BODIES, MOST_AXLES, limits.NETWORK_PARTS, FASTEST, LONGEST_RUN),
     *(limits.SWEEP_CASES, limits.SWEEP_KEYS, archives.MOST_BYTES),
 ]
