@@ -345,8 +345,11 @@ def test_the_yaw_rate_without_slip_allows_for_the_longer_way_of_steered_wheels(t
 def test_a_vehicle_that_slews_under_its_brakes_has_not_stopped_until_it_stands(tmp_path):
     vehicle = truck(False)
     vehicle["hull"]["centre"] = [0, 0, 0.1]
-    vehicle["wheels"]["axles"][0]["driven"] = False  # so that only the rear wheels lock
-    run = grouser.run(saved(tmp_path, vehicle), "accelerate", duration=12, side_slope="10%")
+    vehicle["wheels"]["axles"][0]["driven"] = False
+    only_the_rear_locks = {"wheel_brakes": False}
+    run = grouser.run(
+        saved(tmp_path, vehicle), "accelerate", duration=12, side_slope="10%", effects=only_the_rear_locks
+    )
     assert any("slewed" in warning for warning in run.summary["warnings"])
     result = run.summary["result"]
     assert result["stopping_distance"] > result["braking_speed"] ** 2 / (2 * 0.8 * G)
