@@ -4,6 +4,7 @@ import contextlib
 import importlib.metadata
 import io
 import json
+import struct
 import sys
 from pathlib import Path
 
@@ -11,14 +12,18 @@ import gymnasium
 import laspy
 import numpy as np
 import openpyxl
+import pyogrio.raw
 import rasterio
 import xarray
 from packaging.utils import canonicalize_name
 from rasterio.transform import Affine
+from rosbags import rosbag1
+from rosbags.typesys import Stores, get_typestore
 
 import grouser
 import grouser.gym
 from grouser.cli.main import main
+from grouser.studies.mobility.land.polygon_files import read_polygons
 
 BAND = ("--tracks", "band", "--duration", 1)
 
@@ -108,6 +113,26 @@ def an_fmu_is_written():
     assert "command.speed" in figures("fmu", "carrier", "carrier.fmu", *BAND[:2])["inputs"]
 
 
+def polygons_are_read():
+    corners = (0, 0, 9, 0, 9, 9, 0, 0)
+    shapes = np.array([struct.pack("<BIII8d", 1, 3, 1, 4, *corners)], dtype=object)  # a polygon as WKB
+    soils = [np.array(["clay"], dtype=object)]
+    pyogrio.raw.write("soil.gpkg", shapes, soils, ["soil"], geometry_type="Polygon", crs="EPSG:32617")
+    assert len(read_polygons(Path("soil.gpkg")).polygons) == 1
+
+
+def a_bag_is_replayed():
+    store = get_typestore(Stores.ROS1_NOETIC)
+    kind, vector = "geometry_msgs/msg/Twist", store.types["geometry_msgs/msg/Vector3"]
+    twist = store.serialize_ros1(store.types[kind](vector(2.0, 0.0, 0.0), vector(0.0, 0.0, 0.0)), kind)
+    with rosbag1.Writer("drive.bag") as bag:
+        topic = bag.add_connection("/cmd_vel", kind, typestore=store)
+        for tenth in range(10, 31):
+            bag.write(topic, tenth * 100_000_000, twist)
+    result = figures("run", "carrier", "steer", "--commands", "drive.bag", *BAND[:2])["result"]
+    assert abs(result["path_length"] - 6) < 0.1  # 2 s of commands, and the last one holds for 1 s
+
+
 def every_dependency_was_used():
     """A new dependency therefore needs a step in this file."""
     providers = importlib.metadata.packages_distributions()
@@ -126,4 +151,6 @@ if __name__ == "__main__":
     a_sweep_runs()
     the_environments_step()
     an_fmu_is_written()
+    polygons_are_read()
+    a_bag_is_replayed()
     every_dependency_was_used()
