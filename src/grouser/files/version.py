@@ -6,7 +6,7 @@ import os
 import re
 from pathlib import Path
 
-VERSION = "0.3.0"  # `make release` records it with the digest, and a test then makes it move with the sources
+VERSION = "0.4.0"  # `make release` records it with the digest, and a test then makes it move with the sources
 
 _PACKAGE = Path(__file__).parents[1]
 _LEFT_BY_TOOLS = re.compile(r"^[.#]|^__pycache__$|(\.pyc|~)$")
