@@ -6,7 +6,20 @@ from typing import Annotated
 
 import typer
 
-from grouser.cli import bridges, check, ground, importing, library, mobility, report, run, soil, sweep, tire
+from grouser.cli import (
+    bridges,
+    check,
+    ground,
+    importing,
+    library,
+    mobility,
+    report,
+    run,
+    soil,
+    studio,
+    sweep,
+    tire,
+)
 from grouser.cli.garbage import collecting_rarely
 from grouser.cli.printing import BAD_INPUT, complain, say
 from grouser.files.errors import InputError
@@ -20,6 +33,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command("run")(run.run)
+app.command("studio")(studio.studio)
 app.command("report")(report.report)
 app.command("sweep")(sweep.sweep)
 app.command("mobility")(mobility.mobility)

@@ -45,3 +45,5 @@ SOIL_MAP_CELLS = 100_000_000
 SWEEP_CASES = 20_000
 SWEEP_KEYS = 32  # that vary in one plan
 SWEEP_WORKERS = 256  # of a local cluster
+STUDIO_MESSAGE_BYTES = 10_000_000  # a request or a socket's message from the studio's page
+STUDIO_UPLOAD_BYTES = 500_000_000  # one uploaded file

@@ -1,0 +1,1 @@
+"""The studio: a local server, and the page in `web` that it serves."""

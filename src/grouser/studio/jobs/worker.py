@@ -1,0 +1,117 @@
+"""A job's own process. It waits for one job, does it and ends; it also ends as soon as the server is gone."""
+
+import _thread
+import importlib
+import os
+import queue
+import signal
+import sys
+import threading
+import traceback
+from typing import Any, BinaryIO, NoReturn
+
+from grouser.files.errors import InputError, Refusal
+from grouser.studio.jobs.frames import HEADER, Message, packed, unpacked
+
+CANCEL = "_cancel"  # the type of the message that acts as Ctrl-C
+
+
+class Channel:
+    """A job's end of the line to the server."""
+
+    def __init__(self, inward: BinaryIO, outward: BinaryIO) -> None:
+        self._inward = inward
+        self._received: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        self._unsent: queue.Queue[bytes] = queue.Queue(maxsize=2)
+        self._outward = outward
+        # Threads do the reading and writing, so that a cancel cannot cut a message in two.
+        for work in (self._listen, self._write):
+            threading.Thread(target=work, daemon=True).start()
+
+    def send(self, message: Message) -> None:
+        """Send a table with a `type`, or bytes. This waits while the server is far behind in reading."""
+        self._unsent.put(packed(message))
+
+    def receive(self, timeout: float | None = 0.0) -> Any:
+        """Return the next message, or None if none comes within `timeout` seconds. None waits for ever."""
+        try:
+            return self._received.get(timeout=timeout)
+        except queue.Empty:
+            return None
+
+    def flush(self) -> None:
+        self._unsent.join()
+
+    def _listen(self) -> None:
+        while len(header := self._inward.read(HEADER.size)) == HEADER.size:
+            is_bytes, length = HEADER.unpack(header)
+            if len(data := self._inward.read(length)) < length:
+                break
+            message = unpacked(is_bytes, data)
+            if message == {"type": CANCEL}:
+                _interrupt()
+            else:
+                self._received.put(message)
+        _end_with_children()
+
+    def _write(self) -> None:
+        try:
+            while True:
+                self._outward.write(self._unsent.get())
+                self._outward.flush()
+                self._unsent.task_done()
+        except OSError:
+            _end_with_children()
+
+
+def _interrupt() -> None:
+    if sys.platform == "win32":
+        _thread.interrupt_main()
+    else:  # A real signal also ends a wait.
+        signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGINT)
+
+
+def _end_with_children() -> NoReturn:
+    if sys.platform != "win32" and os.getpgrp() == os.getpid():
+        os.killpg(0, signal.SIGKILL)
+    os._exit(1)
+
+
+def _outcome(channel: Channel) -> Message:
+    try:
+        try:
+            for module in sys.argv[1:]:
+                importlib.import_module(module)
+            order = channel.receive(None)
+            module, name = order["target"].split(":")
+            result = getattr(importlib.import_module(module), name)(channel, **order["arguments"])
+            packed({"result": result})  # A result that is not JSON fails here, where that is reported.
+            return {"type": "done", "result": result}
+        finally:
+            signal.signal(signal.SIGINT, signal.SIG_IGN)
+    except KeyboardInterrupt:
+        return {"type": "cancelled"}
+    except (InputError, Refusal) as error:
+        return {"type": "error", "message": str(error).replace(f"{os.getcwd()}/", ""), "crashed": False}  # noqa: PTH109
+    except Exception as error:
+        traceback.print_exc()
+        return {
+            "type": "error",
+            "message": f"Grouser failed: {type(error).__name__}: {error}",
+            "crashed": True,
+        }
+
+
+def main() -> None:
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    inward, outward = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    # Neither what the job prints nor the processes that it starts may touch the line.
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    channel = Channel(inward, outward)
+    channel.send(_outcome(channel))
+    channel.flush()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,110 @@
+"""The folder that the studio works in. Every path that comes from a page goes through it."""
+
+import hashlib
+import os
+import threading
+from dataclasses import dataclass
+from pathlib import Path, PureWindowsPath
+
+from grouser.files import limits
+from grouser.files.confinement import OutsideFolder
+from grouser.files.errors import InputError, shown
+from grouser.files.text import read_bytes
+from grouser.files.writing import remedy, replacing
+
+OWN = ".grouser"  # the subfolder for the studio's own files, such as drafts
+
+
+class Missing(InputError):
+    """The folder has no such file."""
+
+
+class Conflict(InputError):
+    """A file is not as the page last saw it. `digest` is that of the file on the disk, or None if it is gone."""
+
+    def __init__(self, message: str, digest: str | None) -> None:
+        super().__init__(message)
+        self.digest = digest
+
+
+@dataclass(frozen=True)
+class Content:
+    data: bytes
+    digest: str
+
+
+def digest_of(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+class Folder:
+    def __init__(self, root: Path) -> None:
+        self.root = Path(os.path.realpath(root))
+        self._writing = threading.Lock()
+
+    def resolve(self, name: str) -> Path:
+        """Return the real path of a name that is relative to the folder. The file need not exist."""
+        if not name.isprintable() or any(len(part.encode()) > 255 for part in name.split("/")):
+            raise InputError(f"{shown(name)} cannot be a file's name; give a shorter one, in plain letters")
+        if not PureWindowsPath(name).anchor:
+            path = Path(os.path.realpath(self.root / name))
+            # Where links form a circle, the rest of the path is left unresolved, so it is resolved once more.
+            if path.is_relative_to(self.root) and Path(os.path.realpath(path)) == path:
+                return path
+        raise OutsideFolder(f"{shown(name)} is outside the studio's folder; copy the file into the folder")
+
+    def name_of(self, path: Path) -> str:
+        """Return the name by which pages know a path within the folder."""
+        return (self.root / path).relative_to(self.root).as_posix()
+
+    def read(self, name: str, most_bytes: int = limits.DOCUMENT_BYTES) -> Content:
+        path = self.resolve(name)
+        if not path.is_file():
+            raise Missing(f"{name}: there is no such file; it may have been moved or deleted")
+        data = read_bytes(path, most_bytes)
+        return Content(data, digest_of(data))
+
+    def digest(self, name: str) -> str | None:
+        """Return the digest of a file as it is on the disk, or None if there is none."""
+        try:
+            with self.resolve(name).open("rb") as file:
+                return hashlib.file_digest(file, "sha256").hexdigest()
+        except FileNotFoundError:
+            return None
+        except OSError as error:
+            raise InputError(f"{name}: {error.strerror}; check the path and its permissions") from None
+
+    def save(self, name: str, data: bytes, expected: str | None) -> str:
+        """Replace the file whose digest is `expected`, or make a new one for None. Return the new digest."""
+        with self._writing:
+            found = self.digest(name)
+            if found != expected:
+                if expected is None:
+                    raise Conflict(f"{name} exists already; choose another name", found)
+                change = "deleted" if found is None else "changed on the disk"
+                raise Conflict(f"{name} was {change} since it was opened; choose which to keep", found)
+            if found != digest_of(data):
+                self.write(name, data)
+        return digest_of(data)
+
+    def write(self, name: str, data: bytes) -> None:
+        """Write a file whole or not at all, whatever was there. A user's files go through `save`."""
+        path = self.resolve(name)
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with replacing(path) as draft:
+                draft.write_bytes(data)
+                if path.exists():
+                    draft.chmod(path.stat().st_mode)
+        except OSError as error:
+            raise InputError(f"{name}: {remedy(error, 'check the path and its permissions')}") from None
+
+    def free_name(self, name: str) -> str:
+        """Return the name, or if that is taken the first free one of name-2, name-3 and so on."""
+        self.resolve(name)
+        wanted, number = Path(name), 1
+        free = wanted
+        while os.path.lexists(self.root / free):
+            number += 1
+            free = wanted.with_stem(f"{wanted.stem}-{number}")
+        return free.as_posix()

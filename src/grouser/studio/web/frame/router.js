@@ -1,0 +1,84 @@
+/** Showing the view that the address names: `#/VIEW/PATH?QUERY`. */
+
+import { emptyState } from "../widgets/states.js";
+import { encodePath, withQuery } from "./api.js";
+import { h } from "./dom.js";
+
+/**
+ * @typedef {object} Context
+ * @property {string} view The first part of the address, such as "vehicle".
+ * @property {string} path The rest of it, decoded.
+ * @property {URLSearchParams} query
+ * @property {AbortSignal} signal Aborts when the view is left.
+ * @property {(title: string) => void} setTitle Names the view's tab.
+ */
+/** @typedef {{mount: (element: HTMLElement, context: Context) => unknown}} View It may return its clean-up. */
+
+/** @type {Record<string, () => Promise<View>>} */
+const VIEWS = {
+  // new
+  // vehicle
+  // scenario
+  // runs, run, drive
+};
+
+/**
+ * @param {string} view
+ * @param {string} [path]
+ * @param {import("./api.js").Query} [query]
+ */
+export const href = (view, path = "", query = {}) =>
+  withQuery(`#/${view}${path && "/"}${encodePath(path)}`, query);
+
+/**
+ * @param {string} view
+ * @param {string} [path]
+ * @param {import("./api.js").Query} [query]
+ */
+export function navigate(view, path, query) {
+  location.hash = href(view, path, query);
+}
+
+/** @param {string} hash */
+export function parse(hash) {
+  const [, view = "", path = "", query = ""] = /^#\/([^/?]*)\/?([^?]*)\??(.*)$/.exec(hash) ?? [];
+  try {
+    return { view, path: decodeURIComponent(path), query: new URLSearchParams(query) };
+  } catch {
+    return { view, path, query: new URLSearchParams(query) };
+  }
+}
+
+let leaving = new AbortController();
+
+/**
+ * @param {HTMLElement} stage
+ * @param {(title: string) => void} setTitle
+ */
+export async function showView(stage, setTitle) {
+  leaving.abort();
+  leaving = new AbortController();
+  const { signal } = leaving;
+  const place = parse(location.hash);
+  const element = h("div", { class: "view" });
+  stage.replaceChildren(element);
+  try {
+    if (!Object.hasOwn(VIEWS, place.view)) throw new Error("The studio has no such page.");
+    const view = await VIEWS[place.view]();
+    if (signal.aborted) return;
+    const cleanUp = await view.mount(element, {
+      ...place,
+      signal,
+      setTitle: (title) => signal.aborted || setTitle(title),
+    });
+    if (typeof cleanUp !== "function") return;
+    if (signal.aborted) cleanUp();
+    else signal.addEventListener("abort", () => cleanUp());
+  } catch (error) {
+    if (signal.aborted) return;
+    if (error instanceof TypeError || error instanceof ReferenceError || error instanceof SyntaxError)
+      console.error(error);
+    const text = error instanceof Error ? error.message : String(error);
+    element.replaceChildren(emptyState({ icon: "warning", title: "This cannot be opened", text }));
+  }
+}
