@@ -21,10 +21,11 @@ from grouser.ground.terrain.mesh_files.reading import read_triangles
 from grouser.ground.terrain.raster_files.ascii_grids import open_ascii_grid
 from grouser.ground.terrain.road_files.reading import read_road
 from grouser.scenario.run import read_run
-from grouser.studies.sweeps.jobs import Jobs
+from grouser.studies.dispatching.jobs import Jobs
+from grouser.studies.dispatching.outcomes import without_summary
 from grouser.studies.sweeps.plan import read_plan
 from grouser.studies.sweeps.results import write_results
-from grouser.studies.sweeps.store import Store, without_summary
+from grouser.studies.sweeps.store import Store
 
 Work = Callable[[], object]
 

@@ -48,7 +48,7 @@ from grouser.running_gear.tire import spec as tire
 from grouser.running_gear.track import spec as track
 from grouser.studies.mobility.land import tables as class_tables
 from grouser.studies.sweeps import plan
-from grouser.studies.sweeps.values import Range
+from grouser.studies.varying.values import Range
 from grouser.trials.registry import TRIALS
 from grouser.trials.stands import frame_spec, rig
 from grouser.trials.trial import Trial

@@ -19,7 +19,7 @@ from terrain_files import write_crg, write_dted, write_tiff
 
 from grouser.recording.finishing import read_conditions
 from grouser.scenario import run as running
-from grouser.studies.sweeps import worker
+from grouser.studies.dispatching import worker
 from grouser.studies.sweeps.plan import read_plan
 from grouser.trials.searches.search import Search
 
@@ -73,12 +73,12 @@ def shorten_commands(patch, arguments):
     patch.setattr(running.Run, "save", lambda run, folder: folder and save(run, folder))
 
 
-def sweep_in_this_process(patch):
-    def dispatch(jobs, cases, workers, scheduler, finish):
+def studies_in_this_process(patch):
+    def run(pool, jobs, cases, finish, widest=0):
         for case in cases:
             finish(case, worker._outcome(jobs[case], Path.cwd()))
 
-    patch.setattr("grouser.studies.sweeps.sweep._dispatch", dispatch)
+    patch.setattr("grouser.studies.dispatching.workers.WorkerPool.run", run)
 
 
 def build_plan(path):

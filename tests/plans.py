@@ -6,7 +6,7 @@ from pathlib import Path
 
 import tomli_w
 
-from grouser.studies.sweeps.jobs import Jobs
+from grouser.studies.dispatching.jobs import Jobs
 from grouser.studies.sweeps.plan import read_plan
 
 QUICK = {"vehicle": "quarter-car", "trial": "straight", "duration": "0.3 s"}

@@ -83,7 +83,7 @@ class Reader:
 
 @pytest.fixture
 def reader(cli, monkeypatch):
-    manual.sweep_in_this_process(monkeypatch)
+    manual.studies_in_this_process(monkeypatch)
     without_simulation(monkeypatch)
 
     def new(path):

@@ -19,7 +19,7 @@ from grouser.files.cautions import collecting
 from grouser.files.series import read_series_file
 from grouser.ground.routes.table_files import read_table_route
 from grouser.ground.soil.measurements import read_plate_trials
-from grouser.studies.sweeps.jobs import Jobs
+from grouser.studies.dispatching.jobs import Jobs
 from grouser.studies.sweeps.plan import read_plan
 
 HEADING = ["time [s]", "speed [km/h]"]

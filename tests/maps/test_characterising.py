@@ -12,8 +12,9 @@ from terrain_files import write_tiff
 import grouser
 from grouser.engine.setup import keyword_overrides
 from grouser.files.cautions import collecting
+from grouser.studies.dispatching.workers import Cluster
 from grouser.studies.mobility.characterising import procedure, speed_limits, store
-from grouser.studies.mobility.characterising.cases import PLAIN_CASE, CaseRunner, Cluster
+from grouser.studies.mobility.characterising.cases import PLAIN_CASE, CaseRunner
 from grouser.studies.mobility.characterising.log import CaseLog
 from grouser.studies.mobility.land.soils import AreaSoil
 from grouser.studies.mobility.land.survey import AreaSurvey

@@ -16,8 +16,8 @@ import xarray
 from plans import LAW, QUICK, WITH_LAW, rows, write_laws, write_plan
 
 import grouser
-from grouser.studies.sweeps import cluster as clusters
-from grouser.studies.sweeps import dispatch
+from grouser.studies.dispatching import cluster as clusters
+from grouser.studies.dispatching import dispatch
 
 COUNT = 6
 
@@ -149,7 +149,7 @@ def test_the_local_cluster_is_on_loopback_and_survives_a_kill_and_ctrl_c(study, 
 
 def test_a_script_that_does_not_guard_against_being_imported_runs_once(tmp_path):
     (tmp_path / "script.py").write_text(
-        "from grouser.studies.sweeps.cluster import local_client\n"
+        "from grouser.studies.dispatching.cluster import local_client\n"
         "open('runs.txt', 'a').write('ran')\n"
         "with local_client(1, 1) as client:\n"
         "    assert client.submit(abs, -1).result() == 1\n"

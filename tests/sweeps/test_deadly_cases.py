@@ -9,8 +9,8 @@ from distributed import KilledWorker
 
 from grouser import InputError
 from grouser.files.version import running_code
-from grouser.studies.sweeps import dispatch
-from grouser.studies.sweeps.dispatch import Dispatcher
+from grouser.studies.dispatching import dispatch
+from grouser.studies.dispatching.dispatch import Dispatcher
 
 DEADLY = 2
 

@@ -14,7 +14,7 @@ from plans import QUICK, rows, write_plan
 
 import grouser
 from grouser.files.version import digest_of_sources, running_code
-from grouser.studies.sweeps import dispatch, jobs, worker
+from grouser.studies.dispatching import dispatch, jobs, worker
 
 
 @pytest.fixture(scope="module")
@@ -54,7 +54,7 @@ def test_a_worker_that_was_upgraded_without_a_restart_is_refused(empty_cluster, 
 @pytest.fixture
 def before_the_upgrade(cli, monkeypatch):
     """Runs two cases as other code, and gives the command that would run them again."""
-    manual.sweep_in_this_process(monkeypatch)
+    manual.studies_in_this_process(monkeypatch)
     monkeypatch.setattr("grouser.cli.sweep.start_fork_server", lambda: None)
     command = ("sweep", write_plan(Path("plan.toml"), vary={"speed": [1, 2]}), "--out", "out", "--json")
     with monkeypatch.context() as patch:

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from plans import QUICK, write_plan
 
 import grouser
+from grouser.studies.dispatching.progress import Forecast
 from grouser.studies.sweeps.plan import read_plan
-from grouser.studies.sweeps.progress import Forecast
-from grouser.studies.sweeps.values import as_numbers
+from grouser.studies.varying.values import as_numbers
 
 STUDY = Path(__file__).parents[2] / "examples" / "speed-study.toml"
 SPEEDS = {"speed": [1, 2]}

@@ -7,9 +7,10 @@ import pytest
 from browser import choices, chromium, go_away_and_back, needs_chromium, opened
 from plans import QUICK, rows
 
+from grouser.studies.dispatching.outcomes import without_summary
 from grouser.studies.sweeps.plan import read_plan
 from grouser.studies.sweeps.results import write_results
-from grouser.studies.sweeps.store import Store, without_summary
+from grouser.studies.sweeps.store import Store
 
 SCRIPT = '</script><script>document.title="run"</script><a href="x">y</a>'
 NAMES = ["=1+1", SCRIPT, "a;@SUM(1)\n-2"]

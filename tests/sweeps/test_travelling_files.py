@@ -13,7 +13,7 @@ from terrain_files import plate, write_obj, write_tiff
 import grouser
 from grouser.files.library import SHIPPED
 from grouser.scenario.run import read_run, run_scenario
-from grouser.studies.sweeps.jobs import Jobs
+from grouser.studies.dispatching.jobs import Jobs
 from grouser.studies.sweeps.plan import read_plan
 
 EXAMPLES = Path(__file__).parents[2] / "examples"

@@ -10,7 +10,7 @@ import typer
 from grouser.cli import printing
 from grouser.cli.options import Changes, Json, Plugins, option, overrides_from
 from grouser.files.errors import InputError, shown
-from grouser.studies.sweeps.fork_server import garbage_collection_paused, start_fork_server
+from grouser.studies.dispatching.fork_server import garbage_collection_paused, start_fork_server
 
 _CRASHED = 1  # exit status
 
@@ -63,11 +63,12 @@ def mobility(
         start_fork_server()
     with garbage_collection_paused():
         from grouser.engine.setup import Override
-        from grouser.studies.mobility.characterising.cases import CaseCrashed, Cluster
+        from grouser.studies.dispatching.progress import progress_bar
+        from grouser.studies.dispatching.workers import Cluster
+        from grouser.studies.mobility.characterising.cases import CaseCrashed
         from grouser.studies.mobility.options import read_request
         from grouser.studies.mobility.products.wording import headline_rows, reason_rows
         from grouser.studies.mobility.study import make_map
-        from grouser.studies.sweeps.progress import progress_bar
 
     values = {
         "friction": friction,

@@ -63,3 +63,7 @@ def _value(text: str) -> Any:
         if isinstance(parsed["value"], int | float | str | list | dict) and len(parsed) == 1
         else text
     )
+
+
+Workers = Annotated[int | None, option("N", "Processes on this machine. One a core by default.")]
+Scheduler = Annotated[str | None, option("ADDRESS", "The scheduler of a running Dask cluster.")]

@@ -8,10 +8,10 @@ from typing import Annotated
 import typer
 
 from grouser.cli import printing
-from grouser.cli.options import Json, Plugins, option
+from grouser.cli.options import Json, Plugins, Scheduler, Workers, option
 from grouser.cli.run import run_and_print
 from grouser.files.errors import InputError
-from grouser.studies.sweeps.fork_server import garbage_collection_paused, start_fork_server
+from grouser.studies.dispatching.fork_server import garbage_collection_paused, start_fork_server
 
 _CRASHED = 1  # exit status
 
@@ -20,8 +20,8 @@ def sweep(
     plan: Annotated[
         Path, typer.Argument(metavar="PLAN", help="A file with a scenario and what varies in it.")
     ],
-    workers: Annotated[int | None, option("N", "Processes on this machine. One a core by default.")] = None,
-    scheduler: Annotated[str | None, option("ADDRESS", "The scheduler of a running Dask cluster.")] = None,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
     case: Annotated[int | None, option("N", "Run only this case, here, into a run folder.")] = None,
     plugins: Plugins = None,
     out: Annotated[Path | None, option("DIR", "The sweep's folder. runs/PLAN-sweep by default.")] = None,
@@ -42,9 +42,9 @@ def sweep(
     if scheduler is None:
         start_fork_server()
     with garbage_collection_paused():
+        from grouser.studies.dispatching.outcomes import CRASHED, PENDING
+        from grouser.studies.dispatching.progress import progress_bar
         from grouser.studies.sweeps.plan import read_plan
-        from grouser.studies.sweeps.progress import progress_bar
-        from grouser.studies.sweeps.store import CRASHED, PENDING
         from grouser.studies.sweeps.sweep import run_sweep
 
     folder = out or Path("runs", f"{plan.stem}-sweep")

@@ -285,6 +285,12 @@ def units_of(finished: Run) -> dict[str, str]:
     }
 
 
+def series_of(finished: Run, channels: list[str]) -> dict[str, list[Any]]:
+    """Give the samples of those of these channels that the run has, as plain lists."""
+    values = finished._record.values
+    return {name: values[name].tolist() for name in channels if name in values}
+
+
 def answer_of(finished: Run) -> RunData:
     """Gather what is needed to print the run's figures. It has no plots or drawings."""
     units = {name: unit for name, (_, unit) in finished._figures.items()}

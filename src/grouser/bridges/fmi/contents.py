@@ -47,7 +47,7 @@ def write_contents(
     plugins: Sequence[Path],
 ) -> UnitContents:
     """`read` are the files that were read to build the simulation."""
-    from grouser.studies.sweeps.inputs import Inputs
+    from grouser.studies.dispatching.inputs import Inputs
 
     setup, inputs = simulation.setup, Inputs()
     document, files = setup.document, setup.files

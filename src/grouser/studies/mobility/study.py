@@ -16,8 +16,9 @@ from grouser.files.version import VERSION
 from grouser.numerics.structs import Array
 from grouser.results.summary import plain_json
 from grouser.scenario.run import Progress
+from grouser.studies.dispatching.progress import progress_bar
+from grouser.studies.dispatching.workers import Cluster
 from grouser.studies.mobility.assumptions import assumptions, warn_of_idle_input
-from grouser.studies.mobility.characterising.cases import Cluster
 from grouser.studies.mobility.characterising.characterise import Characterisation, MappedVehicle
 from grouser.studies.mobility.field import SpeedField
 from grouser.studies.mobility.grid import MapGrid
@@ -27,8 +28,6 @@ from grouser.studies.mobility.options import MapRequest, read_request
 from grouser.studies.mobility.products import folder as map_folder
 from grouser.studies.mobility.products.rasters import MapTotals, write_rasters
 from grouser.studies.mobility.products.report import map_page
-from grouser.studies.sweeps.cluster import check_choice
-from grouser.studies.sweeps.progress import progress_bar
 
 _CURVE_SHARES = np.arange(1, 201) / 200  # of the area
 
@@ -74,7 +73,6 @@ def mobility(
 
 def make_map(request: MapRequest, out: Path, cluster: Cluster, progress: Progress) -> MobilityMap:
     """All input is checked before the first case runs."""
-    check_choice(cluster.workers, cluster.scheduler)
     map_folder.check_destination(out)
     with collecting() as warnings:
         vehicle, grid = MappedVehicle(request, cluster), open_grid(request)

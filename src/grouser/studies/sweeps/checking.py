@@ -9,7 +9,7 @@ from grouser.files.errors import InputError
 from grouser.numerics.figures import Figures
 from grouser.scenario.checking import CheckReport
 from grouser.scenario.run import Progress
-from grouser.studies.sweeps.jobs import Jobs
+from grouser.studies.dispatching.jobs import Jobs
 from grouser.studies.sweeps.plan import read_plan
 
 

@@ -25,7 +25,7 @@ from grouser.results.glossary import RUN_FACTS, Meaning, meaning_of
 from grouser.results.page import render
 from grouser.studies.sweeps.axes import Axis, places_of
 from grouser.studies.sweeps.store import Store
-from grouser.studies.sweeps.values import as_numbers, label
+from grouser.studies.varying.values import as_numbers, label
 
 SUBJECT = "sweep"
 

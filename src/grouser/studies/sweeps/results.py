@@ -5,9 +5,10 @@ from pathlib import Path
 import xarray
 
 from grouser.results.page import save_page
+from grouser.studies.dispatching.folders import replacing
 from grouser.studies.sweeps import table
 from grouser.studies.sweeps.report import SUBJECT, sweep_page
-from grouser.studies.sweeps.store import Store, read_store, replacing
+from grouser.studies.sweeps.store import Store, read_store
 
 REPORT = "report.html"
 

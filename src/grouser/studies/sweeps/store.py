@@ -1,48 +1,26 @@
 """The sweep folder: which plan it belongs to, and each finished case in a file of its own."""
 
-import contextlib
-import json
 import math
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, TypedDict
-
-import locket
+from typing import Any
 
 from grouser.files import limits
-from grouser.files import writing as whole_files
-from grouser.files.documents import Source, check_format
 from grouser.files.errors import InputError
-from grouser.files.text import read_bytes
 from grouser.files.version import VERSION
+from grouser.studies.dispatching.folders import read_json, remove_drafts, write_json
+from grouser.studies.dispatching.inputs import digest_of
+from grouser.studies.dispatching.jobs import CODE_PART, VARIED_PART
+from grouser.studies.dispatching.outcomes import CRASHED, PENDING, Outcome, outcome_in, without_summary
 from grouser.studies.sweeps.axes import Axis
-from grouser.studies.sweeps.inputs import digest_of
 
 FORMAT = 1
 MANIFEST = "sweep.json"
-CRASHED, PENDING = "crashed", "pending"  # the statuses of cases that running the plan again will run
 
-# Two parts of a fingerprint. The first is the digest of Grouser's sources; in release 0.1.0 it was that of the number.
-CODE_PART = "the version of Grouser"
-VARIED_PART = "what varies"
 # The parts of a resolved scenario that a release fills in from its own library and defaults.
 _FILLED_IN = ("format", "vehicle", "soil", "ground", "control")
-
-_LOCK = ".lock"
-_PARTIAL = whole_files.DRAFT
-
-
-class Outcome(TypedDict):
-    status: str
-    reason: str
-    summary: dict[str, Any]  # as in a run folder; empty if the case never started
-    units: dict[str, str]  # by dotted key of the summary
-
-
-def without_summary(status: str, reason: str = "") -> Outcome:
-    return {"status": status, "reason": reason, "summary": {}, "units": {}}
 
 
 @dataclass(frozen=True)
@@ -81,11 +59,9 @@ class Store:
             "fingerprint": self.fingerprint,
             "axes": list(map(asdict, self.axes)),
         }
-        _write_json(self.folder / MANIFEST, manifest)
+        write_json(self.folder / MANIFEST, manifest)
         (self.folder / "cases").mkdir(exist_ok=True)
-        for place in (self.folder, self.folder / "cases"):
-            for left in place.glob(_PARTIAL + "*"):
-                left.unlink()
+        remove_drafts(self.folder, self.folder / "cases")
 
     def finished_by_other_code(self) -> "tuple[Store, str] | None":
         """Find in the folder a complete sweep of this plan from another version, and give it with a warning.
@@ -112,20 +88,17 @@ class Store:
 
     def put(self, case: int, varied: Mapping[str, Any], outcome: Outcome) -> None:
         stored = {"format": FORMAT, "plan": self._mark, "case": case, "varied": varied, **outcome}
-        _write_json(self._path(case), stored)
+        write_json(self._path(case), stored)
 
     def get(self, case: int) -> Outcome:
         """Read a case's outcome. A case whose file is missing or damaged is pending."""
         path = self._path(case)
-        stored = _read_json(path)
-        kinds = {"status": str, "reason": str, "summary": dict, "units": dict}
-        if not all(isinstance(stored.get(key), kind) for key, kind in kinds.items()):
+        stored = read_json(path, FORMAT)
+        if (outcome := outcome_in(stored)) is None:
             return without_summary(PENDING)
         if (stored.get("plan"), stored.get("case")) != (self._mark, case):
             raise InputError(f"{path}: this is not case {case} of the plan in that folder; move it away")
-        return Outcome(
-            status=stored["status"], reason=stored["reason"], summary=stored["summary"], units=stored["units"]
-        )
+        return outcome
 
     def missing(self) -> list[int]:
         return [case for case in self.cases if self.get(case)["status"] in (PENDING, CRASHED)]
@@ -152,7 +125,7 @@ def is_sweep_folder(folder: Path) -> bool:
 
 
 def read_store(folder: Path) -> Store:
-    manifest = _read_json(folder / MANIFEST)
+    manifest = read_json(folder / MANIFEST, FORMAT)
     try:
         axes = [Axis(**axis) for axis in manifest["axes"]]
         store = Store(folder, manifest["name"], manifest["description"], axes, dict(manifest["fingerprint"]))
@@ -162,62 +135,3 @@ def read_store(folder: Path) -> Store:
     except (KeyError, TypeError, ValueError, AttributeError, StopIteration, OverflowError):
         pass
     raise InputError(f"{folder / MANIFEST}: this is damaged, or not a sweep's; give another folder")
-
-
-def check_destination(folder: Path) -> None:
-    with writing(folder):
-        if not folder.exists() or is_sweep_folder(folder):
-            return
-        if not folder.is_dir() or not all(
-            path.name.startswith((_LOCK, _PARTIAL)) for path in folder.iterdir()
-        ):
-            raise InputError(f"{folder}: this exists and is not a sweep's folder; give a new or empty folder")
-
-
-@contextlib.contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    """Keep other sweeps out of the folder. The system frees the lock if this process is killed."""
-    with contextlib.ExitStack() as stack:
-        with writing(folder):
-            folder.mkdir(parents=True, exist_ok=True)
-            try:
-                stack.enter_context(locket.lock_file(folder / _LOCK, timeout=0))
-            except locket.LockError:
-                raise InputError(
-                    f"{folder}: another sweep is running in this folder; wait for it, or give another"
-                ) from None
-        yield
-
-
-@contextlib.contextmanager
-def writing(place: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise InputError(
-            f"{place}: this cannot be written ({error.strerror or error}); make room or give another folder"
-        ) from None
-
-
-@contextlib.contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    with writing(path), whole_files.replacing(path) as draft:
-        yield draft
-
-
-def _write_json(path: Path, data: Any) -> None:
-    with replacing(path) as partial:
-        partial.write_text(json.dumps(data, indent=1) + "\n", encoding="utf-8")
-
-
-def _read_json(path: Path) -> dict[str, Any]:
-    try:
-        data = json.loads(read_bytes(path, limits.TABLE_BYTES)) if path.is_file() else {}
-    except InputError:
-        raise
-    except (ValueError, RecursionError):
-        return {}
-    if not isinstance(data, dict):
-        return {}
-    check_format(Source(str(path), data), FORMAT)
-    return data

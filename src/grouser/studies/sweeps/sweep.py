@@ -2,25 +2,24 @@
 
 import contextlib
 import logging
-import math
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import xarray
 
-from grouser.recording.running import interruptions
 from grouser.scenario.run import Progress
+from grouser.studies.dispatching.folders import check_unused, locked, writing
+from grouser.studies.dispatching.jobs import Jobs
+from grouser.studies.dispatching.outcomes import PENDING, Outcome
+from grouser.studies.dispatching.progress import progress_bar
+from grouser.studies.dispatching.workers import Cluster, WorkerPool, plugin_paths
 from grouser.studies.sweeps import store as sweep_folder
-from grouser.studies.sweeps.cluster import LOCAL_PATIENCE, check_choice, local_client, remote_client
-from grouser.studies.sweeps.dispatch import Dispatcher
-from grouser.studies.sweeps.jobs import Jobs
 from grouser.studies.sweeps.plan import SweepPlan, read_plan
-from grouser.studies.sweeps.progress import progress_bar
 from grouser.studies.sweeps.results import write_results
-from grouser.studies.sweeps.store import Outcome, Store
+from grouser.studies.sweeps.store import Store
 from grouser.studies.sweeps.table import to_dataset
 
 log = logging.getLogger("grouser.sweeps")
@@ -61,18 +60,19 @@ def run_sweep(
     progress: Progress,
 ) -> Sweep:
     """Run the cases that the folder lacks. After Ctrl-C this returns too, with the cases that are left as pending."""
-    check_choice(workers, scheduler)
+    cluster = Cluster(workers, scheduler, plugins)
     with contextlib.ExitStack() as stack:
         folder = out or Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="grouser-")))
-        sweep_folder.check_destination(folder)
+        if not sweep_folder.is_sweep_folder(folder):
+            check_unused(folder, "sweep")
         jobs = Jobs(plan, plugins, stack.enter_context(tempfile.TemporaryFile()), progress)
-        stack.enter_context(sweep_folder.locked(folder))
+        stack.enter_context(locked(folder, "sweep"))
         store = Store(folder, plan.name, plan.description, plan.axes, jobs.fingerprint)
         if found := store.finished_by_other_code():
             earlier, warning = found
             log.warning("%s", warning)
             return Sweep(write_results(earlier), plan.name, 0, out, [warning])
-        with sweep_folder.writing(folder):
+        with writing(folder):
             store.begin()
         missing = store.missing()
         ran = 0
@@ -84,23 +84,10 @@ def run_sweep(
             progress(f"{plan.count - len(missing) + ran} of {plan.count} cases", ran / len(missing))
 
         if missing:
-            progress("Starting workers", None)
-            _dispatch(jobs, missing, workers, scheduler, finish)
+            with contextlib.ExitStack() as running:
+                WorkerPool(cluster, running, progress).run(jobs, missing, finish)
         progress("Writing", None)
         return Sweep(write_results(store) if out else to_dataset(store), plan.name, ran, out)
-
-
-def _dispatch(
-    jobs: Jobs,
-    cases: list[int],
-    workers: int | None,
-    scheduler: str | None,
-    finish: Callable[[int, Outcome], None],
-) -> None:
-    connection = remote_client(scheduler) if scheduler else local_client(workers, len(cases))
-    with interruptions() as interrupted, connection as client:
-        patience = math.inf if scheduler else LOCAL_PATIENCE
-        Dispatcher(client, jobs, cases, patience).run(finish, interrupted)
 
 
 def sweep(
@@ -116,9 +103,9 @@ def sweep(
     They run in `workers` processes, one a core by default, or on the Dask cluster at the address `scheduler`.
     `plugins` are Python files that each worker runs first. Without `out` nothing is kept on disk.
     """
-    paths = [Path(path) for path in ([plugins] if isinstance(plugins, str | Path) else plugins)]
+    paths = plugin_paths(plugins)
     with progress_bar() as progress:
         finished = run_sweep(read_plan(plan), Path(out) if out else None, workers, scheduler, paths, progress)
-    if sweep_folder.PENDING in finished.summary["statuses"]:
+    if PENDING in finished.summary["statuses"]:
         raise KeyboardInterrupt
     return finished

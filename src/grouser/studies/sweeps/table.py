@@ -2,7 +2,7 @@
 
 import csv
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -11,23 +11,10 @@ import xarray
 
 from grouser.results.storage import netcdf
 from grouser.results.tables import as_text
+from grouser.studies.dispatching.outcomes import Outcome, entries_of, unit_of
 from grouser.studies.sweeps.axes import places_of
-from grouser.studies.sweeps.store import FORMAT, Outcome, Store
-from grouser.studies.sweeps.values import as_numbers, label
-
-# These keys of a summary get no column. With the CPU time, no two sweeps would have the same rows.
-_LEFT_OUT = (
-    "format",
-    "grouser",
-    "status",
-    "stop",
-    "warnings",
-    "notes",
-    "cpu_time",
-    "power_flow",
-    "attempts",
-    "contacts",
-)
+from grouser.studies.sweeps.store import FORMAT, Store
+from grouser.studies.varying.values import as_numbers, label
 
 
 def to_dataset(store: Store) -> xarray.Dataset:
@@ -56,7 +43,7 @@ def to_dataset(store: Store) -> xarray.Dataset:
 
     variables = {}
     for name in sorted(columns, key=_rank):
-        unit = next((units[start] for start in _starts(name) if start in units), None)
+        unit = unit_of(name, units)
         attributes = {} if columns[name].dtype == object else _attributes(unit)
         variables[f"summary.{name}" if name in coordinates else name] = ("case", columns[name], attributes)
     return xarray.Dataset(variables, coordinates, {"format": FORMAT})
@@ -89,18 +76,8 @@ def _cells(outcome: Outcome) -> Iterator[tuple[str, float | str]]:
     yield "warnings", _storable(" ".join(summary.get("warnings", ())))
     if notes := summary.get("notes"):
         yield "notes", _storable(" ".join(notes))
-    yield from _flat("", {key: value for key, value in summary.items() if key not in _LEFT_OUT})
-
-
-def _flat(name: str, value: Any) -> Iterator[tuple[str, float | str]]:
-    if isinstance(value, Mapping | list):
-        for key, item in value.items() if isinstance(value, Mapping) else enumerate(value):
-            yield from _flat(f"{name}.{key}" if name else str(key), item)
-    else:
-        yield (
-            name,
-            _storable(value) if isinstance(value, str) else math.nan if value is None else float(value),
-        )
+    for name, value in entries_of(summary):
+        yield name, _storable(value) if isinstance(value, str) else value
 
 
 def _rank(name: str) -> int:
@@ -108,12 +85,6 @@ def _rank(name: str) -> int:
     groups = ("status", "result", None, "energy", "mean", "reason", "warnings", "notes")
     group = name.split(".")[0]
     return groups.index(group if group in groups else None)
-
-
-def _starts(name: str) -> Iterator[str]:
-    while name:
-        yield name
-        name = name.rpartition(".")[0]
 
 
 def _attributes(unit: str | None) -> dict[str, str]:

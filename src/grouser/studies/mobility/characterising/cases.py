@@ -2,25 +2,22 @@
 
 import contextlib
 import json
-import math
 import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 from grouser.engine.setup import Override, Request
 from grouser.files.cautions import warn
 from grouser.files.documents import Document, parse_key
 from grouser.files.errors import InputError
-from grouser.recording.running import interruptions
 from grouser.scenario.run import Progress
 from grouser.scenario.scenario import Scenario, read_scenario
+from grouser.studies.dispatching.inputs import digest_of
+from grouser.studies.dispatching.jobs import Jobs
+from grouser.studies.dispatching.outcomes import CRASHED, Outcome
+from grouser.studies.dispatching.workers import Cluster, WorkerPool
 from grouser.studies.mobility.characterising.store import CaseStore
-from grouser.studies.sweeps.axes import Axis
-from grouser.studies.sweeps.inputs import digest_of
-from grouser.studies.sweeps.jobs import Jobs
-from grouser.studies.sweeps.store import CRASHED, Outcome
 
 FIRM_GROUND: Document = {"kind": "firm"}
 
@@ -41,20 +38,11 @@ class Case:
         return json.dumps([self.soil, self.keys], sort_keys=True)
 
 
-@dataclass(frozen=True)
-class Cluster:
-    """Where cases run: in so many local processes, or on the Dask cluster at an address."""
-
-    workers: int | None = None
-    scheduler: str | None = None
-    plugins: Sequence[Path] = ()
-
-
 @dataclass(frozen=True, eq=False)
 class _Batch:
     request: Request
     cases: Sequence[Case]
-    axes: Sequence[Axis] = ()
+    varied: object = ()
 
     @property
     def count(self) -> int:
@@ -85,11 +73,11 @@ class CaseRunner:
     def __init__(
         self, request: Request, cluster: Cluster, stack: contextlib.ExitStack, progress: Progress
     ) -> None:
-        self._request, self._cluster, self._stack, self._progress = request, cluster, stack, progress
+        self._request, self._cluster, self._progress = request, cluster, progress
         with self._jobs([PLAIN_CASE]) as jobs:
             # The resolved scenario holds the vehicle and its driveline whole, and names data files by their content.
             self._vehicle, self._store = digest_of(jobs[1]), CaseStore(jobs.code)
-        self._client: Any = None
+        self._workers = WorkerPool(cluster, stack, progress)
         self._rounds = 0
         self.missing: dict[str, Case] = {}
         self.ran = 0
@@ -101,11 +89,8 @@ class CaseRunner:
         return outcome
 
     def run_missing(self) -> None:
-        from grouser.studies.sweeps.cluster import LOCAL_PATIENCE, local_client, remote_client
-        from grouser.studies.sweeps.dispatch import Dispatcher
-
         keys, cases, self.missing = list(self.missing), list(self.missing.values()), {}
-        scheduler, done, crashes = self._cluster.scheduler, 0, []
+        done, crashes = 0, []
         self._rounds += 1
 
         def show() -> None:
@@ -122,21 +107,11 @@ class CaseRunner:
             done += 1
             show()
 
-        with self._jobs(cases) as jobs, interruptions() as interrupted:
-            if self._client is None:
-                self._progress("Starting workers", None)
-                # Later rounds have more cases than the first.
-                workers = (
-                    remote_client(scheduler)
-                    if scheduler
-                    else local_client(self._cluster.workers, 4 * len(cases))
-                )
-                self._client = self._stack.enter_context(workers)
+        with self._jobs(cases) as jobs:
             show()
-            patience = math.inf if scheduler else LOCAL_PATIENCE
-            Dispatcher(self._client, jobs, range(1, len(cases) + 1), patience).run(finish, interrupted)
-        if interrupted.is_set():
-            raise KeyboardInterrupt
+            # Later rounds have more cases than the first.
+            if self._workers.run(jobs, range(1, len(cases) + 1), finish, widest=4 * len(cases)):
+                raise KeyboardInterrupt
         if crashes:
             raise CaseCrashed(f"{crashes[0]}\nThe finished cases are kept.")
         self.ran += len(cases)

@@ -12,7 +12,8 @@ from grouser.files.cautions import warn
 from grouser.ground.soil.cone import ConeSoil
 from grouser.scenario.plugins import load_plugins
 from grouser.scenario.run import Progress
-from grouser.studies.mobility.characterising.cases import PLAIN_CASE, CaseRunner, Cluster, read_case
+from grouser.studies.dispatching.workers import Cluster
+from grouser.studies.mobility.characterising.cases import PLAIN_CASE, CaseRunner, read_case
 from grouser.studies.mobility.characterising.log import CaseLog
 from grouser.studies.mobility.characterising.procedure import Procedure
 from grouser.studies.mobility.curves import Build, Capability

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from typing import Any
 
 from grouser.files.errors import InputError
+from grouser.studies.dispatching.outcomes import Outcome
 from grouser.studies.mobility.characterising.cases import Case
-from grouser.studies.sweeps.store import Outcome
 
 # A search that passes or fails over its whole range is an answer here, and so is a run that meets no finish condition.
 _ANSWERED = re.compile(

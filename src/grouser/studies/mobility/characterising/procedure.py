@@ -12,13 +12,13 @@ import numpy as np
 
 from grouser.files.documents import Document
 from grouser.files.errors import InputError
+from grouser.studies.dispatching.outcomes import Outcome
 from grouser.studies.mobility.characterising.cases import FIRM_GROUND, Case
 from grouser.studies.mobility.characterising.log import CaseLog, best_attempt
 from grouser.studies.mobility.characterising.speed_limits import SpeedLimits
 from grouser.studies.mobility.curves import Build, Capability, Points, SlopeLimits, SoilCurves
 from grouser.studies.mobility.land.soils import AreaSoil
 from grouser.studies.mobility.land.survey import AreaSurvey
-from grouser.studies.sweeps.store import Outcome
 
 _SLOPES = {"climb": "", "descent": "descent_", "side": "side_slope_"}  # each with the prefix of its figures
 _UPHILL = (0.1, 0.25, 0.5, 0.75, 1.0)  # of the limit: the grades that are driven first

@@ -10,7 +10,7 @@ from pathlib import Path
 from grouser.files.cautions import warn
 from grouser.files.writing import replace_text
 from grouser.numerics import kernel_cache
-from grouser.studies.sweeps.store import Outcome
+from grouser.studies.dispatching.outcomes import Outcome
 
 FORMAT = 1
 

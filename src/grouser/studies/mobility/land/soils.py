@@ -11,7 +11,7 @@ from grouser.files.errors import KeyPath, Refusal
 from grouser.files.specs import Reading, validate
 from grouser.ground.soil.reading import NamedSoil, SoilLayout, find_soil, read_layout
 from grouser.ground.soil.spec import FirmSoil, SoftSoil
-from grouser.studies.sweeps.values import Range, latin_shares
+from grouser.studies.varying.values import Range, latin_shares
 
 _NOTES = ("description", "source")  # keys of a soil that change nothing
 

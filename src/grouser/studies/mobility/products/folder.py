@@ -15,7 +15,7 @@ from grouser.files.documents import Source, check_format
 from grouser.files.errors import InputError
 from grouser.files.text import read_bytes
 from grouser.files.writing import DRAFT
-from grouser.studies.sweeps.store import writing
+from grouser.studies.dispatching.folders import writing
 
 FORMAT = 1
 STUDY = "mobility"  # marks a summary as a map's

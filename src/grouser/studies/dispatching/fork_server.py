@@ -25,7 +25,7 @@ def start_fork_server() -> None:
         return
     from multiprocessing import forkserver
 
-    multiprocessing.set_forkserver_preload(["grouser.studies.sweeps.preloading"])
+    multiprocessing.set_forkserver_preload(["grouser.studies.dispatching.preloading"])
     # The server must find the modules that this process finds, and none in the working folder instead.
     settings = {"PYTHONPATH": os.pathsep.join(sys.path), "PYTHONSAFEPATH": "1"}
     previous = {name: os.environ[name] for name in settings if name in os.environ}

@@ -1,4 +1,4 @@
-"""Showing how far a sweep is, and the time left. It all goes to standard error."""
+"""Showing how far a study is, and the time left. It all goes to standard error."""
 
 import contextlib
 import datetime

@@ -15,9 +15,9 @@ from distributed import Client, Future, KilledWorker
 
 from grouser.files.errors import InputError
 from grouser.files.version import VERSION, running_code
-from grouser.studies.sweeps import worker
-from grouser.studies.sweeps.jobs import Jobs
-from grouser.studies.sweeps.store import CRASHED, Outcome, without_summary
+from grouser.studies.dispatching import worker
+from grouser.studies.dispatching.jobs import Jobs
+from grouser.studies.dispatching.outcomes import CRASHED, Outcome, without_summary
 
 log = logging.getLogger("grouser.sweeps")
 
@@ -33,14 +33,22 @@ _KEPT = "The finished cases are kept; run the same command again to finish."
 class Dispatcher:
     """Runs cases on a cluster, and accepts answers only from workers that run the code which checked the plan.
 
-    `patience` is how long to wait, in s, while the cluster has no worker.
+    `patience` is how long to wait, in s, while the cluster has no worker. Workers keep the cases' files in the
+    folder `store`, which whoever named it must `clear_store`.
     """
 
-    def __init__(self, client: Client, jobs: Jobs, cases: Iterable[int], patience: float = math.inf) -> None:
+    def __init__(
+        self,
+        client: Client,
+        jobs: Jobs,
+        cases: Iterable[int],
+        patience: float = math.inf,
+        store: str = "grouser",
+    ) -> None:
         self._client = client
         self._jobs = jobs
         self._patience = patience
-        self._store = f"grouser-{uuid.uuid4().hex}"
+        self._store = store
         self._waiting = deque(cases)
         self._suspects: deque[int] = deque()  # cases under which workers died; each runs alone at the end
         self._alone: int | None = None
@@ -71,7 +79,6 @@ class Dispatcher:
             with contextlib.suppress(Exception):  # the cluster may be gone
                 if self._client.status == "running":
                     self._client.cancel(list(self._running))
-                    self._client.run(worker.clear, self._store, on_error="ignore")
 
     def _fill(self) -> None:
         if self._client.status != "running":
@@ -193,11 +200,18 @@ class Dispatcher:
                     address, worker.receive, name, start, piece, item.digest if is_last else None
                 ):
                     raise InputError(
-                        f"{item.path}: this changed while the sweep ran; undo the change. {_KEPT}"
+                        f"{item.path}: this changed while the study ran; undo the change. {_KEPT}"
                     )
 
     def _call(self, address: str, function: Callable[..., Any], *arguments: Any) -> Any:
         return self._client.run(function, self._store, *arguments, workers=[address])[address]
+
+
+def clear_store(client: Client, store: str) -> None:
+    """Delete a study's files on every worker, which also stops its cases that still run."""
+    with contextlib.suppress(Exception):  # the cluster may be gone
+        if client.status == "running":
+            client.run(worker.clear, store, on_error="ignore")
 
 
 def _lost_scheduler() -> InputError:

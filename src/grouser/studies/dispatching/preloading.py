@@ -4,15 +4,15 @@ import contextlib
 import importlib
 import signal
 
-from grouser.studies.sweeps.fork_server import garbage_collection_paused
+from grouser.studies.dispatching.fork_server import garbage_collection_paused
 
-signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the sweep
+signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the study
 
-# A fault is left for the sweep to meet and report.
+# A fault is left for the study to meet and report.
 with garbage_collection_paused(), contextlib.suppress(Exception):
     for module in (
-        "grouser.studies.sweeps.cluster",
-        "grouser.studies.sweeps.jobs",
+        "grouser.studies.dispatching.cluster",
+        "grouser.studies.dispatching.jobs",
         "pandas",
     ):
         importlib.import_module(module)

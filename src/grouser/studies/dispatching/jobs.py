@@ -1,8 +1,9 @@
 """Validating every case of a plan, and packing each for a worker."""
 
+import functools
 import json
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import IO, Protocol
 
@@ -16,17 +17,19 @@ from grouser.scenario.plugins import load_plugins
 from grouser.scenario.rig import Rig
 from grouser.scenario.run import Progress, resolved
 from grouser.scenario.scenario import Scenario
-from grouser.studies.sweeps.axes import Axis
-from grouser.studies.sweeps.inputs import Inputs, digest_of
-from grouser.studies.sweeps.store import CODE_PART, VARIED_PART
-from grouser.studies.sweeps.worker import Job
+from grouser.studies.dispatching.inputs import Inputs, digest_of
+from grouser.studies.dispatching.worker import Job
+
+# Two parts of a fingerprint. The first is the digest of Grouser's sources; in release 0.1.0 it was that of the number.
+CODE_PART = "the version of Grouser"
+VARIED_PART = "what varies"
 
 
 class CaseList(Protocol):
     """Cases that are numbered from 1, such as those of a sweep's plan."""
 
     @property
-    def axes(self) -> Sequence[Axis]: ...
+    def varied(self) -> object: ...
     @property
     def count(self) -> int: ...
     def describe(self, case: int) -> str: ...
@@ -50,14 +53,13 @@ class Jobs:
         # Each digest is kept under the name of what it covers, so that a change can be named.
         self.fingerprint = {
             CODE_PART: self.code,
-            VARIED_PART: digest_of([axis.values for axis in plan.axes]),
+            VARIED_PART: digest_of(plan.varied),
             "the plugins": digest_of(self._plugins),
         }
         for case in range(1, plan.count + 1):
             progress("Checking", (case - 1) / plan.count)
             try:
-                with collecting(self.warnings):
-                    self._add(plan, case)
+                self.add(functools.partial(plan.read_case, case))
             except InputError as error:
                 raise InputError(f"{error}\nThis is {plan.describe(case)}. No case was run.") from None
         for item in dict.fromkeys(self.inputs.by_name.values()):
@@ -66,17 +68,21 @@ class Jobs:
     def __getitem__(self, case: int) -> Job:
         start, end = self._ends[case - 1 : case + 1]
         self._spool.seek(start)
-        scenario, needs = json.loads(zlib.decompress(self._spool.read(end - start)))
-        return Job(scenario, [*needs, *self._plugins], self._plugins)
+        scenario, needs, channels = json.loads(zlib.decompress(self._spool.read(end - start)))
+        return Job(scenario, [*needs, *self._plugins], self._plugins, channels)
 
-    def _add(self, plan: CaseList, case: int) -> None:
-        with noting_reads() as read:
-            scenario = resolved(plan.read_case(case))
+    def add(self, read_case: Callable[[], Scenario | Rig], channels: Sequence[str] = ()) -> int:
+        """Validate and pack one more case, and give its number. Its outcome will hold the series of `channels`."""
+        case = len(self._ends)
+        with collecting(self.warnings), noting_reads() as read:
+            scenario = resolved(read_case())
         document, needs = self.inputs.portable(scenario.document, scenario.files, read)
         for key, value in document.items():
             self._mark(key, [case, value])
-        packed = zlib.compress(json.dumps([tomli_w.dumps(document), needs]).encode())
+        packed = zlib.compress(json.dumps([tomli_w.dumps(document), needs, channels]).encode())
+        self._spool.seek(self._ends[-1])
         self._ends.append(self._ends[-1] + self._spool.write(packed))
+        return case
 
     def _mark(self, part: str, content: object) -> None:
         self.fingerprint[part] = digest_of([self.fingerprint.get(part), content])
@@ -85,5 +91,5 @@ class Jobs:
 def _unchanged_code() -> str:
     code = running_code()
     if code is None:
-        raise InputError("Grouser's files have changed since it was imported; restart Python to run a sweep")
+        raise InputError("Grouser's files have changed since it was imported; restart Python to run a study")
     return code

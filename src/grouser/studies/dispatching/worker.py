@@ -1,4 +1,4 @@
-"""What runs on a worker. Each sweep has a folder there, its `store`, which the files of its cases are sent to."""
+"""What runs on a worker. Each study has a folder there, its `store`, which the files of its cases are sent to."""
 
 import contextlib
 import functools
@@ -6,14 +6,14 @@ import shutil
 import threading
 import traceback
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from grouser.files.errors import InputError
 from grouser.scenario.plugins import load_plugins
-from grouser.studies.sweeps.inputs import file_digest
-from grouser.studies.sweeps.store import CRASHED, Outcome, without_summary
+from grouser.studies.dispatching.inputs import file_digest
+from grouser.studies.dispatching.outcomes import CRASHED, Outcome, without_summary
 
 _loading = threading.Lock()
 
@@ -24,10 +24,11 @@ class Job(NamedTuple):
     scenario: str  # TOML, as in a run folder
     needs: list[str]
     plugins: list[str]
+    channels: Sequence[str] = ()  # whose series are wanted
 
 
 class _Abandoned(Exception):
-    """The sweep has ended, so that nobody waits for this case."""
+    """The study has ended, so that nobody waits for this case."""
 
 
 def task() -> Callable[[tuple[Any, ...], str], dict[str, Any]]:
@@ -43,7 +44,7 @@ def task() -> Callable[[tuple[Any, ...], str], dict[str, Any]]:
         worker = get_worker()
         try:
             from grouser.files.version import running_code
-            from grouser.studies.sweeps.worker import Job, run_job
+            from grouser.studies.dispatching.worker import Job, run_job
         except ImportError as error:
             return {"worker": worker.address, "code": error}
         return run_job(Job(*job), store, worker) | {"worker": worker.address, "code": running_code()}
@@ -74,7 +75,7 @@ def _outcome(job: Job, folder: Path) -> Outcome:
 
     with _loading:
         # The engine is slow to import, and a worker that only receives files does not need it yet.
-        from grouser.scenario.run import read_run, resolved, run_scenario, units_of
+        from grouser.scenario.run import read_run, resolved, run_scenario, series_of, units_of
 
         _load_once(*(folder / name for name in job.plugins))
     path = folder / f"{uuid.uuid4().hex}.toml"
@@ -92,7 +93,10 @@ def _outcome(job: Job, folder: Path) -> Outcome:
         )
     summary = finished.summary
     reason = summary["stop"]["reason"].replace(f"{folder}/", "") if summary["stop"] else ""
-    return {"status": summary["status"], "reason": reason, "summary": summary, "units": units_of(finished)}
+    outcome = Outcome(status=summary["status"], reason=reason, summary=summary, units=units_of(finished))
+    if job.channels:
+        outcome["series"] = series_of(finished, ["time", *job.channels])
+    return outcome
 
 
 @functools.lru_cache(maxsize=1)
@@ -119,7 +123,7 @@ def receive(store: str, name: str, start: int, piece: bytes, digest: str | None,
 
 
 def clear(store: str, dask_worker: Any) -> None:
-    """Delete the sweep's folder on this worker, which also stops its cases that still run here."""
+    """Delete the study's folder on this worker, which also stops its cases that still run here."""
     with contextlib.suppress(OSError):
         shutil.rmtree(_folder(dask_worker, store))
 

@@ -40,9 +40,10 @@ def file_digest(path: Path) -> str:
 
 
 class Inputs:
-    """All the files that a plan's cases name."""
+    """All the files that a plan's cases name. The names that they are given start with `prefix`."""
 
-    def __init__(self) -> None:
+    def __init__(self, prefix: str = "") -> None:
+        self._prefix = prefix
         self.by_name: dict[str, Input] = {}  # each name is a relative path on a worker
         self._digests: dict[Path, str] = {}
 
@@ -80,7 +81,7 @@ class Inputs:
         inputs = {
             member.relative_to(root).as_posix(): Input(member, self._digest(member)) for member in members
         }
-        folder = digest_of([(name, item.digest) for name, item in inputs.items()])[:16]
+        folder = self._prefix + digest_of([(name, item.digest) for name, item in inputs.items()])[:16]
         self.by_name |= {f"{folder}/{name}": item for name, item in inputs.items()}
         return f"{folder}/{path.relative_to(root).as_posix()}", [f"{folder}/{name}" for name in inputs]
 

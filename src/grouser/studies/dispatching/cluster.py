@@ -3,7 +3,6 @@
 import contextlib
 import logging
 import os
-import re
 import sys
 import tempfile
 import types
@@ -13,9 +12,8 @@ import dask.config
 from dask.system import CPU_COUNT
 from distributed import Client, LocalCluster
 
-from grouser.files import limits
-from grouser.files.errors import InputError, shown
-from grouser.studies.sweeps.fork_server import start_method
+from grouser.files.errors import InputError
+from grouser.studies.dispatching.fork_server import start_method
 
 LOCAL_PATIENCE = 120.0  # s without a worker. Dask restarts a local one within seconds, and no other will join
 
@@ -33,22 +31,11 @@ _LOCAL_SETTINGS = {
     "distributed.admin.system-monitor.disk": False,
     "distributed.scheduler.active-memory-manager.start": False,
     "distributed.admin.system-monitor.gil.enabled": False,
-    # Dask keeps these logs of tasks and events, which would grow with the sweep.
+    # Dask keeps these logs of tasks and events, which would grow with the study.
     "distributed.admin.low-level-log-length": 100,
     "distributed.admin.log-length": 100,
     "distributed.diagnostics.computations.max-history": 1,
 }
-
-
-def check_choice(workers: int | None, scheduler: str | None) -> None:
-    if workers is not None and scheduler is not None:
-        raise InputError("--workers has no effect with --scheduler, whose cluster has its own; remove one")
-    if workers is not None and not (type(workers) is int and 1 <= workers <= limits.SWEEP_WORKERS):
-        raise InputError(f"--workers {shown(workers)}: give a whole number from 1 to {limits.SWEEP_WORKERS}")
-    if scheduler is not None and not re.fullmatch(
-        r"((tcp|tls|wss?)://)?[\w.\-\[\]:]+:\d{1,5}/?", str(scheduler)
-    ):
-        raise InputError(f"--scheduler {shown(scheduler)}: give its address, as in tcp://10.0.0.5:8786")
 
 
 @contextlib.contextmanager
@@ -77,7 +64,7 @@ def local_client(workers: int | None, cases: int) -> Iterator[Client]:
 
 
 def dask_setup(worker: object) -> None:
-    """Leave Ctrl-C and standard output to the sweep's own process. Dask calls this in each local worker."""
+    """Leave Ctrl-C and standard output to the study's own process. Dask calls this in each local worker."""
     import signal
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -99,7 +86,7 @@ def remote_client(address: str) -> Iterator[Client]:
 
 @contextlib.contextmanager
 def _main_module_hidden() -> Iterator[None]:
-    """Hide the caller's script from new processes. They would import it, and an unguarded one would sweep again."""
+    """Hide the caller's script from new processes. They would import it, and an unguarded one would run again."""
     main, sys.modules["__main__"] = sys.modules["__main__"], types.ModuleType("__main__")
     try:
         yield
