@@ -119,8 +119,8 @@ def test_values_of_several_kinds_stay_text(values):
             {"vary": {key: list(range(1000)) for key in "abc"}},
             "1,000,000,000 cases, over the limit of 20,000",
         ),
-        ({"vary": SPEEDS, "scenario": QUICK | {"out": "x"}}, "no effect in a sweep"),
-        ({"vary": SPEEDS, "scenario": QUICK | {"replay": True}}, "no effect in a sweep"),
+        ({"vary": SPEEDS, "scenario": QUICK | {"out": "x"}}, "no effect in a plan"),
+        ({"vary": SPEEDS, "scenario": QUICK | {"replay": True}}, "no effect in a plan"),
         ({"vary": SPEEDS, "scenario": 3}, "give a scenario's file"),
     ],
 )
