@@ -1,24 +1,14 @@
 """Write reference.md from the specs that validate users' files.
 
 python docs/make_reference.py
-
-A key's meaning is the comment above its field, or else the one beside it. A comment may end in "; default: ..."
-where the code's default is only a placeholder.
 """
 
-import ast
-import functools
-import inspect
 import math
 import re
-import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, Union, get_args, get_origin
-
-from pydantic.fields import FieldInfo
+from typing import Any
 
 from grouser.contact.effects import Effects
 from grouser.control import route_following
@@ -31,8 +21,8 @@ from grouser.driveline.elements import power as power_elements
 from grouser.driveline.speed_control import SpeedControlSpec
 from grouser.engine.settings import Settings
 from grouser.files.parameters import Declaration
-from grouser.files.series import Series
-from grouser.files.specs import ONE_OR_MORE, Spec
+from grouser.files.schema import Key, Takes, keys_of, sentence
+from grouser.files.specs import Spec
 from grouser.ground import obstacles, overlays
 from grouser.ground import spec as ground
 from grouser.ground.lane_spec import Lanes
@@ -272,8 +262,6 @@ PLAIN = {
     Lanes: "file or table",
     str: "text",
     bool: "true or false",
-    int: "whole number",
-    float: "number",
     Path: "file",
     Any: "varies",
 }
@@ -284,17 +272,11 @@ def link_to(title: str, text: str = "") -> str:
     return f"[{text or title}](#{anchor})"
 
 
-def readers(metadata: list[Any]) -> dict[str, dict[str, Any]]:
-    """The arguments of each validator, by the name of the function that made it, such as `quantity`."""
-    functions = [item.func for item in metadata if inspect.isfunction(getattr(item, "func", None))]
-    return {f.__qualname__.split(".")[0]: dict(inspect.getclosurevars(f).nonlocals) for f in functions}
-
-
 def units(unit: str, angular: str | None = None) -> str:
     return (unit or "number") + (f" or {angular}" if angular else "")
 
 
-def bounded(text: str, bounds: dict[str, float]) -> str:
+def bounded(text: str, bounds: Mapping[str, float]) -> str:
     signs = {"above": ">", "least": "≥", "most": "≤"}
     if bounds.keys() == {"least", "most"}:
         return f"{text}, {number(bounds['least'])} to {number(bounds['most'])}"
@@ -305,53 +287,42 @@ def number(value: float) -> str:
     return str(value) if isinstance(value, int) else f"{value:g}"
 
 
-def value_of(annotation: Any, metadata: list[Any]) -> tuple[str, str]:
+def value_of(takes: Takes) -> tuple[str, str]:
     """What a key takes, and its SI unit if it has just one."""
-    origin, arguments = get_origin(annotation), get_args(annotation)
-    if origin is Annotated:
-        return value_of(arguments[0], [*arguments[1:], *metadata])
-    if origin in (Union, UnionType):
-        choices = [value_of(argument, metadata) for argument in arguments if argument is not NoneType]
+    kind, unit = takes.kind, takes.unit
+    if kind == "union":
+        choices = [value_of(option) for option in takes.inner]
         return " or ".join(text for text, _ in choices), choices[0][1]
-    made = readers(metadata)
-    if known := [text for name, text in READERS.items() if name in made]:
+    if known := [text for name, text in READERS.items() if name in takes.readers]:
         return known[0], ""
-    if given := made.get("quantity") or made.get("_stress"):
-        unit, bounds = given["si_unit"], given["bounds"]
-        if unit == "rad":
-            return bounded("deg", {name: math.degrees(bound) for name, bound in bounds.items()}), unit
-        return bounded(units(unit, given.get("angular")), bounds), unit
-    if given := made.get("whole"):
-        return bounded("whole number", given), ""
-    if given := made.get("_modulus"):
+    if given := takes.readers.get("_modulus"):
         return f"N/m^(n+{given['order']})", ""
-    if given := made.get("series"):
-        against = " or ".join(map(units, given["x_units"]))
-        return f"curve: {units(given['y_unit'], given['angular'])} against {against}", given["y_unit"]
-    if given := made.get("signal"):
-        return f"signal: {units(given['unit'], given['angular'])}", given["unit"]
-    if given := made.get("entries"):
-        text, unit = value_of(arguments[0], [])
-        return f"`[{', '.join(given['names'])}]`: {text}", unit
-    if origin in (list, tuple):
-        text, unit = value_of(arguments[0], [])
-        return f"{'one or more' if ONE_OR_MORE in metadata else 'list'}: {text}", unit
-    if origin is dict:
-        is_specified = arguments[1] is not Any and get_origin(arguments[1]) is not dict
-        return f"{value_of(arguments[1], [])[0]} by name" if is_specified else "table", ""
-    if origin is Literal:
-        return ", ".join(f"`{word}`" for word in arguments), ""
-    if annotation in TABLES:
-        return link_to(TABLES[annotation].title, "table"), ""
-    return PLAIN[annotation], ""
+    if kind == "quantity" and unit == "rad":
+        return bounded("deg", {name: math.degrees(bound) for name, bound in takes.bounds.items()}), unit
+    if kind in ("quantity", "whole"):
+        return bounded("whole number" if kind == "whole" else units(unit, takes.angular), takes.bounds), unit
+    if kind == "curve":
+        return f"curve: {units(unit, takes.angular)} against {' or '.join(map(units, takes.against))}", unit
+    if kind == "signal":
+        return f"signal: {units(unit, takes.angular)}", unit
+    if kind == "named":
+        is_specified = takes.inner[0].kind not in ("any", "named")
+        return f"{value_of(takes.inner[0])[0]} by name" if is_specified else "table", ""
+    if kind in ("entries", "list"):
+        text, unit = value_of(takes.inner[0])
+        listed = "one or more" if takes.may_be_one else "list"
+        return f"`[{', '.join(takes.names)}]`: {text}" if takes.names else f"{listed}: {text}", unit
+    if kind == "choice":
+        return ", ".join(f"`{word}`" for word in takes.names), ""
+    if takes.type in TABLES:
+        return link_to(TABLES[takes.type].title, "table"), ""
+    return PLAIN[takes.type], ""
 
 
-def default_of(info: FieldInfo, unit: str) -> str:
-    if info.is_required():
+def default_of(key: Key, unit: str) -> str:
+    if key.is_required:
         return "Required"
-    value = info.get_default(call_default_factory=True)
-    if isinstance(value, Series):
-        value = float(value.points[0, 1])
+    value = key.default
     if isinstance(value, bool):
         return f"`{str(value).lower()}`"
     if isinstance(value, str):
@@ -369,42 +340,16 @@ def default_of(info: FieldInfo, unit: str) -> str:
     return ""
 
 
-@functools.cache
-def comments(spec: type) -> dict[str, str]:
-    """Of the fields that this class itself declares."""
-    lines, found = inspect.getsource(sys.modules[spec.__module__]).splitlines(), {}
-    classes = [node for node in ast.parse("\n".join(lines)).body if isinstance(node, ast.ClassDef)]
-    for node in next(node for node in classes if node.name == spec.__name__).body:
-        if isinstance(node, ast.AnnAssign):
-            first = last = node.lineno - 1
-            while lines[first - 1].lstrip().startswith("#"):
-                first -= 1
-            commented = lines[first:last] or lines[last : node.end_lineno]
-            found[ast.unparse(node.target)] = " ".join(line.partition("# ")[2] for line in commented).strip()
-    return found
-
-
-def meaning_of(spec: type[Spec], key: str) -> str:
-    for base in spec.__mro__:
-        if issubclass(base, Spec) and (text := comments(base).get(key)):
-            return text
-    raise LookupError(f"{spec.__module__}.{spec.__name__}.{key} has no meaning; add a comment to the field")
-
-
-def sentence(text: str) -> str:
-    return text if re.match(r"[a-z] |phi ", text) and text[0] != "a" else text[:1].upper() + text[1:]
-
-
 def rows(table: Table) -> Iterator[Row]:
-    for key, info in table.spec.model_fields.items() if table.spec else ():
-        owner = next(base for base in table.spec.__mro__ if key in vars(base).get("__annotations__", ()))
-        if any(issubclass(base, owner) for base in table.like) or key in getattr(table.spec, "unused", ()):
+    for key in keys_of(table.spec) if table.spec else ():
+        if any(issubclass(base, key.owner) for base in table.like):
             continue
-        value, unit = value_of(info.annotation, info.metadata)
-        meaning, _, default = meaning_of(table.spec, key).partition("; default: ")
-        if inner := UNTYPED.get((table.spec, key)):
+        if not key.meaning:
+            raise LookupError(f"{table.spec.__name__}.{key.name} has no meaning; add a comment to the field")
+        value, unit = value_of(key.takes)
+        if inner := UNTYPED.get((table.spec, key.name)):
             value = link_to(TABLES[inner].title, value)
-        yield info.alias or key, value, sentence(default) or default_of(info, unit), sentence(meaning)
+        yield key.name, value, sentence(key.default_note) or default_of(key, unit), sentence(key.meaning)
     yield from table.more
 
 
