@@ -19,11 +19,15 @@ def _read_flags(compiled: CompiledModel, answer: Number) -> None:
     answer.value = 1.0 if is_at_fault(compiled) else 0.0
 
 
-def find_fault(model: Model) -> Stop | None:
-    """Say what has stopped the vehicle, if anything has. Raises the error of a user's force law that has failed."""
+def has_fault(model: Model) -> bool:
     answer = Table(Number)
     _read_flags(model.compiled, answer)
-    if not answer.item("value"):
+    return bool(answer.item("value"))
+
+
+def find_fault(model: Model) -> Stop | None:
+    """Say what has stopped the vehicle, if anything has. Raises the error of a user's force law that has failed."""
+    if not has_fault(model):
         return None
     if failure := model.elements.failure():
         raise failure

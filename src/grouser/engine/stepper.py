@@ -4,12 +4,12 @@ Runs and simulations use it directly. A world keeps one for each thread, and its
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from grouser.engine.audit.vehicle_audit import VehicleAudit
 from grouser.engine.audit.voids import survey_voids
-from grouser.engine.faults import divergence, find_fault
+from grouser.engine.faults import divergence, find_fault, has_fault
 from grouser.engine.meter import Meter
 from grouser.engine.model import Model
 from grouser.engine.step import RunControl
@@ -18,6 +18,13 @@ from grouser.numerics.structs import Array, Table
 
 LONGEST_CHUNK = 0.5  # s, so that Ctrl-C is heard and terrain is loaded in time
 _FIRST_MOMENT = 0.01  # s
+
+# Given the steps of a chunk and their length in s, this yields the steps of each part in which they are to be taken.
+Divide = Callable[[int, float], Iterable[int]]
+
+
+def undivided(steps: int, step: float) -> Iterable[int]:
+    return (steps,)
 
 
 def chunk_steps(steps: int, step: float) -> int:
@@ -31,6 +38,7 @@ class Stepper:
     def __init__(self, model: Model, meter: Meter, patience: float = 1.0) -> None:
         self.model, self.meter = model, meter
         self.audit = VehicleAudit(model, meter, patience)
+        self.divide: Divide = undivided
         self.follow()
 
     def start(self) -> None:
@@ -45,9 +53,19 @@ class Stepper:
     def run(self, steps: int) -> int:
         """Take the steps of one chunk, or fewer if a fault or the distance ends it. Returns how many were taken."""
         before = self.model.clock.item("steps")
-        self.model.run(steps, self.control)
+        for part in self.divide(steps, self.model.step):
+            self.model.run(part, self.control)
+            if part < steps and self._is_cut_short():
+                break
         survey_voids(self.model.ground, self.model, self.audit.headway)
         return int(self.model.clock.item("steps") - before)
+
+    def _is_cut_short(self) -> bool:
+        """Whether `run_steps` has come to one of its early returns. That may be at the last step asked of it."""
+        model = self.model
+        if model.clock.item("until_tick") < model.clock.item("tick_steps"):
+            return model.elements.failure() is not None
+        return has_fault(model) or model.gauges.item("distance") >= self.control.item("distance")
 
     def advance(self, seconds: float) -> Stop | None:
         """Take one chunk towards a time that lies this far ahead."""

@@ -59,6 +59,7 @@ class Recorder:
         self.observer = {"observe": take_reading, "observer": self.table}  # fields of a `RunControl`
         self.camera: Camera | None = None
         self.peak_poses: PeakPoses | None = None
+        self.on_samples: Callable[[dict[str, Array]], None] | None = None  # is shown those that are stored
         self.peaks: Array | None = None  # set to an array, it gathers the largest value of each peak tap
         # Positions and energies need double precision. The rates, which are most of the record, do not.
         self._spools: list[tuple[IO[bytes], Any]] = [
@@ -131,6 +132,8 @@ class Recorder:
             if self.watch.conditions and not self.watch.finish:
                 values = self.meter.values(*(block.copy() for block in blocks))
                 self.watch.look(self.count + np.arange(len(rows)), values)
+            if self.on_samples:
+                self.on_samples(self.meter.values(*(block.copy() for block in blocks)))
             for (spool, dtype), block in zip(self._spools, blocks, strict=True):
                 with np.errstate(over="ignore"):
                     self._write(spool, block.astype(dtype).ravel().view(np.uint8).data)

@@ -4,7 +4,6 @@ import contextlib
 import math
 import signal
 import threading
-import time
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
@@ -33,6 +32,7 @@ from grouser.recording.finishing import Condition, Finish
 from grouser.recording.peak_poses import PeakPoses
 from grouser.recording.pose import Pose, capture_pose
 from grouser.recording.recorder import Recorder, RecordFullError
+from grouser.recording.watching import invite_onlooker, unwatched_cpu_time
 
 _CHUNK_STEPS = 4000  # a few hundredths of a second of computing
 _MOST_POSES = 24
@@ -131,6 +131,7 @@ def start_plan(
     if plan.is_filmed:
         recorder.camera = Camera(model, recorder.observer)
         recorder.observer = recorder.camera.observer
+    stepper.divide = invite_onlooker(model, recorder, stepper.audit)
     return PlanRunner(stepper, plan, recorder), recorder
 
 
@@ -154,7 +155,7 @@ def record_run(
 ) -> Record:
     error: InputError | None = None
     finish_compiling()  # This is no part of the run's cost.
-    began = time.process_time()
+    began = unwatched_cpu_time()
     with interruptions() as interrupted:
         try:
             while not (stop or runner.is_done or recorder.watch.finish):
@@ -171,7 +172,7 @@ def record_run(
     is_sound = not (stop and stop.status == "diverged")
     poses = runner.wind_up(is_sound)
     values = recorder.finish(runner.time if is_sound else None)
-    record = Record(recorder.meter, values, poses, stop, time.process_time() - began, runner.audit, error)
+    record = Record(recorder.meter, values, poses, stop, unwatched_cpu_time() - began, runner.audit, error)
     if not stop:  # a fault that follows close on a condition is not cut from the record
         record.warnings = recorder.watch.warnings()
         if finish := recorder.watch.finish:

@@ -22,6 +22,7 @@ from grouser.recording.driveline_channels import driveline_channels
 from grouser.recording.pose import Pose
 from grouser.recording.recorder import Recorder
 from grouser.recording.running import Record, RunPlan, pack_programs, record_run
+from grouser.recording.watching import invite_onlooker
 
 _COMMON_PERIOD = 0.001  # s; the step divides it, so that usual sample times are whole steps
 _CHUNK_STEPS = 20_000
@@ -90,6 +91,7 @@ class Bench:
             RunControl, programs=pack_programs(commands, plan), **self.audit.observer(self._recorder.observer)
         )
         self._steps = math.ceil(plan.duration / self.step - 1e-6)
+        self._divide = invite_onlooker(None, self._recorder, self.audit)
         return record_run(self, self._recorder, None, progress)
 
     @property
@@ -111,7 +113,10 @@ class Bench:
 
     def _run(self, steps: int) -> int:
         before = self._clock.item("steps")
-        run_stand(self._stand, self._control, steps)
+        for part in self._divide(steps, self.step):
+            run_stand(self._stand, self._control, part)
+            if self._packed.commands.item("has_failed"):
+                break
         return int(self._clock.item("steps") - before)
 
     def wind_up(self, is_sound: bool) -> list[Pose]:
