@@ -10,10 +10,13 @@ from grouser.running_gear.track.design import TrackDesign
 _ARC = np.linspace(0, 1, 10)
 
 
-def band_pieces(design: TrackDesign, centres: Array, travel: Array) -> tuple[Array, Array]:
+def band_pieces(
+    design: TrackDesign, centres: Array, travel: Array, count: int | None = None
+) -> tuple[Array, Array]:
     """Each piece's position and axes in the carrier's frame, at each time.
 
     `centres` are the wheels' in that frame, as (time, wheel, 3). `travel` is how far the band has run, in m.
+    Without a `count`, the pieces are about a pitch long.
     """
     wheels, link = design.wheels, design.link
     by_x = np.argsort(centres[0, :, 0], kind="stable")
@@ -35,7 +38,7 @@ def band_pieces(design: TrackDesign, centres: Array, travel: Array) -> tuple[Arr
     loops = np.hstack([loops, loops[:, :1]])
     lengths = np.cumsum(np.abs(np.diff(loops, axis=1, prepend=loops[:, :1])), axis=1)
 
-    count = round(lengths[0, -1] / link.pitch)
+    count = count or round(lengths[0, -1] / link.pitch)
     shares = (np.arange(count + 1) / count - (travel / lengths[0, -1])[:, None]) % 1
     ends = np.array(
         [np.interp(at * s[-1], s, loop) for at, s, loop in zip(shares, lengths, loops, strict=True)]

@@ -14,10 +14,10 @@ from grouser.ground.shapes.query import WITHOUT_HARD
 from grouser.numerics.structs import Array
 from grouser.recording.pose import capture_pose
 from grouser.results.replay import meshes
-from grouser.results.replay.landscape import obstacle_mesh
+from grouser.results.replay.bodies import hull_parts
+from grouser.results.replay.landscape import ground_colour, obstacle_mesh
 from grouser.results.replay.meshes import Mesh
 from grouser.results.replay.rasterising import Projection, shaded
-from grouser.results.replay.scene import FIRM_COLOUR, SOIL_COLOUR, hull_parts
 from grouser.vehicle.footprint import footprint_of
 
 _SIZE = (480, 320)  # pixels across and down
@@ -89,7 +89,7 @@ def _ground(model: Model, own_ruts: TileStore | None, focus: Array, length: floa
     halves = [(corner, posts[1:, :-1], posts[:-1, 1:]) for corner in (posts[:-1, :-1], posts[1:, 1:])]
     corners = np.vstack([np.stack(half, axis=2).reshape(-1, 3, 4) for half in halves])
     corners = corners[np.isfinite(corners).all(axis=(1, 2))]
-    colour = (*(SOIL_COLOUR if ground.soil else FIRM_COLOUR), 0)
+    colour = (*(ground_colour(ground)), 0)
     return Mesh(corners[..., :3], np.outer(1 - corners[..., 3].mean(axis=1), colour))
 
 
