@@ -247,6 +247,9 @@ class GearboxSpec(NetworkElementSpec):
     ratios: Annotated[list[Factor], ONE_OR_MORE, Field(min_length=1, max_length=_MOST_GEARS)]
     reverse: Annotated[float, quantity("", above=0)] | None = None  # the size of its ratio
     efficiency: Annotated[list[Efficiency], ONE_OR_MORE] = Field(default=[1.0])  # for all, or for each gear
+    # at the output, for all or for each gear, with reverse as first gear; default: rigid
+    stiffness: Annotated[list[Annotated[float, quantity("N m/rad", above=0)]], ONE_OR_MORE] | None = None
+    damping: Annotated[float, quantity("N m s/rad", least=0)] = 0.0  # at the output, with a stiffness
     capacity: Torque  # the torque at which a gear's clutch slips
     shift_time: Duration = 0.3  # that a change of gear takes
     shift_up: Rate | None = None  # the input's speed at which the driver shifts up
@@ -261,8 +264,11 @@ class GearboxSpec(NetworkElementSpec):
             raise Refusal(
                 "give input over output speed, positive and falling from first gear on", ("ratios",)
             )
-        if len(self.efficiency) not in (1, len(self.ratios)):
-            raise Refusal(f"give one value, or one for each of the {len(self.ratios)} gears", ("efficiency",))
+        for key, values in (("efficiency", self.efficiency), ("stiffness", self.stiffness)):
+            if values is not None and len(values) not in (1, len(self.ratios)):
+                raise Refusal(f"give one value, or one for each of the {len(self.ratios)} gears", (key,))
+        if self.damping and not self.stiffness:
+            raise Refusal("a rigid gearbox has no use for damping; give a stiffness too", ("damping",))
         if (self.shift_up is None) != (self.shift_down is None):
             raise Refusal("give both shift_up and shift_down, or neither to shift by hand")
         if self.shift_up and self.shift_down:
@@ -287,6 +293,10 @@ class GearboxSpec(NetworkElementSpec):
         coupling = layout.couple(FRICTION, shafts, [1.0, -self.ratios[0]], holds=holds)
         shift = Table(laws.GearShift)
         efficiencies = np.broadcast_to(self.efficiency, len(self.ratios))
+        at_output = np.broadcast_to(self.stiffness or 0.0, len(self.ratios))
+        # Neutral, whose clutch is open, takes the values of first gear.
+        squares = np.square([ratios.get(gear, self.ratios[0]) for gear in range(-1, len(self.ratios) + 1)])
+        stiffnesses = np.array([at_output[0], at_output[0], *at_output]) / squares
         gearbox = Table(
             laws.Gearbox,
             coupling=coupling,
@@ -296,6 +306,8 @@ class GearboxSpec(NetworkElementSpec):
                 len(self.ratios) + 2,
                 ratio=[ratios.get(-1, 0.0), 0.0, *self.ratios],
                 efficiency=[efficiencies[0], 1.0, *efficiencies],
+                stiffness=stiffnesses,
+                damping=self.damping / squares,
             ),
             limit=self.capacity,
             shift_time=self.shift_time,
@@ -303,7 +315,13 @@ class GearboxSpec(NetworkElementSpec):
         )
         layout.laws.append((laws.work_gearbox, gearbox))
         layout.gearbox = Transmission(
-            coupling, ratios, self.shift_up, self.shift_down, self.shift_time, shift
+            coupling,
+            ratios,
+            {gear: float(stiffnesses[gear + 1]) for gear in ratios},
+            self.shift_up,
+            self.shift_down,
+            self.shift_time,
+            shift,
         )
         layout.used_levers.add("gear")
         layout.gauge_load(shafts[1])

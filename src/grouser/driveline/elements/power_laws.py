@@ -70,6 +70,8 @@ class Converter(Constants):
 class Ratio(Constants):
     ratio: float
     efficiency: float
+    stiffness: float  # N m/rad at the input; 0 is rigid
+    damping: float  # N m s/rad at the input
 
 
 class GearShift(State, name="shift"):
@@ -173,12 +175,21 @@ def work_gearbox(network: Network, gearbox: Gearbox, step: float) -> None:
     """
     coupling, shift, gear = network.couplings[gearbox.coupling], gearbox.shift, int(network.levers.gear)
     if gear != shift.gear:
-        shift.gear, shift.engaged, coupling.force = gear, 0.0, 0.0
+        shift.gear, shift.engaged, coupling.force, coupling.twist = gear, 0.0, 0.0, 0.0
     shift.engaged = min(shift.engaged + step / gearbox.shift_time, 1.0) if gear != 0 else 0.0
     chosen = gearbox.ratios[gear + 1]
     term_of(network, coupling, 1).lever = -chosen.ratio
     allow(coupling, gearbox.limit * shift.engaged)
     limit_loss(network, network.couplings[gearbox.loss], coupling, chosen.efficiency)
+    coupling.stiffness, coupling.damping = chosen.stiffness, chosen.damping
+    if chosen.stiffness > 0.0:
+        # The clutch holds through the gear's spring. The implicit midpoint rule keeps that spring's energy.
+        rate = 0.0
+        for index in range(2):
+            term = term_of(network, coupling, index)
+            rate += term.lever * network.shafts[term.shaft].speed
+        coupling.give = 2.0 / (0.5 * chosen.stiffness * step + chosen.damping)
+        coupling.target = -coupling.give * chosen.stiffness * coupling.twist - rate
 
 
 @kernel

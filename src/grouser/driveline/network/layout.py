@@ -85,6 +85,7 @@ class Transmission:
 
     coupling: int
     ratios: Mapping[int, float]  # by gear; -1 is reverse
+    stiffnesses: Mapping[int, float]  # N m/rad at the input, by gear; 0 is rigid
     shift_up: float | None  # rad/s of the input
     shift_down: float | None
     shift_time: float

@@ -125,7 +125,12 @@ def _step_and_frequency(layout: NetworkLayout, motions: Array) -> tuple[float, f
     rows = rows_of(layout, layout.couplings) @ motions
     stiffness = np.array([coupling.stiffness for coupling in layout.couplings])
     damping = np.array([coupling.damping for coupling in layout.couplings])
-    frequency = np.sqrt(max(np.linalg.eigvalsh(rows.T * stiffness @ rows)[-1], 0.0))
+    springs = [rows.T * stiffness @ rows]
+    if gearbox := layout.gearbox:
+        for gear, ratio in gearbox.ratios.items():
+            row = layout.row(layout.couplings[gearbox.coupling], [1.0, -ratio]) @ motions
+            springs.append(springs[0] + gearbox.stiffnesses[gear] * np.outer(row, row))
+    frequency = np.sqrt(max(np.linalg.eigvalsh(np.array(springs)).max(), 0.0))
     decay = np.linalg.eigvalsh(rows.T * damping @ rows)[-1]
     step = 1 / max(1 / LONGEST_STEP, frequency / _RADIANS_PER_STEP, decay / _DECAY_PER_STEP)
     return float(step), float(frequency)

@@ -1,9 +1,10 @@
 """One step of a network, by symplectic Euler with the friction forces solved at the step's end."""
 
 from grouser.driveline.network.solver import solve_forces
-from grouser.driveline.network.tables import FRICTION, RIGID, SOURCE, STORE, Network
+from grouser.driveline.network.tables import FRICTION, RIGID, SOURCE, STORE, Coupling, Network
 from grouser.numerics.compiling import inline, kernel
 from grouser.numerics.intrinsics import call, part
+from grouser.numerics.vectors import clamp
 
 _MOST_SOLVES = 12  # in one step
 
@@ -58,6 +59,9 @@ def _book_couplings(network: Network, step: float, share: float) -> None:
             totals.elastic -= 0.5 * coupling.force * after * step
         elif coupling.role in (SOURCE, FRICTION):
             work = 0.5 * (before + after) * coupling.force * step
+            if coupling.stiffness > 0.0:
+                work += _wind_up(coupling, step)
+                totals.elastic += coupling.stored
             meter = network.meters[coupling.meter]
             meter.step_work += work
             if work < 0.0:
@@ -70,6 +74,18 @@ def _book_couplings(network: Network, step: float, share: float) -> None:
     for meter in network.meters:
         meter.power += share * (meter.step_work * per_step - meter.power)
         meter.step_work = 0.0
+
+
+@inline
+def _wind_up(coupling: Coupling, step: float) -> float:
+    """Advance the spring of a friction coupling, and return the energy that it has gained."""
+    stiffness, before = coupling.stiffness, coupling.stored
+    rate = -(coupling.force + stiffness * coupling.twist) / (0.5 * stiffness * step + coupling.damping)
+    coupling.twist = clamp(
+        coupling.twist + rate * step, -coupling.high / stiffness, -coupling.low / stiffness
+    )
+    coupling.stored = 0.5 * stiffness * coupling.twist**2
+    return coupling.stored - before
 
 
 @inline

@@ -57,6 +57,11 @@ class Coupling(State, name="couplings"):
     side: int
     last_force: float
     softening: float  # see the solver
+    # A friction coupling may act through a spring and a damper, whose stiffness is otherwise zero.
+    stiffness: float
+    damping: float
+    twist: float
+    stored: float  # J
 
 
 class ShaftTap(State, name="connections"):
