@@ -43,9 +43,16 @@ def ground(
         typer.Option("--set", metavar="KEY=VALUE", help="Change a key, as in ground.voids=fill. Repeatable."),
     ] = None,
     out: Annotated[Path | None, option("FILE.html", "Also draw it on a page.")] = None,
+    profile: Annotated[Path | None, option("FILE.csv", "Also save the heights under both tracks.")] = None,
+    length: Annotated[str | None, option("LENGTH", "Of that profile; by default 200 m.")] = None,
+    gauge: Annotated[str | None, option("LENGTH", "Between its two tracks; by default 2 m.")] = None,
     as_json: Json = False,
 ) -> None:
     """Describe and draw a ground, or give its height at a place."""
+    if (length or gauge) and not profile:
+        raise InputError(
+            f"--{'length' if length else 'gauge'}: this has no effect without --profile; add that"
+        )
     if out and at:
         raise InputError(f"--out {out}: this has no effect with --at; remove one of them")
     if out and out.suffix.lower() != ".html":
@@ -58,6 +65,9 @@ def ground(
         facts = description.facts if description else _place(source, at)
         if out and description:
             _write_page(out, file, description, warnings)
+        if profile:
+            _save_profile(profile, source, length or "200 m", gauge or "2 m")
+            facts["saved_profile"] = str(profile)
     for warning in warnings:
         printing.complain(f"warning: {warning}")
     if as_json:
@@ -87,6 +97,24 @@ def _source(file: str, changes: list[str] | None) -> "Source":
             raise InputError(f"{change.origin}: the ground's keys start with ground, as in ground.voids=fill")
         source = source.changed(change.path[1:], change.value, change.origin)
     return source
+
+
+def _save_profile(path: Path, source: "Source", length: str, gauge: str) -> None:
+    from grouser.files.specs import check_range
+    from grouser.files.units import to_si
+    from grouser.files.writing import export_table
+    from grouser.ground.saving import profile_table
+
+    place = f"--gauge {gauge}"
+    try:
+        apart = to_si(gauge, "m")
+        check_range(apart, "m", above=0, most=100)
+        place = f"--length {length}"
+        ahead = to_si(length, "m")
+        check_range(ahead, "m", above=0)
+        export_table(path, profile_table(source, ahead, apart), "--profile")
+    except Refusal as refusal:
+        raise InputError(f"{place}: {refusal.problem}") from None
 
 
 def _place(source: "Source", at: Any) -> dict[str, Any]:

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from uuid import uuid4
 
+from grouser.files.errors import InputError
+
 DRAFT = ".partial-"  # starts the name of a file that is being written
 _FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
@@ -41,6 +43,17 @@ def write_new(path: Path, content: bytes) -> None:
     except BaseException:
         path.unlink()
         raise
+
+
+def export_table(path: Path, text: str, option: str) -> None:
+    """Write the CSV that an option names. Such a table is also an input, so another one is never replaced."""
+    if path.suffix.lower() != ".csv":
+        raise InputError(f"{option} {path}: give a file name that ends in .csv")
+    try:
+        if not path.is_file() or path.read_bytes() != text.encode():
+            write_new(path, text.encode())
+    except OSError as error:
+        raise InputError(f"{option} {path}: {remedy(error, 'give another name')}") from None
 
 
 def remedy(error: OSError, otherwise: str) -> str:

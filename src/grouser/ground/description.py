@@ -47,7 +47,9 @@ def describe_ground(source: Source) -> Description:
     elif isinstance(spec, HarmonicSpec):
         facts |= {"amplitude": spec.amplitude, "wavelength": spec.wavelength, "right_shift": spec.right_shift}
     if spec.roughness:
-        facts["roughness"] = dict(spec.roughness)
+        facts["roughness"] = spec.roughness.model_dump(include={"iso_class", "seed"}, exclude_none=True)
+        if path := spec.roughness.spectrum:
+            facts["roughness"] |= {"spectrum": str(path), "rms_height": spec.roughness.lines().rms_height}
     if spec.obstacles:
         facts["obstacles"] = [
             {"kind": dict(obstacle)["kind"], **dict(obstacle)} for obstacle in spec.obstacles

@@ -15,6 +15,7 @@ from grouser.files.units import spellings
 
 _FACTOR = re.compile(r"""([A-Za-zµμΩ_]+|[°%‰"'1])\^?(-?\d{1,2}(?:\.\d+)?)?""")
 _TIMES = re.compile(r"\s*\*\s*|\s+|(?<=[a-zA-Z])[-.](?=[a-zA-Z])|(?<=[a-z]\d)\.(?=[a-zA-Z])")
+_PER_RATIO = re.compile(r"\s*/\s*\((\w+)/(\w+)\)$")  # as in a density of m2/(cycle/m)
 # With any other prefix, a short name is a slip or a word: pint reads "am" as attometres and "exam" as exametres.
 _PREFIXES = ("", "nano", "micro", "milli", "centi", "deci", "deca", "hecto", "kilo", "mega", "giga")
 _NEVER_PREFIXED = ("ton", "mile_per_hour", "kilometer_per_hour", "minute", "hour", "mil")
@@ -61,6 +62,7 @@ def readings(text: str) -> tuple[ParsedUnit, ...]:
     if len(text) > limits.QUANTITY_CHARACTERS:
         raise Refusal(f"the unit {shown(text)} is too long")
     plain = text.translate(spellings.SIGNS).replace("**", "^").replace("^-^", "^-")
+    plain = _PER_RATIO.sub(r" \2/\1", plain)
     units, refusals = [], []
     for meaning in dict.fromkeys(spellings.meanings(plain)):
         try:

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from grouser.engine.settings import FASTEST
-from grouser.ground.shapes.roughness import CLASSES, rms_height
+from grouser.ground.spectra import CLASSES, rms_height
 from grouser.studies.mobility.characterising.cases import FIRM_GROUND, Case
 from grouser.studies.mobility.characterising.log import CaseLog, best_attempt
 from grouser.studies.mobility.curves import Build, Points
