@@ -7,6 +7,8 @@ import pytest
 
 from grouser.engine.settings import FASTEST, LONGEST_RUN
 from grouser.files import archives, limits
+from grouser.ground.saving import MOST_ROWS
+from grouser.running_gear.track.contact_points import MOST_CONTACT_POINTS
 from grouser.running_gear.track.limits import MOST_LINKS
 from grouser.running_gear.track.sprocket import MOST_PROFILE_POINTS
 from grouser.vehicle.assembling.spec import MOST_BODIES
@@ -18,7 +20,8 @@ IN_THE_MANUALS_ORDER = [
     *(limits.WORKBOOK_BYTES, limits.WORKBOOK_CELLS, limits.SOIL_TEST_ROWS),
     *(limits.URDF_BYTES, limits.URDF_LINKS, limits.URDF_SHAPES, limits.URDF_WHEELS, limits.URDF_MESH_BYTES),
     limits.TIRE_FILE_BYTES,
-    *(MOST_PROFILE_POINTS, limits.TERRAIN_BYTES, limits.TRIANGLES, limits.RASTER_FILES, limits.RASTER_POSTS),
+    *(MOST_PROFILE_POINTS, MOST_CONTACT_POINTS, MOST_ROWS),
+    *(limits.TERRAIN_BYTES, limits.TRIANGLES, limits.RASTER_FILES, limits.RASTER_POSTS),
     *(limits.OBSTACLES, limits.SOILS, limits.SOIL_REGIONS, limits.ROUTE_BYTES),
     *(limits.LIDAR_POINTS, limits.GRIDDED_POSTS, limits.ROUTE_POINTS),
     *(MOST_LINKS, MOST_BODIES, MOST_AXLES, limits.NETWORK_PARTS, FASTEST, LONGEST_RUN),

@@ -8,7 +8,7 @@ import typer
 from grouser.cli import printing
 from grouser.cli.options import Changes, Json, Plugins, option, overrides_from
 from grouser.files.errors import InputError
-from grouser.files.writing import remedy, replace_text
+from grouser.files.writing import export_table, remedy, replace_text
 from grouser.scenario.plugins import load_plugins
 
 
@@ -24,6 +24,9 @@ def check(
     plugins: Plugins = None,
     drawing: Annotated[
         Path | None, option("FILE.svg", "Draw the running gear, and the teeth with their pins.")
+    ] = None,
+    outline: Annotated[
+        Path | None, option("FILE.csv", "Save the teeth's outline, as tooth_profile reads it.")
     ] = None,
     as_json: Json = False,
 ) -> None:
@@ -48,6 +51,8 @@ def check(
             findings = checking.check(subject, overrides)
     if drawing:
         _write_drawing(drawing, findings.drawing)
+    for path in _write_outlines(outline, findings.outlines) if outline else ():
+        printing.complain(f"Outline: {path}")
     if as_json:
         sections = {
             title: {k: v for k, (v, _) in figures.items()} for title, figures in findings.sections.items()
@@ -77,6 +82,19 @@ def check(
         printing.say(
             f"\nDrawing: {drawing}" if drawing else "\nAdd --drawing FILE.svg to see the running gear."
         )
+
+
+def _write_outlines(path: Path, outlines: dict[str, str]) -> list[Path]:
+    """Where the tracks' sprockets differ, each file has its track's name added."""
+    if not outlines:
+        raise InputError(f"--outline {path}: there are no teeth here; give a vehicle with a track of links")
+    is_one = len(set(outlines.values())) == 1
+    tables = {
+        path if is_one else path.with_stem(f"{path.stem}-{name}"): text for name, text in outlines.items()
+    }
+    for file, text in tables.items():
+        export_table(file, text, "--outline")
+    return list(tables)
 
 
 def _write_drawing(path: Path, svg: str | None) -> None:

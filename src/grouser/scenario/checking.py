@@ -56,6 +56,9 @@ class CheckReport:
     warnings: list[str]
     drawing: str | None = None  # SVG
     tables: dict[str, Grid] = field(default_factory=dict)
+    outlines: dict[str, str] = field(
+        default_factory=dict
+    )  # the CSV of each toothed sprocket's pocket, by track
 
 
 def check(subject: str, overrides: list[Override]) -> CheckReport:
@@ -167,7 +170,9 @@ def _check_setup(setup: Setup) -> CheckReport:
         tables = _driveline_tables(model.driveline.driveline)
         warnings = warnings + model.driveline.driveline.warnings
     svg = drawing(model, capture_pose(model)) if is_drawable else None
-    return CheckReport(vehicle.name, sections, warnings, svg, tables)
+    designs = [track.design for track in vehicle.tracks]
+    outlines = {design.name: design.sprocket.profile_table() for design in designs if design.sprocket.teeth}
+    return CheckReport(vehicle.name, sections, warnings, svg, tables, outlines)
 
 
 def _check_ground(path: Path, source: Source) -> CheckReport:

@@ -5,6 +5,7 @@ from typing import Any
 from grouser.engine.model import Model
 from grouser.files import library
 from grouser.files.documents import has_key, read_document, value_at
+from grouser.running_gear.track.spec import GENERATED_TOOTH_KEYS
 from grouser.vehicle.vehicle import Vehicle
 
 _Key = tuple[str, ...]
@@ -25,7 +26,7 @@ OF_LINKS = [
     *_LINK_SHAPE,
     *_keys("link", "stiffness_y stiffness_z roll_stiffness yaw_stiffness torque_preload"),
     *_keys("link", "damping_ratio friction_stiffness friction_damping"),
-    *_keys("sprocket", "tooth_height seat_radius pressure_angle tooth_profile pin_profile interpolation"),
+    *_keys("sprocket", " ".join(GENERATED_TOOTH_KEYS) + " tooth_profile pin_profile interpolation"),
     *_keys(
         "contact", "ground_damping_ratio sprocket_friction wheel_friction guide_stiffness guide_damping_ratio"
     ),

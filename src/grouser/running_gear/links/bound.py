@@ -12,6 +12,7 @@ from grouser.numerics.structs import Array
 from grouser.numerics.values import Vec
 from grouser.numerics.vectors import cross
 from grouser.running_gear.links.pinching import stiffest_tooth
+from grouser.running_gear.track.contact_points import bearing_points
 from grouser.running_gear.track.design import InstalledTrack, TrackDesign
 from grouser.running_gear.track.losses import joint_constants, wheel_constants
 from grouser.running_gear.track.spec import ConnectorSpec, ShoeSpec
@@ -107,10 +108,13 @@ def _drag_spring(constants: dict[str, float]) -> tuple[float, float]:
 def _link_contacts(installed: InstalledTrack) -> Iterator[Spring]:
     track = installed.design
     stiffness, damping = track.spring_damper("ground")
-    for point in track.pad_points()[-4:]:  # firm ground meets the lowest points only
+    for point, share in bearing_points(track.link, track.sign or 1):
         for axis in range(3):
             yield Spring(
-                f"the ground under the {track.name} track", _along(axis, point), stiffness / 4, damping / 4
+                f"the ground under the {track.name} track",
+                _along(axis, point),
+                stiffness * share,
+                damping * share,
             )
     wheel = max(track.wheels[1:], key=track.wheel_stiffness)
     constants, name = wheel_constants(installed, wheel), exclusive_contacts(track)[1]

@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 
 from grouser.contact.probes import Probe
+from grouser.contact.soil_tables import MOST_PROBES, QUARTERS
 from grouser.contact.solids.ground import Lookout
 from grouser.contact.solids.law import Contact
+from grouser.files.errors import InputError
 from grouser.ground.lanes import lane_of
 from grouser.multibody.step_bound import SAFETY
 from grouser.numerics.structs import LANES, Array, Table
@@ -15,6 +17,7 @@ from grouser.running_gear.links import tables as chain
 from grouser.running_gear.links.filter_design import Filter
 from grouser.running_gear.links.filtering import filter_joints
 from grouser.running_gear.links.wall_contact import find_walls, press_walls
+from grouser.running_gear.track.contact_points import firm_shares
 from grouser.running_gear.track.design import InstalledTrack, TrackDesign
 from grouser.running_gear.track.losses import joint_constants, wheel_constants
 from grouser.running_gear.track.routing import TrackPath
@@ -39,6 +42,11 @@ class PackedTrack:
         self.route = route
         self.shear_law = track.shear_law(ground.effects)
         link, count, pad = design.link, route.link_count, design.pad_points()
+        if count * len(pad) > MOST_PROBES:
+            raise InputError(
+                f"the {design.name} track, link.contact_points: with {count} links, give at most "
+                f"{MOST_PROBES // count - QUARTERS} points"
+            )
         ends = np.roll(route.pins, -1, axis=0)
         stride = len(link.chords)
         self.links = _lay(route.pins[::stride], ends[::stride], design.y, link.shoe.pin_height)
@@ -53,7 +61,8 @@ class PackedTrack:
         self.state = Table(chain.TrackState, take_up=-route.stretch * link.pitch / stride)
 
         area = link.pitch * link.width
-        self.probes = Table(Probe, count * len(pad), area=area / 4, lane=lane_of(design.y))
+        shares = np.tile(firm_shares(link), count)
+        self.probes = Table(Probe, count * len(pad), area=area * shares, lane=lane_of(design.y))
         stiffness, damping = design.spring_damper("ground")
         self.walls_state, self.lookout = Table(chain.WallsState), Table(Lookout)
         wheels = [wheel_constants(track, w) | {"parent": tree.bodies[w.body].parent} for w in design.wheels]

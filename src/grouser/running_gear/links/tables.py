@@ -217,7 +217,7 @@ class GroundRun(State, name="ground_runs"):
     count: int
 
 
-class PadPoint(Constants, capacity=8):
+class PadPoint(Constants, capacity=16):
     offset: Vec
 
 

@@ -12,6 +12,7 @@ from grouser.contact.soil.packing import Tread
 from grouser.files.errors import KeyPath
 from grouser.multibody.packing import PackedTree
 from grouser.numerics.structs import Array, Table
+from grouser.running_gear.track.contact_points import NEXT_TO_NOTHING, pad_points
 from grouser.running_gear.track.spec import ContactSpec, LinkSpec, Role, WheelLossSpec
 from grouser.running_gear.track.sprocket import Sprocket
 
@@ -194,7 +195,7 @@ class TrackDesign:
             link.pitch,
             link.width,
             shoe.grouser_height,
-            self.tip_area,
+            max(self.tip_area, NEXT_TO_NOTHING * link.pitch * link.width if link.contact_points else 0.0),
             *self.digging(tree, ground_run),
         )
 
@@ -211,16 +212,7 @@ class TrackDesign:
         return shoe.pad_area or area, height if shoe.pad_height is None else shoe.pad_height
 
     def pad_points(self) -> Array:
-        """Give a link's points of contact: the middle of each quarter of its pad, and then its grousers' tips.
-
-        Of three grousers the outer two carry the link on firm ground.
-        """
-        link, shoe = self.link, self.link.shoe
-        rows = [(x * link.pitch / 4, -shoe.thickness / 2) for x in (-1, 1)]
-        if shoe.grouser_height:
-            places = (0.0,) if shoe.grouser_count == 1 else (-link.pitch / 3, link.pitch / 3)
-            rows += [(x, -shoe.thickness / 2 - shoe.grouser_height) for x in places]
-        return np.array([(x, y * link.width / 4, z) for x, z in rows for y in (-1, 1)])
+        return pad_points(self.link, self.sign or 1)
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from itertools import chain
 from typing import Annotated, Literal, Self
 
 from pydantic import model_validator
@@ -107,6 +108,8 @@ class LinkSpec:
     shoe: ShoeSpec
     joint: JointSpec
     connector: ConnectorSpec | None
+    # The user's points of contact, in m: along the track, outward, and down from the middle of the link's face.
+    contact_points: tuple[tuple[float, float, float], ...] = ()
 
     @property
     def is_belt(self) -> bool:
@@ -131,15 +134,35 @@ class LinkSpec:
         return self.shoe.thickness / 2 - self.shoe.pin_height
 
 
+_SHAPE_KEYS = {
+    "rounded": ("seat_radius", "pressure_angle"),
+    "wedge": ("wedge_angle", "tip_angle", "root_radius"),
+    **dict.fromkeys(("hollow", "ridged"), ("seat_radius", "wedge_angle", "root_radius", "flank_radius")),
+}
+GENERATED_TOOTH_KEYS = tuple(dict.fromkeys(chain(("tooth_shape", "tooth_height"), *_SHAPE_KEYS.values())))
+
+
 class TeethSpec(Spec):
     teeth: Annotated[int, whole(5, 100)] = 0  # their number, which links need; default: none, as for a belt
     # the sprocket's pitch over the track's; from about 1.02 on, a braking track may skip
     pitch_ratio: Annotated[float, quantity("", least=0.9, most=1.1)] = 1.0
     # of a pocket, from the top, before settling; default: a pin in the middle of the wrap
     initial_angle: Angle | None = None
+    # of generated teeth: rounded to a blunt point, a wedge with straight flanks, or for two pins a flank of one arc
+    # with a hollow or a ridge between the seats
+    tooth_shape: Literal["rounded", "wedge", "hollow", "ridged"] = "rounded"
     tooth_height: Size | None = None  # of generated teeth, above the pitch circle; default: 0.32 pitches
-    seat_radius: Size | None = None  # of generated teeth; default: 1.2 pin radii
-    # of generated teeth
+    seat_radius: Size | None = None  # of rounded, hollow and ridged teeth; default: 1.2 pin radii
+    # between a tooth's two flanks where they leave the seats, for all shapes but rounded
+    wedge_angle: Annotated[float, quantity("rad", least=0, most=math.radians(80))] = math.radians(40)
+    # that a wedge's tip spans, seen from the axle; default: as wide as the pins' seats allow
+    tip_angle: Annotated[float, quantity("rad", least=0, most=math.radians(72))] | None = None
+    # of the arc between a wedge's flank and the floor, or of the hollow or ridge; default: to suit the pins
+    root_radius: Size | None = None
+    flank_radius: Size | None = (
+        None  # of hollow and ridged teeth; default: that of a pin's way out of its seat
+    )
+    # of rounded teeth
     pressure_angle: Annotated[float, quantity("rad", least=0, most=math.radians(40))] = math.radians(12)
     # x and z of one pocket, from tooth to tooth; the origin is on the pitch circle in its middle, with z
     # outward; default: generated
@@ -150,9 +173,16 @@ class TeethSpec(Spec):
 
     @model_validator(mode="after")
     def _check_profile(self) -> Self:
-        for key in self.model_fields_set & {"tooth_height", "seat_radius", "pressure_angle"}:
+        own = ("tooth_shape", "tooth_height", *_SHAPE_KEYS[self.tooth_shape])
+        for key in filter(self.model_fields_set.__contains__, GENERATED_TOOTH_KEYS):
             if self.tooth_profile:
                 raise Refusal("this has no effect beside tooth_profile; remove one of them", (key,))
+            if key not in own:
+                raise Refusal(
+                    f'tooth_shape = "{self.tooth_shape}" takes {", ".join(own[1:])}; remove this, or give another '
+                    "shape",
+                    (key,),
+                )
         if "interpolation" in self.model_fields_set and not (self.tooth_profile or self.pin_profile):
             raise Refusal(
                 "this has no effect without tooth_profile or pin_profile; remove it", ("interpolation",)

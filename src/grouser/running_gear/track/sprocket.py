@@ -13,11 +13,11 @@ import numpy as np
 from grouser.files.errors import InputError, Refusal
 from grouser.files.tables import read_sheet
 from grouser.numerics.structs import Array
+from grouser.running_gear.track.pockets import Seating, generated_half
 from grouser.running_gear.track.spec import DriveWheelSpec, LinkSpec, TeethSpec
 
 MOST_PROFILE_POINTS = 2000
 
-_SEAT_PIECES, _TIP_PIECES = 5, 5  # straight pieces on each side of a generated pocket
 _SPLINE_TURN = math.radians(6)  # a spline becomes straight pieces that turn by about this much
 _BEAD_TOLERANCE = 0.01  # of the pin's size: how closely its beads must fill a given outline
 _MOST_BEADS = 48
@@ -59,6 +59,11 @@ class Sprocket:
         points = np.vstack([turned(self.pocket, 2 * math.pi * k / self.teeth) for k in pockets])
         return _without_repeats(points, 1e-6 * self.pitch_radius)
 
+    def profile_table(self) -> str:
+        """Give one pocket as the CSV that `tooth_profile` reads."""
+        rows = (f"{x:.9f},{z - self.pitch_radius:.9f}" for x, z in self.pocket)
+        return "\n".join(["x [m],z [m]", *rows, ""])
+
 
 def design_drive_wheel(spec: DriveWheelSpec, link: LinkSpec) -> Sprocket:
     """Describe a belt's drive wheel. The belt runs at the speed of its cords, so their radius is the pitch radius."""
@@ -85,46 +90,12 @@ def design_sprocket(spec: TeethSpec, link: LinkSpec) -> Sprocket:
         pin_size = float(np.max(np.hypot(*beads[:, :2].T) + beads[:, 2]))
         # On the sprocket a link's z points at the axle.
         pin_depth = float(np.max(beads[:, 1] + beads[:, 2]))
-        pocket = _generated_pocket(spec, link, radius, seats[-1], pin_size, pin_depth)
+        half = generated_half(spec, link, Seating(radius, seats[-1], pin_size, pin_depth))
+        pocket = _without_repeats(np.vstack([half[::-1] * [-1, 1], half]), 1e-6 * radius)
     sprocket = Sprocket(spec.teeth, radius, mean_radius(spec.teeth, link.pitch), pocket, beads, seats)
     if spec.tooth_profile:
         _check_fit(sprocket)
     return sprocket
-
-
-def _generated_pocket(
-    spec: TeethSpec, link: LinkSpec, radius: float, seat: Array, pin_size: float, pin_depth: float
-) -> Array:
-    """Make the outline of one pocket.
-
-    It has a round seat, then a flank that curves over into a blunt point, so that a slack pin slides off it.
-
-    A pin leaves its seat at right angles to its link. The flank leans back from that by the pressure angle.
-    """
-    seat_radius = spec.seat_radius or 1.2 * pin_size
-    if seat_radius < pin_size:
-        raise Refusal(f"the seat must hold the pin; make it at least {pin_size:g} m", ("seat_radius",))
-    half_angle = math.pi / spec.teeth
-    play = 0.25 * spec.teeth * abs(spec.pitch_ratio - 1) * link.pitch  # the pitch error over a quarter turn
-    centre = seat + np.array([play, seat_radius - pin_depth])
-    lean = half_angle + spec.pressure_angle
-    angles = np.linspace(0.0, math.pi / 2 - lean, _SEAT_PIECES + 1)
-    arc = centre + seat_radius * np.column_stack([np.sin(angles), -np.cos(angles)])
-
-    middle = np.array([math.sin(half_angle), math.cos(half_angle)])  # of the tooth
-    across = np.array([middle[1], -middle[0]])
-    flank = np.array([math.sin(lean), math.cos(lean)])
-    half_thickness = -arc[-1] @ across
-    if half_thickness < 0.05 * link.pitch:
-        raise Refusal("the pins' seats leave no room for teeth; use a smaller pin_radius or seat_radius")
-    tip = middle * (radius + (spec.tooth_height or 0.32 * link.pitch))
-    run = 0.8 * (tip - arc[-1]) @ middle / (flank @ middle)
-    if spec.pressure_angle:
-        run = min(run, 0.8 * half_thickness / math.sin(spec.pressure_angle))
-    t = np.linspace(0.0, 1.0, _TIP_PIECES + 1)[1:, None]
-    curve = (1 - t) ** 2 * arc[-1] + 2 * t * (1 - t) * (arc[-1] + run * flank) + t**2 * tip
-    half = np.vstack([arc, curve])
-    return _without_repeats(np.vstack([half[::-1] * [-1, 1], half]), 1e-6 * radius)
 
 
 def _read_outline(path: Path, interpolation: str, closed: bool) -> Array:

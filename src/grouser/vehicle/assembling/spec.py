@@ -24,6 +24,7 @@ from grouser.files.specs import (
 from grouser.multibody.packing import JointKind
 from grouser.numerics.structs import Array
 from grouser.running_gear.axles.steering import SteeringSpec
+from grouser.running_gear.track.contact_points import MOST_CONTACT_POINTS
 from grouser.running_gear.track.limits import MOST_LINKS
 from grouser.running_gear.track.spec import BandSpec, ContactSpec, TeethSpec, WheelLossSpec
 from grouser.vehicle.assembling.path_spec import AnyPath
@@ -121,6 +122,15 @@ class LinkMount(MountSpec):
     # from one link to the next, which links need; default: for a belt, segments that suit its wheels
     pitch: Size | None = None
     width: Size  # of the track
+    # on which a link stands, from the middle of its outer face: forward, outward and down; default: the middles of
+    # the face's quarters, or the grousers' tips
+    contact_points: (
+        Annotated[
+            list[Annotated[tuple[Length, Length, Length], entries("forward", "outward", "down")]],
+            Field(min_length=1, max_length=MOST_CONTACT_POINTS),
+        ]
+        | None
+    ) = None
 
 
 class SprocketMount(MountSpec, TeethSpec):

@@ -11,6 +11,7 @@ from grouser.files.errors import InputError, KeyPath, Refusal
 from grouser.files.specs import Reading, SpecT, validate
 from grouser.multibody.element_spec import TensionerSpec
 from grouser.running_gear.tire.wheels import Axles
+from grouser.running_gear.track.contact_points import standing_on
 from grouser.running_gear.track.design import TrackDesign, TrackWheel
 from grouser.running_gear.track.spec import ConnectorSpec, JointSpec, LinkSpec, Role, ShoeSpec
 from grouser.running_gear.track.sprocket import Sprocket, design_drive_wheel, design_sprocket
@@ -220,6 +221,9 @@ def _read_link(tables: TrackTables, mounter: Mounter) -> LinkSpec:
     if link.is_belt and (connector or component.data["link"]["belt"] is not True):
         raise component.error(("link", "belt"), "write a plain true here, and give a belt no connector")
     parameters.check_all_used()
+    if mount.contact_points:
+        with tables.blamed("link"):
+            link = standing_on(link, mount.contact_points)
     if link.pin_spacing > 0.5 * link.pitch:
         raise tables.error(
             ("link", "pitch"), f"it must be at least twice the connector's {link.pin_spacing:g} m"
