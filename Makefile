@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
+NODE_READY := node_modules/.installed
 ROS := build/ros
 # These run once more with bounds and null checks in the kernels. They reach every running gear on every ground.
 CHECKED_TESTS := tests/stored/test_trajectories.py tests/stored/test_stored_snapshots.py tests/world/test_world.py \
@@ -13,11 +14,12 @@ demo: $(READY)
 
 test: lint pytest
 
-lint: $(READY)
+lint: $(READY) $(NODE_READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	npm run --silent lint
 
 pytest: $(READY)
 	$(BIN)/pytest -n 2
@@ -52,4 +54,9 @@ release: $(READY)
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt -e ".[dev]"
+	touch $@
+
+# Node only checks the studio's front end. The studio does not need it.
+$(NODE_READY): package.json package-lock.json
+	npm ci --silent --no-audit --no-fund --ignore-scripts
 	touch $@

@@ -5,7 +5,9 @@ import importlib.metadata
 import io
 import json
 import struct
+import subprocess
 import sys
+import urllib.request
 from pathlib import Path
 
 import gymnasium
@@ -19,6 +21,7 @@ from packaging.utils import canonicalize_name
 from rasterio.transform import Affine
 from rosbags import rosbag1
 from rosbags.typesys import Stores, get_typestore
+from websockets.sync.client import connect
 
 import grouser
 import grouser.gym
@@ -133,6 +136,23 @@ def a_bag_is_replayed():
     assert abs(result["path_length"] - 6) < 0.1  # 2 s of commands, and the last one holds for 1 s
 
 
+def the_studio_serves_its_page():
+    line = [sys.executable, "-m", "grouser", "studio", "--port", "0", "--no-browser", "--json"]
+    with subprocess.Popen(line, stdout=subprocess.PIPE) as server:
+        try:
+            url = json.loads(server.stdout.readline())["url"]
+            client = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+            assert b"frame/main.js" in client.open(url).read()
+            for path in ("studio/web/frame/main.js", "plotly.js", "api/files"):
+                assert client.open(url.replace("?", f"{path}?")).read()
+            with connect(url.replace("http", "ws", 1).replace("?", "api/presence?"), proxy=None) as socket:
+                assert socket.ping().wait(60)
+        finally:
+            server.terminate()
+    importlib.import_module("grouser.studio.app")  # what the server has used
+    importlib.import_module("tomlkit")
+
+
 def every_dependency_was_used():
     """A new dependency therefore needs a step in this file."""
     providers = importlib.metadata.packages_distributions()
@@ -153,4 +173,5 @@ if __name__ == "__main__":
     an_fmu_is_written()
     polygons_are_read()
     a_bag_is_replayed()
+    the_studio_serves_its_page()
     every_dependency_was_used()

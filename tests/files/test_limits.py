@@ -25,7 +25,13 @@ IN_THE_MANUALS_ORDER = [
     *(limits.OBSTACLES, limits.SOILS, limits.SOIL_REGIONS, limits.ROUTE_BYTES),
     *(limits.LIDAR_POINTS, limits.GRIDDED_POSTS, limits.ROUTE_POINTS),
     *(MOST_LINKS, MOST_BODIES, MOST_AXLES, limits.NETWORK_PARTS, FASTEST, LONGEST_RUN),
-    *(limits.SWEEP_CASES, limits.SWEEP_KEYS, archives.MOST_BYTES),
+    *(limits.SWEEP_CASES, limits.SWEEP_KEYS),
+    *(
+        limits.STUDIO_UPLOAD_BYTES,
+        limits.STUDIO_UPLOAD_FILES,
+        limits.STUDIO_MESSAGE_BYTES,
+        archives.MOST_BYTES,
+    ),
 ]
 RUN = ("run", "robot", "straight")
 SCENARIO = 'vehicle = "robot"\ntrial = "straight"\n'

@@ -17,6 +17,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from grouser.files.confinement import check_readable
 from grouser.files.errors import InputError, shown
 from grouser.files.writing import remedy, replacing
 
@@ -53,6 +54,7 @@ def write_archive(path: Path, what: str, version: int, header: Mapping[str, Any]
 
 def read_archive(path: Path, what: str, newest: int) -> tuple[dict[str, Any], Arrays]:
     """Read the header, which holds the `format`, and the arrays."""
+    check_readable(path)
     if not os.path.isfile(path):  # noqa: PTH113 (this form never raises)
         raise InputError(f"{path}: there is no such file; check the path")
     try:

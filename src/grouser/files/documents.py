@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from grouser.files import library, limits
+from grouser.files.confinement import OUTSIDE, is_readable
 from grouser.files.errors import InputError, KeyPath, Refusal, shown
 from grouser.files.foreign import refuse_as_document
 from grouser.files.names import split_part
@@ -60,9 +61,12 @@ class Source:
 
         A name that an option gave is relative to the working folder. `files` notes the file itself.
         """
-        from_option = any(_mentions(value_at(self.data, key), name) for key in self.options)
+        from_option = any(_key_of(value_at(self.data, key), name) is not None for key in self.options)
         file, part = split_part(name)
-        self.files[name] = (Path() if from_option else self.folder) / Path(file).expanduser()
+        path = (Path() if from_option else self.folder) / Path(file).expanduser()
+        if not is_readable(path):
+            raise self.error(_key_of(self.data, name) or (), OUTSIDE)
+        self.files[name] = path
         return Path(f"{self.files[name]}{part}")
 
     def error(self, path: KeyPath, problem: str) -> InputError:
@@ -190,10 +194,14 @@ def _with_value(data: Any, path: KeyPath, value: Any) -> Any:
     return {**table, str(key): _with_value(table.get(str(key)), rest, value)}
 
 
-def _mentions(value: Any, text: str) -> bool:
-    if isinstance(value, dict | list):
-        return any(_mentions(item, text) for item in (value.values() if isinstance(value, dict) else value))
-    return isinstance(value, str) and value == text
+def _key_of(value: Any, text: str) -> KeyPath | None:
+    """Return the first key within `value` that holds the text."""
+    if not isinstance(value, dict | list):
+        return () if isinstance(value, str) and value == text else None
+    for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+        if (rest := _key_of(item, text)) is not None:
+            return (key, *rest)
+    return None
 
 
 def _check_nesting(value: Any, name: str, depth: int) -> None:

@@ -47,3 +47,4 @@ SWEEP_KEYS = 32  # that vary in one plan
 SWEEP_WORKERS = 256  # of a local cluster
 STUDIO_MESSAGE_BYTES = 10_000_000  # a request or a socket's message from the studio's page
 STUDIO_UPLOAD_BYTES = 500_000_000  # one uploaded file
+STUDIO_UPLOAD_FILES = 1000  # of one upload

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextvars import ContextVar
 from pathlib import Path
 
+from grouser.files.confinement import check_readable
 from grouser.files.errors import InputError
 
 # Latin-1 takes any bytes, so a comment in another code page does not keep a file's numbers from being read.
@@ -27,7 +28,8 @@ def noting_reads() -> Iterator[set[Path]]:
 
 
 def note_read(path: Path) -> None:
-    """A reader that leaves opening a user's file to a library must call this."""
+    """A reader that leaves opening a user's file to a library must call this first."""
+    check_readable(path)
     if (paths := _noted.get()) is not None:
         paths.add(path.absolute())
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from uuid import uuid4
 
+from grouser.files.confinement import check_writable
 from grouser.files.errors import InputError
 
 DRAFT = ".partial-"  # starts the name of a file that is being written
@@ -35,6 +36,7 @@ def replace_text(path: Path, text: str) -> None:
 
 def write_new(path: Path, content: bytes) -> None:
     """Write a new file, or raise `FileExistsError`. A failure leaves no partial file that would block a retry."""
+    check_writable(path)
     path.parent.mkdir(parents=True, exist_ok=True)
     file = path.open("xb")
     try:

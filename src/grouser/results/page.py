@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from grouser.files.confinement import check_writable
 from grouser.files.errors import InputError
 from grouser.files.writing import remedy, replace_text
 from grouser.numerics.structs import Array
@@ -36,6 +37,7 @@ def is_page_of(path: Path, subject: str) -> bool:
 
 def save_page(path: Path, subject: str, page: str) -> None:
     """Write a page. Only an earlier page on the same kind of subject is ever replaced."""
+    check_writable(path)
     try:
         if path.exists() and not is_page_of(path, subject):
             raise InputError(f"{path}: this exists and is not a page of a {subject}; give a new file")

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import secrets
+import signal
 import socket
 from collections.abc import AsyncIterator, Callable
 from pathlib import Path
@@ -10,11 +11,11 @@ from pathlib import Path
 import uvicorn
 from starlette.applications import Starlette
 
-from grouser.files import limits
-from grouser.files.confinement import confine_to
+from grouser.files import library, limits
+from grouser.files.confinement import confined
 from grouser.files.errors import InputError, Refusal
 from grouser.studio.jobs.jobs import Jobs
-from grouser.studio.server import pages
+from grouser.studio.server import files, pages, showing
 from grouser.studio.server.endpoints import answer_error
 from grouser.studio.server.folder import Folder
 from grouser.studio.server.guard import ADDRESS, Guard
@@ -22,6 +23,8 @@ from grouser.studio.server.guard import ADDRESS, Guard
 _USUAL_PORT = 8642
 _ROUTES = [
     *pages.routes,
+    *files.routes,
+    *showing.routes,
 ]
 
 
@@ -31,9 +34,9 @@ def serve(root: Path, port: int | None, announce: Callable[[str], None]) -> None
         problem = "this is not a folder" if root.exists() else "there is no such folder"
         raise InputError(f"{root}: {problem}; make the folder first, or name another")
     folder, token = Folder(root), secrets.token_urlsafe(24)
-    with _listening(port) as listener:
+    shelves = {shelf for kind in library.KINDS for shelf in library.search_path(kind)}
+    with _listening(port) as listener, confined(folder.root, shelves):
         port = listener.getsockname()[1]
-        confine_to(folder.root)
         os.chdir(folder.root)
         app = _application(folder, lambda: announce(f"http://{ADDRESS}:{port}/?token={token}"))
         config = uvicorn.Config(
@@ -46,6 +49,8 @@ def serve(root: Path, port: int | None, announce: Callable[[str], None]) -> None
             ws_per_message_deflate=False,
             timeout_graceful_shutdown=2,
         )
+        # The server ends in order and then repeats the signal, which should still let the scratch folder go.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
         uvicorn.Server(config).run([listener])
 
 

@@ -11,6 +11,7 @@ from pydantic import BeforeValidator, Field, PlainValidator
 
 from grouser.files import limits
 from grouser.files.cautions import warn
+from grouser.files.confinement import check_readable
 from grouser.files.errors import InputError, Refusal
 from grouser.files.names import TABLE_SUFFIXES, file_of
 from grouser.files.specs import ONE_OR_MORE, Angle, DataFile, quantity, whole
@@ -235,6 +236,7 @@ def _files_in(folder: Path, suffixes: Collection[str]) -> list[Path]:
         for path in folder.glob("/".join("*" * depth)):
             is_hidden = any(part.startswith(".") for part in path.relative_to(folder).parts)
             if path.suffix.lower() in suffixes and not is_hidden:
+                check_readable(path)
                 found.append(path)
             if len(found) > limits.RASTER_FILES:
                 raise InputError(

@@ -12,6 +12,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from grouser.files.confinement import check_writable
 from grouser.files.errors import InputError
 from grouser.files.names import split_part
 from grouser.files.writing import remedy
@@ -26,6 +27,8 @@ _LARGEST_COPIED_INPUT = 20_000_000  # bytes; a larger file is referred to where 
 
 def check_destination(folder: Path) -> None:
     """Refuse a folder that cannot take a run. This is done before the run too, so that no computing is wasted."""
+    for place in (folder, folder / INPUTS):
+        check_writable(place)
     try:
         if folder.exists() and not (
             folder.is_dir() and (_is_run_folder(folder) or not any(folder.iterdir()))
@@ -39,6 +42,7 @@ def check_destination(folder: Path) -> None:
 
 def new_destination(vehicle: str, trial: str) -> Path:
     """A folder under runs/ that this call has made, so that runs started together do not share one."""
+    check_writable(Path("runs"))
     name = "".join(letter if letter.isalnum() else "-" for letter in vehicle[:40]).strip("-")
     stem = f"{name}-{trial}-{time.strftime('%Y%m%d-%H%M%S')}"
     for number in itertools.count(1):
@@ -70,6 +74,7 @@ def _move_in(scratch: Path, folder: Path) -> None:
     written = sorted(filter(Path.is_file, scratch.rglob("*")), key=lambda path: path == scratch / _SUMMARY)
     targets = [folder / path.relative_to(scratch) for path in written]
     for path, target in zip(written, targets, strict=True):
+        check_writable(target.parent)
         target.parent.mkdir(exist_ok=True)
         if target.exists():  # a network disk may only now find that it is full
             with path.open("r+b") as file:

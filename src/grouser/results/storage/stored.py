@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from grouser.files import limits
+from grouser.files.confinement import check_readable
 from grouser.files.documents import Document, read_document
 from grouser.files.errors import InputError
 from grouser.files.text import read_bytes
@@ -192,6 +193,7 @@ def _read_json(path: Path, shape: type[_Checked], most_bytes: int, newest: int) 
 def _read_netcdf(path: Path, names: tuple[str, ...], attributes: tuple[str, ...]) -> "xarray.Dataset":
     import xarray
 
+    check_readable(path)
     if not path.is_file():
         raise InputError(f"{path}: there is no such file; restore it, or run the folder's scenario again")
     try:

@@ -7,12 +7,34 @@ from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 
 from grouser.files import limits
-from grouser.files.confinement import OutsideFolder
+from grouser.files.confinement import OUTSIDE, OutsideFolder, real_path_within
 from grouser.files.errors import InputError, shown
+from grouser.files.names import TABLE_SUFFIXES
 from grouser.files.text import read_bytes
 from grouser.files.writing import remedy, replacing
 
 OWN = ".grouser"  # the subfolder for the studio's own files, such as drafts
+DATA_SUFFIXES = {
+    *(".toml", ".xml", ".urdf", ".tir", ".irr", ".crg", ".json", ".yaml", *TABLE_SUFFIXES),
+    *(".obj", ".stl", ".gltf", ".glb", ".bin", ".dae", ".ply", ".mtl"),
+    *(".tif", ".tiff", ".asc", ".hgt", ".dt0", ".dt1", ".dt2", ".xyz", ".las", ".laz"),
+    *(
+        ".png",
+        ".jpg",
+        ".jpeg",
+        ".bmp",
+        ".prj",
+        ".wld",
+        ".tfw",
+        ".tifw",
+        ".pgw",
+        ".pngw",
+        ".jgw",
+        ".jpgw",
+        ".bpw",
+    ),
+    *(".geojson", ".gpx", ".kml", ".kmz", ".gpkg", ".shp", ".shx", ".dbf", ".cpg", ".bag", ".db3", ".mcap"),
+}
 
 
 class Missing(InputError):
@@ -46,12 +68,22 @@ class Folder:
         """Return the real path of a name that is relative to the folder. The file need not exist."""
         if not name.isprintable() or any(len(part.encode()) > 255 for part in name.split("/")):
             raise InputError(f"{shown(name)} cannot be a file's name; give a shorter one, in plain letters")
-        if not PureWindowsPath(name).anchor:
-            path = Path(os.path.realpath(self.root / name))
-            # Where links form a circle, the rest of the path is left unresolved, so it is resolved once more.
-            if path.is_relative_to(self.root) and Path(os.path.realpath(path)) == path:
-                return path
-        raise OutsideFolder(f"{shown(name)} is outside the studio's folder; copy the file into the folder")
+        path = None if PureWindowsPath(name).anchor else real_path_within(self.root / name, [self.root])
+        if path is None:
+            raise OutsideFolder(f"{name}: {OUTSIDE}")
+        return path
+
+    def resolve_for_writing(self, name: str) -> Path:
+        """A page writes only data, and nothing hidden: no plugin, no script and no setting of another tool."""
+        path = self.resolve(name)
+        parts = path.relative_to(self.root).parts
+        if parts[:1] == (OWN,) and path.suffix.lower() != ".py":
+            return path
+        if any(part.startswith(".") for part in parts):
+            raise InputError(f"{name}: the studio writes no hidden files; give a name with no dot in front")
+        if path.suffix.lower() not in DATA_SUFFIXES:
+            raise InputError(f"{name}: Grouser reads no such kind of file; check how its name ends")
+        return path
 
     def name_of(self, path: Path) -> str:
         """Return the name by which pages know a path within the folder."""
@@ -76,6 +108,7 @@ class Folder:
 
     def save(self, name: str, data: bytes, expected: str | None) -> str:
         """Replace the file whose digest is `expected`, or make a new one for None. Return the new digest."""
+        self.resolve_for_writing(name)
         with self._writing:
             found = self.digest(name)
             if found != expected:
@@ -89,7 +122,7 @@ class Folder:
 
     def write(self, name: str, data: bytes) -> None:
         """Write a file whole or not at all, whatever was there. A user's files go through `save`."""
-        path = self.resolve(name)
+        path = self.resolve_for_writing(name)
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             with replacing(path) as draft:

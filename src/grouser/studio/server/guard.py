@@ -7,6 +7,8 @@ from starlette.requests import HTTPConnection
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from grouser.studio.server.showing import has_pass
+
 ADDRESS = "127.0.0.1"
 
 # Plotly styles its plots inline. Scripts come from the server alone.
@@ -64,7 +66,7 @@ class Guard:
             return "The studio answers only at the address that it printed."
         if connection.headers.get("origin", f"http://{host}") != f"http://{host}":
             return "The studio does not answer other pages."
-        if self._is_token(connection.query_params.get("token")):
+        if self._is_token(connection.query_params.get("token")) or has_pass(connection):
             return None
         # A page on another port is of the same site, so the browser sends the cookie with its requests too.
         is_own = connection.headers.get("sec-fetch-site", "none") in ("none", "same-origin")

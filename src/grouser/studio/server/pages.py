@@ -10,7 +10,7 @@ from starlette.routing import Mount, WebSocketRoute
 from starlette.staticfiles import StaticFiles
 from starlette.websockets import WebSocket
 
-from grouser.studio.server.endpoints import get
+from grouser.studio.server.endpoints import get, jobs_of
 
 WEB = Path(__file__).parents[1] / "web"
 _TEMPLATES = Path(__file__).parents[2] / "results" / "templates"
@@ -32,6 +32,7 @@ def _plotly(request: Request) -> Response:
 
 async def _presence(socket: WebSocket) -> None:
     await socket.accept()
+    jobs_of(socket).warm()
     while (await socket.receive())["type"] != "websocket.disconnect":
         pass
 

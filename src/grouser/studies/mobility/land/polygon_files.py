@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from grouser.files import limits
+from grouser.files.confinement import check_readable
 from grouser.files.errors import InputError, Refusal
 from grouser.ground.routes.map_files import declared_system, geometries, read_geojson
 from grouser.ground.terrain.map_frames import MapSystem
@@ -71,6 +72,9 @@ def _read_with_gdal(path: Path) -> PolygonFile:
         raise InputError(
             f"{path}: reading this needs pyogrio; run pip install pyogrio, or export it as GeoJSON"
         ) from None
+    for part in path.parent.iterdir():  # GDAL opens the other parts of a shapefile by itself.
+        if part.name.lower().startswith(f"{path.stem.lower()}."):
+            check_readable(part)
     signature = _SIGNATURES[path.suffix.lower()]
     try:
         with path.open("rb") as file:

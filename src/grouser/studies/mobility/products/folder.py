@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from grouser.files import limits
+from grouser.files.confinement import check_writable
 from grouser.files.documents import Source, check_format
 from grouser.files.errors import InputError
 from grouser.files.text import read_bytes
@@ -63,6 +64,7 @@ def read_map(folder: Path) -> StoredMap:
 
 
 def check_destination(folder: Path) -> None:
+    check_writable(folder)
     with writing(folder):
         if not folder.exists():
             parent = next(parent for parent in folder.absolute().parents if parent.exists())

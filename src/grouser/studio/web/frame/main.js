@@ -1,10 +1,39 @@
-/** The page's entry. */
+/** The page's entry: the rail, the strip of tabs, and the stage on which a view is shown. */
 
+import { toast } from "../widgets/toast.js";
+import { watchConnection } from "./connection.js";
 import { h } from "./dom.js";
-import { showView } from "./router.js";
+import { emit } from "./events.js";
+import { listing } from "./listing.js";
+import { mountRail } from "./rail.js";
+import { showView, takeReplacing } from "./router.js";
+import { mountStrip } from "./strip.js";
 
+// The cookie has the token by now, so it need not stay in the address bar.
 history.replaceState(null, "", `/${location.hash}`);
-const stage = document.body.appendChild(h("main", { class: "view" }));
-const show = () => showView(stage, () => {});
+
+addEventListener("unhandledrejection", (event) => {
+  const { reason } = event;
+  if (reason?.name !== "AbortError") toast(String(reason?.message ?? reason), "danger");
+  // Only faults of the page itself go on to the console.
+  if (reason?.name === "AbortError" || reason?.name === "Error") event.preventDefault();
+});
+
+const rail = h("nav", { class: "rail", "aria-label": "Files" });
+const tabs = h("nav", { class: "strip", "aria-label": "Open tabs" });
+const banner = h("div", { class: "banner", role: "alert", hidden: true });
+const stage = h("main", { class: "stage" });
+document.body.prepend(rail, h("div", { class: "workspace" }, tabs, banner, stage));
+
+watchConnection(banner);
+mountRail(rail);
+const strip = mountStrip(tabs, (await listing()).folder);
+
+function show() {
+  strip.follow(takeReplacing());
+  showView(stage, strip.setTitle);
+}
+
 addEventListener("hashchange", show);
+addEventListener("focus", () => banner.hidden && emit("files")); // Another program may have changed the folder.
 show();

@@ -16,6 +16,7 @@ import { h } from "./dom.js";
 
 /** @type {Record<string, () => Promise<View>>} */
 const VIEWS = {
+  "": () => import("./home.js"),
   // new
   // vehicle
   // scenario
@@ -37,6 +38,26 @@ export const href = (view, path = "", query = {}) =>
  */
 export function navigate(view, path, query) {
   location.hash = href(view, path, query);
+}
+
+let isReplacing = false;
+
+/**
+ * Goes to a view that takes the place of this one, in the tabs and in the browser's history.
+ * @param {string} view
+ * @param {string} [path]
+ * @param {import("./api.js").Query} [query]
+ */
+export function redirect(view, path, query) {
+  isReplacing = href(view, path, query) !== location.hash;
+  location.replace(href(view, path, query));
+}
+
+/** Whether the last change of the address was a `redirect`. */
+export function takeReplacing() {
+  const was = isReplacing;
+  isReplacing = false;
+  return was;
 }
 
 /** @param {string} hash */

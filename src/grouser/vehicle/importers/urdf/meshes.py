@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from grouser.files import limits
+from grouser.files.confinement import is_readable
 from grouser.files.errors import InputError
 from grouser.ground.terrain.mesh_files.reading import MESH_FORMATS, read_triangles
 from grouser.numerics.structs import Array
@@ -16,7 +17,7 @@ _FOLDERS_UP = 4  # from the URDF's own, in which its package is sought
 
 def _is_file(path: Path) -> bool:
     try:
-        return path.is_file()
+        return is_readable(path) and path.is_file()
     except OSError:  # its name is too long, or its folder is closed
         return False
 

@@ -1,0 +1,85 @@
+/** The first view: ways to begin, the latest files, and the library's samples. */
+
+import { tile } from "../widgets/tile.js";
+import { copySample, newScenario } from "./actions.js";
+import { fill, h } from "./dom.js";
+import { followListing, stem, viewFor } from "./listing.js";
+import { navigate } from "./router.js";
+
+const LATEST_FILES = 4;
+
+/** @type {(title: string, remark: string, tiles: HTMLElement[]) => HTMLElement | false} */
+const section = (title, remark, tiles) =>
+  tiles.length > 0 &&
+  h(
+    "section",
+    { class: "stack", "aria-label": title },
+    h("div", { class: "home-title" }, h("h2", null, title), h("span", { class: "muted" }, remark)),
+    h("div", { class: "tiles" }, tiles),
+  );
+
+/**
+ * @param {HTMLElement} element
+ * @param {import("./router.js").Context} context
+ */
+export async function mount(element, { signal }) {
+  const page = element.appendChild(h("div", { class: "home" }));
+  await followListing(({ folder, files, samples, version }) => {
+    const latest = files
+      .filter(({ kind }) => kind === "vehicle" || kind === "scenario")
+      .toSorted((a, b) => b.modified - a.modified);
+    const intro =
+      "Build an off-road vehicle, drive it over any ground, and compare the results. Everything is kept as plain files in ";
+    fill(
+      page,
+      h(
+        "header",
+        { class: "stack" },
+        h("h1", null, latest.length ? "Grouser studio" : "Welcome to Grouser"),
+        h("p", { class: "muted" }, intro, h("code", null, folder)),
+      ),
+      h(
+        "div",
+        { class: "tiles home-start" },
+        tile(
+          "plus",
+          "Build a vehicle",
+          "Step by step, from a few data-sheet figures, a sample or a URDF.",
+          () => navigate("new"),
+        ),
+        tile("map", "Lay out a scenario", "Choose terrain and soil, place obstacles, and draw a route.", () =>
+          newScenario(),
+        ),
+        tile("drive", "Take a test drive", "Steer an 11 t tracked carrier by keyboard or gamepad.", () =>
+          navigate("drive", "carrier"),
+        ),
+      ),
+      section(
+        "Recent",
+        "",
+        latest
+          .slice(0, LATEST_FILES)
+          .map((file) =>
+            tile(
+              file.kind === "vehicle" ? "vehicle" : "map",
+              stem(file.path),
+              file.description || file.path,
+              () => navigate(viewFor(file), file.path),
+            ),
+          ),
+      ),
+      section(
+        "Samples",
+        "Choose one to edit a copy of it.",
+        samples.map((sample) =>
+          tile(sampleIcon(sample), sample.name, sample.description || "A scenario", () => copySample(sample)),
+        ),
+      ),
+      h("footer", { class: "muted" }, `Grouser ${version}`),
+    );
+  }, signal);
+}
+
+/** @param {import("./listing.js").Sample} sample */
+export const sampleIcon = ({ kind, wheeled }) =>
+  kind === "scenario" ? "map" : wheeled ? "wheel" : "vehicle";
