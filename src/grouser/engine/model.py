@@ -73,6 +73,8 @@ class Model:
         driveline: Sequence[Source] = (),
         equipment: Sequence[Callable[["Model"], Equipment]] = (),
     ) -> None:
+        if vehicle.find_loads:
+            vehicle = vehicle.find_loads(vehicle, ground, settings)
         self.vehicle, self.ground, self.settings = vehicle, ground, settings
         equipped = equip(vehicle, ground, settings.tracks == "band", settings.filters_joints)
         site, fixed_step = equipped.site, equipped.fixed_step

@@ -190,6 +190,10 @@ def _read_setup(request: Request) -> Setup:
     settings = read_settings(request)
     given = {key: source.data[key] for key in Settings.model_fields if key in source.data}
     vehicle = read_vehicle(*_vehicle_source(request))
+    if vehicle.auto_stations:
+        from grouser.engine.static_loads import with_found_loads  # most vehicles have none
+
+        vehicle = replace(vehicle, find_loads=with_found_loads)
     land = read_ground(request, footprint_of(vehicle))
     layout, soils = land.layout, land.soils
     defaults = {"tracks": vehicle.spec.tracks, "friction": None if "friction" in given else soils.friction()}

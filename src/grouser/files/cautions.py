@@ -37,6 +37,16 @@ def collecting(into: list[str] | None = None) -> Iterator[list[str]]:
         _collectors.reset(token)
 
 
+@contextlib.contextmanager
+def muted() -> Iterator[None]:
+    """Drop the warnings of this block, which only repeats or rehearses what raises them elsewhere."""
+    token = _collectors.set(([],))
+    try:
+        yield
+    finally:
+        _collectors.reset(token)
+
+
 def raised_so_far() -> tuple[str, ...]:
     """Give the warnings that the innermost block has gathered."""
     return tuple(_collectors.get()[-1]) if _collectors.get() else ()

@@ -49,6 +49,9 @@ _SEARCH = {
 _SETTING = {"set": Meaning("The keys that give a new run the wanted tension, for --set or a file.")}
 
 _COMMON = {
+    "static_loads": Meaning(
+        'What static_load = "auto" found for each station, with which it stands as drawn.'
+    ),
     "distance": Meaning("The length of the path of the hull's centre of gravity."),
     "mean_speed": Meaning("The hull's forward speed, over the last half of the run."),
     "drive_power": Meaning("The drive's mean net power, over the last half of the run.", "less"),

@@ -158,7 +158,7 @@ def _check_setup(setup: Setup) -> CheckReport:
         },
         **({"estimated": vehicle.estimates} if vehicle.estimates else {}),
         **own,
-        "at_rest": trial.figures(record.values, model),
+        "at_rest": trial.figures(record.values, model) | vehicle.load_figures(),
     }
     warnings = (
         [*preparation.warnings, f"The vehicle is {record.stop}."] if record.stop else preparation.warnings

@@ -201,7 +201,7 @@ def _run_trial(scenario: Scenario, progress: Progress) -> Run:
         findings = Findings(attempt(scenario.trial, scenario.setup, ""))
     trial, model, record = findings.kept.trial, findings.kept.model, findings.kept.record
     scenario = _with_driveline(scenario, model)
-    figures = findings.figures | trial.figures(record.values, model)
+    figures = findings.figures | trial.figures(record.values, model) | model.vehicle.load_figures()
     warnings = findings.warnings + findings.kept.warnings + trial.cautions(record.values, model)
     warnings += [] if record.stop else trial.warnings(record.values, model)
     summary = summarise(scenario.trial_name, Subject.of(model, record.values), record, figures, warnings)
@@ -215,7 +215,9 @@ def resolved(scenario: Scenario | Rig) -> Scenario | Rig:
     if isinstance(scenario, Rig):
         scenario.new_bench()
         return scenario
-    return _with_driveline(scenario, _build(scenario, scenario.trial, scenario.setup)[1])
+    # Automatic loads stay at their first guess, since finding them takes several runs' settling.
+    setup = replace(scenario.setup, vehicle=replace(scenario.setup.vehicle, find_loads=None))
+    return _with_driveline(scenario, _build(scenario, scenario.trial, setup)[1])
 
 
 def _with_driveline(scenario: Scenario, model: Model) -> Scenario:

@@ -1,20 +1,24 @@
 """Reading a vehicle file, with its components, into one description in SI."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from grouser.files.documents import Document, Source, check_format
 from grouser.files.errors import InputError, KeyPath
 from grouser.files.specs import Reading, read_spec
 from grouser.numerics.constants import GRAVITY
+from grouser.numerics.figures import Figures
 from grouser.running_gear.axles.steering import Steering, SteeringKind
 from grouser.running_gear.tire.wheels import Axles, AxleWheel
 from grouser.vehicle.assembling.assembly import Assembly, Placement
 from grouser.vehicle.assembling.components import Catalogue
 from grouser.vehicle.assembling.mounting import Mounter, mass_scale
+from grouser.vehicle.assembling.parameters import STATIC_BIAS, STATIC_LOAD
 from grouser.vehicle.assembling.points import BodyPoint, read_points
 from grouser.vehicle.assembling.sensors import MountedSensor, mount_sensors
 from grouser.vehicle.assembling.spec import FORMAT, VehicleSpec
+from grouser.vehicle.assembling.stations import AutoStation, StationLoads
 from grouser.vehicle.minimal import Estimates, expand_minimal
 from grouser.vehicle.supports.running_gear import mount_running_gear
 from grouser.vehicle.supports.tension_settings import with_setting_options
@@ -35,6 +39,23 @@ class Vehicle:
     points: dict[str, BodyPoint]
     sensors: dict[str, MountedSensor]
     estimates: Estimates | None = None  # what a minimal file left open
+    auto_stations: Sequence[AutoStation] = ()
+    # Reading only guesses the loads of those, so that it runs no kernel. A model calls this with the vehicle, its
+    # ground and its settings, and is built from the vehicle that it returns.
+    find_loads: "Callable[[Vehicle, Any, Any], Vehicle] | None" = None
+
+    def with_loads(self, loads: StationLoads) -> "Vehicle":
+        """Mount the same components again, with these values for its automatic loads."""
+        return replace(_mounted(self.source, self.name, self.catalogue, loads), estimates=self.estimates)
+
+    def load_figures(self) -> Figures:
+        """Give the automatic loads by station, and those of an axle by side."""
+        loads: dict[str, float] = {}
+        for station in self.auto_stations:
+            load, bias = station.loads[STATIC_LOAD], station.loads.get(STATIC_BIAS)
+            sides = {"": load} if bias is None else {".left": load + bias, ".right": load - bias}
+            loads |= {station.name + side: value for side, value in sides.items()}
+        return {"static_loads": (loads, "N")} if loads else {}
 
     @property
     def mass(self) -> float:
@@ -82,17 +103,21 @@ class Vehicle:
 
 
 def read_vehicle(source: Source, default_name: str) -> Vehicle:
-    def error(path: KeyPath, problem: str, value: Any = None) -> InputError:
-        return source.error(path, problem)
-
     check_format(source, FORMAT)
     source, estimates = expand_minimal(source)
     source = with_setting_options(with_tire_options(source))
+    return replace(_mounted(source, default_name, Catalogue(source), {}), estimates=estimates)
+
+
+def _mounted(source: Source, default_name: str, catalogue: Catalogue, loads: StationLoads) -> Vehicle:
+    def error(path: KeyPath, problem: str, value: Any = None) -> InputError:
+        return source.error(path, problem)
+
     spec = read_spec(VehicleSpec, source)
     own = Placement("", Reading(source), error)
-    assembly, catalogue = Assembly(spec.hull, own), Catalogue(source)
+    assembly = Assembly(spec.hull, own)
     facts = {"g": GRAVITY, "mass_scale": mass_scale(spec.hull.mass)}
-    mounter = Mounter(assembly, catalogue, source, facts)
+    mounter = Mounter(assembly, catalogue, source, facts, found_loads=loads)
 
     for name, part in spec.parts.items():
         with source.blamed("parts", name):
@@ -117,5 +142,5 @@ def read_vehicle(source: Source, default_name: str) -> Vehicle:
         catalogue,
         points,
         sensors,
-        estimates,
+        auto_stations=mounter.auto_stations,
     )

@@ -303,6 +303,8 @@ def _as_in_a_new_run(vehicle: Vehicle) -> Vehicle:
 
     Springs whose load is left open are sized by `tension`, which a new run lacks. Settling still seeks it.
     """
+    if vehicle.auto_stations:  # These go by the tension that the tracks have, however it is set.
+        return vehicle
     bare, sides = changed_vehicle(vehicle, {}), []
     for side, given in zip(bare.tracks, vehicle.tracks, strict=True):
         tables = copy.copy(side.tables)

@@ -6,6 +6,7 @@ it gives is only a first guess, which is put right by settling new vehicles.
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -40,7 +41,7 @@ def changed_vehicle(vehicle: Vehicle, changes: Changes) -> Vehicle:
     source = without_tension(vehicle.source, [track.tables.name for track in vehicle.tracks])
     for key, value in changes.items():
         source = source.changed(parse_key(key)[1:], value, "the trial")
-    return read_vehicle(source, vehicle.name)
+    return replace(read_vehicle(source, vehicle.name), find_loads=vehicle.find_loads)
 
 
 def find_settings(

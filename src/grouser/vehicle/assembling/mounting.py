@@ -13,6 +13,7 @@ from grouser.vehicle.assembling.assembly import Assembly, Placement, is_wanted, 
 from grouser.vehicle.assembling.components import Catalogue, Component, Kind
 from grouser.vehicle.assembling.parameters import Blame, ComponentParameters
 from grouser.vehicle.assembling.spec import MountSpec, WheelSpec
+from grouser.vehicle.assembling.stations import AutoStation, StationLoads
 from grouser.vehicle.assembling.steering import DeclaredSteering
 
 # kg. Default masses and stiffnesses are meant for a hull in this range, and scale in proportion outside it.
@@ -44,6 +45,8 @@ class Mounter:
     source: Source
     facts: Mapping[str, float]  # what components may know of the vehicle
     steerings: list[DeclaredSteering] = field(default_factory=list)  # of the components mounted so far
+    found_loads: StationLoads = field(default_factory=dict)
+    auto_stations: list[AutoStation] = field(default_factory=list)  # among the components mounted so far
 
     def knowing(self, **facts: float) -> "Mounter":
         return replace(self, facts={**self.facts, **facts})
@@ -61,6 +64,7 @@ class Mounter:
         path: KeyPath,
         blame: Blame,
         station: tuple[int, int] | None = None,
+        found: Mapping[str, float] = {},
     ) -> tuple[Component, ComponentParameters]:
         """Find the component, and read the parameters that its table gives.
 
@@ -79,7 +83,7 @@ class Mounter:
         def blame_key(key: KeyPath, problem: str) -> InputError:
             return blame(path + key[:1] + (listed.get(key[0], ()) if key else ()) + key[1:], problem)
 
-        parameters = ComponentParameters(component, given, self.facts, self.source, blame_key)
+        parameters = ComponentParameters(component, given, self.facts, self.source, blame_key, found)
         parameters.check_keys(type(mount).model_fields)
         return component, parameters
 
@@ -96,10 +100,11 @@ class Mounter:
         station: tuple[int, int] | None = None,
     ) -> dict[int, WheelSpec]:
         """Add the component to the assembly, and return its wheels, by body."""
-        component, parameters = self.parameters(mount, kind, path, blame, station)
+        found = self.found_loads.get(prefix, {})
+        component, parameters = self.parameters(mount, kind, path, blame, station, found)
         placement = Placement(prefix, parameters.reading, parameters.error, origin, side, parent)
         tables = {name: component.body_table(name) for name in component.spec.bodies}
-        first = len(self.assembly.bodies)
+        first, first_element = len(self.assembly.bodies), len(self.assembly.elements)
         wheels = self.assembly.add_bodies(tables, placement)
         if paths := [body.path for body in self.assembly.bodies[first:] if body.path]:
             parameters.learn(_strut_facts(paths[0]))
@@ -107,6 +112,10 @@ class Mounter:
         if component.spec.steering is not None:
             self._declare_steering(component.spec.steering, placement)
         parameters.check_all_used()
+        if loads := parameters.automatic_loads():
+            own = range(first, len(self.assembly.bodies)), range(first_element, len(self.assembly.elements))
+            carrier = self.assembly.find(parent, placement, ("parent",))
+            self.auto_stations.append(AutoStation(prefix, kind, carrier, *own, loads, parameters.blame))
         wanted = {"part": "no", "axle": "no", "sprocket": "one", "idler": "one"}.get(kind, "at least one")
         if not {"no": not wheels, "one": len(wheels) == 1}.get(wanted, bool(wheels)):
             raise component.error(

@@ -15,6 +15,9 @@ from grouser.vehicle.assembling.components import Component, ParameterSpec
 Blame = Callable[[KeyPath, str], InputError]
 Value = float | Series | tuple[float, ...]
 
+STATIC_LOAD, STATIC_BIAS, AUTO = "static_load", "static_bias", "auto"
+_PART_SHARE = 1000.0  # N for a hull of usual mass: the first guess of a load of which nothing is known
+
 
 class ComponentParameters:
     def __init__(
@@ -24,14 +27,19 @@ class ComponentParameters:
         facts: Mapping[str, float],
         vehicle: Source,
         blame: Blame,
+        found: Mapping[str, float] = {},
     ) -> None:
-        """`facts` are about the vehicle, and `blame` points at keys of the table that `given` came from."""
+        """`facts` are about the vehicle, and `blame` points at keys of the table that `given` came from.
+
+        `found` holds the values of automatic parameters. Without it they have a first guess.
+        """
+        self._found = found
         self._component = component
         self._declared = component.spec.parameters
         self._given = given
         self._facts = dict(facts)
         self._vehicle = vehicle
-        self._blame = blame
+        self.blame = blame
         self._values = LazyValues(self._work_out, self._check)
         self.reading = Reading(component.sources[-1], self)
 
@@ -39,16 +47,32 @@ class ComponentParameters:
         for key in self._given:
             if key not in self._declared:
                 remedy = suggest(key, [*self._declared, *other_keys])
-                raise self._blame((key,), f"this is not a parameter of '{self._component.name}'; {remedy}")
+                raise self.blame((key,), f"this is not a parameter of '{self._component.name}'; {remedy}")
 
     def learn(self, facts: Mapping[str, float]) -> None:
         """Add facts that follow from the component's own bodies, for its force elements to use."""
         self._facts |= facts
 
+    def automatic_loads(self) -> dict[str, float]:
+        """Give the values of the parameters that are to be found, of which there are usually none.
+
+        With an axle's load goes the bias between its sides, unless that is given.
+        """
+        if not self._is_auto(STATIC_LOAD) or STATIC_LOAD not in self._values.known:
+            return {}
+        has_bias = STATIC_BIAS in self._values.known and STATIC_BIAS not in self._given
+        return {name: self.number(name) for name in (STATIC_LOAD, STATIC_BIAS)[: 1 + has_bias]}
+
+    def _is_auto(self, name: str) -> bool:
+        parameter = self._declared.get(name)
+        if name != STATIC_LOAD or not parameter or parameter.against or parameter.point or parameter.choices:
+            return False
+        return bool(self._given.get(name, parameter.default) == AUTO)
+
     def check_all_used(self) -> None:
         for key in self._given:
             if key not in self._values.known:
-                raise self._blame((key,), "this has no effect beside the other values given here; remove it")
+                raise self.blame((key,), "this has no effect beside the other values given here; remove it")
 
     def number(self, name: str) -> float:
         value = self._value(name)
@@ -69,8 +93,8 @@ class ComponentParameters:
     def error(self, path: KeyPath, problem: str, value: Any) -> InputError:
         """Blame `path` in the component, or the user's own key where the component only passes on its value."""
         if isinstance(value, str) and value in self._given:
-            return self._blame((value,), problem)
-        return InputError(f"{self._component.error(path, problem)} ({self._blame((), 'as used here')})")
+            return self.blame((value,), problem)
+        return InputError(f"{self._component.error(path, problem)} ({self.blame((), 'as used here')})")
 
     def _value(self, name: str) -> Value:
         spec = self._component.spec
@@ -83,14 +107,27 @@ class ComponentParameters:
 
     def _work_out(self, name: str) -> Value:
         parameter = self._declared.get(name)
-        if parameter and name in self._given:
+        if name in self._found:
+            return self._found[name]
+        if parameter and self._is_auto(name):
+            if parameter.default in (None, AUTO):
+                facts = self._facts
+                return (
+                    facts.get("wheel_share")
+                    or facts.get("axle_load", 0) / 2
+                    or _PART_SHARE * facts["mass_scale"]
+                )
+        elif parameter and name in self._given:
             try:
                 return _read(self._given[name], parameter, Reading(self._vehicle))
             except Refusal as refusal:
-                raise self._blame((name, *refusal.path), refusal.problem) from None
+                is_word = isinstance(self._given[name], str) and self._given[name].isalpha()
+                hint = f' (only {STATIC_LOAD} may be "{AUTO}", in lower case)' * is_word
+                hint *= name == STATIC_LOAD or self._given[name] == AUTO
+                raise self.blame((name, *refusal.path), refusal.problem + hint) from None
         if parameter and parameter.default is None:
             meaning = ", ".join(filter(None, (parameter.doc, parameter.unit and f"in {parameter.unit}")))
-            raise self._blame((name,), f"this is missing; add it ({meaning or 'a number'})")
+            raise self.blame((name,), f"this is missing; add it ({meaning or 'a number'})")
         try:
             if parameter:
                 return _read(parameter.default, parameter, self.reading)
@@ -114,7 +151,7 @@ class ComponentParameters:
                 if name in self._given
                 else f"its default of {self._values[name]:g} {parameter.unit} fails: "
             )
-            raise self._blame((name,), is_default + parameter.otherwise)
+            raise self.blame((name,), is_default + parameter.otherwise)
 
 
 def _read(value: Any, parameter: ParameterSpec, reading: Reading) -> Value:
