@@ -14,7 +14,7 @@ from starlette.applications import Starlette
 from grouser.files import library, limits
 from grouser.files.confinement import confined
 from grouser.files.errors import InputError, Refusal
-from grouser.studio.jobs.jobs import Jobs
+from grouser.studio.jobs.jobs import JobPool
 from grouser.studio.server import files, pages, showing
 from grouser.studio.server.endpoints import answer_error
 from grouser.studio.server.folder import Folder
@@ -67,7 +67,7 @@ def _listening(port: int | None) -> socket.socket:
 def _application(folder: Folder, on_start: Callable[[], None]) -> Starlette:
     @contextlib.asynccontextmanager
     async def lifespan(app: Starlette) -> AsyncIterator[None]:
-        app.state.folder, app.state.jobs = folder, Jobs()
+        app.state.folder, app.state.jobs = folder, JobPool()
         on_start()
         try:
             yield

@@ -94,10 +94,14 @@ def expand_minimal(source: Source) -> tuple[Source, Estimates | None]:
     if "minimal" not in source.data:
         return source, None
     with source.blamed("minimal"):
-        estimator = _Estimator(validate(MinimalSpec, source.data["minimal"], Reading(source)))
-        document = estimator.document()
+        document, estimates = estimate_vehicle(validate(MinimalSpec, source.data["minimal"], Reading(source)))
     own = {key: value for key, value in source.data.items() if key != "minimal"}
-    return replace(source, data=merged(document, own)), estimator.estimates
+    return replace(source, data=merged(document, own)), estimates
+
+
+def estimate_vehicle(spec: MinimalSpec) -> tuple[Document, Estimates]:
+    estimator = _Estimator(spec)
+    return estimator.document(), estimator.estimates
 
 
 class _Estimator:

@@ -16,7 +16,7 @@ _GRACE = 10.0  # s that a cancelled job has to put its files in order
 _WARM_MODULES = ("grouser.scenario.run",)  # what a spare process imports while it waits
 
 
-class Job:
+class JobProcess:
     """A function at work in a process of its own. Its methods belong to the server's event loop."""
 
     def __init__(self, process: asyncio.subprocess.Process) -> None:
@@ -74,19 +74,19 @@ class Job:
         self._kill_group()  # A job that crashed may have left workers.
 
 
-class Jobs:
+class JobPool:
     """All jobs of one server."""
 
     def __init__(self) -> None:
-        self._all: set[Job] = set()
-        self._spare: asyncio.Future[Job] | None = None
+        self._all: set[JobProcess] = set()
+        self._spare: asyncio.Future[JobProcess] | None = None
 
     def warm(self) -> None:
         """Have a process import the simulator now, so that the next job starts at once."""
         self._spare = self._spare or asyncio.ensure_future(self._spawn(*_WARM_MODULES))
 
-    async def start(self, target: str, /, **arguments: Any) -> Job:
-        """Call `module:function` with a `Channel` and the arguments. A page must never choose the target."""
+    async def start(self, target: str, /, **arguments: Any) -> JobProcess:
+        """Call `module:function` with a `JobLine` and the arguments. A page must never choose the target."""
         order = {"target": target, "arguments": arguments}
         spare, self._spare = self._spare, None
         job = await spare if spare else None
@@ -116,7 +116,7 @@ class Jobs:
         if self._all:
             await asyncio.wait([job.ended for job in self._all], timeout=1.0)
 
-    async def _spawn(self, *modules: str) -> Job:
+    async def _spawn(self, *modules: str) -> JobProcess:
         # In a session of its own, the process is spared the terminal's Ctrl-C, and can be killed with its workers.
         process = await asyncio.create_subprocess_exec(
             *(sys.executable, "-P", "-m", worker.__name__, *modules),
@@ -124,7 +124,10 @@ class Jobs:
             stdout=asyncio.subprocess.PIPE,
             start_new_session=True,
         )
-        job = Job(process)
+        job = JobProcess(process)
         self._all.add(job)
         job.ended.add_done_callback(lambda _: self._all.discard(job))
         return job
+
+
+Job, Jobs = JobProcess, JobPool

@@ -6,10 +6,10 @@ import json
 
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
-from grouser.studio.jobs.jobs import Job
+from grouser.studio.jobs.jobs import JobProcess
 
 
-async def relay(socket: WebSocket, job: Job) -> None:
+async def relay(socket: WebSocket, job: JobProcess) -> None:
     """Pass messages both ways on an accepted socket. The page cancels with {"type": "cancel"}, or by leaving."""
     listening = asyncio.ensure_future(_listen(socket, job))
     try:
@@ -24,7 +24,7 @@ async def relay(socket: WebSocket, job: Job) -> None:
         listening.cancel()
 
 
-async def _listen(socket: WebSocket, job: Job) -> None:
+async def _listen(socket: WebSocket, job: JobProcess) -> None:
     with contextlib.suppress(WebSocketDisconnect, ValueError, KeyError, TypeError, RecursionError):
         while True:
             message = dict(json.loads(await socket.receive_text()))

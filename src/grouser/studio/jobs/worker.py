@@ -2,11 +2,13 @@
 
 import _thread
 import importlib
+import math
 import os
 import queue
 import signal
 import sys
 import threading
+import time
 import traceback
 from typing import Any, BinaryIO, NoReturn
 
@@ -14,9 +16,10 @@ from grouser.files.errors import InputError, Refusal
 from grouser.studio.jobs.frames import HEADER, Message, packed, unpacked
 
 CANCEL = "_cancel"  # the type of the message that acts as Ctrl-C
+_LONGEST_WAIT = 0.2  # s; a cancel that comes just as a wait begins is heard only after it
 
 
-class Channel:
+class JobLine:
     """A job's end of the line to the server."""
 
     def __init__(self, inward: BinaryIO, outward: BinaryIO) -> None:
@@ -34,10 +37,13 @@ class Channel:
 
     def receive(self, timeout: float | None = 0.0) -> Any:
         """Return the next message, or None if none comes within `timeout` seconds. None waits for ever."""
-        try:
-            return self._received.get(timeout=timeout)
-        except queue.Empty:
-            return None
+        end = math.inf if timeout is None else time.monotonic() + timeout
+        while True:
+            try:
+                return self._received.get(timeout=min(max(end - time.monotonic(), 0.0), _LONGEST_WAIT))
+            except queue.Empty:
+                if time.monotonic() >= end:
+                    return None
 
     def flush(self) -> None:
         self._unsent.join()
@@ -64,6 +70,9 @@ class Channel:
             _end_with_children()
 
 
+Channel = JobLine
+
+
 def _interrupt() -> None:
     if sys.platform == "win32":
         _thread.interrupt_main()
@@ -77,14 +86,14 @@ def _end_with_children() -> NoReturn:
     os._exit(1)
 
 
-def _outcome(channel: Channel) -> Message:
+def _outcome(line: JobLine) -> Message:
     try:
         try:
             for module in sys.argv[1:]:
                 importlib.import_module(module)
-            order = channel.receive(None)
+            order = line.receive(None)
             module, name = order["target"].split(":")
-            result = getattr(importlib.import_module(module), name)(channel, **order["arguments"])
+            result = getattr(importlib.import_module(module), name)(line, **order["arguments"])
             packed({"result": result})  # A result that is not JSON fails here, where that is reported.
             return {"type": "done", "result": result}
         finally:
@@ -108,9 +117,9 @@ def main() -> None:
     # Neither what the job prints nor the processes that it starts may touch the line.
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
-    channel = Channel(inward, outward)
-    channel.send(_outcome(channel))
-    channel.flush()
+    line = JobLine(inward, outward)
+    line.send(_outcome(line))
+    line.flush()
 
 
 if __name__ == "__main__":

@@ -17,10 +17,10 @@ from grouser.files.errors import InputError, Refusal
 from grouser.studio.server.folder import Conflict, Folder, Missing
 
 if TYPE_CHECKING:
-    from grouser.studio.jobs.jobs import Jobs
+    from grouser.studio.jobs.jobs import JobPool
 
 
-class Body(BaseModel):
+class RequestBody(BaseModel):
     """The fields of a request. Others are refused."""
 
     model_config = ConfigDict(extra="forbid")
@@ -38,8 +38,8 @@ def folder_of(connection: HTTPConnection) -> Folder:
     return folder
 
 
-def jobs_of(connection: HTTPConnection) -> "Jobs":
-    jobs: Jobs = connection.app.state.jobs
+def jobs_of(connection: HTTPConnection) -> "JobPool":
+    jobs: JobPool = connection.app.state.jobs
     return jobs
 
 
@@ -103,3 +103,6 @@ def answer_error(request: Request, error: Exception) -> Response:
     details = {"digest": error.digest} if isinstance(error, Conflict) else {}
     text = str(error).replace(f"{folder_of(request).root}/", "")
     return JSONResponse({"error": text, **details}, _STATUSES.get(type(error), 400))
+
+
+Body = RequestBody

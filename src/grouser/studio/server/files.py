@@ -12,14 +12,14 @@ from grouser.files import library, limits
 from grouser.files.errors import InputError
 from grouser.files.version import VERSION
 from grouser.files.writing import remedy, replacing
-from grouser.studio.server.endpoints import Body, TooLarge, folder_of, get, post
+from grouser.studio.server.endpoints import RequestBody, TooLarge, folder_of, get, post
 from grouser.studio.server.folder import DATA_SUFFIXES, OWN, Conflict, Folder, Missing
 from grouser.studio.server.listing import list_folder, list_samples
 
 _TRASH = f"{OWN}/trash"
 
 
-class Named(Body):
+class Named(RequestBody):
     path: str
 
 
@@ -27,7 +27,7 @@ class FromSource(Named):
     source: str
 
 
-class PlannedUpload(Body):
+class PlannedUpload(RequestBody):
     into: str
     sizes: dict[str, int]  # of each file, by its name within the upload
 

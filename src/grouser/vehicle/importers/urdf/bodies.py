@@ -9,7 +9,7 @@ from grouser.vehicle.importers.urdf.discs import RoundPart
 from grouser.vehicle.importers.urdf.notes import Notes
 from grouser.vehicle.importers.urdf.robot import LinkShape, Robot, UrdfLink, common_ancestry, mass_properties
 from grouser.vehicle.importers.urdf.shapes import shape_rows
-from grouser.vehicle.importers.urdf.writing import Names, TomlTable, amount, place
+from grouser.vehicle.importers.writing import Names, TomlTable, amount, place
 
 _DENSITY = 300.0  # kg/m3 of the box round a robot whose file gives no mass; estimated
 _LEAST_HULL = 0.02  # of the whole mass; a lighter hull has only the stand-in that Gazebo needs

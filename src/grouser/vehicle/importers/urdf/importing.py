@@ -20,7 +20,7 @@ from grouser.vehicle.importers.urdf.sensors import sensor_sections
 from grouser.vehicle.importers.urdf.tracks import BeltTables, has_drawn_tracks, lay_out_tracks, track_wheels
 from grouser.vehicle.importers.urdf.wheel_tables import WheelTables
 from grouser.vehicle.importers.urdf.wheels import lay_out_wheels, road_wheels
-from grouser.vehicle.importers.urdf.writing import TomlTable, comment_lines
+from grouser.vehicle.importers.writing import TomlTable, comment_lines
 
 _DEEPEST = 0.8  # radii that a robot on fixed wheels may reach under them
 _NO_VEHICLE = (

@@ -7,7 +7,7 @@ from grouser.vehicle.importers.urdf.bodies import Bodies, Gear, LumpedBody
 from grouser.vehicle.importers.urdf.discs import RoundPart
 from grouser.vehicle.importers.urdf.notes import Notes, listed
 from grouser.vehicle.importers.urdf.robot import PARALLEL, UrdfLink, mass_properties
-from grouser.vehicle.importers.urdf.writing import Names, TomlTable, amount, degrees, metres, place
+from grouser.vehicle.importers.writing import Names, TomlTable, amount, degrees, metres, place
 
 _RIGID_FREQUENCY = 1000.0  # rad/s, of a body on a spring that stands in for a stop or a gear
 _PIVOT_MARGIN = 0.15  # of the span of its wheels, by which a rocker's pivot lies within them

@@ -14,7 +14,7 @@ from grouser.vehicle.importers.urdf.bodies import Bodies
 from grouser.vehicle.importers.urdf.notes import Notes
 from grouser.vehicle.importers.urdf.reading import number, numbers, origin_of
 from grouser.vehicle.importers.urdf.robot import Robot, Transform, UrdfLink
-from grouser.vehicle.importers.urdf.writing import Names, TomlTable, amount, degrees, metres, place
+from grouser.vehicle.importers.writing import Names, TomlTable, amount, degrees, metres, place
 
 _KINDS = {
     "imu": "imu",

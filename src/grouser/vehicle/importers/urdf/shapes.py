@@ -7,7 +7,7 @@ import numpy as np
 
 from grouser.vehicle.importers.urdf.notes import Notes, listed
 from grouser.vehicle.importers.urdf.robot import LinkShape
-from grouser.vehicle.importers.urdf.writing import place
+from grouser.vehicle.importers.writing import place
 
 _ALIGNED = math.cos(math.radians(1))
 _MOST_SHAPES = 100  # of a body in a vehicle file

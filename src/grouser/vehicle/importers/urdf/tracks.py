@@ -13,7 +13,7 @@ from grouser.vehicle.importers.urdf.discs import RoundPart, lowest, paired
 from grouser.vehicle.importers.urdf.joints import is_rocker
 from grouser.vehicle.importers.urdf.notes import Notes, listed
 from grouser.vehicle.importers.urdf.robot import PARALLEL, Robot, UrdfLink, common_ancestry
-from grouser.vehicle.importers.urdf.writing import Names, TomlTable, amount, metres, place
+from grouser.vehicle.importers.writing import Names, TomlTable, amount, metres, place
 
 # All these are estimated.
 _THICKNESS, _TREAD = 0.09, 0.06  # radii of the drive wheel

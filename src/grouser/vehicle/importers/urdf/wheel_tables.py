@@ -10,7 +10,7 @@ from grouser.vehicle.importers.urdf.bodies import Bodies
 from grouser.vehicle.importers.urdf.notes import Notes, listed
 from grouser.vehicle.importers.urdf.robot import Robot, mass_properties
 from grouser.vehicle.importers.urdf.wheels import Axle, Caster, Wheeled
-from grouser.vehicle.importers.urdf.writing import TomlTable, amount, degrees, metres, place
+from grouser.vehicle.importers.writing import TomlTable, amount, degrees, metres, place
 
 # All these are estimated. A tire deflects by a share of its radius, which grows from a robot's to a car's.
 _RADII, _DEFLECTIONS = (0.15, 0.3), (0.02, 0.05)

@@ -1,4 +1,4 @@
-"""Writing TOML with comments. No text of the URDF can end a comment or a string."""
+"""Writing TOML with comments. No text of a user can end a comment or a string."""
 
 import json
 import math
