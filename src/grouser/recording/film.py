@@ -72,12 +72,10 @@ class Camera:
     """
 
     def __init__(self, model: Model, observer: dict[str, Any]) -> None:
-        self._model, loose = model, model.running_gear.loose_bodies()
-        self._tables = [model.tree.motions, *loose.values()]
-        ends = np.cumsum([len(table) for table in self._tables]).tolist()
-        self._loose = {kind: list(range(*ends[index : index + 2])) for index, kind in enumerate(loose)}
+        self._model = model
+        self._tables, self._loose = moving_bodies(model)
         addresses = self._gathered(addresses_of).ravel()
-        capacity = min(_MOST_FRAMES, _MOST_POSES // ends[-1]) // 2 * 2
+        capacity = min(_MOST_FRAMES, _MOST_POSES // sum(map(len, self._tables))) // 2 * 2
         self._frames, self._times = Table(Number, capacity * len(addresses)), Table(Number, capacity)
         self._clock = Table(_FrameClock, interval=_FIRST_INTERVAL)
         store = Table(
@@ -109,6 +107,14 @@ class Camera:
         return np.vstack(
             [np.hstack([read(t["position"])[:, None], read(t["rotation"])]) for t in self._tables]
         )
+
+
+def moving_bodies(model: Model) -> tuple[list[Table[Any]], dict[str, list[int]]]:
+    """Give the tables of all bodies, the tree's first, and the numbers of the others by the name of their kind."""
+    loose = model.running_gear.loose_bodies()
+    tables = [model.tree.motions, *loose.values()]
+    ends = np.cumsum([len(table) for table in tables]).tolist()
+    return tables, {kind: list(range(*ends[index : index + 2])) for index, kind in enumerate(loose)}
 
 
 def addresses_of(view: Array) -> Array:

@@ -15,6 +15,7 @@ from grouser.files import library, limits
 from grouser.files.confinement import confined
 from grouser.files.errors import InputError, Refusal
 from grouser.studio.jobs.jobs import JobPool
+from grouser.studio.running import drives, runs
 from grouser.studio.server import files, pages, showing
 from grouser.studio.server.endpoints import answer_error
 from grouser.studio.server.folder import Folder
@@ -25,6 +26,8 @@ _ROUTES = [
     *pages.routes,
     *files.routes,
     *showing.routes,
+    *runs.routes,
+    *drives.routes,
 ]
 
 

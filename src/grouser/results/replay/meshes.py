@@ -37,6 +37,10 @@ class Mesh:
     def __add__(self, other: "Mesh") -> "Mesh":
         return Mesh(np.vstack([self.triangles, other.triangles]), np.vstack([self.colours, other.colours]))
 
+    def arrays(self) -> dict[str, Array]:
+        """The mesh as the renderer takes it."""
+        return {"corners": self.triangles.astype(np.float32), "colours": self.colours}
+
     def moved(self, offset: Array | tuple[float, float, float]) -> "Mesh":
         return Mesh(self.triangles + offset, self.colours)
 

@@ -1,6 +1,8 @@
 """`replay.html`: a scene, packed for the player in replay.js."""
 
+import re
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,6 +16,15 @@ from grouser.results.replay.scene import LOAD_COLOURS, SUN, CloseUp, Scene
 _MOST_POSES = 480_000  # bodies times frames, which take up to 15 bytes each in the page
 # The steps in the largest offset from the hull, in a quaternion's unit, and in the largest force on a pin
 _STEPS = 8191
+_RENDERER = Path(__file__).parents[1] / "renderer"
+_MODULES = (
+    "vectors",
+    "shaders",
+    "resources",
+    "geometry",
+    "painter",
+    "orbit",
+)  # each after those that it imports
 
 
 def replay_page(scene: Scene, summary: Mapping[str, Any], notes: Sequence[str] = ()) -> str:
@@ -51,9 +62,14 @@ def replay_page(scene: Scene, summary: Mapping[str, Any], notes: Sequence[str] =
         **{name: getattr(scene, name) for name in ("reach", "grid", "rut_depth", "ground_colour")},
     }
     title = f"{summary['vehicle']}: {summary['trial']}"
-    return render(
-        "replay.html.j2", "replay", title=title, summary=summary, notes=notes, scene=scene, data=data
-    )
+    values = {"title": title, "summary": summary, "notes": notes, "scene": scene, "data": data}
+    return render("replay.html.j2", "replay", renderer=_renderer(), **values)
+
+
+def _renderer() -> str:
+    """The renderer's modules as one script, since a page that is one file cannot import. So their names must differ."""
+    text = "\n".join((_RENDERER / f"{name}.js").read_text(encoding="utf-8") for name in _MODULES)
+    return re.sub(r'^import \{[^}]*\} from "[^"]*";\n|^export ', "", text, flags=re.MULTILINE)
 
 
 def _quaternions(axes: Array) -> Array:
@@ -79,7 +95,7 @@ def _rounded(parts: list[Array], finest: float) -> dict[str, Any]:
 
 
 def _mesh(mesh: Mesh) -> dict[str, Any]:
-    return {"corners": packed(mesh.triangles.astype(np.float32)), "colours": packed(mesh.colours)}
+    return {name: packed(values) for name, values in mesh.arrays().items()}
 
 
 def _close_up(close_up: CloseUp, frames: Array) -> dict[str, Any]:

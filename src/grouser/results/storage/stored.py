@@ -1,7 +1,7 @@
 """All that a report shows of a run, and reading that back from its folder."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -13,7 +13,7 @@ from grouser.files.documents import Document, read_document
 from grouser.files.errors import InputError
 from grouser.files.text import read_bytes
 from grouser.numerics.figures import Figures
-from grouser.results.storage.arrays import AnyDataset
+from grouser.results.storage.arrays import AnyDataset, PlainDataset
 
 if TYPE_CHECKING:
     import xarray
@@ -154,17 +154,27 @@ class RunData:
 
 
 def read_run_folder(folder: Path) -> RunData:
+    head, ruts = read_run_head(folder), folder / "ruts.nc"
+    return replace(
+        head,
+        series=_read_netcdf(folder / "series.nc", ("time",), ()),
+        ruts=_read_netcdf(ruts, ("x", "y", "depth", "node"), ("cell",)) if ruts.exists() else None,
+    )
+
+
+def read_run_head(folder: Path) -> RunData:
+    """Read a run folder but for its channels and ruts, which take the most time."""
     if not (folder / "summary.json").is_file():
         problem = "this has no summary.json" if folder.is_dir() else "there is no such folder"
         raise InputError(f"{folder}: {problem}; give a folder that 'grouser run' wrote")
     summary = _read_json(folder / "summary.json", _Summary, limits.DOCUMENT_BYTES, FORMAT)
     _mark_recorded_attempt(summary)
-    exhibits, ruts = folder / EXHIBITS, folder / "ruts.nc"
+    exhibits = folder / EXHIBITS
     return RunData(
         summary,
         read_document(folder / "scenario.toml").data,
-        _read_netcdf(folder / "series.nc", ("time",), ()),
-        _read_netcdf(ruts, ("x", "y", "depth", "node"), ("cell",)) if ruts.exists() else None,
+        PlainDataset({}, {}, {}),
+        None,
         _read_json(exhibits, _Exhibits, limits.REPORT_BYTES, EXHIBITS_FORMAT) if exhibits.exists() else None,
     )
 

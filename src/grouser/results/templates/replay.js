@@ -1,5 +1,4 @@
-// By name: the eye's bearing from the nose and its elevation in degrees, and its distance in vehicle radii.
-const CAMERAS = {corner: [-58, 17, 3.7], side: [-90, 4, 3.4], behind: [-160, 22, 4.6], above: [-90, 88, 14], sprocket: [70, 10, 1]};
+// The player of a recorded run. It draws with the modules of results/renderer, which come before it in the page.
 const LEAST_COSINE = Math.cos(0.75);  // of half of a body's turn between two frames, for blending them
 
 async function unpackedAll(value) {
@@ -9,19 +8,27 @@ async function unpackedAll(value) {
   return value;
 }
 
+function painterOf(gl, scene) {
+  const painter = new Painter(gl);
+  painter.setScene(scene);
+  painter.setMesh("obstacles", scene.obstacles);
+  painter.setMesh("ribbons", scene.ribbons);
+  scene.tiles.reduce((first, square, index) => {
+    const [heights, depths, times] = [scene.heights, scene.depths, scene.pressed_at].map(all => all.subarray(first, first + square[3] ** 2));
+    painter.setTile(`${index}`, {square, heights, depths, times});
+    return first + heights.length;
+  }, 0);
+  return painter;
+}
+
 async function startReplay(data) {
   const canvas = element("view"), gl = canvas.getContext("webgl2");
   if (!gl) return element("trouble").hidden = false;
-  const scene = await unpackedAll(data), paint = newPainter(gl, scene), count = scene.follow.length / 9;
+  const scene = await unpackedAll(data), painter = painterOf(gl, scene), count = scene.follow.length / 9;
   const times = scene.follow.subarray(0, count), end = times[count - 1], poses = new Float32Array(12 * (scene.bodies + 1));
-  const fromLevel = vector => [0, 1, 2].map(k => dot(scene.to_level.map(row => row[k]), vector));
+  const orbit = new Orbit(canvas, redraw);
   let scaleName, sideName, cameraName;  // of the colour scale, the sprocket and the camera that are drawn
-  let time = 0, frame = 0, lastTick = null, isPlaying = false, isQueued = false, bearing, elevation, distance, shift;
-
-  function loadColour(share) {
-    const stops = scene.load_colours, place = share * (stops.length - 1), low = Math.min(Math.floor(place), stops.length - 2);
-    return stops[low].map((value, k) => value + (place - low) * (stops[low + 1][k] - value));
-  }
+  let time = 0, frame = 0, lastTick = null, isPlaying = false, isQueued = false;
 
   // Fills `poses` for the present time, from the point that is looked at, and returns the view.
   function pose(blend) {
@@ -34,27 +41,23 @@ async function startReplay(data) {
     }
     const placeOf = body => hull.map((value, k) => value + scene.unit * between(scene.offsets, 3 * body + k, share));
     const closeUp = scene.close_ups[element("side").selectedIndex], isClose = element("camera").value === "sprocket";
-    const focus = (isClose ? placeOf(closeUp.sprocket) : [4, 5, 6].map(follow)).map((value, k) => value + shift[k]);
+    const view = orbit.view(scene, isClose ? placeOf(closeUp.sprocket) : [4, 5, 6].map(follow), follow(7)), focus = view.focus;
     poses.fill(0);
     for (let body = 0; body < scene.bodies; body++) {
       poses.set(placeOf(body).map((value, k) => value - focus[k]), 12 * body);
       poses.set(unit([0, 1, 2, 3].map(k => between(scene.turns, 4 * body + k, share))), 12 * body + 4);
     }
-    poses.set([...scaled(focus, -1), 0, 0, 0, 0, 1], 12 * scene.bodies);
     const colouring = scene.colourings[element("colouring").selectedIndex];
-    colouring?.bodies.forEach((body, row) => poses.set([...loadColour(between(colouring.shares, row, share) / 63), 1], 12 * body + 8));
+    colouring?.bodies.forEach((body, row) => colourByLoad(poses, body, scene.load_colours, between(colouring.shares, row, share) / 63));
     if (closeUp) {
       sideName = closeUp.title;
       const colourOf = body => poses[12 * body + 11] ? `rgb(${poses.subarray(12 * body + 8, 12 * body + 11).join(" ")} / 60%)` : "#56626e88";
       drawSprocket(element("sprocket"), closeUp, poses, pin => closeUp.unit * between(closeUp.forces, pin, share), colourOf);
     }
     element("speed").textContent = (Math.round(36 * follow(8)) / 10 + 0).toFixed(1) + " km/h";
-    const [around, up] = [follow(7) + bearing * Math.PI / 180, elevation * Math.PI / 180];
-    const back = fromLevel([Math.cos(around) * Math.cos(up), Math.sin(around) * Math.cos(up), Math.sin(up)]);
-    return {focus, back, up: fromLevel([0, 0, 1]), distance: distance * scene.reach};
+    return view;
   }
 
-  let view;
   function draw(now) {
     isQueued = false;
     if (isPlaying) {
@@ -66,8 +69,8 @@ async function startReplay(data) {
     }
     const pixels = Math.min(devicePixelRatio, 2), size = [canvas.clientWidth, canvas.clientHeight].map(length => Math.round(length * pixels));
     if (canvas.width !== size[0] || canvas.height !== size[1]) [canvas.width, canvas.height] = size;
-    view = pose(frame + 1 < count ? (time - times[frame]) / (times[frame + 1] - times[frame]) : 0);
-    paint(poses, time, view);
+    const view = pose(frame + 1 < count ? (time - times[frame]) / (times[frame + 1] - times[frame]) : 0);
+    painter.paint(poses, time, view);
     element("scrub").value = frame;
     element("time").textContent = time.toFixed(2) + " s";
     canvas.dataset.shown = [scaleName, sideName, cameraName].join(", ");
@@ -89,9 +92,8 @@ async function startReplay(data) {
 
   function aim() {
     cameraName = element("camera").value;
-    [bearing, elevation, distance] = CAMERAS[cameraName];
-    if (cameraName === "sprocket" && scene.close_ups[element("side").selectedIndex].is_right) bearing = -bearing;
-    shift = [0, 0, 0];
+    const [bearing, ...rest] = CAMERAS[cameraName];
+    orbit.aim([cameraName === "sprocket" && scene.close_ups[element("side").selectedIndex].is_right ? -bearing : bearing, ...rest]);
     redraw();
   }
 
@@ -121,21 +123,6 @@ async function startReplay(data) {
     event.preventDefault();
     goTo(frame + step, !step && !isPlaying);
   };
-  canvas.onpointerdown = event => canvas.setPointerCapture(event.pointerId);
-  canvas.onpointermove = ({buttons, shiftKey, movementX, movementY}) => {
-    if (!buttons || !view) return;
-    if (shiftKey || buttons > 1) {
-      const [right, above] = axesFacing(view.back, view.up), metres = 2 * view.distance / FOCAL_LENGTH / canvas.clientHeight;
-      shift = shift.map((value, k) => value + metres * (movementY * above[k] - movementX * right[k]));
-    } else [bearing, elevation] = [bearing - 0.3 * movementX, Math.min(Math.max(elevation + 0.3 * movementY, -5), 89)];
-    redraw();
-  };
-  canvas.oncontextmenu = event => event.preventDefault();
-  canvas.addEventListener("wheel", event => {
-    event.preventDefault();
-    distance = Math.min(Math.max(distance * Math.exp(event.deltaY / 600), 0.3), 1000);
-    redraw();
-  }, {passive: false});
   aim();
   showScale();
   goTo(0, !matchMedia("(prefers-reduced-motion: reduce)").matches);

@@ -13,7 +13,7 @@ from starlette.websockets import WebSocket
 from grouser.studio.server.endpoints import get, jobs_of
 
 WEB = Path(__file__).parents[1] / "web"
-_TEMPLATES = Path(__file__).parents[2] / "results" / "templates"
+_RENDERER = Path(__file__).parents[2] / "results" / "renderer"
 
 # Windows takes these from its registry, where other programs change them.
 mimetypes.add_type("text/javascript", ".js")
@@ -42,6 +42,6 @@ routes = [
     get("/", _page),
     get("/plotly.js", _plotly),
     Mount("/studio/web", StaticFiles(directory=WEB)),
-    Mount("/results/templates", StaticFiles(directory=_TEMPLATES)),
+    Mount("/results/renderer", StaticFiles(directory=_RENDERER)),
     WebSocketRoute("/api/presence", _presence),
 ]

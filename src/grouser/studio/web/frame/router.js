@@ -20,7 +20,10 @@ const VIEWS = {
   // new
   // vehicle
   // scenario
-  // runs, run, drive
+  runs: () => import("../runs/list_view.js"),
+  run: () => import("../runs/run_view.js"),
+  compare: () => import("../runs/compare_view.js"),
+  drive: () => import("../drive/view.js"),
 };
 
 /**

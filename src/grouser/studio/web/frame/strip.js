@@ -15,6 +15,7 @@ const ICONS = {
   vehicle: "vehicle",
   scenario: "map",
   runs: "compare",
+  compare: "compare",
   run: "report",
   drive: "drive",
 };

@@ -1,0 +1,80 @@
+/** The corners of meshes and of the ground's tiles, as the shaders take them. */
+
+import { newTriangles } from "./resources.js";
+
+/**
+ * @typedef {object} Mesh
+ * @property {Float32Array} corners x, y and z of each corner of each triangle
+ * @property {Uint8Array} colours for each triangle: red, green, blue, and how much of the load's colour it takes
+ */
+/** @typedef {Mesh & {bodies: number[]}} Part A mesh that each of these bodies carries. */
+/**
+ * @typedef {object} Tile
+ * @property {number[]} square its least x and y, its size, and the number of posts along a side
+ * @property {Float32Array} heights of the surface without ruts, row by row; NaN where that is not known
+ * @property {Float32Array} [depths] of the ruts
+ * @property {Float32Array} [times] at which each post is pressed; without them, it already is
+ */
+
+/**
+ * @param {WebGL2RenderingContext} gl
+ * @param {Part[]} parts
+ */
+export function partsTriangles(gl, parts) {
+  const count = parts.reduce((sum, part) => sum + (part.bodies.length * part.corners.length) / 3, 0);
+  const values = new Float32Array(8 * count);
+  let at = 0;
+  for (const { corners, colours, bodies } of parts)
+    for (const body of bodies)
+      for (let corner = 0; 3 * corner < corners.length; corner++) {
+        for (let k = 0; k < 3; k++) values[at++] = corners[3 * corner + k];
+        for (let k = 0; k < 4; k++) values[at++] = colours[4 * Math.floor(corner / 3) + k];
+        values[at++] = body;
+      }
+  return newTriangles(gl, values, [3, 4, 1]);
+}
+
+/**
+ * A tile, with x and y from its own corner. A ring of posts hangs round it, to close the cracks against coarser
+ * neighbours.
+ * @param {WebGL2RenderingContext} gl
+ * @param {Tile} tile
+ * @param {number} reach of the vehicle
+ */
+export function tileTriangles(gl, { square: [, , size, posts], heights, depths, times }, reach) {
+  const cell = size / (posts - 1);
+  const side = posts + 2;
+  const values = new Float32Array(10 * side * side);
+  const indices = [];
+  /** @param {number} index */
+  const held = (index) => Math.min(Math.max(index, 0), posts - 1);
+  /** @type {(field: Float32Array | undefined, i: number, j: number) => number} */
+  const at = (field, i, j) => (field ? field[held(j) * posts + held(i)] : 0);
+  let next = 0;
+  for (let row = -1; row <= posts; row++)
+    for (let column = -1; column <= posts; column++) {
+      const i = held(column);
+      const j = held(row);
+      const drop = i !== column || j !== row ? Math.min(size / 16, reach) : 0;
+      values[next++] = i * cell + ((column - i) * drop) / 2;
+      values[next++] = j * cell + ((row - j) * drop) / 2;
+      values[next++] = at(heights, i, j) - drop;
+      for (const field of [heights, depths]) {
+        values[next++] =
+          (at(field, i + 1, j) - at(field, i - 1, j)) / (held(i + 1) - held(i - 1)) / cell || 0;
+        values[next++] =
+          (at(field, i, j + 1) - at(field, i, j - 1)) / (held(j + 1) - held(j - 1)) / cell || 0;
+      }
+      values[next++] = at(depths, i, j);
+      values[next++] = at(times, i, j);
+      values[next++] = at(depths, i, j)
+        ? at(times, i, j)
+        : Math.max(at(times, i + 1, j), at(times, i - 1, j), at(times, i, j + 1), at(times, i, j - 1));
+      if (row < 0 || column < 0) continue;
+      const k = (row + 1) * side + column + 1;
+      const sum = values[10 * k + 2] + values[10 * (k - 1) + 2];
+      if (!Number.isNaN(sum + values[10 * (k - side) + 2] + values[10 * (k - side - 1) + 2]))
+        indices.push(k, k - 1, k - side, k - 1, k - side - 1, k - side);
+    }
+  return newTriangles(gl, values, [3, 4, 3], new Uint16Array(indices));
+}

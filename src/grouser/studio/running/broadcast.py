@@ -1,0 +1,86 @@
+"""A job's side of a session: posting, and keeping to the clock."""
+
+import contextlib
+import logging
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from grouser.numerics.compiling import share_compiled
+from grouser.results.live import Posts
+from grouser.studio.jobs.worker import Channel
+from grouser.studio.running.posts import packed_post
+
+FRAME = 1 / 30  # s
+
+_FORGIVEN = 0.25  # s behind the clock, beyond which no time is made up for
+_WINDOW = 1.5  # s over which the pace is measured
+
+
+class Broadcast:
+    def __init__(self, channel: Channel) -> None:
+        self._channel = channel
+        self._state: dict[str, Any] = {}
+
+    def post(self, posts: Posts) -> None:
+        if posts:
+            self._channel.send(b"".join(packed_post(key, value) for key, value in posts.items()))
+
+    def tell(self, **state: Any) -> None:
+        """Change the session's state."""
+        if changes := {name: v for name, v in state.items() if (name, v) not in self._state.items()}:
+            self._state |= changes
+            self._channel.send({"type": "state", **changes})
+
+    def orders(self, timeout: float | None = 0.0) -> Iterator[dict[str, Any]]:
+        """Yield the pages' messages that wait, or else the first that comes within `timeout` seconds."""
+        while (order := self._channel.receive(timeout)) is not None:
+            yield order
+            timeout = 0.0
+
+
+class Pacer:
+    """It says how long to wait so that simulated time keeps to the clock, and measures how well it does."""
+
+    def __init__(self, clock: Callable[[], float] = time.perf_counter) -> None:
+        self._clock = clock
+        self.start(0.0)
+
+    def start(self, simulated: float) -> None:
+        self._anchor = self._clock(), simulated
+        self._marks = deque([self._anchor])
+
+    def lead(self, simulated: float, pace: float) -> float:
+        """The seconds by which a simulated time is early, at `pace` times real time."""
+        now = self._clock()
+        lead = self._anchor[0] + (simulated - self._anchor[1]) / pace - now
+        if lead < -_FORGIVEN:
+            self._anchor = now - _FORGIVEN, simulated
+        return max(0.0, lead)
+
+    def factor(self, simulated: float) -> float | None:
+        """Simulated time over real time of late, or None if too little has passed to tell."""
+        now, marks = self._clock(), self._marks
+        marks.append((now, simulated))
+        while len(marks) > 2 and now - marks[1][0] > _WINDOW:
+            marks.popleft()
+        then, earlier = marks[0]
+        return (simulated - earlier) / (now - then) if now - then > _WINDOW / 5 else None
+
+
+@contextlib.contextmanager
+def noting_compiles(progress: Callable[[str, float | None], None]) -> Iterator[None]:
+    """Show the library's compiling as a stage."""
+
+    class Notices(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            progress("Compiling", share_compiled())
+
+    logger, notices = logging.getLogger("grouser.compiling"), Notices()
+    logger.setLevel(logging.INFO)
+    logger.addHandler(notices)
+    try:
+        yield
+    finally:
+        logger.removeHandler(notices)

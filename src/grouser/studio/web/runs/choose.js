@@ -1,0 +1,2 @@
+/** @param {string} [_path] */
+export async function askForRun(_path) {}
