@@ -9,7 +9,7 @@ from typing import Any
 
 from grouser.numerics.compiling import share_compiled
 from grouser.results.live import Posts
-from grouser.studio.jobs.worker import Channel
+from grouser.studio.jobs.worker import JobLine
 from grouser.studio.running.posts import packed_post
 
 FRAME = 1 / 30  # s
@@ -19,7 +19,7 @@ _WINDOW = 1.5  # s over which the pace is measured
 
 
 class Broadcast:
-    def __init__(self, channel: Channel) -> None:
+    def __init__(self, channel: JobLine) -> None:
         self._channel = channel
         self._state: dict[str, Any] = {}
 

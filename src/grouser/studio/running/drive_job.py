@@ -13,7 +13,7 @@ from grouser.engine.stops import Stop
 from grouser.files.errors import InputError
 from grouser.results.live.frames import LiveScene
 from grouser.scenario.driving import Drive, driving_source
-from grouser.studio.jobs.worker import Channel
+from grouser.studio.jobs.worker import JobLine
 from grouser.studio.running.broadcast import FRAME, Broadcast, Pacer, noting_compiles
 from grouser.studio.running.request import as_argument, command_line
 from grouser.studio.server.folder import Folder
@@ -23,7 +23,7 @@ _DOZING = 10.0  # s of standing without a command, after which time waits for th
 _STANDING = 0.01  # m/s
 
 
-def drive(channel: Channel, path: str, options: dict[str, Any]) -> None:
+def drive(channel: JobLine, path: str, options: dict[str, Any]) -> None:
     broadcast = Broadcast(channel)
     with noting_compiles(lambda stage, share: broadcast.tell(stage=stage, share=round(share or 0.0, 2))):
         cockpit = _Cockpit(broadcast, path, options)

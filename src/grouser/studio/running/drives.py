@@ -10,7 +10,7 @@ from starlette.websockets import WebSocket
 
 from grouser.files import library
 from grouser.studio.running.session import Session, attach, sessions_of
-from grouser.studio.server.endpoints import Body, folder_of, jobs_of, post
+from grouser.studio.server.endpoints import RequestBody, folder_of, jobs_of, post
 
 _MOST_DRIVES = 3  # that are kept; one more ends the oldest that no page shows
 _starting = asyncio.Lock()
@@ -18,40 +18,40 @@ _starting = asyncio.Lock()
 _Share = Annotated[float, Field(ge=-1, le=1)]
 
 
-class _Start(Body):
+class _Start(RequestBody):
     path: str
     # These replace the scenario's keys, and start the drive anew. Without them, a drive of this path goes on.
     options: dict[Literal["tracks", "soil", "ground", "driveline"], JsonValue] | None = None
 
 
-class _Stick(Body):
+class _Stick(RequestBody):
     type: Literal["stick"]
     ahead: _Share
     left: _Share
     is_braking: bool = False
 
 
-class _Pause(Body):
+class _Pause(RequestBody):
     type: Literal["pause"]
     is_paused: bool
 
 
-class _TopSpeed(Body):
+class _TopSpeed(RequestBody):
     type: Literal["top_speed"]
     speed: Annotated[float, Field(gt=0, le=60)]
 
 
-class _Reset(Body):
+class _Reset(RequestBody):
     type: Literal["reset"]
 
 
-class _Save(Body):
+class _Save(RequestBody):
     type: Literal["save"]
     name: Annotated[str, Field(max_length=200)]
     ticket: Annotated[str, Field(max_length=50)] = ""  # by which the page knows the answer
 
 
-_ORDERS: TypeAdapter[Body] = TypeAdapter(_Stick | _Pause | _TopSpeed | _Reset | _Save)
+_ORDERS: TypeAdapter[RequestBody] = TypeAdapter(_Stick | _Pause | _TopSpeed | _Reset | _Save)
 
 
 async def _start(request: Request, body: _Start) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from pydantic import Field, JsonValue, ValidationError
 from grouser.files import limits
 from grouser.files.errors import InputError, shown
 from grouser.files.text import read_bytes
-from grouser.studio.server.endpoints import Body
+from grouser.studio.server.endpoints import RequestBody
 
 ORIGIN, ORIGIN_FORMAT = "studio.json", 1
 
@@ -24,7 +24,7 @@ _NAME_OPTIONS = ("ground", "soil", "driveline", "tracks")
 _VALUE_OPTIONS = ("speed", "duration", "distance", "delta_v", "yaw_rate", "grade", "side_slope", "friction")
 
 
-class RunRequest(Body):
+class RunRequest(RequestBody):
     path: str  # of a scenario or a rig, or with a trial of a vehicle; it may be a name in the library
     trial: str | None = None
     options: dict[str, JsonValue] = Field(default_factory=dict)  # by the scenario's dotted keys

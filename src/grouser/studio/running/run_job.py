@@ -21,7 +21,7 @@ from grouser.results.live.traces import Traces
 from grouser.results.storage.stored import read_run_folder
 from grouser.scenario import reporting
 from grouser.scenario.run import read_run, run_scenario
-from grouser.studio.jobs.worker import Channel
+from grouser.studio.jobs.worker import JobLine
 from grouser.studio.running.broadcast import FRAME, Broadcast, Pacer, noting_compiles
 from grouser.studio.running.request import RunRequest, origin_file
 
@@ -29,7 +29,7 @@ _TELLING = 0.1  # s between reports of the progress and the plots
 _AUDITING = 1.0  # s between looks at the warnings
 
 
-def run(channel: Channel, request: dict[str, Any], folder: str, pace: float | None, is_paused: bool) -> None:
+def run(channel: JobLine, request: dict[str, Any], folder: str, pace: float | None, is_paused: bool) -> None:
     asked, audience = RunRequest(**request), Audience(Broadcast(channel), pace, is_paused)
     overrides = [Override(parse_key(key), value, origin) for key, value, origin in asked.changes()]
     with noting_compiles(audience.progress):
@@ -43,13 +43,13 @@ def run(channel: Channel, request: dict[str, Any], folder: str, pace: float | No
     name.write_text(json.dumps(origin), encoding="utf-8")
 
 
-def replay(channel: Channel, folder: str) -> None:
+def replay(channel: JobLine, folder: str) -> None:
     data = read_run_folder(Path(folder))
     scene, warnings = reporting.film_again(Path(folder), data, lambda stage, share: None)
     reporting.write_replay(Path(folder), data, scene, warnings)
 
 
-def compare(channel: Channel, folders: list[str], out: str) -> None:
+def compare(channel: JobLine, folders: list[str], out: str) -> None:
     reporting.compare(list(map(Path, folders)), Path(out))
 
 

@@ -15,7 +15,7 @@ from starlette.websockets import WebSocket
 from grouser.files.errors import InputError
 from grouser.studio.running.request import RunRequest, as_argument, command_line, read_origin
 from grouser.studio.running.session import Session, attach, sessions_of
-from grouser.studio.server.endpoints import Body, folder_of, get, jobs_of, post
+from grouser.studio.server.endpoints import RequestBody, folder_of, get, jobs_of, post
 from grouser.studio.server.folder import OWN, Missing
 from grouser.studio.server.listing import list_folder
 
@@ -31,29 +31,29 @@ class _Start(RunRequest):
     is_paused: bool = False
 
 
-class _Run(Body):
+class _Run(RequestBody):
     path: str
 
 
-class _Runs(Body):
+class _Runs(RequestBody):
     paths: Annotated[list[str], Field(min_length=2)]
 
 
-class _Pause(Body):
+class _Pause(RequestBody):
     type: Literal["pause"]
     is_paused: bool
 
 
-class _SetPace(Body):
+class _SetPace(RequestBody):
     type: Literal["pace"]
     pace: _Pace
 
 
-class _Cancel(Body):
+class _Cancel(RequestBody):
     type: Literal["cancel"]
 
 
-_ORDERS: TypeAdapter[Body] = TypeAdapter(_Pause | _SetPace | _Cancel)
+_ORDERS: TypeAdapter[RequestBody] = TypeAdapter(_Pause | _SetPace | _Cancel)
 _taken: set[str] = set()  # the folders given to runs, which exist only once those have ended
 
 

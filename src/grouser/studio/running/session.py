@@ -10,9 +10,9 @@ from pydantic import TypeAdapter
 from starlette.requests import HTTPConnection
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
-from grouser.studio.jobs.jobs import Job
+from grouser.studio.jobs.jobs import JobProcess
 from grouser.studio.running.posts import packed_post, split_posts
-from grouser.studio.server.endpoints import Body
+from grouser.studio.server.endpoints import RequestBody
 
 _UNCONFIRMED = 4  # messages that may be on their way to a page
 _KEPT_ENDED = 6  # sessions whose last picture, or whose error, can still be shown
@@ -30,7 +30,7 @@ class Session:
     `state["ending"]`.
     """
 
-    def __init__(self, job: Job, state: dict[str, Any]) -> None:
+    def __init__(self, job: JobProcess, state: dict[str, Any]) -> None:
         self.job, self.state = job, {"ending": None}
         self._posts: dict[str, tuple[int, bytes]] = {}  # with their numbers, the oldest first
         self._numbers = itertools.count(1)
@@ -69,7 +69,7 @@ class Session:
         for news in self._pages:
             news.set()
 
-    async def show(self, socket: WebSocket, orders: TypeAdapter[Body]) -> None:
+    async def show(self, socket: WebSocket, orders: TypeAdapter[RequestBody]) -> None:
         """Serve a page on an accepted socket until it leaves. It answers each message with {"type": "seen"}.
 
         Its `orders` go to the job. Any other message ends the connection.
@@ -104,7 +104,7 @@ class Session:
                 await socket.send_bytes(b"".join(data for _, data in unseen))
 
 
-async def attach(socket: WebSocket, kind: str, orders: TypeAdapter[Body]) -> None:
+async def attach(socket: WebSocket, kind: str, orders: TypeAdapter[RequestBody]) -> None:
     """Show the session whose name is the `path` in the socket's address, or close the socket if there is none."""
     await socket.accept()
     if session := sessions_of(socket, kind).get(socket.query_params.get("path", "")):
