@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from grouser.files import library
+from grouser.files.confinement import OUTSIDE, is_readable
 from grouser.files.documents import Document, Source, merged, read_document
 from grouser.files.errors import InputError, KeyPath, Refusal, suggest
 from grouser.files.layers import last_word, lineage
@@ -158,6 +159,8 @@ def _find(name: Any, source: Source, excluded: Sequence[Path]) -> Source:
     if not isinstance(name, str) or not name.isprintable():
         raise Refusal("give the name of a component or of a file, in quotes")
     if library.is_file_name(name):
+        if not is_readable(source.folder / name):
+            raise Refusal(OUTSIDE)
         return read_document(source.folder / name)
     folders = [source.folder, source.folder / "components"]
     beside = [place for place in folders if (place / f"{name}.toml").resolve() not in excluded]
