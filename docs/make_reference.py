@@ -39,6 +39,7 @@ from grouser.running_gear.track import spec as track
 from grouser.studies.mobility.land import tables as class_tables
 from grouser.studies.sweeps import plan
 from grouser.studies.varying.values import Range
+from grouser.studio.editing.forms.loose_keys import UNTYPED
 from grouser.trials.registry import TRIALS
 from grouser.trials.stands import frame_spec, rig
 from grouser.trials.trial import Trial
@@ -233,17 +234,6 @@ CHAPTERS = {
 }
 # fmt: on
 TABLES = {table.spec: table for tables in CHAPTERS.values() for table in tables if table.spec}
-
-# Tables that are laid over one another before they are read, so that their fields have no spec as a type.
-UNTYPED = {
-    (vehicle.VehicleSpec, "track"): vehicle.SideSpec,
-    (vehicle.VehicleSpec, "wheels"): wheel_spec.WheelsSpec,
-    (vehicle.VehicleSpec, "bodies"): vehicle.BodySpec,
-    (vehicle.VehicleSpec, "forces"): forces.ElementSpec,
-    (vehicle.VehicleSpec, "components"): components.ComponentSpec,
-    (vehicle.SideSpec, "forces"): forces.ElementSpec,
-    (wheel_spec.WheelsSpec, "tire"): tire.TireSpec,
-}
 
 # What a field takes, by the function that reads it, where its type does not say.
 READERS = {

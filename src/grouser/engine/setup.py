@@ -53,6 +53,7 @@ class Request:
     source: Source
     nested: tuple[Override, ...] = ()
     edition: library.Edition = field(default_factory=dict)  # read in place of the shipped files
+    vehicle: Source | None = None  # read in place of the vehicle's file, as an editor's unsaved text is
 
     def changed(self, overrides: list[Override]) -> "Request":
         source, nested = self.source, list(self.nested)
@@ -189,7 +190,7 @@ def _read_setup(request: Request) -> Setup:
     source = request.source
     settings = read_settings(request)
     given = {key: source.data[key] for key in Settings.model_fields if key in source.data}
-    vehicle = read_vehicle(*_vehicle_source(request))
+    vehicle = read_vehicle(*vehicle_source(request))
     if vehicle.auto_stations:
         from grouser.engine.static_loads import with_found_loads  # most vehicles have none
 
@@ -232,7 +233,7 @@ def _read_setup(request: Request) -> Setup:
     if not soils.has_firm_ground:
         del document["friction"]
     vehicle_files = {name: path for part in vehicle.sources() for name, path in part.files.items()}
-    driveline = _driveline_sources(request)
+    driveline = driveline_sources(request)
     if driveline:
         for key in _SPEED_CONTROL_KEYS:
             if key in given:
@@ -269,7 +270,7 @@ def _lay_out(
     return lay_out_route(shape, request.finished("route", described), name, footprint, has_regions)
 
 
-def _driveline_sources(request: Request) -> list[Source]:
+def driveline_sources(request: Request) -> list[Source]:
     """List the driveline's document, and then the changes to it."""
     source = request.source
     changes = request.finished("driveline", Source("the changes", {}))
@@ -296,7 +297,7 @@ def read_soil(request: Request, area: Source | None = None) -> SoilLayout:
     return read_layout(request.finished("soil", find_soil(source, ("soil",), source.data.get("soil", FIRM))))
 
 
-def _vehicle_source(request: Request) -> tuple[Source, str]:
+def vehicle_source(request: Request) -> tuple[Source, str]:
     """Find the vehicle's document, and the name that it goes by unless it gives its own."""
     source = request.source
     value = source.data.get("vehicle")
@@ -306,7 +307,8 @@ def _vehicle_source(request: Request) -> tuple[Source, str]:
         raise source.error(("vehicle",), "give the name of a vehicle, its file, or its tables")
     with source.blamed("vehicle"):
         path = source.file(value) if library.is_file_name(value) else library.find("vehicles", value)
-    return _finished_vehicle(request, read_entity(path) if is_xml(path) else read_document(path)), path.stem
+    document = request.vehicle or (read_entity(path) if is_xml(path) else read_document(path))
+    return _finished_vehicle(request, document), path.stem
 
 
 def _finished_vehicle(request: Request, document: Source) -> Source:

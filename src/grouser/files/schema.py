@@ -22,7 +22,7 @@ _PLAIN = {str: "text", bool: "flag", int: "whole", float: "quantity", Path: "fil
 
 
 @dataclass(frozen=True)
-class Family:
+class SpecFamily:
     """Specs among which one key of the table chooses."""
 
     key: str
@@ -46,7 +46,7 @@ class Takes:
     names: tuple[str, ...] = ()  # of the entries, or the words to choose from
     inner: tuple["Takes", ...] = ()  # the item of a list, of entries or of a table by name; a union's options
     may_be_one: bool = False  # whether a single item may stand for a list
-    family: Family | None = None
+    family: SpecFamily | None = None
     # The arguments of each validator, by the name of the function that made it.
     readers: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
 
@@ -113,11 +113,11 @@ def takes_of(annotation: Any, metadata: list[Any]) -> Takes:
     return replace(takes, kind="curve" if annotation is Series else _PLAIN.get(annotation, "other"))
 
 
-def family_of(function: Any) -> Family | None:
+def family_of(function: Any) -> SpecFamily | None:
     """Find the family of a reader that `one_of` made, or of a function that calls such a reader."""
     for reader in (function, *inspect.getclosurevars(function).globals.values()):
         if inspect.isfunction(reader) and reader.__qualname__.startswith("one_of."):
-            return Family(**_arguments(reader))
+            return SpecFamily(**_arguments(reader))
     return None
 
 

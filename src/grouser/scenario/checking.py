@@ -87,7 +87,7 @@ def _check(subject: str, overrides: list[Override]) -> CheckReport:
         return _check_rig(read_rig(rig, overrides))
     source = read_document(path)
     if "trial" in source.data or "vehicle" in source.data:
-        return _check_setup(read_scenario(request_for(path, None, overrides)).setup)
+        return check_setup(read_scenario(request_for(path, None, overrides)).setup)
     is_route = isinstance(source.data.get("points"), list) or (
         "relative" in source.data and "file" in source.data
     )
@@ -114,7 +114,7 @@ def _check_vehicle(subject: str, path: Path, overrides: list[Override]) -> Check
     )
     with request.source.blamed():
         refuse_unknown_keys(request.source.data, list(SETUP_KEYS))
-    return _check_setup(read_setup(request))
+    return check_setup(read_setup(request))
 
 
 def _find(subject: str) -> Path:
@@ -124,7 +124,7 @@ def _find(subject: str) -> Path:
         raise InputError(refusal.problem) from None
 
 
-def _check_setup(setup: Setup) -> CheckReport:
+def check_setup(setup: Setup) -> CheckReport:
     """The loads at rest come from settling the vehicle, as a run would."""
     model = Model(setup.vehicle, setup.ground, setup.settings, setup.driveline)
     vehicle = model.vehicle

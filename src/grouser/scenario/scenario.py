@@ -61,7 +61,8 @@ def read_scenario(request: Request) -> Scenario:
     return replace(scenario, warnings=tuple(warnings))
 
 
-def _read_scenario(request: Request) -> Scenario:
+def read_trial(request: Request) -> tuple[str, Trial, Document]:
+    """Check the scenario's keys, and give its trial's name, the trial, and the keys that are the trial's."""
     source = request.source
     name = source.data.get("trial")
     if not isinstance(name, str) or name not in TRIALS:
@@ -69,7 +70,6 @@ def _read_scenario(request: Request) -> Scenario:
         own = "" if name is None else " (name the file of a trial of your own with --plugin)"
         raise source.error(("trial",), f"{problem}{own}; {suggest(str(name or ''), TRIALS)}")
     trial_keys = TRIALS[name].model_fields
-    unused = TRIALS[name].unused
     _refuse_unused(request, name)
     for key in source.data:
         users = [other for other, spec in TRIALS.items() if key in spec.model_fields]
@@ -77,8 +77,7 @@ def _read_scenario(request: Request) -> Scenario:
             raise source.error(
                 (key,), f"this has no effect in the trial '{name}'; remove it or use {' or '.join(users)}"
             )
-    turns_by_speeds = bool(trial_keys.keys() & {"delta_v", "driver"})
-    if "turning" in source.data and not turns_by_speeds:
+    if "turning" in source.data and not _turns_by_speeds(name):
         raise source.error(("turning",), f"this has no effect in the trial '{name}'; remove it or use steer")
     given = {key: value for key, value in source.data.items() if key in trial_keys}
     with source.blamed():
@@ -92,6 +91,16 @@ def _read_scenario(request: Request) -> Scenario:
         ):
             given["speed"] = trial.start_from.speed
             trial = validate(TRIALS[name], given, Reading(source))
+    return name, trial, given
+
+
+def _turns_by_speeds(trial: str) -> bool:
+    return bool(TRIALS[trial].model_fields.keys() & {"delta_v", "driver"})
+
+
+def _read_scenario(request: Request) -> Scenario:
+    source = request.source
+    name, trial, given = read_trial(request)
     out = source.data.get("out")
     if out is not None and not (isinstance(out, str) and out and out.isprintable()):
         raise source.error(("out",), "give the name of a folder")
@@ -103,9 +112,9 @@ def _read_scenario(request: Request) -> Scenario:
         check_steering(setup.vehicle, source.data)
         setup = trial.fit_to(setup)
     document = {"format": FORMAT, "trial": name, **trial.defaults(), **given, **setup.document}
-    if not turns_by_speeds or setup.vehicle.steering != "skid":
+    if not _turns_by_speeds(name) or setup.vehicle.steering != "skid":
         document.pop("turning", None)
-    document = {key: value for key, value in document.items() if key not in unused}
+    document = {key: value for key, value in document.items() if key not in trial.unused}
     # A copy, taken before `out` is looked up: that may be the folder whose state the run starts from.
     files = {**{key: dict(source.files) for key in given}, **setup.files}
     return Scenario(setup, name, trial, source.file(out) if out else None, document, files, source, is_filmed)

@@ -14,6 +14,7 @@ from starlette.applications import Starlette
 from grouser.files import library, limits
 from grouser.files.confinement import confined
 from grouser.files.errors import InputError, Refusal
+from grouser.studio.editing import routes as editing
 from grouser.studio.jobs.jobs import JobPool
 from grouser.studio.running import drives, runs
 from grouser.studio.server import files, pages, showing
@@ -24,6 +25,7 @@ from grouser.studio.server.guard import ADDRESS, Guard
 _USUAL_PORT = 8642
 _ROUTES = [
     *pages.routes,
+    *editing.routes,
     *files.routes,
     *showing.routes,
     *runs.routes,

@@ -52,9 +52,7 @@ def equip(vehicle: Vehicle, ground: Ground, has_bands: bool, filters_joints: boo
     if vehicle.axles:
         units.append(Tires(vehicle.axles, site, has_tracks=bool(vehicle.tracks)))
     footing = footing_of(vehicle, (vehicle.mass + sum(unit.mass for unit in units)) * ground.surface_gravity)
-    is_skid = vehicle.steering == "skid"
-    centre_differential = vehicle.spec.centre_differential or ("locked" if is_skid else "open")
-    ports = DrivePorts(list(_drive_ports(vehicle)), is_skid, centre_differential == "locked")
+    ports = drive_ports(vehicle)
     length = footing.length if vehicle.has_one_pair else standing_length(vehicle)
     return Equipped(site, RunningGear(site, units, vehicle.steering_geometry, ports, footing, length), step)
 
@@ -136,6 +134,12 @@ def running_resistances(vehicle: Vehicle, gravity: float, has_bands: bool) -> li
             band_drag(_installed(vehicle, track, True), band, spec, weight * track.share, gravity).at_rest
         )
     return drags
+
+
+def drive_ports(vehicle: Vehicle) -> DrivePorts:
+    is_skid = vehicle.steering == "skid"
+    centre_differential = vehicle.spec.centre_differential or ("locked" if is_skid else "open")
+    return DrivePorts(list(_drive_ports(vehicle)), is_skid, centre_differential == "locked")
 
 
 def _drive_ports(vehicle: Vehicle) -> Iterator[DrivePort]:

@@ -20,6 +20,7 @@ _STYLES = {
     "link": 'fill="#56626e" fill-opacity=".55" stroke="#1f2933"',
     "connector": 'fill="#2a7ab0" fill-opacity=".5" stroke="#14476b"',
     "pin": 'fill="#c0392b" stroke="#7b1f16"',
+    "envelope": 'fill="none" stroke="#c0392b" stroke-dasharray="6 4"',
 }
 
 
@@ -61,11 +62,17 @@ class DrawingSheet:
         """The points that bound all that has been drawn."""
         return np.vstack(self._extent)
 
-    def markup(self) -> str:
+    def paths(self) -> list[tuple[str, str]]:
         """One path for each layer, but one for each of the hull's shapes, which could cut holes in each other."""
-        return "".join(
-            f'<path {_STYLES[layer]} vector-effect="non-scaling-stroke" d="{outline}"/>'
+        return [
+            (layer, outline)
             for layer, paths in self._paths.items()
             for outline in (paths if layer == "hull" else ["".join(paths)])
             if outline
+        ]
+
+    def markup(self) -> str:
+        return "".join(
+            f'<path {_STYLES[layer]} vector-effect="non-scaling-stroke" d="{outline}"/>'
+            for layer, outline in self.paths()
         )

@@ -13,6 +13,7 @@ from grouser.numerics.channels import Values
 from grouser.numerics.structs import Array
 from grouser.recording.pose import Pose
 from grouser.results.amounts import amount, spaced
+from grouser.results.views.bodies import draw_bodies, tracks_beside
 from grouser.results.views.gear import draw_tire, draw_track, has_links, pins_of
 from grouser.results.views.sheet import DrawingSheet
 from grouser.running_gear.track.design import TrackDesign
@@ -68,14 +69,12 @@ class SideView:
         self._model = model
         self._pose = pose
         self._sheet = DrawingSheet(model.ground.to_level, pose.bodies, focus.carrier)
-        tracks = [design for design in _tracks(model) if design.y * focus.y >= 0]
-        self._draw_shapes()
-        for design in tracks:
+        draw_bodies(self._sheet, pose.bodies, model.tree.bodies, model.vehicle, focus.y)
+        for design in tracks_beside(model.vehicle, focus.y):
             draw_track(self._sheet, pose, design)
         for wheel in model.vehicle.wheels:
             if wheel.centre[1] * focus.y >= 0:
                 draw_tire(self._sheet, pose, wheel)
-        self._draw_linkage(tracks)
         self._places = {
             name: self._sheet.on_paper(
                 pose.bodies.positions[point.body] + point.offset @ pose.bodies.axes[point.body]
@@ -120,46 +119,6 @@ class SideView:
             for (place, _), force in zip(pins_of(self._pose, track), forces, strict=True)
             if force > _LEAST_FORCE * forces.max()
         ]
-
-    def _located(self, body: int, points: Array) -> Array:
-        """Where points of a body, as the vehicle is drawn, lie on the paper."""
-        frames = self._pose.bodies
-        offsets = points - self._model.tree.bodies[body].centre
-        return self._sheet.on_paper(frames.positions[body] + offsets @ frames.axes[body])
-
-    def _draw_shapes(self) -> None:
-        for shape in self._model.vehicle.assembly.shapes:
-            paper = self._located(shape.body, shape.vertices)
-            is_prism = shape.spec.kind == "prism"
-            self._sheet.add("hull", paper[: len(paper) // 2] if is_prism else _silhouette(paper))
-
-    def _draw_linkage(self, tracks: list[TrackDesign]) -> None:
-        """A line from each of this side's joints to the one that it hangs from, and one for each strut."""
-        bodies = self._model.tree.bodies
-        side = "left" if self.focus.y > 0 else "right"
-        prefixes = (f"{side}.", *(f"{design.name}." for design in tracks))
-        carriers = {0, *self._model.vehicle.carriers}
-        for index, body in enumerate(bodies):
-            if body.name.startswith(prefixes) and body.parent not in carriers:
-                ends = [
-                    self._located(body.parent, bodies[body.parent].anchor),
-                    self._located(index, body.anchor),
-                ]
-                self._sheet.add("arm", np.array(ends), is_closed=False)
-            if body.path and body.anchor[1] * self.focus.y >= 0:
-                for inner, outer in body.anchor + np.reshape(body.path.links, (-1, 2, 3)):
-                    ends = [self._located(body.parent, inner), self._located(index, outer)]
-                    self._sheet.add("arm", np.array(ends), is_closed=False)
-        for index in sorted(carriers - {0}):  # such as a trailer, from its hitch
-            ends = [self._located(index, bodies[index].anchor), self._located(index, bodies[index].centre)]
-            self._sheet.add("arm", np.array(ends), is_closed=False)
-        for element in self._model.elements.elements:
-            if element.points is not None and element.name.startswith(prefixes):
-                ends = [
-                    self._located(element.body, element.points[0]),
-                    self._located(element.other, element.points[1]),
-                ]
-                self._sheet.add("strut", np.array(ends), is_closed=False)
 
     def _draw_ground(self, low: Array, high: Array) -> None:
         """The ground's section under the focus, across the box from `low` to `high` and beyond."""
@@ -222,10 +181,3 @@ def _box(corner: Array, size: Array) -> Box:
 
 def _tracks(model: Model) -> list[TrackDesign]:
     return [track.design for track in model.vehicle.tracks]
-
-
-def _silhouette(points: Array) -> Array:
-    """The convex hull, as the furthest point in each of many directions."""
-    angles = np.linspace(0, 2 * math.pi, 180, endpoint=False)
-    furthest = [int(np.argmax(points @ (math.cos(angle), math.sin(angle)))) for angle in angles]
-    return np.asarray(points[list(dict.fromkeys(furthest))])

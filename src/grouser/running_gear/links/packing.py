@@ -47,11 +47,8 @@ class PackedTrack:
                 f"the {design.name} track, link.contact_points: with {count} links, give at most "
                 f"{MOST_PROBES // count - QUARTERS} points"
             )
-        ends = np.roll(route.pins, -1, axis=0)
         stride = len(link.chords)
-        self.links = _lay(route.pins[::stride], ends[::stride], design.y, link.shoe.pin_height)
-        connectors = slice(1, None, 2) if link.connector else slice(0)
-        self.connectors = _lay(route.pins[connectors], ends[connectors], design.y, 0.0).named("connectors")
+        self.links, self.connectors = lay_chain(design, route)
         self.joints = Table(chain.Joint, count)
         self.link_filter = Table(chain.FilterRow, count + 1)
         self.connector_filter = Table(chain.FilterRow, len(self.connectors) + 1)
@@ -163,6 +160,16 @@ def _pack_walls(
         mass=count * link.mass,
         safe_step=safe_step,
         state=state,
+    )
+
+
+def lay_chain(design: TrackDesign, route: TrackPath) -> tuple[Table[chain.Link], Table[chain.Link]]:
+    """Place the links and the connectors on a route's pins."""
+    link, ends = design.link, np.roll(route.pins, -1, axis=0)
+    stride, connectors = len(link.chords), slice(1, None, 2) if link.connector else slice(0)
+    return (
+        _lay(route.pins[::stride], ends[::stride], design.y, link.shoe.pin_height),
+        _lay(route.pins[connectors], ends[connectors], design.y, 0.0).named("connectors"),
     )
 
 

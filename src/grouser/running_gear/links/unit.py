@@ -23,6 +23,7 @@ from grouser.running_gear.links.pressure_gauge import (
 from grouser.running_gear.links.soil_gauge import PackedSoilGauge
 from grouser.running_gear.links.stepping import refresh_track, step_track
 from grouser.running_gear.track.design import InstalledTrack
+from grouser.running_gear.track.figures import route_figures
 from grouser.running_gear.track.losses import LOSS_LINES
 from grouser.running_gear.track.routing import TrackPath
 from grouser.running_gear.track.tensioning import LoopState
@@ -144,20 +145,8 @@ class LinkTrack(TrackUnit[PackedTrack]):
         return self._peaks(values, "link_tension", "pin_force", "wheel_load")
 
     def design_figures(self) -> dict[str, Figures]:
-        design, route = self.design, self.packed.route
-        pitch, counts = design.link.pitch, route.workable_counts
         figures: Figures = {
-            "links": (route.link_count, ""),
-            "pitch": (pitch, "m"),
-            "chain_length": (route.link_count * pitch, "m"),
-            "envelope_length": (route.envelope, "m"),
-            "workable_links": ([counts[0], counts[-1]], ""),
-            "recommended_links": (min(counts, key=lambda count: abs(count * pitch - route.envelope)), ""),
-            "recommended_pitch": (route.envelope / route.link_count, "m"),
-            "pitch_radius": (design.sprocket.pitch_radius, "m"),
-            "mean_radius": (design.sprocket.mean_radius, "m"),
-            "teeth_in_wrap": (route.wrap_angle * design.sprocket.mean_radius / pitch, ""),
-            "ground_length": (self._track.ground_length, "m"),
+            **route_figures(self.design, self.packed.route, self._track.ground_length),
             "shear_distance": (self.packed.shear_law.item("distance"), "m"),
             "mass": (self.mass, "kg"),
             "filter_passes": (len(self.filter.gains), ""),

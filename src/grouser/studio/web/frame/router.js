@@ -18,7 +18,7 @@ import { h } from "./dom.js";
 const VIEWS = {
   "": () => import("./home.js"),
   // new
-  // vehicle
+  vehicle: () => import("../editor/view.js"),
   // scenario
   runs: () => import("../runs/list_view.js"),
   run: () => import("../runs/run_view.js"),

@@ -1,0 +1,1 @@
+"""Open documents: their drafts, edits, checks, forms and drawings."""

@@ -1,0 +1,88 @@
+"""Validating a text by the readers of the command line, as far as that needs no kernel and no terrain."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from grouser.driveline.driveline import DrivenVehicle
+from grouser.driveline.fitting import fit_to_vehicle
+from grouser.engine.setup import Request, driveline_sources, read_settings, read_soil, vehicle_source
+from grouser.files.documents import Document, Source
+from grouser.files.errors import InputError
+from grouser.files.specs import read_spec
+from grouser.ground.routes.spec import RouteSpec, find_route
+from grouser.ground.spec import describe_shape, read_shape
+from grouser.scenario.scenario import read_trial, request_of
+from grouser.studio.editing.problems import Findings, Problem, syntax_problem
+from grouser.vehicle.assembling.components import load_component
+from grouser.vehicle.drawn import DrawnVehicle, lay_out_vehicle
+from grouser.vehicle.vehicle import Vehicle, read_vehicle
+
+
+@dataclass
+class Checked:
+    kind: str
+    findings: Findings
+    vehicle: Vehicle | None = None
+    drawn: DrawnVehicle | None = None
+    driveline_values: dict[str, float] | None = None  # of the parameters of a scenario's own driveline, in SI
+
+
+def kind_of(data: Document) -> str:
+    if data.keys() & {"trial", "vehicle"}:
+        return "scenario"
+    if data.keys() & {"hull", "minimal", "track", "wheels"}:
+        return "vehicle"
+    is_component = data.get("kind") in ("suspension", "idler", "roller", "sprocket", "link", "axle", "part")
+    return "component" if is_component else "other"
+
+
+def check_text(text: str, path: str | Path) -> list[Problem]:
+    try:
+        return checked(text, str(path)).findings.problems
+    except InputError as error:
+        return [syntax_problem(error, text)]
+
+
+def checked(text: str, name: str) -> Checked:
+    """Only text that is not TOML raises an error."""
+    findings = Findings(text, name)
+    source = findings.source
+    result = Checked(kind_of(source.data), findings)
+    with findings.noting():
+        if result.kind == "vehicle":
+            _check_vehicle(result, source, Path(name).stem)
+        elif result.kind == "component":
+            load_component(Path(name).stem, source)
+        elif result.kind == "scenario":
+            _check_scenario(result, request_of(source, []))
+    return result
+
+
+def _check_vehicle(result: Checked, source: Source, name: str) -> None:
+    result.vehicle = read_vehicle(source, name)
+    result.drawn = lay_out_vehicle(result.vehicle)
+    for error in result.drawn.errors.values():
+        result.findings.note(error)
+
+
+def _check_scenario(result: Checked, request: Request) -> None:
+    """Each part is judged by itself, so that a fault in one does not hide those of the others."""
+    noting, data = result.findings.noting, request.source.data
+    with noting():
+        read_trial(request)
+    with noting():
+        read_settings(request)
+    with noting():
+        shape = request.finished("ground", describe_shape(request.source))
+        read_shape(shape)
+        with noting():
+            read_soil(request, shape)
+        if data.get("trial") == "route":
+            read_spec(RouteSpec, request.finished("route", find_route(request.source, shape)[0]))
+    with noting():
+        _check_vehicle(result, *vehicle_source(request))
+        sources, drawn = driveline_sources(request), result.drawn
+        if sources and drawn and not drawn.errors:
+            chassis = DrivenVehicle(drawn.mass, drawn.ports, drawn.vehicle.gauge)
+            fitted = fit_to_vehicle(sources, chassis, drawn.vehicle.spec.power)
+            result.driveline_values = {name: value for name, (value, _) in fitted.spec.parameters.items()}

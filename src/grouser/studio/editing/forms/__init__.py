@@ -1,0 +1,1 @@
+"""A document as a tree of fields, made from the specs that validate it."""
