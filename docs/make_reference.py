@@ -244,6 +244,7 @@ READERS = {
     "_read_state": "folder or file",
     "_read_grade": "slope: `60%`, `0.6` or `31 deg`",
     "_read_length_unit": "unit of length",
+    "read_outline": "file, or list: `[x, z]`: m",
     "_read_force_table": "curve",
     "_stepwise": "value, or pairs of time and value",
 }

@@ -19,7 +19,7 @@ from grouser.vehicle.vehicle import Vehicle
 
 
 @dataclass(frozen=True, eq=False)
-class DrawnVehicle:
+class VehicleLayout:
     vehicle: Vehicle
     tree: DrawnTree
     # For each track. Where its count of links is refused, this has one that fits; it is None if none does.
@@ -57,7 +57,7 @@ class DrawnVehicle:
         return sections
 
 
-def lay_out_vehicle(vehicle: Vehicle) -> DrawnVehicle:
+def lay_out_vehicle(vehicle: Vehicle) -> VehicleLayout:
     tree, errors = DrawnTree(vehicle.assembly.bodies), {}
     routes: list[TrackPath | None] = []
     for track in vehicle.tracks:
@@ -66,7 +66,7 @@ def lay_out_vehicle(vehicle: Vehicle) -> DrawnVehicle:
         except InputError as error:
             errors[track.design.name] = error
             routes.append(_with_any_count(vehicle, track, tree))
-    return DrawnVehicle(vehicle, tree, routes, errors)
+    return VehicleLayout(vehicle, tree, routes, errors)
 
 
 def _with_any_count(vehicle: Vehicle, track: MountedTrack, tree: DrawnTree) -> TrackPath | None:

@@ -9,10 +9,10 @@ from grouser.results.views.gear import draw_tire, draw_track
 from grouser.results.views.sheet import DrawingSheet
 from grouser.running_gear.links.packing import lay_chain
 from grouser.running_gear.track.design import TrackDesign
-from grouser.vehicle.drawn import DrawnVehicle
+from grouser.vehicle.drawn import VehicleLayout
 
 
-def sheet_as_drawn(drawn: DrawnVehicle, y: float) -> DrawingSheet:
+def sheet_as_drawn(drawn: VehicleLayout, y: float) -> DrawingSheet:
     """Draw the side of `y`. A track that is refused has a line round its wheels, in the layer `envelope`."""
     vehicle, motions = drawn.vehicle, drawn.tree.motions
     sheet = DrawingSheet(np.eye(3), Frames(np.zeros((1, 3)), np.eye(3)[None]), 0)

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Annotated, Literal, Self
 
-from pydantic import model_validator
+from pydantic import PlainValidator, model_validator
 
 from grouser.files.errors import Refusal
 from grouser.files.specs import (
     Angle,
-    DataFile,
     Inertias,
     Length,
     Mass,
@@ -22,6 +21,7 @@ from grouser.files.specs import (
     quantity,
     whole,
 )
+from grouser.running_gear.track.outlines import GivenOutline, read_outline
 
 Gap = Annotated[float, quantity("m", least=0)]
 AngularStiffness = Annotated[float, quantity("N m/rad", least=0)]
@@ -166,10 +166,10 @@ class TeethSpec(Spec):
     pressure_angle: Annotated[float, quantity("rad", least=0, most=math.radians(40))] = math.radians(12)
     # x and z of one pocket, from tooth to tooth; the origin is on the pitch circle in its middle, with z
     # outward; default: generated
-    tooth_profile: DataFile | None = None
+    tooth_profile: Annotated[GivenOutline, PlainValidator(read_outline)] | None = None
     # x and z of a convex outline round the pin's axis, in the link's axes; default: a circle of `pin_radius`
-    pin_profile: DataFile | None = None
-    interpolation: Literal["straight", "spline"] = "straight"  # for both files
+    pin_profile: Annotated[GivenOutline, PlainValidator(read_outline)] | None = None
+    interpolation: Literal["straight", "spline"] = "straight"  # for both outlines
 
     @model_validator(mode="after")
     def _check_profile(self) -> Self:

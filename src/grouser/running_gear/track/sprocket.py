@@ -6,17 +6,14 @@ rim and z outward from the axle.
 
 import math
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
-from grouser.files.errors import InputError, Refusal
-from grouser.files.tables import read_sheet
+from grouser.files.errors import Refusal
 from grouser.numerics.structs import Array
+from grouser.running_gear.track.outlines import MOST_PROFILE_POINTS, GivenOutline
 from grouser.running_gear.track.pockets import Seating, generated_half
 from grouser.running_gear.track.spec import DriveWheelSpec, LinkSpec, TeethSpec
-
-MOST_PROFILE_POINTS = 2000
 
 _SPLINE_TURN = math.radians(6)  # a spline becomes straight pieces that turn by about this much
 _BEAD_TOLERANCE = 0.01  # of the pin's size: how closely its beads must fill a given outline
@@ -81,10 +78,10 @@ def design_sprocket(spec: TeethSpec, link: LinkSpec) -> Sprocket:
     beads = np.array([[0.0, 0.0, link.shoe.pin_radius]])
     if spec.pin_profile:
         beads = _fill_with_beads(
-            _read_outline(spec.pin_profile, spec.interpolation, closed=True), spec.pin_profile
+            _interpolated(spec.pin_profile, spec.interpolation, closed=True), spec.pin_profile
         )
     if spec.tooth_profile:
-        outline = _read_outline(spec.tooth_profile, spec.interpolation, closed=False)
+        outline = _interpolated(spec.tooth_profile, spec.interpolation, closed=False)
         pocket = _checked_pocket(outline + np.array([0.0, radius]), spec.teeth, spec.tooth_profile)
     else:
         pin_size = float(np.max(np.hypot(*beads[:, :2].T) + beads[:, 2]))
@@ -98,15 +95,12 @@ def design_sprocket(spec: TeethSpec, link: LinkSpec) -> Sprocket:
     return sprocket
 
 
-def _read_outline(path: Path, interpolation: str, closed: bool) -> Array:
-    sheet = read_sheet(path).pair(("m",), "m")
-    if not 3 <= len(sheet.rows) <= MOST_PROFILE_POINTS:
-        raise InputError(f"{path}: give two columns, x and z in metres, and 3 to {MOST_PROFILE_POINTS} rows")
-    points = np.column_stack([sheet.numbers(0, "m"), sheet.numbers(1, "m")])
+def _interpolated(given: GivenOutline, interpolation: str, closed: bool) -> Array:
+    points = given.points
     points = np.vstack([points, points[:1]]) if closed else points
     points = _without_repeats(points, 1e-6 * float(np.ptp(points)))
     if len(points) < 3 + closed:
-        raise InputError(f"{path}: give at least 3 different points")
+        raise given.error("give at least 3 different points")
     if interpolation == "straight":
         return points
 
@@ -123,13 +117,13 @@ def _read_outline(path: Path, interpolation: str, closed: bool) -> Array:
     return np.asarray(spline(np.interp(np.linspace(0.0, progress[-1], pieces + 1), progress, fine)))
 
 
-def _checked_pocket(pocket: Array, teeth: int, path: Path) -> Array:
+def _checked_pocket(pocket: Array, teeth: int, given: GivenOutline) -> Array:
     pocket = pocket if pocket[0, 0] < pocket[-1, 0] else pocket[::-1]
     angles, pitch_angle = np.arctan2(*pocket.T), 2 * math.pi / teeth
     span = angles[-1] - angles[0]
     if np.ptp(angles) > 1.02 * pitch_angle or span < 0.3 * pitch_angle or angles[0] * angles[-1] >= 0:
-        raise InputError(
-            f"{path}: the profile spans {math.degrees(np.ptp(angles)):.3g} deg of the sprocket, but one pitch is "
+        raise given.error(
+            f"the profile spans {math.degrees(np.ptp(angles)):.3g} deg of the sprocket, but one pitch is "
             f"{math.degrees(pitch_angle):.3g} deg; give one pocket from tooth to tooth, in metres, with its "
             "origin on the pitch circle in the pocket's middle"
         )
@@ -164,7 +158,7 @@ def distances_to_pieces(points: Array, outline: Array) -> Array:
     return np.asarray(np.sqrt((x - along * piece_x) ** 2 + (z - along * piece_z) ** 2))
 
 
-def _fill_with_beads(outline: Array, path: Path) -> Array:
+def _fill_with_beads(outline: Array, given: GivenOutline) -> Array:
     """Find inscribed circles whose union follows a convex outline. A round pin needs one."""
     pieces = np.diff(outline, axis=0)
     inward = pieces[:, ::-1] * [-1, 1] / np.linalg.norm(pieces, axis=1, keepdims=True)
@@ -172,9 +166,7 @@ def _fill_with_beads(outline: Array, path: Path) -> Array:
     offsets = np.sum(outline[:-1] * inward, axis=1)
     tolerance = _BEAD_TOLERANCE * float(np.hypot(*outline.T).max())
     if offsets.max() >= 0 or (outline @ inward.T - offsets).min() < -tolerance:
-        raise InputError(
-            f"{path}: give the pin as a convex outline, in order round its axis, which is at 0, 0"
-        )
+        raise given.error("give the pin as a convex outline, in order round its axis, which is at 0, 0")
     along = np.append(0.0, np.cumsum(np.linalg.norm(pieces, axis=1)))
     places = np.linspace(0.0, along[-1], 400, endpoint=False)
     rim = np.column_stack([np.interp(places, along, outline[:, axis]) for axis in (0, 1)])

@@ -14,7 +14,7 @@ from grouser.ground.spec import describe_shape, read_shape
 from grouser.scenario.scenario import read_trial, request_of
 from grouser.studio.editing.problems import Findings, Problem, syntax_problem
 from grouser.vehicle.assembling.components import load_component
-from grouser.vehicle.drawn import DrawnVehicle, lay_out_vehicle
+from grouser.vehicle.drawn import VehicleLayout, lay_out_vehicle
 from grouser.vehicle.vehicle import Vehicle, read_vehicle
 
 
@@ -23,7 +23,7 @@ class Checked:
     kind: str
     findings: Findings
     vehicle: Vehicle | None = None
-    drawn: DrawnVehicle | None = None
+    drawn: VehicleLayout | None = None
     driveline_values: dict[str, float] | None = None  # of the parameters of a scenario's own driveline, in SI
 
 

@@ -14,14 +14,14 @@ from grouser.files.units import to_si
 from grouser.numerics.structs import Array
 from grouser.results.views.as_drawn import sheet_as_drawn
 from grouser.studio.editing.forms.values import axis_of
-from grouser.vehicle.drawn import DrawnVehicle
+from grouser.vehicle.drawn import VehicleLayout
 from grouser.vehicle.footing import ground_run
 from grouser.vehicle.supports.tracks import MountedTrack
 
 Json = dict[str, Any]
 
 
-def drawing_of(drawn: DrawnVehicle, side: str) -> Json:
+def drawing_of(drawn: VehicleLayout, side: str) -> Json:
     y, vehicle = 1.0 if side == "left" else -1.0, drawn.vehicle
     sheet = sheet_as_drawn(drawn, y)
     parts = _Parts(drawn, y)
@@ -48,7 +48,7 @@ def _paper(point: Array) -> tuple[float, float]:
 
 
 class _Parts:
-    def __init__(self, drawn: DrawnVehicle, y: float) -> None:
+    def __init__(self, drawn: VehicleLayout, y: float) -> None:
         self._vehicle, self._data = drawn.vehicle, drawn.vehicle.source.data
         self._bodies = drawn.vehicle.assembly.bodies
         self._tracks = [track for track in drawn.vehicle.tracks if track.design.y * y >= 0]

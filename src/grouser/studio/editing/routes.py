@@ -39,6 +39,7 @@ class _Change(RequestBody):
 class _Text(_Opening):
     text: str
     base: str | None  # the digest of the file that the text was made from
+    scratch: bool = False  # whether the text is of no file, so that no draft is kept
     edits: tuple[_Change, ...] = ()
 
 
@@ -62,6 +63,8 @@ def _peek(request: Request, query: _Opening) -> dict[str, Any]:
 def _change(request: Request, body: _Text) -> Response:
     folder = folder_of(request)
     disk = _on_disk(folder, body.path)
+    if body.scratch:
+        return _answer(Draft(path=body.path, base=None, text=_edited(body)), None, body.side)
     return _answer(_kept(folder, body, _edited(body), disk), disk, body.side)
 
 

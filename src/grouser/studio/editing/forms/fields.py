@@ -13,10 +13,12 @@ from grouser.studio.editing.checking import Checked
 from grouser.studio.editing.forms.loose_keys import table_of
 from grouser.studio.editing.forms.places import Place, Surrounds
 from grouser.studio.editing.forms.tables import Tables
+from grouser.studio.editing.forms.teeth import outline_node
 from grouser.studio.editing.forms.values import Node, curve_node, quantity_node, text_of
 from grouser.studio.editing.forms.vehicle_tables import VehicleTables
 from grouser.vehicle.assembling.components import ComponentSpec
 from grouser.vehicle.assembling.spec import VehicleSpec
+from grouser.vehicle.vehicle import Vehicle
 
 MOST_ITEMS = 100  # of a list that has fields; a longer one is left to the text
 
@@ -29,7 +31,7 @@ def form_of(checked: Checked) -> Node | None:
         return None
     watched = checked.findings.source
     source = Source(watched.name, watched.data, watched.folder)
-    fields = _Fields(source, Tables(source, VehicleTables(source, checked.vehicle)))
+    fields = _Fields(source, checked.vehicle)
     place = Place((), source.data, surrounds=Surrounds(numbers=checked.driveline_values or {}))
     with collecting():  # the check has warned of these values already
         return fields.node(Key("", table_of(_ROOTS[checked.kind])), place)
@@ -42,8 +44,9 @@ def node_at(form: Node | None, path: tuple[str | int, ...]) -> Node | None:
 
 
 class _Fields:
-    def __init__(self, source: Source, tables: Tables) -> None:
-        self._source, self._tables = source, tables
+    def __init__(self, source: Source, vehicle: Vehicle | None) -> None:
+        self._source, self._vehicle = source, vehicle
+        self._tables = Tables(source, VehicleTables(source, vehicle))
 
     def node(self, key: Key, place: Place) -> Node:
         node: Node = {"key": key.name, "path": place.path}
@@ -71,6 +74,8 @@ class _Fields:
         if kind in ("curve", "signal") and not isinstance(value, dict):
             default = key.default if isinstance(key.default, int | float | str) else None
             return curve_node(takes, place, default, self._source)
+        if "read_outline" in takes.readers:
+            return outline_node(place, self._vehicle)
         if kind == "reference":
             return self._reference(takes, key, place)
         if isinstance(value, dict if kind == "any" else dict | None) and kind in ("table", "named", "any"):

@@ -118,10 +118,17 @@ def curve_node(takes: Takes, place: Place, default: Any, source: Source) -> Node
         with contextlib.suppress(InputError, Refusal):
             series = read_series_file(source.file(value), x_units, y_unit, str(place.path[-1]))
             node["points"], x_unit = series.points.tolist(), series.x_unit
-    if len(points := node.get("points", [])) > MOST_CURVE_POINTS:
-        stride = math.ceil(len(points) / MOST_CURVE_POINTS)
-        node |= {"points": [*points[:-1:stride], points[-1]], "count": len(points)}
-    return node | {"x": axis_of(x_unit, [x for x, _ in rows]), "y": axis_of(y_unit, [y for _, y in rows])}
+    return thinned(node) | {
+        "x": axis_of(x_unit, [x for x, _ in rows]),
+        "y": axis_of(y_unit, [y for _, y in rows]),
+    }
+
+
+def thinned(node: Node) -> Node:
+    if len(points := node.get("points", [])) <= MOST_CURVE_POINTS:
+        return node
+    stride = math.ceil(len(points) / MOST_CURVE_POINTS)
+    return node | {"points": [*points[:-1:stride], points[-1]], "count": len(points)}
 
 
 def axis_of(unit: str, cells: list[Any]) -> Node:

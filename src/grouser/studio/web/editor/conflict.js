@@ -6,7 +6,7 @@ import { emit } from "../frame/events.js";
 import { dialog } from "../widgets/dialog.js";
 import { toast } from "../widgets/toast.js";
 
-/** @param {import("./document.js").OpenDocument} doc */
+/** @param {import("./open_document.js").OpenDocument} doc */
 export async function resolveConflict(doc) {
   const { path, text, saved, conflict } = doc.state;
   if (!conflict) return;

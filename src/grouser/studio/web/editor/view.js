@@ -1,7 +1,7 @@
 /** The view `#/vehicle/PATH`. Another kind of file gets its text, and a component its form too. */
 
 import { h } from "../frame/dom.js";
-import { navigate } from "../frame/router.js";
+import { chooseRun, startDrive } from "../runs/start.js";
 import { button } from "../widgets/button.js";
 import { busyState } from "../widgets/states.js";
 import { documentBar } from "./bar.js";
@@ -20,8 +20,8 @@ export async function mount(element, { path, signal }) {
   element.append(busyState(`Opening ${path}`));
   const doc = await openDocument(path);
   if (signal.aborted) return;
-  const drive = button("Drive", () => navigate("drive", path), { icon: "drive" });
-  const run = button("Run…", () => navigate("runs"), { kind: "primary", icon: "play" });
+  const drive = button("Drive", () => startDrive(path), { icon: "drive" });
+  const run = button("Run…", () => chooseRun(path), { kind: "primary", icon: "play" });
   const bar = documentBar(doc, drive, run);
   const [picture, figures, keys, source, faults] = ["picture", "figures", "keys", "source", "faults"].map(
     (name) => h("div", { class: `editor-${name}` }),

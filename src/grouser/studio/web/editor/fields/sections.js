@@ -66,10 +66,11 @@ export function contents(context, { all, filter = () => true } = {}) {
 
   /** @param {Field} field */
   function isShown(field) {
-    const isPlain = field.set || field.required || table.kind !== "table" || field.key === "component";
+    const isPlain = (field.set && field.key !== "format") || field.required || table.kind !== "table";
+    const isFeatured = field.key === "component" || Boolean(field.around?.teeth);
     const isInherited = field.inherited && (isSection(field) || !table.set || field.switches);
     const isAsked = context.wanted.has(dotted(field.path)) || context.problemsIn(field).length > 0;
-    return Boolean(isPlain || isInherited || isAsked);
+    return Boolean(isPlain || isFeatured || isInherited || isAsked);
   }
 
   /** @param {Field} field */
