@@ -52,7 +52,7 @@ def driving_source(subject: str, changes: Mapping[str, Any]) -> Source:
     return replace(source, data=data | dict(changes) | ({"set": own} if own else {}), folder=folder)
 
 
-class Drive:
+class HandDrive:
     """A vehicle that has settled at rest. `source` is as `driving_source` gives it."""
 
     def __init__(self, source: Source) -> None:

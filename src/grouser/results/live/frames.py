@@ -11,7 +11,7 @@ from grouser.numerics.channels import Values
 from grouser.numerics.structs import Array
 from grouser.recording.film import moving_bodies
 from grouser.results.live import Posts
-from grouser.results.live.surroundings import Surroundings
+from grouser.results.live.surroundings import GroundInSight
 from grouser.results.replay.bodies import DrawnVehicle, top_of_scale
 from grouser.results.replay.landscape import grid_spacing, ground_colour, level_turn
 from grouser.results.replay.scene import LOAD_COLOURS, SUN
@@ -43,7 +43,7 @@ class LiveScene:
         self._colourings = vehicle.colourings(values)
         self._usual, self._highest = np.zeros((2, len(self._colourings)))
         self._time, self._travels = model.time, np.zeros((len(vehicle.bands), 1))
-        self._surroundings = Surroundings(model, vehicle.reach)
+        self._surroundings = GroundInSight(model, vehicle.reach)
         own = ("track_tension_left", "track_tension_right") if model.vehicle.tracks else ("wheel_load",)
         names = (*_READINGS, *own, *(["sinkage"] if model.ground.soil else []))
         self._readings = [name for name in names if name in values]

@@ -6,13 +6,12 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.spatial import cKDTree
 
-from grouser.contact.sight import RutSight
-from grouser.contact.soil.survey import depths_at
 from grouser.control.route_following import Follower
 from grouser.engine.model import Model
 from grouser.files.errors import InputError
 from grouser.numerics.structs import Array
 from grouser.results.live import Posts
+from grouser.results.live.ruts import PresentRuts
 from grouser.results.replay import landscape
 from grouser.results.replay.landscape import CELLS, SURROUNDINGS, Heights
 from grouser.results.replay.lines import on_ground, path_ribbon, route_ribbon
@@ -33,14 +32,11 @@ _SHAPE = (CELLS + 1, CELLS + 1)
 _Square = tuple[float, float, float]  # a tile's x, y and size
 
 
-class Surroundings:
+class GroundInSight:
     def __init__(self, model: Model, reach: float) -> None:
         self._ground, self._reach, soil = model.ground, reach, model.ground.soil
         self._finest = landscape.finest_tile(reach, soil.ruts.cell if soil else None)
-        self._sight = RutSight(soil) if soil else None
-        if soil and self._sight:  # so that its kernels are not compiled when the first rut comes
-            self._sight.look_at()
-            depths_at(np.zeros((1, 2)), soil.regions, self._sight.contact, self._sight.grid)
+        self._ruts = PresentRuts(soil) if soil else None
         lines = [part.places for part in model.equipment if isinstance(part, Follower)]
         self._route = on_ground(self._ground, lines[0].real, lines[0].imag) if lines else np.zeros((0, 2))
         self._trail = np.zeros((0, 4))  # places, and the directions to the left there
@@ -51,6 +47,8 @@ class Surroundings:
 
     def follow(self, place: Array, left: Array) -> Posts:
         """Give what has changed, now that the vehicle is at this place."""
+        if self._ruts:
+            self._ruts.look()
         posts = self._deepen(place)
         if not len(self._trail) or self._gone(self._trail[-1, :2], place) > _TRAIL_SPACING:
             self._trail = np.vstack([self._trail[-_TRAIL_POINTS:], [*place, *left]])
@@ -71,7 +69,7 @@ class Surroundings:
         gaps = np.linalg.norm(self._trail[:, :2] - place, axis=1) / self._reach
         near = self._trail[gaps < _FINE_TRAIL][-_FINE_POINTS:]
         heights_at = self._forgiving(landscape.heights_beside(self._ground, near[:, :2], near[:, 2:]))
-        fine = np.vstack([near[::-3, :2] if self._sight else near[-1:, :2], place])
+        fine = np.vstack([near[::-3, :2] if self._ruts else near[-1:, :2], place])
         squares: list[_Square] = [
             (x, y, size)
             for x, y, size in landscape.squares_round(cKDTree(fine), self._reach, self._finest).tolist()
@@ -122,9 +120,9 @@ class Surroundings:
         return posts
 
     def _read_ruts(self, squares: list[_Square]) -> dict[_Square, Array]:
-        if not (self._sight and squares):
+        if not (self._ruts and squares):
             return {}
-        depths = self._sight.depths(np.vstack([landscape.posts_of(np.array(square)) for square in squares]))
+        depths = self._ruts.depths(np.vstack([landscape.posts_of(np.array(square)) for square in squares]))
         return dict(zip(squares, depths.astype(np.float32).reshape(-1, *_SHAPE), strict=True))
 
     def _tile(self, square: _Square) -> dict[str, object]:

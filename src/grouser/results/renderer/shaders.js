@@ -23,8 +23,8 @@ const LIGHTING = `
     return light;
   }
   vec4 lit(vec3 colour, vec3 normal, float light, float gloss) {
-    vec3 shade = vec3(0.94, 0.99, 1.08) * (0.46 + 0.1 * normal.z + 0.16 * max(dot(normal, eye), 0.0));
-    colour *= shade + vec3(0.56, 0.51, 0.42) * light * max(dot(normal, sun), 0.0);
+    vec3 shade = vec3(0.94, 0.99, 1.08) * (0.5 + 0.08 * normal.z + 0.27 * max(dot(normal, eye), 0.0));
+    colour *= shade + vec3(0.48, 0.44, 0.36) * light * max(dot(normal, sun), 0.0);
     colour += gloss * light;
     return vec4(mix(colour, vec3(${SKY}), smoothstep(0.15 * haze, haze, length(place))), 1);
   }`;

@@ -40,7 +40,7 @@ class Broadcast:
             timeout = 0.0
 
 
-class Pacer:
+class Timekeeper:
     """It says how long to wait so that simulated time keeps to the clock, and measures how well it does."""
 
     def __init__(self, clock: Callable[[], float] = time.perf_counter) -> None:

@@ -12,9 +12,9 @@ from grouser.engine.settings import LONGEST_RUN
 from grouser.engine.stops import Stop
 from grouser.files.errors import InputError
 from grouser.results.live.frames import LiveScene
-from grouser.scenario.driving import Drive, driving_source
+from grouser.scenario.driving import HandDrive, driving_source
 from grouser.studio.jobs.worker import JobLine
-from grouser.studio.running.broadcast import FRAME, Broadcast, Pacer, noting_compiles
+from grouser.studio.running.broadcast import FRAME, Broadcast, Timekeeper, noting_compiles
 from grouser.studio.running.request import as_argument, command_line
 from grouser.studio.server.folder import Folder
 
@@ -34,14 +34,14 @@ def drive(channel: JobLine, path: str, options: dict[str, Any]) -> None:
 class _Cockpit:
     def __init__(self, broadcast: Broadcast, path: str, options: dict[str, Any]) -> None:
         self._broadcast, self._path, self._options = broadcast, path, options
-        self._pacer, self._top_speed, self._resets = Pacer(), None, 0
+        self._keeper, self._top_speed, self._resets = Timekeeper(), None, 0
         self._start()
 
     def _start(self) -> None:
         """Put the vehicle at its start, on fresh ground and as its files are now."""
         self._broadcast.tell(stage="Settling", share=None, stop=None, warnings=[], factor=None, saved=None)
         self._source = driving_source(self._path, self._options)
-        self._drive = drive = Drive(self._source)
+        self._drive = drive = HandDrive(self._source)
         self._driver, self._scene = StickDriver(drive.model), LiveScene(drive.model, drive.values)
         self._driver.top_speed = self._top_speed or self._driver.top_speed
         self._stick, self._active_at, self._told = Stick(), -math.inf, 0.0
@@ -66,10 +66,10 @@ class _Cockpit:
             stage = "Stopped" if stop else "Paused" if self._is_paused else "Ready"
             self._broadcast.tell(stage=stage, share=None, stop=stop, warnings=drive.warnings, factor=None)
             self._obey(None)
-            self._pacer.start(self._drive.model.time)
+            self._keeper.start(self._drive.model.time)
             return
-        self._obey(self._pacer.lead(now, 1.0))
-        if drive is self._drive and not self._is_paused and not self._pacer.lead(now, 1.0):
+        self._obey(self._keeper.lead(now, 1.0))
+        if drive is self._drive and not self._is_paused and not self._keeper.lead(now, 1.0):
             self._step()
 
     def _step(self) -> None:
@@ -83,7 +83,7 @@ class _Cockpit:
         self._broadcast.tell(stage="Driving")
         if time.perf_counter() > self._told + _TELLING:
             self._told = time.perf_counter()
-            self._broadcast.tell(factor=self._pacer.factor(drive.model.time), warnings=drive.warnings)
+            self._broadcast.tell(factor=self._keeper.factor(drive.model.time), warnings=drive.warnings)
 
     def _obey(self, timeout: float | None) -> None:
         for order in self._broadcast.orders(timeout):

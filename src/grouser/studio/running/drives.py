@@ -9,7 +9,7 @@ from starlette.routing import WebSocketRoute
 from starlette.websockets import WebSocket
 
 from grouser.files import library
-from grouser.studio.running.session import Session, attach, sessions_of
+from grouser.studio.running.session import PauseOrder, Session, attach, sessions_of
 from grouser.studio.server.endpoints import RequestBody, folder_of, jobs_of, post
 
 _MOST_DRIVES = 3  # that are kept; one more ends the oldest that no page shows
@@ -18,7 +18,7 @@ _starting = asyncio.Lock()
 _Share = Annotated[float, Field(ge=-1, le=1)]
 
 
-class _Start(RequestBody):
+class _DriveStart(RequestBody):
     path: str
     # These replace the scenario's keys, and start the drive anew. Without them, a drive of this path goes on.
     options: dict[Literal["tracks", "soil", "ground", "driveline"], JsonValue] | None = None
@@ -29,11 +29,6 @@ class _Stick(RequestBody):
     ahead: _Share
     left: _Share
     is_braking: bool = False
-
-
-class _Pause(RequestBody):
-    type: Literal["pause"]
-    is_paused: bool
 
 
 class _TopSpeed(RequestBody):
@@ -51,10 +46,10 @@ class _Save(RequestBody):
     ticket: Annotated[str, Field(max_length=50)] = ""  # by which the page knows the answer
 
 
-_ORDERS: TypeAdapter[RequestBody] = TypeAdapter(_Stick | _Pause | _TopSpeed | _Reset | _Save)
+_ORDERS: TypeAdapter[RequestBody] = TypeAdapter(_Stick | PauseOrder | _TopSpeed | _Reset | _Save)
 
 
-async def _start(request: Request, body: _Start) -> dict[str, Any]:
+async def _start(request: Request, body: _DriveStart) -> dict[str, Any]:
     folder_of(request).resolve(body.path)
     async with _starting:
         drives = sessions_of(request, "drives")

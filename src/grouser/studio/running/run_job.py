@@ -22,7 +22,7 @@ from grouser.results.storage.stored import read_run_folder
 from grouser.scenario import reporting
 from grouser.scenario.run import read_run, run_scenario
 from grouser.studio.jobs.worker import JobLine
-from grouser.studio.running.broadcast import FRAME, Broadcast, Pacer, noting_compiles
+from grouser.studio.running.broadcast import FRAME, Broadcast, Timekeeper, noting_compiles
 from grouser.studio.running.request import RunRequest, origin_file
 
 _TELLING = 0.1  # s between reports of the progress and the plots
@@ -59,7 +59,7 @@ class Audience:
     def __init__(self, broadcast: Broadcast, pace: float | None, is_paused: bool) -> None:
         self._broadcast, self._pace, self._is_paused = broadcast, pace, is_paused
         self._is_cancelled = self._is_closed = False
-        self._pacer, self.cpu_seconds = Pacer(), 0.0
+        self._keeper, self.cpu_seconds = Timekeeper(), 0.0
         self._stage, self._stage_told = "", 0.0
         self._attempt = 0
 
@@ -92,7 +92,7 @@ class Audience:
         self._time = self._due = self._told = self._audited = 0.0
         recorder.on_samples = self._take
         self._show()
-        self._pacer.start(0.0)
+        self._keeper.start(0.0)
         return self._divide
 
     def _take(self, values: Values) -> None:
@@ -112,7 +112,7 @@ class Audience:
 
     def _look(self) -> None:
         self._obey(0.0)
-        while self._pace and not self._is_stopping and (lead := self._pacer.lead(self._time, self._pace)):
+        while self._pace and not self._is_stopping and (lead := self._keeper.lead(self._time, self._pace)):
             self._obey(lead)
         if self._is_paused:
             self._due = self._told = self._audited = 0.0
@@ -136,7 +136,7 @@ class Audience:
         posts = self._scene.frame(self._values) if self._scene else {}
         if began > self._told + _TELLING:
             posts |= self._traces.changes()
-            factor, self._told = self._pacer.factor(self._time), began
+            factor, self._told = self._keeper.factor(self._time), began
             self._broadcast.tell(time=self._time, factor=factor)
         self._broadcast.post(posts)
         if began > self._audited + _AUDITING:
@@ -156,5 +156,5 @@ class Audience:
                 self._pace = order["pace"]
             else:
                 continue
-            self._pacer.start(self._time if self._attempt else 0.0)
+            self._keeper.start(self._time if self._attempt else 0.0)
             self._broadcast.tell(pace=self._pace, is_held=self._is_paused, is_cancelled=self._is_cancelled)

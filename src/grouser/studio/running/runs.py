@@ -14,7 +14,7 @@ from starlette.websockets import WebSocket
 
 from grouser.files.errors import InputError
 from grouser.studio.running.request import RunRequest, as_argument, command_line, read_origin
-from grouser.studio.running.session import Session, attach, sessions_of
+from grouser.studio.running.session import PauseOrder, Session, attach, sessions_of
 from grouser.studio.server.endpoints import RequestBody, folder_of, get, jobs_of, post
 from grouser.studio.server.folder import OWN, Missing
 from grouser.studio.server.listing import list_folder
@@ -26,7 +26,7 @@ _KEPT_COMPARISONS = 4
 _Pace = Annotated[float, Field(ge=0.01, le=100)] | None  # times real time; None is as fast as it goes
 
 
-class _Start(RunRequest):
+class _RunStart(RunRequest):
     pace: _Pace = None
     is_paused: bool = False
 
@@ -39,11 +39,6 @@ class _Runs(RequestBody):
     paths: Annotated[list[str], Field(min_length=2)]
 
 
-class _Pause(RequestBody):
-    type: Literal["pause"]
-    is_paused: bool
-
-
 class _SetPace(RequestBody):
     type: Literal["pace"]
     pace: _Pace
@@ -53,11 +48,11 @@ class _Cancel(RequestBody):
     type: Literal["cancel"]
 
 
-_ORDERS: TypeAdapter[RequestBody] = TypeAdapter(_Pause | _SetPace | _Cancel)
+_ORDERS: TypeAdapter[RequestBody] = TypeAdapter(PauseOrder | _SetPace | _Cancel)
 _taken: set[str] = set()  # the folders given to runs, which exist only once those have ended
 
 
-async def _start(request: Request, body: _Start) -> dict[str, str]:
+async def _start(request: Request, body: _RunStart) -> dict[str, str]:
     folder, sessions = folder_of(request), sessions_of(request, "runs")
     folder.resolve(body.path)
     asked = RunRequest(path=body.path, trial=body.trial, options=body.options)

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import itertools
 import json
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import TypeAdapter
 from starlette.requests import HTTPConnection
@@ -20,6 +20,11 @@ _OPENINGS = (
     "channels",
     "drive",
 )  # the keys of posts that begin an attempt or a drive, and void all earlier ones
+
+
+class PauseOrder(RequestBody):
+    type: Literal["pause"]
+    is_paused: bool
 
 
 class Session:

@@ -49,7 +49,7 @@ export async function mount(element, { path, signal, setTitle }) {
   const [viewport, warnings, saving] = [newViewport("chase"), newWarnings(), newSaving(path, send)];
   const setup = newSetup(library, entry?.kind === "scenario", restart);
   const status = h("span", { class: "badge", role: "status" });
-  const pace = h("output", { class: "muted", "aria-label": "Real-time factor", "aria-live": "off" });
+  const pace = h("span", { class: "muted run-clock", role: "group", "aria-label": "Real-time factor" });
   const cover = h("div", { class: "viewport-cover" });
   const pause = button("Pause", togglePause, { icon: "pause", title: "P" });
   const save = button("Save as scenario", saving.ask, { icon: "save", kind: "primary" });

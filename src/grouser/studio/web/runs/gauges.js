@@ -28,10 +28,7 @@ function dialOf({ label, channels, text, full }) {
   const isPair = channels.length > 1;
   const rows = channels.map((_, side) => ({
     bar: h("i"),
-    output: h("output", {
-      "aria-live": "off",
-      "aria-label": isPair ? `${label} ${side ? "right" : "left"}` : label,
-    }),
+    output: h("b", { role: "group", "aria-label": isPair ? `${label} ${side ? "right" : "left"}` : label }),
   }));
   const element = h(
     "div",
@@ -48,7 +45,7 @@ function dialOf({ label, channels, text, full }) {
     largest = Math.max(largest, ...channels.map((channel) => readings[channel]));
     rows.forEach(({ bar, output }, side) => {
       const value = readings[channels[side]];
-      output.value = text(value);
+      output.textContent = text(value);
       bar.style.width = `${Math.min(100, (100 * Math.abs(value)) / (full ?? 1.25 * largest))}%`;
       bar.className = value < 0 ? "negative" : "";
     });
@@ -57,8 +54,8 @@ function dialOf({ label, channels, text, full }) {
 }
 
 export function newGauges() {
-  const speed = h("output", { "aria-label": "Speed", "aria-live": "off" });
-  const clock = h("output", { "aria-label": "Time and distance", "aria-live": "off" });
+  const speed = h("b", { role: "group", "aria-label": "Speed" });
+  const clock = h("b", { role: "group", "aria-label": "Time and distance" });
   const element = h("div", {
     class: "gauges glass",
     role: "group",
@@ -89,8 +86,8 @@ export function newGauges() {
         );
         element.hidden = false;
       }
-      speed.value = fixed(3.6 * readings.speed, 1);
-      clock.value = `${fixed(time, 1)} s · ${fixed(readings.distance, 1)} m`;
+      speed.textContent = fixed(3.6 * readings.speed, 1);
+      clock.textContent = `${fixed(time, 1)} s · ${fixed(readings.distance, 1)} m`;
       for (const dial of dials) dial.show(readings);
     },
   };
