@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from grouser.bridges.ros.pacing import Pacer
 from grouser.numerics.compiling import share_compiled
 from grouser.results.live import Posts
 from grouser.studio.jobs.worker import JobLine
@@ -14,7 +15,6 @@ from grouser.studio.running.posts import packed_post
 
 FRAME = 1 / 30  # s
 
-_FORGIVEN = 0.25  # s behind the clock, beyond which no time is made up for
 _WINDOW = 1.5  # s over which the pace is measured
 
 
@@ -47,17 +47,15 @@ class Timekeeper:
         self._clock = clock
         self.start(0.0)
 
-    def start(self, simulated: float) -> None:
-        self._anchor = self._clock(), simulated
-        self._marks = deque([self._anchor])
-
-    def lead(self, simulated: float, pace: float) -> float:
-        """The seconds by which a simulated time is early, at `pace` times real time."""
+    def start(self, simulated: float, pace: float | None = 1.0) -> None:
+        """From now on, simulated time is to go at `pace` times real time, or with None as fast as it can."""
         now = self._clock()
-        lead = self._anchor[0] + (simulated - self._anchor[1]) / pace - now
-        if lead < -_FORGIVEN:
-            self._anchor = now - _FORGIVEN, simulated
-        return max(0.0, lead)
+        self._pacer = Pacer(pace, now - simulated / pace) if pace else None
+        self._marks = deque([(now, simulated)])
+
+    def lead(self, simulated: float) -> float:
+        """The seconds by which a simulated time is early."""
+        return self._pacer.wait(simulated, self._clock()) if self._pacer else 0.0
 
     def factor(self, simulated: float) -> float | None:
         """Simulated time over real time of late, or None if too little has passed to tell."""

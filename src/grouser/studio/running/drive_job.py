@@ -68,8 +68,8 @@ class _Cockpit:
             self._obey(None)
             self._keeper.start(self._drive.model.time)
             return
-        self._obey(self._keeper.lead(now, 1.0))
-        if drive is self._drive and not self._is_paused and not self._keeper.lead(now, 1.0):
+        self._obey(self._keeper.lead(now))
+        if drive is self._drive and not self._is_paused and not self._keeper.lead(now):
             self._step()
 
     def _step(self) -> None:

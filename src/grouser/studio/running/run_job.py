@@ -61,7 +61,7 @@ class Audience:
         self._is_cancelled = self._is_closed = False
         self._keeper, self.cpu_seconds = Timekeeper(), 0.0
         self._stage, self._stage_told = "", 0.0
-        self._attempt = 0
+        self._attempt, self._time = 0, 0.0
 
     def progress(self, stage: str, share: float | None) -> None:
         """A cancel is raised here, where the run expects Ctrl-C and keeps its record."""
@@ -92,7 +92,7 @@ class Audience:
         self._time = self._due = self._told = self._audited = 0.0
         recorder.on_samples = self._take
         self._show()
-        self._keeper.start(0.0)
+        self._keeper.start(0.0, self._pace)
         return self._divide
 
     def _take(self, values: Values) -> None:
@@ -112,7 +112,7 @@ class Audience:
 
     def _look(self) -> None:
         self._obey(0.0)
-        while self._pace and not self._is_stopping and (lead := self._keeper.lead(self._time, self._pace)):
+        while not self._is_stopping and (lead := self._keeper.lead(self._time)):
             self._obey(lead)
         if self._is_paused:
             self._due = self._told = self._audited = 0.0
@@ -156,5 +156,5 @@ class Audience:
                 self._pace = order["pace"]
             else:
                 continue
-            self._keeper.start(self._time if self._attempt else 0.0)
+            self._keeper.start(self._time, self._pace)
             self._broadcast.tell(pace=self._pace, is_held=self._is_paused, is_cancelled=self._is_cancelled)
