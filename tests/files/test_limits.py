@@ -10,7 +10,7 @@ from grouser.files import archives, limits
 from grouser.ground.saving import MOST_ROWS
 from grouser.running_gear.track.contact_points import MOST_CONTACT_POINTS
 from grouser.running_gear.track.limits import MOST_LINKS
-from grouser.running_gear.track.sprocket import MOST_PROFILE_POINTS
+from grouser.running_gear.track.outlines import MOST_PROFILE_POINTS
 from grouser.vehicle.assembling.spec import MOST_BODIES
 from grouser.vehicle.supports.wheel_spec import MOST_AXLES
 

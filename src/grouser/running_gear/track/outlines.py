@@ -39,7 +39,7 @@ def read_outline(value: Any, info: ValidationInfo) -> GivenOutline:
     are_pairs = isinstance(value, list) and all(isinstance(pair, list) and len(pair) == 2 for pair in value)
     if not are_pairs or not 3 <= len(value) <= MOST_PROFILE_POINTS:
         raise Refusal(
-            f'give a file name in quotes, or 3 to {MOST_PROFILE_POINTS} points like [["-70 mm", "45 mm"], ...]'
+            f'give a file name, or 3 to {MOST_PROFILE_POINTS} points like [["-70 mm", "45 mm"], ...]'
         )
     points = np.empty((len(value), 2))
     for row, column in np.ndindex(points.shape):
