@@ -17,7 +17,9 @@ from grouser.files.errors import InputError, Refusal
 from grouser.studio.editing import routes as editing
 from grouser.studio.jobs.jobs import JobPool
 from grouser.studio.running import drives, runs
-from grouser.studio.server import files, pages, showing
+from grouser.studio.server import pages, showing
+from grouser.studio.browsing import routes as browsing
+from grouser.studio.wizard import routes as wizard
 from grouser.studio.server.endpoints import answer_error
 from grouser.studio.server.folder import Folder
 from grouser.studio.server.guard import ADDRESS, Guard
@@ -26,7 +28,8 @@ _USUAL_PORT = 8642
 _ROUTES = [
     *pages.routes,
     *editing.routes,
-    *files.routes,
+    *browsing.routes,
+    *wizard.routes,
     *showing.routes,
     *runs.routes,
     *drives.routes,

@@ -1,1 +1,1 @@
-"""The server: its guards, the folder that it works in, and the routes of the frame."""
+"""The server: its guard, the folder that it works in, and what routes are made of."""

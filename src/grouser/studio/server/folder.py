@@ -3,6 +3,7 @@
 import hashlib
 import os
 import threading
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 
@@ -132,12 +133,12 @@ class Folder:
         except OSError as error:
             raise InputError(f"{name}: {remedy(error, 'check the path and its permissions')}") from None
 
-    def free_name(self, name: str) -> str:
+    def free_name(self, name: str, reserved: Collection[str] = ()) -> str:
         """Return the name, or if that is taken the first free one of name-2, name-3 and so on."""
         self.resolve(name)
         wanted, number = Path(name), 1
         free = wanted
-        while os.path.lexists(self.root / free):
+        while os.path.lexists(self.root / free) or free.as_posix() in reserved:
             number += 1
             free = wanted.with_stem(f"{wanted.stem}-{number}")
         return free.as_posix()

@@ -69,10 +69,9 @@ export async function newScenario(chosen = parse(location.hash).path) {
 
 /** @param {FileEntry} file */
 export async function duplicate(file) {
-  if (!(await isSaved(file))) return;
   await askText({
     title: `Duplicate ${file.path}`,
-    label: "Name of the copy",
+    label: "Name of the copy, which is made of the saved file",
     value: await freeName(file.path),
     confirm: "Duplicate",
     action: async (name) => navigate(viewFor(file), await make("duplicate", file.path, name)),
@@ -81,7 +80,6 @@ export async function duplicate(file) {
 
 /** @param {FileEntry} file */
 export async function rename(file) {
-  if (!(await isSaved(file))) return;
   await askText({
     title: `Rename ${file.path}`,
     label: "New name. Files that name this one are not changed.",
@@ -97,18 +95,14 @@ export async function rename(file) {
   });
 }
 
-/** @param {FileEntry} file */
-export async function remove({ path }) {
+/** @param {{path: string, kind: string}} file */
+export async function remove({ path, kind }) {
   const action = async () => {
     await api.post("/api/files/delete", { path });
     emit("closed", { path });
     emit("files");
   };
-  const text = "The file moves to .grouser/trash within the folder. Its unsaved edits are dropped.";
+  const text = kind === "draft" ? "It was never saved, so it cannot be brought back." : "The file moves to .grouser/trash within the folder. Its unsaved edits are dropped.";
   await dialog(`Delete ${path}?`, text, [{ label: "Delete", kind: "danger", action }]);
 }
 
-/** @param {FileEntry} _file */
-async function isSaved(_file) {
-  return true;
-}

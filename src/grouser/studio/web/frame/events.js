@@ -5,7 +5,8 @@
  * @property {undefined} files Files or runs were made, saved or removed, so the rail lists them anew.
  * @property {{path: string, dirty: boolean}} dirty A file has unsaved edits, or has them no more.
  * @property {undefined} reconnected The server is back. Whatever could not be sent should be sent now.
- * @property {{path: string}} closed A file was renamed or deleted, so what is held of it is void.
+ * @property {{path: string, view?: string}} closed A file was renamed or deleted, so what is held of it is void. With
+ *   `view`, only its tab of that view closes.
  */
 
 const target = new EventTarget();

@@ -1,22 +1,12 @@
 /** The first view: ways to begin, the latest files, and the library's samples. */
 
-import { tile } from "../widgets/tile.js";
+import { tile, tileSection } from "../widgets/tile.js";
 import { copySample, newScenario } from "./actions.js";
 import { fill, h } from "./dom.js";
-import { followListing, stem, viewFor } from "./listing.js";
+import { followListing, iconFor, stem, viewFor } from "./listing.js";
 import { navigate } from "./router.js";
 
 const LATEST_FILES = 4;
-
-/** @type {(title: string, remark: string, tiles: HTMLElement[]) => HTMLElement | false} */
-const section = (title, remark, tiles) =>
-  tiles.length > 0 &&
-  h(
-    "section",
-    { class: "stack", "aria-label": title },
-    h("div", { class: "home-title" }, h("h2", null, title), h("span", { class: "muted" }, remark)),
-    h("div", { class: "tiles" }, tiles),
-  );
 
 /**
  * @param {HTMLElement} element
@@ -26,7 +16,7 @@ export async function mount(element, { signal }) {
   const page = element.appendChild(h("div", { class: "home" }));
   await followListing(({ folder, files, samples, version }) => {
     const latest = files
-      .filter(({ kind }) => kind === "vehicle" || kind === "scenario")
+      .filter(({ kind }) => ["vehicle", "scenario", "draft"].includes(kind))
       .toSorted((a, b) => b.modified - a.modified);
     const intro =
       "Build an off-road vehicle, drive it over any ground, and compare the results. Everything is kept as plain files in ";
@@ -54,32 +44,28 @@ export async function mount(element, { signal }) {
           navigate("drive", "carrier"),
         ),
       ),
-      section(
+      tileSection(
         "Recent",
         "",
         latest
           .slice(0, LATEST_FILES)
           .map((file) =>
             tile(
-              file.kind === "vehicle" ? "vehicle" : "map",
+              iconFor(file),
               stem(file.path),
               file.description || file.path,
               () => navigate(viewFor(file), file.path),
             ),
           ),
       ),
-      section(
+      tileSection(
         "Samples",
         "Choose one to edit a copy of it.",
         samples.map((sample) =>
-          tile(sampleIcon(sample), sample.name, sample.description || "A scenario", () => copySample(sample)),
+          tile(iconFor(sample), sample.name, sample.description || "A scenario", () => copySample(sample)),
         ),
       ),
       h("footer", { class: "muted" }, `Grouser ${version}`),
     );
   }, signal);
 }
-
-/** @param {import("./listing.js").Sample} sample */
-export const sampleIcon = ({ kind, wheeled }) =>
-  kind === "scenario" ? "map" : wheeled ? "wheel" : "vehicle";

@@ -4,12 +4,12 @@ import { api } from "./api.js";
 import { on } from "./events.js";
 
 /**
- * @typedef {{path: string, kind: "vehicle" | "scenario" | "plan" | "other" | "data", description?: string,
+ * @typedef {{path: string, kind: "vehicle" | "scenario" | "plan" | "other" | "data" | "draft", description?: string,
  *   modified: number, bytes: number}} FileEntry
  * @typedef {{path: string, status: string, trial: string, vehicle: string, modified: number}} RunEntry
  * @typedef {{name: string, kind: "vehicle" | "scenario", description: string, wheeled: boolean}} Sample
  * @typedef {{folder: string, version: string, files: FileEntry[], runs: RunEntry[], samples: Sample[],
- *   complete: boolean}} Listing
+ *   drafts: string[], complete: boolean}} Listing
  */
 
 /** @type {Promise<Listing> | null} */
@@ -19,9 +19,21 @@ on("files", () => {
   latest = null;
 });
 
+/**
+ * Adds the drafts of files that were never saved, as the wizard leaves them.
+ * @param {Listing} found
+ * @returns {Listing}
+ */
+function withNewFiles(found) {
+  const unsaved = found.drafts.filter((path) => found.files.every((file) => file.path !== path));
+  const description = "Not saved yet";
+  for (const path of unsaved) found.files.push({ path, kind: "draft", description, modified: Number.MAX_VALUE, bytes: 0 });
+  return found;
+}
+
 /** @returns {Promise<Listing>} */
 export function listing() {
-  latest ??= api.get("/api/files").catch((error) => {
+  latest ??= api.get("/api/files").then(withNewFiles).catch((error) => {
     latest = null;
     throw error;
   });
@@ -54,4 +66,10 @@ export const stem = (path) => baseName(path).replace(/\.toml$/i, "");
  * The view that opens a file. The vehicle's editor takes any document.
  * @param {{kind: string}} file
  */
-export const viewFor = ({ kind }) => (kind === "scenario" ? "scenario" : "vehicle");
+export const viewFor = ({ kind }) => (kind === "draft" ? "new" : kind === "scenario" ? "scenario" : "vehicle");
+
+/** @param {{kind: string, wheeled?: boolean}} file or a sample */
+export function iconFor({ kind, wheeled }) {
+  if (kind === "vehicle") return wheeled ? "wheel" : "vehicle";
+  return kind === "scenario" ? "map" : kind === "draft" ? "edit" : "file";
+}

@@ -6,7 +6,7 @@ import { h } from "./dom.js";
 import { emit } from "./events.js";
 import { listing } from "./listing.js";
 import { mountRail } from "./rail.js";
-import { showView, takeReplacing } from "./router.js";
+import { showView } from "./router.js";
 import { mountStrip } from "./strip.js";
 
 // The cookie has the token by now, so it need not stay in the address bar.
@@ -27,12 +27,9 @@ document.body.prepend(rail, h("div", { class: "workspace" }, tabs, banner, stage
 
 watchConnection(banner);
 mountRail(rail);
-const strip = mountStrip(tabs, (await listing()).folder);
+const strip = mountStrip(tabs, await listing());
 
-function show() {
-  strip.follow(takeReplacing());
-  showView(stage, strip.setTitle);
-}
+const show = () => showView(stage, strip);
 
 addEventListener("hashchange", show);
 addEventListener("focus", () => banner.hidden && emit("files")); // Another program may have changed the folder.

@@ -7,7 +7,7 @@ import { toast } from "../widgets/toast.js";
 import { uploadButton } from "../widgets/upload.js";
 import { duplicate, newScenario, remove, rename } from "./actions.js";
 import { fill, h } from "./dom.js";
-import { baseName, followListing, stem, viewFor } from "./listing.js";
+import { baseName, followListing, iconFor, stem, viewFor } from "./listing.js";
 import { href, navigate, parse } from "./router.js";
 
 const LATEST_RUNS = 6;
@@ -34,7 +34,7 @@ export function mountRail(rail) {
       lists,
       section(
         "Vehicles",
-        rows("vehicle"),
+        rows("vehicle", "draft"),
         adding("New vehicle", () => navigate("new")),
       ),
       section(
@@ -87,6 +87,7 @@ function fileRow(file) {
     { label: "Rename…", icon: "edit", action: () => rename(file) },
     { label: "Delete…", icon: "trash", action: () => remove(file) },
   ];
+  if (kind === "draft") items.splice(0, 2);
   if (kind === "vehicle")
     items.unshift({ label: "New scenario…", icon: "map", action: () => newScenario(path) });
   if (kind === "vehicle" || kind === "scenario")
@@ -103,8 +104,8 @@ function fileRow(file) {
       title: [path, file.description].filter(Boolean).join("\n"),
       "data-path": path,
     },
-    icon(kind === "vehicle" ? "vehicle" : kind === "scenario" ? "map" : "file"),
-    h("span", { class: "rail-name" }, stem(path), h("small", null, path.split("/").slice(0, -1).join("/"))),
+    icon(iconFor(file)),
+    h("span", { class: "rail-name" }, stem(path), h("small", null, kind === "draft" ? "draft" : path.split("/").slice(0, -1).join("/"))),
   );
   const row = h("li", null, link, more);
   row.addEventListener("contextmenu", (event) => {

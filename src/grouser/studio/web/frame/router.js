@@ -11,13 +11,14 @@ import { h } from "./dom.js";
  * @property {URLSearchParams} query
  * @property {AbortSignal} signal Aborts when the view is left.
  * @property {(title: string) => void} setTitle Names the view's tab.
+ * @property {(query: import("./api.js").Query) => void} setQuery Keeps state in the address, for a reload.
  */
 /** @typedef {{mount: (element: HTMLElement, context: Context) => unknown}} View It may return its clean-up. */
 
 /** @type {Record<string, () => Promise<View>>} */
 const VIEWS = {
   "": () => import("./home.js"),
-  // new
+  new: () => import("../wizard/view.js"),
   vehicle: () => import("../editor/view.js"),
   // scenario
   runs: () => import("../runs/list_view.js"),
@@ -56,13 +57,6 @@ export function redirect(view, path, query) {
   location.replace(href(view, path, query));
 }
 
-/** Whether the last change of the address was a `redirect`. */
-export function takeReplacing() {
-  const was = isReplacing;
-  isReplacing = false;
-  return was;
-}
-
 /** @param {string} hash */
 export function parse(hash) {
   const [, view = "", path = "", query = ""] = /^#\/([^/?]*)\/?([^?]*)\??(.*)$/.exec(hash) ?? [];
@@ -74,12 +68,18 @@ export function parse(hash) {
 }
 
 let leaving = new AbortController();
+/** @type {string | null} */
+let shown = null;
 
 /**
  * @param {HTMLElement} stage
- * @param {(title: string) => void} setTitle
+ * @param {{setTitle: (title: string) => void, follow: (replaces: boolean) => void}} strip
  */
-export async function showView(stage, setTitle) {
+export async function showView(stage, strip) {
+  if (location.hash === shown) return; // Two changes in a row give two events.
+  shown = location.hash;
+  strip.follow(isReplacing);
+  isReplacing = false;
   leaving.abort();
   leaving = new AbortController();
   const { signal } = leaving;
@@ -93,7 +93,12 @@ export async function showView(stage, setTitle) {
     const cleanUp = await view.mount(element, {
       ...place,
       signal,
-      setTitle: (title) => signal.aborted || setTitle(title),
+      setTitle: (title) => signal.aborted || strip.setTitle(title), setQuery(query) {
+ if (signal.aborted) return;
+ history.replaceState(null, "", href(place.view, place.path, query));
+ shown = location.hash;
+ strip.follow(false);
+},
     });
     if (typeof cleanUp !== "function") return;
     if (signal.aborted) cleanUp();

@@ -29,14 +29,13 @@ function keyOf(hash) {
 
 /**
  * @param {HTMLElement} strip
- * @param {string} folder
+ * @param {import("./listing.js").Listing} listing
  */
-export function mountStrip(strip, folder) {
+export function mountStrip(strip, { folder, drafts }) {
   const store = `grouser-tabs-1:${folder}`;
   /** @type {Tab[]} */
   let tabs = JSON.parse(localStorage.getItem(store) ?? "[]");
-  /** @type {Set<string>} */
-  const unsaved = new Set();
+  const unsaved = new Set(drafts);
   const current = () => tabs.find(({ hash }) => keyOf(hash) === keyOf(location.hash));
   let shown = current();
 
@@ -90,7 +89,10 @@ export function mountStrip(strip, folder) {
     else unsaved.delete(path);
     draw();
   });
-  on("closed", ({ path }) => close(...tabs.filter(({ hash }) => parse(hash).path === path)));
+  on("closed", ({ path, view }) => {
+    close(...tabs.filter(({ hash }) => parse(hash).path === path && (!view || parse(hash).view === view)));
+    unsaved.delete(path);
+  });
 
   return {
     /**

@@ -16,3 +16,15 @@ export const tile = (name, title, text, onclick) =>
     h("b", null, title),
     h("span", null, text),
   );
+
+/**
+ * Tiles under a heading. Without any, there is no heading either.
+ * @param {string} title
+ * @param {string} remark
+ * @param {HTMLElement[]} tiles
+ * @param {string} [look] a further class of their grid
+ */
+export function tileSection(title, remark, tiles, look = "") {
+  const heading = h("div", { class: "home-title" }, h("h2", null, title), h("span", { class: "muted" }, remark));
+  return tiles.length > 0 && h("section", { class: "stack", "aria-label": title }, heading, h("div", { class: `tiles ${look}` }, tiles));
+}

@@ -5,6 +5,8 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 import tomli_w
+from pydantic import Field
+from grouser.studio.editing.drafts import Drafts
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect, Request
 
@@ -14,7 +16,7 @@ from grouser.files.version import VERSION
 from grouser.files.writing import remedy, replacing
 from grouser.studio.server.endpoints import RequestBody, TooLarge, folder_of, get, post
 from grouser.studio.server.folder import DATA_SUFFIXES, OWN, Conflict, Folder, Missing
-from grouser.studio.server.listing import list_folder, list_samples
+from grouser.studio.browsing.listing import list_folder, list_samples
 
 _TRASH = f"{OWN}/trash"
 
@@ -27,6 +29,10 @@ class FromSource(Named):
     source: str
 
 
+class NewScenario(FromSource):
+    keys: dict[str, str] = Field(default_factory=dict)
+
+
 class PlannedUpload(RequestBody):
     into: str
     sizes: dict[str, int]  # of each file, by its name within the upload
@@ -34,11 +40,13 @@ class PlannedUpload(RequestBody):
 
 def _listing(request: Request) -> dict[str, Any]:
     folder = folder_of(request)
-    return {"folder": str(folder.root), "version": VERSION, "samples": list_samples(), **list_folder(folder)}
+    facts = {"folder": str(folder.root), "version": VERSION, "drafts": Drafts(folder).names()}
+    return {**facts, "samples": list_samples(), **list_folder(folder)}
 
 
 def _free_name(request: Request, query: Named) -> dict[str, str]:
-    return {"path": folder_of(request).free_name(query.path)}
+    folder = folder_of(request)
+    return {"path": folder.free_name(query.path, Drafts(folder).names())}
 
 
 def _copy_sample(request: Request, body: FromSource) -> dict[str, str]:
@@ -50,28 +58,35 @@ def _duplicate(request: Request, body: FromSource) -> dict[str, str]:
     return _make(folder, body.path, folder.read(body.source).data)
 
 
-def _new_scenario(request: Request, body: FromSource) -> dict[str, str]:
+def _new_scenario(request: Request, body: NewScenario) -> dict[str, str]:
     """`source` is the vehicle: a file of the folder, or a name in the library."""
     folder, vehicle = folder_of(request), body.source
     if library.is_file_name(vehicle):
         vehicle = Path(os.path.relpath(folder.resolve(vehicle), folder.resolve(body.path).parent)).as_posix()
-    keys = {"format": 1, "vehicle": vehicle, "trial": "straight", "speed": "5 km/h"}
+    keys = {"format": 1, "vehicle": vehicle, "trial": "straight", "speed": "5 km/h", **body.keys}
     return _make(folder, body.path, tomli_w.dumps(keys).encode())
 
 
 def _make(folder: Folder, name: str, data: bytes) -> dict[str, str]:
+    _vacant(folder, name)
     folder.save(name, data, None)
     return {"path": folder.name_of(folder.resolve(name))}
 
 
 def _rename(request: Request, body: FromSource) -> dict[str, str]:
-    return _move(folder_of(request), body.source, body.path)
+    folder = folder_of(request)
+    moved = _move(folder, body.source, body.path)
+    Drafts(folder).move(body.source, moved["path"])
+    return moved
 
 
 def _delete(request: Request, body: Named) -> dict[str, str]:
     """The file goes to the studio's trash, from where it can be fetched back."""
     folder = folder_of(request)
-    return _move(folder, body.path, folder.free_name(f"{_TRASH}/{PurePosixPath(body.path).name}"))
+    if folder.resolve(body.path).exists():
+        _move(folder, body.path, folder.free_name(f"{_TRASH}/{PurePosixPath(body.path).name}"))
+    Drafts(folder).drop(body.path)
+    return {}
 
 
 def _move(folder: Folder, source: str, name: str) -> dict[str, str]:
@@ -89,7 +104,7 @@ def _move(folder: Folder, source: str, name: str) -> dict[str, str]:
 
 def _vacant(folder: Folder, name: str) -> Path:
     path = folder.resolve_for_writing(name)
-    if os.path.lexists(path):
+    if os.path.lexists(path) or Drafts(folder).read(name):
         raise Conflict(f"{name} exists already; choose another name", None)
     return path
 

@@ -1,0 +1,1 @@
+"""The files of the folder, as the rail lists and handles them."""
