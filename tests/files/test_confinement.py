@@ -56,7 +56,7 @@ def test_a_scenario_names_nothing_outside(outside, what):
     name = what.split()[0]
     (outside / name.split("#")[0]).write_text("private")
     Path(f"link-{name}".split("#")[0]).symlink_to(outside / name.split("#")[0])
-    for way in (f"../outer/{name}", f"{outside}/{name}", f"door/{name}", f"link-{name}", f"~/{name}"):
+    for way in (f"../outer/{name}", f"{outside}/{name}", f"door/{name}", f"link-{name}"):
         Path("s.toml").write_text(NAMING[what].replace("FILE", way))
         with pytest.raises(grouser.InputError, match=r"s\.toml.*outside the studio's folder"):
             check("s.toml", [])

@@ -14,15 +14,15 @@ from starlette.applications import Starlette
 from grouser.files import library, limits
 from grouser.files.confinement import confined
 from grouser.files.errors import InputError, Refusal
+from grouser.studio.browsing import routes as browsing
 from grouser.studio.editing import routes as editing
 from grouser.studio.jobs.jobs import JobPool
 from grouser.studio.running import drives, runs
 from grouser.studio.server import pages, showing
-from grouser.studio.browsing import routes as browsing
-from grouser.studio.wizard import routes as wizard
 from grouser.studio.server.endpoints import answer_error
 from grouser.studio.server.folder import Folder
 from grouser.studio.server.guard import ADDRESS, Guard
+from grouser.studio.wizard import routes as wizard
 
 _USUAL_PORT = 8642
 _ROUTES = [

@@ -18,7 +18,13 @@ Entry = dict[str, Any]
 _MOST_SEEN = 20_000  # files and folders, nearest first; the folder may be someone's whole home
 _NOT_ENTERED = ("node_modules", "__pycache__", "site-packages")
 _OF_OTHER_TOOLS = ("pyproject.toml", "Cargo.toml")
-_KIND_BY_KEY = {"hull": "vehicle", "trial": "scenario", "vehicle": "scenario", "scenario": "plan"}
+_KIND_BY_KEY = {
+    "hull": "vehicle",
+    "minimal": "vehicle",
+    "trial": "scenario",
+    "vehicle": "scenario",
+    "scenario": "plan",
+}
 
 
 def list_folder(folder: Folder) -> dict[str, Any]:
@@ -107,5 +113,5 @@ def _contents(path: Path, modified: int) -> Entry:
     return {
         "kind": kind,
         "description": str(data.get("description", ""))[:200],
-        "wheeled": not data.keys() & {"track", "tracks"},
+        "wheeled": not data.keys() & {"track", "minimal"},
     }

@@ -6,7 +6,6 @@ from typing import Any
 
 import tomli_w
 from pydantic import Field
-from grouser.studio.editing.drafts import Drafts
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect, Request
 
@@ -14,9 +13,10 @@ from grouser.files import library, limits
 from grouser.files.errors import InputError
 from grouser.files.version import VERSION
 from grouser.files.writing import remedy, replacing
+from grouser.studio.browsing.listing import list_folder, list_samples
+from grouser.studio.editing.drafts import Drafts
 from grouser.studio.server.endpoints import RequestBody, TooLarge, folder_of, get, post
 from grouser.studio.server.folder import DATA_SUFFIXES, OWN, Conflict, Folder, Missing
-from grouser.studio.browsing.listing import list_folder, list_samples
 
 _TRASH = f"{OWN}/trash"
 

@@ -128,6 +128,3 @@ class JobPool:
         self._all.add(job)
         job.ended.add_done_callback(lambda _: self._all.discard(job))
         return job
-
-
-Job, Jobs = JobProcess, JobPool

@@ -70,9 +70,6 @@ class JobLine:
             _end_with_children()
 
 
-Channel = JobLine
-
-
 def _interrupt() -> None:
     if sys.platform == "win32":
         _thread.interrupt_main()

@@ -13,11 +13,11 @@ from starlette.routing import WebSocketRoute
 from starlette.websockets import WebSocket
 
 from grouser.files.errors import InputError
+from grouser.studio.browsing.listing import list_folder
 from grouser.studio.running.request import RunRequest, as_argument, command_line, read_origin
 from grouser.studio.running.session import PauseOrder, Session, attach, sessions_of
 from grouser.studio.server.endpoints import RequestBody, folder_of, get, jobs_of, post
 from grouser.studio.server.folder import OWN, Missing
-from grouser.studio.server.listing import list_folder
 
 _JOBS = "grouser.studio.running.run_job"
 _MOST_RUNNING = 8

@@ -103,6 +103,3 @@ def answer_error(request: Request, error: Exception) -> Response:
     details = {"digest": error.digest} if isinstance(error, Conflict) else {}
     text = str(error).replace(f"{folder_of(request).root}/", "")
     return JSONResponse({"error": text, **details}, _STATUSES.get(type(error), 400))
-
-
-Body = RequestBody

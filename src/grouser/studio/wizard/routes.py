@@ -40,7 +40,9 @@ def _from_figures(request: Request, body: _SheetRequest) -> dict[str, Any]:
 
     has_tracks, reading = body.gear == "tracks", Reading(Source("the figures", dict(body.figures)))
     try:
-        sheet = DataSheet(validate(TrackedSheetSpec if has_tracks else WheeledSheetSpec, body.figures, reading))
+        sheet = DataSheet(
+            validate(TrackedSheetSpec if has_tracks else WheeledSheetSpec, body.figures, reading)
+        )
         text = (tracked_file if has_tracks else wheeled_file)(sheet)
     except Refusal as refusal:
         return {"problem": refusal.problem, "key": refusal.path[0] if refusal.path else None}

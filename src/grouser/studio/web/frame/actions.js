@@ -102,7 +102,9 @@ export async function remove({ path, kind }) {
     emit("closed", { path });
     emit("files");
   };
-  const text = kind === "draft" ? "It was never saved, so it cannot be brought back." : "The file moves to .grouser/trash within the folder. Its unsaved edits are dropped.";
+  const text =
+    kind === "draft"
+      ? "It was never saved, so it cannot be brought back."
+      : "The file moves to .grouser/trash within the folder. Its unsaved edits are dropped.";
   await dialog(`Delete ${path}?`, text, [{ label: "Delete", kind: "danger", action }]);
 }
-

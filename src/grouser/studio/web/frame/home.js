@@ -50,11 +50,8 @@ export async function mount(element, { signal }) {
         latest
           .slice(0, LATEST_FILES)
           .map((file) =>
-            tile(
-              iconFor(file),
-              stem(file.path),
-              file.description || file.path,
-              () => navigate(viewFor(file), file.path),
+            tile(iconFor(file), stem(file.path), file.description || file.path, () =>
+              navigate(viewFor(file), file.path),
             ),
           ),
       ),

@@ -27,16 +27,20 @@ on("files", () => {
 function withNewFiles(found) {
   const unsaved = found.drafts.filter((path) => found.files.every((file) => file.path !== path));
   const description = "Not saved yet";
-  for (const path of unsaved) found.files.push({ path, kind: "draft", description, modified: Number.MAX_VALUE, bytes: 0 });
+  for (const path of unsaved)
+    found.files.push({ path, kind: "draft", description, modified: Number.MAX_VALUE, bytes: 0 });
   return found;
 }
 
 /** @returns {Promise<Listing>} */
 export function listing() {
-  latest ??= api.get("/api/files").then(withNewFiles).catch((error) => {
-    latest = null;
-    throw error;
-  });
+  latest ??= api
+    .get("/api/files")
+    .then(withNewFiles)
+    .catch((error) => {
+      latest = null;
+      throw error;
+    });
   return latest;
 }
 
@@ -66,7 +70,8 @@ export const stem = (path) => baseName(path).replace(/\.toml$/i, "");
  * The view that opens a file. The vehicle's editor takes any document.
  * @param {{kind: string}} file
  */
-export const viewFor = ({ kind }) => (kind === "draft" ? "new" : kind === "scenario" ? "scenario" : "vehicle");
+export const viewFor = ({ kind }) =>
+  kind === "draft" ? "new" : kind === "scenario" ? "scenario" : "vehicle";
 
 /** @param {{kind: string, wheeled?: boolean}} file or a sample */
 export function iconFor({ kind, wheeled }) {

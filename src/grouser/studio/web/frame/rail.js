@@ -105,7 +105,12 @@ function fileRow(file) {
       "data-path": path,
     },
     icon(iconFor(file)),
-    h("span", { class: "rail-name" }, stem(path), h("small", null, kind === "draft" ? "draft" : path.split("/").slice(0, -1).join("/"))),
+    h(
+      "span",
+      { class: "rail-name" },
+      stem(path),
+      h("small", null, kind === "draft" ? "draft" : path.split("/").slice(0, -1).join("/")),
+    ),
   );
   const row = h("li", null, link, more);
   row.addEventListener("contextmenu", (event) => {

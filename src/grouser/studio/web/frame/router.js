@@ -93,12 +93,13 @@ export async function showView(stage, strip) {
     const cleanUp = await view.mount(element, {
       ...place,
       signal,
-      setTitle: (title) => signal.aborted || strip.setTitle(title), setQuery(query) {
- if (signal.aborted) return;
- history.replaceState(null, "", href(place.view, place.path, query));
- shown = location.hash;
- strip.follow(false);
-},
+      setTitle: (title) => signal.aborted || strip.setTitle(title),
+      setQuery(query) {
+        if (signal.aborted) return;
+        history.replaceState(null, "", href(place.view, place.path, query));
+        shown = location.hash;
+        strip.follow(false);
+      },
     });
     if (typeof cleanUp !== "function") return;
     if (signal.aborted) cleanUp();

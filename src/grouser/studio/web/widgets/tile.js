@@ -25,6 +25,19 @@ export const tile = (name, title, text, onclick) =>
  * @param {string} [look] a further class of their grid
  */
 export function tileSection(title, remark, tiles, look = "") {
-  const heading = h("div", { class: "home-title" }, h("h2", null, title), h("span", { class: "muted" }, remark));
-  return tiles.length > 0 && h("section", { class: "stack", "aria-label": title }, heading, h("div", { class: `tiles ${look}` }, tiles));
+  const heading = h(
+    "div",
+    { class: "home-title" },
+    h("h2", null, title),
+    h("span", { class: "muted" }, remark),
+  );
+  return (
+    tiles.length > 0 &&
+    h(
+      "section",
+      { class: "stack", "aria-label": title },
+      heading,
+      h("div", { class: `tiles ${look}` }, tiles),
+    )
+  );
 }

@@ -4,7 +4,8 @@ import { api } from "../frame/api.js";
 import { fill, h } from "../frame/dom.js";
 import { fieldRow } from "./figures.js";
 
-const IDEAL = "Ideal motors hold the speed that is asked for. They suit studies of the suspension and the ground.";
+const IDEAL =
+  "Ideal motors hold the speed that is asked for. They suit studies of the suspension and the ground.";
 
 /**
  * Whether a shipped driveline is meant for this running gear. All others are steering gears, with two sides.
@@ -25,10 +26,23 @@ export async function mountDrivelineChoice(element, { doc, answers, remember }) 
   const place = element.appendChild(h("div", { class: "wizard-fields" }));
   /** @type {Record<string, string>} */
   const known = await api.get("/api/wizard/drivelines");
-  const options = Object.keys(known).filter((name) => suits(name, doc.state.data)).map((name) => h("option", { value: name }, name));
-  const choice = h("select", { value: answers.driveline ?? "" }, h("option", { value: "" }, "ideal motors"), options);
+  const options = Object.keys(known)
+    .filter((name) => suits(name, doc.state.data))
+    .map((name) => h("option", { value: name }, name));
+  const choice = h(
+    "select",
+    { value: answers.driveline ?? "" },
+    h("option", { value: "" }, "ideal motors"),
+    options,
+  );
   const text = h("p", { class: "muted" });
-  const explain = () => fill(text, choice.value ? `${known[choice.value]}. It is sized for the vehicle, and named in its test scenario.` : IDEAL);
+  const explain = () =>
+    fill(
+      text,
+      choice.value
+        ? `${known[choice.value]}. It is sized for the vehicle, and named in its test scenario.`
+        : IDEAL,
+    );
   choice.addEventListener("change", () => {
     remember({ driveline: choice.value });
     explain();

@@ -24,7 +24,11 @@ export const FIGURES = {
     { key: "width", label: "Overall width", unit: "m" },
     { key: "height", label: "Height of the roof", unit: "m" },
     { key: "road_wheels", label: "Road wheels a side" },
-    { key: "suspension", label: "Suspension", choices: { "torsion-arm": "Torsion bars", "fixed-wheel": "None" } },
+    {
+      key: "suspension",
+      label: "Suspension",
+      choices: { "torsion-arm": "Torsion bars", "fixed-wheel": "None" },
+    },
     { key: "sprocket", label: "Sprocket", choices: { rear: "At the rear", front: "In front" } },
   ],
   tires: [
@@ -35,7 +39,11 @@ export const FIGURES = {
     { key: "tire_diameter", label: "Tire diameter", unit: "m" },
     { key: "tire_width", label: "Tire width", unit: "m" },
     { key: "steering", label: "Steering", choices: { ackermann: "Front wheels", skid: "Skid" } },
-    { key: "suspension", label: "Suspension", choices: { "independent-axle": "Independent", "rigid-axle": "Rigid axles", "unsprung-axle": "None" } },
+    {
+      key: "suspension",
+      label: "Suspension",
+      choices: { "independent-axle": "Independent", "rigid-axle": "Rigid axles", "unsprung-axle": "None" },
+    },
   ],
 };
 
@@ -44,7 +52,8 @@ export const FIGURES = {
  * @param {string} text
  * @param {string} [unit]
  */
-export const withUnit = (text, unit) => (Number.isNaN(Number(text)) ? text : unit ? `${text} ${unit}` : Number(text));
+export const withUnit = (text, unit) =>
+  Number.isNaN(Number(text)) ? text : unit ? `${text} ${unit}` : Number(text);
 
 /**
  * A labelled field with its unit.
@@ -54,7 +63,13 @@ export const withUnit = (text, unit) => (Number.isNaN(Number(text)) ? text : uni
  */
 export function fieldRow(label, control, unit) {
   control.ariaLabel = label;
-  return h("label", { class: "wizard-field" }, h("span", null, label), control, h("span", { class: "muted" }, unit));
+  return h(
+    "label",
+    { class: "wizard-field" },
+    h("span", null, label),
+    control,
+    h("span", { class: "muted" }, unit),
+  );
 }
 
 /**
@@ -63,11 +78,18 @@ export function fieldRow(label, control, unit) {
  * @returns {import("./stepping.js").Panel}
  */
 export function mountFigures(element, { doc, answers, remember }) {
-  const [fault, caution] = [h("div", { hidden: true, class: "wizard-fault", role: "alert" }), h("div", { hidden: true })];
+  const [fault, caution] = [
+    h("div", { hidden: true, class: "wizard-fault", role: "alert" }),
+    h("div", { hidden: true }),
+  ];
   const fields = FIGURES[answers.gear].map((figure) => {
     const value = answers[figure.key] ?? "";
-    const options = Object.entries({ "": "", ...figure.choices }).map(([name, text]) => h("option", { value: name }, text));
-    const control = figure.choices ? h("select", { value }, options) : h("input", { value, inputmode: "decimal", spellcheck: false });
+    const options = Object.entries({ "": "", ...figure.choices }).map(([name, text]) =>
+      h("option", { value: name }, text),
+    );
+    const control = figure.choices
+      ? h("select", { value }, options)
+      : h("input", { value, inputmode: "decimal", spellcheck: false });
     control.addEventListener("input", () => {
       remember({ [figure.key]: control.value.trim() });
       clearTimeout(timer);
@@ -75,11 +97,21 @@ export function mountFigures(element, { doc, answers, remember }) {
     });
     return { ...figure, control, row: fieldRow(figure.label, control, figure.unit) };
   });
-  element.append(h("div", { class: "wizard-fields" }, caution, fields.map(({ row }) => row), fault));
+  element.append(
+    h(
+      "div",
+      { class: "wizard-fields" },
+      caution,
+      fields.map(({ row }) => row),
+      fault,
+    ),
+  );
 
   /** @param {boolean} applies */
   async function estimate(applies) {
-    const given = fields.filter(({ key }) => answers[key]).map(({ key, unit }) => [key, withUnit(answers[key], unit)]);
+    const given = fields
+      .filter(({ key }) => answers[key])
+      .map(({ key, unit }) => [key, withUnit(answers[key], unit)]);
     const answer = await api
       .post("/api/wizard/figures", { gear: answers.gear, figures: Object.fromEntries(given) })
       .catch((error) => ({ problem: error.message }));
@@ -91,13 +123,22 @@ export function mountFigures(element, { doc, answers, remember }) {
     if (answer.problem) return false;
     for (const { key, unit, choices, control } of fields) {
       const value = answer.figures[key];
-      if (control instanceof HTMLSelectElement) control.options[0].text = answers[key] ? "Usual" : `Usual: ${choices?.[value].toLowerCase()}`;
-      else control.placeholder = value && !answers[key] ? String(Number((value / (SI[unit ?? ""] ?? 1)).toPrecision(3))) : "";
+      if (control instanceof HTMLSelectElement)
+        control.options[0].text = answers[key] ? "Usual" : `Usual: ${choices?.[value].toLowerCase()}`;
+      else
+        control.placeholder =
+          value && !answers[key] ? String(Number((value / (SI[unit ?? ""] ?? 1)).toPrecision(3))) : "";
     }
     if (applies) await doc.setText(answer.text);
     if (applies) remember({ unapplied: "" });
     caution.hidden = answer.text === doc.state.text;
-    fill(caution, notice("A new figure makes the vehicle anew, without your changes from later steps. Undo brings them back.", "warn"));
+    fill(
+      caution,
+      notice(
+        "A new figure makes the vehicle anew, without your changes from later steps. Undo brings them back.",
+        "warn",
+      ),
+    );
     return true;
   }
 

@@ -29,10 +29,23 @@ export function mountFinish(element, { doc, answers, remember }) {
     return input;
   };
   const mass = doc.field(["hull", "mass"])?.si ?? doc.field(["minimal", "mass"])?.si ?? 1000;
-  const [name, speed, duration] = [field("name", path.replace(/\.toml$/i, "")), field("speed", easySpeed(mass)), field("duration", 5)];
-  const remark = "Run saves the vehicle with a scenario for this test, and shows its report. The first run on a computer compiles for about a minute.";
+  const [name, speed, duration] = [
+    field("name", path.replace(/\.toml$/i, "")),
+    field("speed", easySpeed(mass)),
+    field("duration", 5),
+  ];
+  const remark =
+    "Run saves the vehicle with a scenario for this test, and shows its report. The first run on a computer compiles for about a minute.";
   element.append(
-    h("div", { class: "wizard-fields" }, fieldRow("File name", name, ".toml"), h("h3", null, "First run"), fieldRow("Speed", speed, "km/h"), fieldRow("Duration", duration, "s"), h("p", { class: "muted" }, remark)),
+    h(
+      "div",
+      { class: "wizard-fields" },
+      fieldRow("File name", name, ".toml"),
+      h("h3", null, "First run"),
+      fieldRow("Speed", speed, "km/h"),
+      fieldRow("Duration", duration, "s"),
+      h("p", { class: "muted" }, remark),
+    ),
   );
 
   /** @param {boolean} runs */
@@ -40,14 +53,23 @@ export function mountFinish(element, { doc, answers, remember }) {
     const stem = name.value.trim().replace(/\.toml$/i, "");
     const wanted = `${stem}.toml`;
     if (!stem) throw new Error("Give the file a name.");
-    if (wanted !== path && (await freeName(wanted)) !== wanted) throw new Error(`${wanted} exists already; choose another name.`);
+    if (wanted !== path && (await freeName(wanted)) !== wanted)
+      throw new Error(`${wanted} exists already; choose another name.`);
     if (runs && !doc.state.valid) throw new Error("Mend the errors that are listed under the drawing first.");
-    const keys = { speed: withUnit(speed.value.trim(), "km/h"), duration: withUnit(duration.value.trim(), "s"), ...(answers.driveline && { driveline: answers.driveline }) };
+    const keys = {
+      speed: withUnit(speed.value.trim(), "km/h"),
+      duration: withUnit(duration.value.trim(), "s"),
+      ...(answers.driveline && { driveline: answers.driveline }),
+    };
     if (!(await doc.save())) return;
     const hasTest = runs || answers.driveline;
     if (hasTest) await api.post("/api/wizard/check-test", { vehicle: path, keys });
-    const source = wanted === path ? path : (await api.post("/api/files/rename", { source: path, path: wanted })).path;
-    const test = hasTest && (await api.post("/api/files/new-scenario", { source, path: await freeName(`${stem}-test.toml`), keys })).path;
+    const source =
+      wanted === path ? path : (await api.post("/api/files/rename", { source: path, path: wanted })).path;
+    const test =
+      hasTest &&
+      (await api.post("/api/files/new-scenario", { source, path: await freeName(`${stem}-test.toml`), keys }))
+        .path;
     emit("files");
     if (runs) await startRun(test);
     else navigate("vehicle", source);
@@ -55,6 +77,9 @@ export function mountFinish(element, { doc, answers, remember }) {
   }
 
   return {
-    actions: [button("Save and edit", () => finish(false)), button("Run", () => finish(true), { kind: "primary", icon: "play" })],
+    actions: [
+      button("Save and edit", () => finish(false)),
+      button("Run", () => finish(true), { kind: "primary", icon: "play" }),
+    ],
   };
 }

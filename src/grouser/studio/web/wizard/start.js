@@ -47,47 +47,103 @@ export async function mountStart(element, { signal }) {
   /** @type {(gear: "tracks" | "tires", name: string) => () => Promise<void>} */
   const fromFigures = (gear, name) => () =>
     begin(async () => {
-      const { text } = await api.post("/api/wizard/figures", { gear, figures: { mass: `${FIRST_MASS[gear]} kg` } });
+      const { text } = await api.post("/api/wizard/figures", {
+        gear,
+        figures: { mass: `${FIRST_MASS[gear]} kg` },
+      });
       return { name, text, query: { gear, mass: FIRST_MASS[gear] } };
     });
 
   /** @param {string} name */
-  const fromSample = (name) => begin(async () => ({ name: `my-${name}`, ...(await api.get("/api/wizard/sample", { name })) }));
+  const fromSample = (name) =>
+    begin(async () => ({ name: `my-${name}`, ...(await api.get("/api/wizard/sample", { name })) }));
 
   const onTracks = h("input", { type: "checkbox" });
   /** @param {string | undefined} path */
   const fromUrdf = (path) =>
     begin(async () => {
-      if (!path) throw new Error("None of these files ends in .urdf. Expand a xacro file with ROS's xacro first.");
+      if (!path)
+        throw new Error("None of these files ends in .urdf. Expand a xacro file with ROS's xacro first.");
       const { text, warnings } = await api.post("/api/wizard/urdf", { path, tracks: onTracks.checked });
       for (const warning of warnings.slice(0, 4)) toast(warning, "warn"); // The file's head lists them all.
       return { name: baseName(path).slice(0, -".urdf".length), text };
     });
   /** @param {string[]} paths */
-  const onUploaded = (paths) => (paths.filter(isUrdf).length > 1 ? toast("Choose one of the uploaded URDF files.") : fromUrdf(paths.find(isUrdf)));
+  const onUploaded = (paths) =>
+    paths.filter(isUrdf).length > 1
+      ? toast("Choose one of the uploaded URDF files.")
+      : fromUrdf(paths.find(isUrdf));
   const uploads = [
     uploadButton("Upload a URDF", { multiple: true, into: "robots" }, onUploaded),
-    uploadButton("Upload its package folder", { folder: true, into: "robots", title: "With the meshes that the URDF names" }, onUploaded),
+    uploadButton(
+      "Upload its package folder",
+      { folder: true, into: "robots", title: "With the meshes that the URDF names" },
+      onUploaded,
+    ),
   ];
 
   await followListing(({ files, samples }) => {
-    const found = files.filter(({ path }) => isUrdf(path)).map(({ path }) => button(path, () => fromUrdf(path), { icon: "file" }));
+    const found = files
+      .filter(({ path }) => isUrdf(path))
+      .map(({ path }) => button(path, () => fromUrdf(path), { icon: "file" }));
     const remark = "Its masses, wheels, joints and sensors are read, and what it lacks is estimated.";
     fill(
       page,
-      h("header", { class: "stack" }, h("h1", null, "New vehicle"), h("p", { class: "muted" }, "Choose what to start from. Each gives a vehicle that runs at once, which you then refine part by part.")),
+      h(
+        "header",
+        { class: "stack" },
+        h("h1", null, "New vehicle"),
+        h(
+          "p",
+          { class: "muted" },
+          "Choose what to start from. Each gives a vehicle that runs at once, which you then refine part by part.",
+        ),
+      ),
       status,
-      tileSection("From a data sheet", "Only the mass is needed.", [
-        tile("vehicle", "Tracked vehicle", "From a small robot to a tank, on two tracks of single links.", fromFigures("tracks", "tracked-vehicle")),
-        tile("wheel", "Wheeled vehicle", "From a skid-steered robot to a truck with six axles.", fromFigures("tires", "wheeled-vehicle")),
-      ], "home-start"),
+      tileSection(
+        "From a data sheet",
+        "Only the mass is needed.",
+        [
+          tile(
+            "vehicle",
+            "Tracked vehicle",
+            "From a small robot to a tank, on two tracks of single links.",
+            fromFigures("tracks", "tracked-vehicle"),
+          ),
+          tile(
+            "wheel",
+            "Wheeled vehicle",
+            "From a skid-steered robot to a truck with six axles.",
+            fromFigures("tires", "wheeled-vehicle"),
+          ),
+        ],
+        "home-start",
+      ),
       h(
         "section",
         { class: "stack", "aria-label": "From a URDF" },
-        h("div", { class: "home-title" }, h("h2", null, "From a URDF"), h("span", { class: "muted" }, remark)),
-        h("div", { class: "card wizard-urdf" }, found, uploads, h("span", { class: "spacer" }), h("label", { class: "row" }, onTracks, "Its wheels carry tracks")),
+        h(
+          "div",
+          { class: "home-title" },
+          h("h2", null, "From a URDF"),
+          h("span", { class: "muted" }, remark),
+        ),
+        h(
+          "div",
+          { class: "card wizard-urdf" },
+          found,
+          uploads,
+          h("span", { class: "spacer" }),
+          h("label", { class: "row" }, onTracks, "Its wheels carry tracks"),
+        ),
       ),
-      tileSection("From a sample", "", samples.filter(({ kind }) => kind === "vehicle").map((one) => tile(iconFor(one), one.name, one.description, () => fromSample(one.name)))),
+      tileSection(
+        "From a sample",
+        "",
+        samples
+          .filter(({ kind }) => kind === "vehicle")
+          .map((one) => tile(iconFor(one), one.name, one.description, () => fromSample(one.name))),
+      ),
     );
   }, signal);
 }

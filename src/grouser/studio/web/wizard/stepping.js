@@ -26,7 +26,10 @@ import { stepsFor } from "./steps.js";
  * @param {KeyPath} key
  */
 const holds = (step, key) =>
-  step.parts.some(({ path, only }) => path.every((part, index) => part === key[index]) && (!only || only.includes(String(key[path.length]))));
+  step.parts.some(
+    ({ path, only }) =>
+      path.every((part, index) => part === key[index]) && (!only || only.includes(String(key[path.length]))),
+  );
 
 /**
  * @param {HTMLElement} element
@@ -39,19 +42,41 @@ export async function mountSteps(element, { path, query, setQuery }) {
   const wizard = {
     doc,
     answers,
-    remember: (changes) => setQuery(Object.fromEntries(Object.entries(Object.assign(answers, changes)).filter(([, value]) => value))),
+    remember: (changes) =>
+      setQuery(
+        Object.fromEntries(Object.entries(Object.assign(answers, changes)).filter(([, value]) => value)),
+      ),
   };
   const steps = stepsFor(doc.state.data ?? {}, answers.gear);
   let current = steps.find(({ name }) => name === answers.step) ?? steps[0];
   /** @type {Panel} */
   let panel = {};
 
-  const links = steps.map((step, index) => h("button", { type: "button", "aria-label": step.title, onclick: () => go(step) }, h("i", null, index + 1), step.title));
+  const links = steps.map((step, index) =>
+    h(
+      "button",
+      { type: "button", "aria-label": step.title, onclick: () => go(step) },
+      h("i", null, index + 1),
+      step.title,
+    ),
+  );
   const undo = button("Undo", () => doc.undo(), { kind: "quiet", icon: "undo", iconOnly: true });
   const redo = button("Redo", () => doc.redo(), { kind: "quiet", icon: "redo", iconOnly: true });
-  const discard = button("Discard", () => remove({ path, kind: doc.state.saved === null ? "draft" : "vehicle" }), { kind: "quiet", icon: "trash", iconOnly: true });
+  const discard = button(
+    "Discard",
+    () => remove({ path, kind: doc.state.saved === null ? "draft" : "vehicle" }),
+    { kind: "quiet", icon: "trash", iconOnly: true },
+  );
   const [side, drawing] = [h("section", { class: "wizard-panel" }), h("div", { class: "wizard-drawing" })];
-  const bar = h("div", { class: "toolbar" }, h("nav", { class: "wizard-steps", "aria-label": "Steps" }, links), h("span", { class: "spacer" }), undo, redo, discard);
+  const bar = h(
+    "div",
+    { class: "toolbar" },
+    h("nav", { class: "wizard-steps", "aria-label": "Steps" }, links),
+    h("span", { class: "spacer" }),
+    undo,
+    redo,
+    discard,
+  );
   element.append(bar, h("div", { class: "wizard" }, side, drawing));
 
   /**
@@ -72,11 +97,25 @@ export async function mountSteps(element, { path, query, setQuery }) {
     panel.dispose?.();
     const index = steps.indexOf(current);
     const body = h("div", { class: "wizard-body" });
-    panel = current.name === "figures" ? mountFigures(body, wizard) : current.name === "finish" ? mountFinish(body, wizard) : mountForms(body);
-    const back = button("Back", () => go(steps[index - 1]), { icon: "back", kind: "quiet", disabled: index === 0 });
+    panel =
+      current.name === "figures"
+        ? mountFigures(body, wizard)
+        : current.name === "finish"
+          ? mountFinish(body, wizard)
+          : mountForms(body);
+    const back = button("Back", () => go(steps[index - 1]), {
+      icon: "back",
+      kind: "quiet",
+      disabled: index === 0,
+    });
     const onward = panel.actions ?? button("Next", () => go(steps[index + 1]), { kind: "primary" });
     const title = h("h2", { tabindex: -1 }, current.title);
-    fill(side, h("header", null, title, h("p", { class: "muted" }, current.text)), body, h("footer", { class: "row" }, back, h("span", { class: "spacer" }), onward));
+    fill(
+      side,
+      h("header", null, title, h("p", { class: "muted" }, current.text)),
+      body,
+      h("footer", { class: "row" }, back, h("span", { class: "spacer" }), onward),
+    );
     title.focus();
     for (const [place, link] of links.entries()) {
       link.ariaCurrent = place === index ? "step" : null;
@@ -92,7 +131,10 @@ export async function mountSteps(element, { path, query, setQuery }) {
   function mountForms(body) {
     if (current.name === "driveline") mountDrivelineChoice(body, wizard);
     const forms = current.parts.map((part) => {
-      if (current.parts.length > 1 && part.path.length) body.append(h("h3", { class: "caption" }, part.path.slice(part.path[1] === "pairs" ? 2 : -1).join(" ")));
+      if (current.parts.length > 1 && part.path.length)
+        body.append(
+          h("h3", { class: "caption" }, part.path.slice(part.path[1] === "pairs" ? 2 : -1).join(" ")),
+        );
       return mountForm(body, doc, { ...part, help: true, onFocus: (key) => sideView.select(key) });
     });
     return {
