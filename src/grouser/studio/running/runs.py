@@ -12,6 +12,7 @@ from starlette.requests import Request
 from starlette.routing import WebSocketRoute
 from starlette.websockets import WebSocket
 
+from grouser.files import library
 from grouser.files.errors import InputError
 from grouser.studio.browsing.listing import list_folder
 from grouser.studio.running.request import RunRequest, as_argument, command_line, read_origin
@@ -112,6 +113,10 @@ def _listed(request: Request) -> list[dict[str, Any]]:
     return found
 
 
+def _rigs(request: Request) -> list[str]:
+    return list(library.entries("rigs"))
+
+
 async def _has_session(request: Request, query: _Run) -> bool:
     return query.path in sessions_of(request, "runs")
 
@@ -143,6 +148,7 @@ async def _show(socket: WebSocket) -> None:
 
 routes = [
     get("/api/runs", _listed),
+    get("/api/runs/rigs", _rigs),
     get("/api/runs/going", _going),
     get("/api/runs/has-session", _has_session),
     get("/api/runs/describe", _describe),

@@ -1,6 +1,7 @@
 /** Starting a run or a drive from any view. */
 
 import { api } from "../frame/api.js";
+import { listing } from "../frame/listing.js";
 import { navigate } from "../frame/router.js";
 
 /**
@@ -38,7 +39,41 @@ export async function startDrive(path) {
   navigate("drive", path);
 }
 
-/** @param {string} _path */
-export async function saveEdits(_path) {
+/**
+ * Saves the unsaved edits of a file and of the files that it names, since a run reads them from the disk.
+ * @param {string} path
+ * @returns {Promise<boolean>} whether the disk now holds what the user sees
+ */
+export async function saveEdits(path) {
+  if (!/\.toml$/i.test(path)) return true;
+  const { openDocument, saveFirst } = await import("../editor/document.js");
+  if (!(await saveFirst(path))) return false;
+  const known = new Set((await listing()).files.map((file) => file.path));
+  const reached = new Set(known.has(path) ? [path] : []);
+  for (const file of reached) {
+    if (file !== path && !(await saveFirst(file))) return false;
+    for (const name of textsIn((await openDocument(file)).state.data)) {
+      const named = beside(file, name);
+      if (known.has(named) && /\.toml$/i.test(named)) reached.add(named);
+    }
+  }
   return true;
+}
+
+/** @type {(value: unknown) => string[]} */
+const textsIn = (value) =>
+  typeof value === "string" ? [value] : Object.values(value ?? {}).flatMap(textsIn);
+
+/**
+ * The path of a name that stands in a file.
+ * @param {string} file
+ * @param {string} name
+ */
+function beside(file, name) {
+  const parts = file.split("/").slice(0, -1);
+  for (const part of name.split("/")) {
+    if (part === "..") parts.pop();
+    else if (part !== ".") parts.push(part);
+  }
+  return parts.join("/");
 }

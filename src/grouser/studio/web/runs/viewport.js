@@ -74,7 +74,6 @@ export function newViewport(firstCamera) {
     const scale = frame.colourings[colouring.selectedIndex];
     legend.hidden = !scale;
     if (scale) top.textContent = `≥ ${newtons(scale.highest)}`;
-    element.dataset.received = String(received);
   }
 
   return {
@@ -97,7 +96,7 @@ export function newViewport(firstCamera) {
         recolour();
       } else if (key === "frame") {
         frame = value;
-        received++;
+        Object.assign(element.dataset, { time: value.time, received: ++received });
         reading ||= setTimeout(read, READING);
       }
       live?.take(key, value);
