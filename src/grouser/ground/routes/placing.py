@@ -50,16 +50,13 @@ def lay_out_route(
     """Obstacles, roughness and soil regions keep their places from the ground's own start, if it has one."""
     spec, points = read_route(source)
     shape = read_shape(ground)
-    is_relative = not isinstance(shape, TerrainSpec) if spec.relative is None else spec.relative
+    is_relative = is_laid_from_start(spec, isinstance(shape, TerrainSpec))
     has_anchor = bool(
         ground.data.keys() & {"start", "heading"} and (shape.obstacles or shape.roughness or has_regions)
     )
     if is_relative:
         layout = lay_out(ground, footprint)
-        places = points.places
-        if points.system:
-            places = LocalFrame(points.system, places[0]).from_map(places)
-        line, points = _joined(_complex(places), points, spec, source)
+        line, points = _joined(_in_metres(points), points, spec, source)
     elif isinstance(shape, TerrainSpec):
         layout, line, points = _on_terrain(shape, ground, points, spec, source, footprint, has_anchor)
     else:
@@ -79,6 +76,32 @@ def lay_out_route(
         layout = along_route(layout, line.places, footprint)
     given = np.column_stack([line.stations[line.marks], speeds])[~np.isnan(speeds)]
     return layout, Route(spec.label or name, line, given, warnings, source, is_relative, has_anchor)
+
+
+def is_laid_from_start(spec: RouteSpec, is_on_terrain: bool) -> bool:
+    return not is_on_terrain if spec.relative is None else spec.relative
+
+
+def point_places(spec: RouteSpec, points: Waypoints, source: Source, terrain: Terrain | None) -> Array:
+    """Give the (n, 2) places of all of a route's points, even if no line can join them.
+
+    Those of a relative route are in the start frame, and others in the ground's own coordinates.
+    """
+    if not is_laid_from_start(spec, terrain is not None):
+        if terrain is None and points.system:
+            raise source.error((), f"{_off_the_earth(points)}; {_ELSEWHERE}")
+        return _in_file(points, terrain) if terrain else points.places
+    places = _in_metres(points)
+    try:
+        heading = _joined(places, points, spec, source)[0].heading
+    except InputError:
+        heading = float(np.angle(places[1] - places[0]))
+    return _pairs((places - places[0]) * np.exp(-1j * heading))
+
+
+def _in_metres(points: Waypoints) -> Array:
+    places = points.places
+    return _complex(LocalFrame(points.system, places[0]).from_map(places) if points.system else places)
 
 
 def _complex(places: Array) -> Array:

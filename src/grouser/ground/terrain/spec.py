@@ -1,8 +1,10 @@
 """The ground tables that name a terrain file."""
 
+import contextlib
 import re
 from abc import abstractmethod
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -10,7 +12,7 @@ import numpy as np
 from pydantic import BeforeValidator, Field, PlainValidator
 
 from grouser.files import limits
-from grouser.files.cautions import warn
+from grouser.files.cautions import collecting, warn
 from grouser.files.confinement import check_readable
 from grouser.files.errors import InputError, Refusal
 from grouser.files.names import TABLE_SUFFIXES, file_of
@@ -48,6 +50,20 @@ _CRS_REMEDY = (
     'reproject the file, or name its system as in crs = "EPSG:32613", or crs = "local" for plain metres'
 )
 _FOLDER_DEPTH = 3  # DTED is filed as dted/w080/n43.dt0
+_MOST_KEPT = 2  # terrains that stay open
+
+OpenTerrains = dict[str, tuple[Terrain, list[str]]]  # each with the warnings that opening it raised
+_KEPT: ContextVar[OpenTerrains | None] = ContextVar("kept", default=None)
+
+
+@contextlib.contextmanager
+def keeping_open(kept: OpenTerrains) -> Iterator[None]:
+    """Within this block, a terrain in `kept` is not read again unless its keys or its file have changed."""
+    token = _KEPT.set(kept)
+    try:
+        yield
+    finally:
+        _KEPT.reset(token)
 
 
 def read_place(value: Any) -> Any:
@@ -84,7 +100,25 @@ class TerrainSpec(GroundSpec):
     heading: Angle | None = None  # at the start; default: chosen
 
     @abstractmethod
-    def open(self) -> Terrain: ...
+    def _open(self) -> Terrain: ...
+
+    def open(self) -> Terrain:
+        kept = _KEPT.get()
+        if kept is None:
+            return self._open()
+        own = {key: value for key, value in self if key not in TerrainSpec.model_fields}
+        files = map(file_of, own["file"] if isinstance(own["file"], list) else [own["file"]])
+        key = repr((own, [path.stat().st_mtime_ns for path in files if path.exists()]))
+        if key not in kept:
+            with collecting() as warnings:
+                terrain = self._open()
+            for oldest in list(kept)[: 1 - _MOST_KEPT]:
+                del kept[oldest]
+            kept[key] = terrain, warnings
+        terrain, warnings = kept[key] = kept.pop(key)
+        for warning in warnings:
+            warn(warning)
+        return terrain
 
     def start_in(self, unit: str) -> Array | None:
         """The start in `unit`, which is the file's own and is that of a bare number."""
@@ -114,7 +148,7 @@ class RasterSpec(TerrainSpec):
         GROUND_CLASS,
     )
 
-    def open(self) -> Terrain:
+    def _open(self) -> Terrain:
         paths = [path for name in self.file for path in (_rasters_in(name) if name.is_dir() else [name])]
         sheets = self._sheets([_checked(path, "raster") for path in dict.fromkeys(paths)])
         name = str(self.file[0]) + (f" and {len(self.file) - 1} more" if len(self.file) > 1 else "")
@@ -162,7 +196,7 @@ class ImageSpec(TerrainSpec):
     height_range: Annotated[float, quantity("m", above=0, most=2e4)] | None = None
     voids: _Voids = "stop"  # whether a run stops at missing data, or it is bridged
 
-    def open(self) -> Terrain:
+    def _open(self) -> Terrain:
         path = _checked(self.file, "image")
         if self.cell is None or self.height_range is None:
             raise InputError(
@@ -179,7 +213,7 @@ class MeshSpec(TerrainSpec):
     unit: _LengthUnit | None = None  # of its coordinates; default: `"m"`
     up: Literal["y", "z"] | None = None  # with y up, the file's -z becomes y; default: y for glTF, else z
 
-    def open(self) -> Terrain:
+    def _open(self) -> Terrain:
         return MeshTerrain(_checked(self.file, "mesh"), self.unit, self.up)
 
 
@@ -188,7 +222,7 @@ class RoadSpec(TerrainSpec):
     file: DataFile  # text or binary
     voids: _Voids = "stop"  # whether a run stops at missing data, or it is bridged
 
-    def open(self) -> Terrain:
+    def _open(self) -> Terrain:
         return RoadTerrain(_checked(self.file, "road"), self.voids == "fill")
 
 
