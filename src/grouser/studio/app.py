@@ -17,6 +17,7 @@ from grouser.files.errors import InputError, Refusal
 from grouser.studio.browsing import routes as browsing
 from grouser.studio.editing import routes as editing
 from grouser.studio.jobs.jobs import JobPool
+from grouser.studio.maps import sockets as maps
 from grouser.studio.running import drives, runs
 from grouser.studio.server import pages, showing
 from grouser.studio.server.endpoints import answer_error
@@ -26,6 +27,7 @@ from grouser.studio.wizard import routes as wizard
 
 _USUAL_PORT = 8642
 _ROUTES = [
+    *maps.routes,
     *pages.routes,
     *editing.routes,
     *browsing.routes,

@@ -30,6 +30,7 @@ _KIND_BY_KEY = {
 def list_folder(folder: Folder) -> dict[str, Any]:
     files: list[Entry] = []
     runs: list[Entry] = []
+    maps: list[Entry] = []
     waiting, seen = deque([folder.root]), 0
     while waiting and seen < _MOST_SEEN:
         place = waiting.popleft()
@@ -37,6 +38,8 @@ def list_folder(folder: Folder) -> dict[str, Any]:
             if "status" in summary and "trial" in summary:
                 texts = {key: str(summary.get(key, "")) for key in ("status", "trial", "vehicle")}
                 runs.append({"path": folder.name_of(place), "modified": summary["modified"], **texts})
+            elif summary.get("study") == "mobility":
+                maps.append({"path": folder.name_of(place), "modified": summary["modified"]})
             continue
         for entry in _visible_in(place):
             seen += 1
@@ -48,6 +51,7 @@ def list_folder(folder: Folder) -> dict[str, Any]:
     return {
         "files": sorted(files, key=lambda file: (file["path"].count("/"), file["path"].lower())),
         "runs": sorted(runs, key=lambda run: -run["modified"]),
+        "maps": sorted(maps, key=lambda made: -made["modified"]),
         "complete": not waiting,
     }
 
@@ -83,7 +87,7 @@ def _summary(path: Path, modified: float) -> Entry | None:
     summary = json.loads(read_bytes(path, limits.DOCUMENT_BYTES))
     if not isinstance(summary, dict) or "grouser" not in summary:
         return None
-    return {key: summary[key] for key in ("status", "trial", "vehicle") if key in summary} | {
+    return {key: summary[key] for key in ("status", "trial", "vehicle", "study") if key in summary} | {
         "modified": modified
     }
 

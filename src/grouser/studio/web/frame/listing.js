@@ -9,7 +9,7 @@ import { on } from "./events.js";
  * @typedef {{path: string, status: string, trial: string, vehicle: string, modified: number}} RunEntry
  * @typedef {{name: string, kind: "vehicle" | "scenario", description: string, wheeled: boolean}} Sample
  * @typedef {{folder: string, version: string, files: FileEntry[], runs: RunEntry[], samples: Sample[],
- *   drafts: string[], complete: boolean}} Listing
+ *   drafts: string[], maps: {path: string, modified: number}[], complete: boolean}} Listing
  */
 
 /** @type {Promise<Listing> | null} */

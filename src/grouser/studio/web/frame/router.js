@@ -20,11 +20,11 @@ const VIEWS = {
   "": () => import("./home.js"),
   new: () => import("../wizard/view.js"),
   vehicle: () => import("../editor/view.js"),
-  // scenario
   runs: () => import("../runs/list_view.js"),
   run: () => import("../runs/run_view.js"),
   compare: () => import("../runs/compare_view.js"),
   drive: () => import("../drive/view.js"),
+  scenario: () => import("../ground/view.js"),
 };
 
 /**
