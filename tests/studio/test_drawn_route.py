@@ -34,7 +34,10 @@ def test_a_drawn_route_is_driven_and_its_command_repeats_it(studio, page):
         """Point at a spot, and read its x and y off the page."""
         page.mouse.move(*spot)
         page.evaluate("() => new Promise(requestAnimationFrame)")
-        return [float(text.replace("−", "-")) for text in re.findall(r"[xy] (\S+) m", readout.inner_text())]
+        return [
+            float(text.replace("\N{MINUS SIGN}", "-"))
+            for text in re.findall(r"[xy] (\S+) m", readout.inner_text())
+        ]
 
     # It starts away from the origin, and heads up the map and to the right.
     page.get_by_role("button", name="Draw route").click()
