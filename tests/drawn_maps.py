@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 import pyproj
 import tomli_w
-from grouser.studio.editing.text.edits import Edit, apply_edits
 from terrain_files import write_tiff
 
 from grouser.scenario.scenario import read_scenario, request_for
+from grouser.studio.editing.text.edits import Edit, apply_edits
 from grouser.studio.maps.surveyor import Surveyor
 from grouser.studio.server.folder import Folder
 
