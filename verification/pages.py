@@ -72,6 +72,7 @@ VERIFICATION = Page(
         "terrain",
         "tires",
         "suspensions",
+        "modes",
         "drivelines",
         "belts",
         "trials",

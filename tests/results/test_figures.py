@@ -33,6 +33,7 @@ RUNS = [
     ("equilibrium", "robot", BRIEF),
     ("equilibrium", "carrier", BRIEF | BAND),
     ("equilibrium", "loader", BRIEF),
+    ("modes", "truck", {}),
     ("straight", "robot", BRIEF),
     ("steer", "carrier", BRIEF | BAND),
     ("steer", "loader", BRIEF | {"yaw_rate": 0.1}),

@@ -205,6 +205,24 @@ _BY_TRIAL = {
         "resistance": Meaning("The rearward part of the soil's pressure, from making the rut.", "less"),
         "efficiency": Meaning("The power at the hitch over the drive's power.", "more", is_ratio=True),
     },
+    "modes": {
+        **{
+            f"{mode}_{figure}": Meaning(text.format(mode))
+            for mode in ("heave", "pitch", "roll")
+            for figure, text in {
+                "frequency": "The undamped natural frequency of the hull's {} mode.",
+                "damping_ratio": "The {} mode's damping over the critical one, with all friction at this kick.",
+                "shape": "The hull's motions for a unit of {}. Rotations count at the radius of gyration.",
+            }.items()
+        },
+        "brakes": Meaning("Whether the sprockets and wheels were held. That changes pitch most."),
+        "frequencies": Meaning("Undamped, of the hull's modes and those of any trailer."),
+        "damping_ratios": Meaning("Over the critical damping."),
+        "damped_frequencies": Meaning("At which the mode swings as it dies away; zero if it is overdamped."),
+        "kicks": Meaning("The speed that the kick gave the body, for rotations at its radius of gyration."),
+        "light_kick_frequencies": Meaning("Undamped, after a quarter of that kick."),
+        "braked_frequencies": Meaning("Undamped, with the sprockets and wheels held."),
+    },
     "drop": {
         "decay_time": Meaning("When the hull last left its final level by over 5% of the drop.", "less"),
         "last_amplitude": Meaning("How much the hull still bounces at the end of the run.", "less"),

@@ -164,6 +164,8 @@ def check_setup(setup: Setup) -> CheckReport:
         [*preparation.warnings, f"The vehicle is {record.stop}."] if record.stop else preparation.warnings
     )
     is_drawable = not (record.stop and record.stop.status == "diverged")
+    sections["ground_pressure"] = _ground_pressures(model, sections["at_rest"])
+    sections["modes"] = _main_modes(model, is_standing=not record.stop)
     tables = {}
     if model.driveline:
         sections |= _driveline_sections(model.driveline.driveline)
@@ -173,6 +175,38 @@ def check_setup(setup: Setup) -> CheckReport:
     designs = [track.design for track in vehicle.tracks]
     outlines = {design.name: design.sprocket.profile_table() for design in designs if design.sprocket.teeth}
     return CheckReport(vehicle.name, sections, warnings, svg, tables, outlines)
+
+
+def _ground_pressures(model: Model, at_rest: Figures) -> Figures:
+    """A tire's nominal pressure is its load over its width times its radius, as is usual."""
+    figures: Figures = {}
+    tires = [wheel.tire for wheel in model.vehicle.wheels]
+    on_tires = sum(at_rest["wheel_loads"][0][tire.name] for tire in tires)
+    if model.vehicle.tracks:
+        figures["nominal_under_tracks"] = ((model.weight - on_tires) / model.running_gear.footing.area, "Pa")
+        figures["mean_maximum"] = at_rest["mean_maximum_pressure"]
+    if tires:
+        figures["nominal_under_tires"] = (on_tires / sum(t.spec.width * t.spec.radius for t in tires), "Pa")
+    return figures
+
+
+def _main_modes(model: Model, is_standing: bool) -> Figures:
+    """A file is valid whether or not its vehicle has modes."""
+    from grouser.trials.modal.doubts import doubts
+    from grouser.trials.modal.finding import find_modes
+    from grouser.trials.modal.kicking import NoModes
+
+    try:
+        if not is_standing:
+            raise NoModes("the vehicle does not stand")
+        modes = find_modes(model)
+    except (NoModes, InputError) as failure:
+        return {"not_found": (str(failure), "")}
+    has_doubts = any(doubts(modes, None, model))
+    note = (
+        "rough figures; the trial modes says why" if has_doubts else "the trial modes says how far they hold"
+    )
+    return modes.figures() | {"note": (note, "")}
 
 
 def _check_ground(path: Path, source: Source) -> CheckReport:

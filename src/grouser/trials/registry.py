@@ -9,6 +9,7 @@ from grouser.trials.driving.steer import Steer
 from grouser.trials.driving.straight import Straight
 from grouser.trials.handling.circle import CircleTrial
 from grouser.trials.handling.lane_change import LaneChange
+from grouser.trials.modal.trial import ModesTrial
 from grouser.trials.searches.crossing import Gap, Step
 from grouser.trials.searches.grade import Grade
 from grouser.trials.searches.half_round import HalfRound
@@ -20,6 +21,7 @@ from grouser.trials.trial import Trial
 
 TRIALS: dict[str, type[Trial]] = {
     "equilibrium": Equilibrium,
+    "modes": ModesTrial,
     "tension": Tension,
     "preload": Preload,
     "harmonic-load": HarmonicLoad,

@@ -52,6 +52,8 @@ _CAPTIONS = {
     "Path": "Where the hull's centre of gravity went, seen from above.",
     "Rut depth": "The ruts that are left when the run ends, seen from above.",
     "Deviation from the route": "How far the vehicle was from the route's centre line. Closer to zero is better.",
+    "Mode shape": "The vehicle at one end of its swing, drawn far larger than the motion is.",
+    "Motion after the kick": "The speed, for rotations at the radius of gyration. The gap is other modes, or friction.",
     "Height over the final level": "How the hull bounces after the drop. The sooner it dies away, the better.",
     "Force against the hull's travel": "The slope is the stiffness, and the loop's area is the energy absorbed.",
     "Force that holds the hull": "Once the ground is at speed, this is the running gear's resistance.",

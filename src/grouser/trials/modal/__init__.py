@@ -1,0 +1,1 @@
+"""Natural modes, from the free motion of the model after a kick."""
