@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from grouser.driveline.shaft_reduction import reduce_shafts
     from grouser.files.errors import InputError
     from grouser.multibody.user_laws import force_law
+    from grouser.results.duty import duty_cycle
     from grouser.running_gear.tire.soil.user_models import tire_model
     from grouser.scenario.run import Run, run
     from grouser.simulation.simulation import Simulation, Stopped
@@ -37,6 +38,7 @@ __all__ = [
     "Stopped",
     "Sweep",
     "World",
+    "duty_cycle",
     "force_law",
     "mobility",
     "reduce_shafts",
@@ -50,6 +52,7 @@ __all__ = [
 # Each name is loaded on first use, so that the command line starts without Numba.
 _HOMES = {
     "InputError": "files.errors",
+    "duty_cycle": "results.duty",
     "force_law": "multibody.user_laws",
     "reduce_shafts": "driveline.shaft_reduction",
     "tire_model": "running_gear.tire.soil.user_models",

@@ -25,6 +25,7 @@ IN_THE_MANUALS_ORDER = [
     *(limits.OBSTACLES, limits.SOILS, limits.SOIL_REGIONS, limits.ROUTE_BYTES),
     *(limits.LIDAR_POINTS, limits.GRIDDED_POSTS, limits.ROUTE_POINTS),
     *(MOST_LINKS, MOST_BODIES, MOST_AXLES, limits.NETWORK_PARTS, FASTEST, LONGEST_RUN),
+    limits.UNFILTERED_NUMBERS,
     *(limits.SWEEP_CASES, limits.SWEEP_KEYS),
     *(
         limits.STUDIO_UPLOAD_BYTES,

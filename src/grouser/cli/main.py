@@ -9,6 +9,7 @@ import typer
 from grouser.cli import (
     bridges,
     check,
+    export,
     ground,
     importing,
     library,
@@ -35,6 +36,7 @@ app = typer.Typer(
 app.command("run")(run.run)
 app.command("studio")(studio.studio)
 app.command("report")(report.report)
+app.command("export")(export.export)
 app.command("sweep")(sweep.sweep)
 app.command("mobility")(mobility.mobility)
 app.command("check")(check.check)

@@ -17,7 +17,8 @@ def report(
         typer.Argument(metavar="DIR...", help="Folders of runs or of mobility maps, or that of a sweep."),
     ],
     out: Annotated[
-        Path | None, option("FILE", "By default DIR/report.html, or comparison.html for several runs.")
+        Path | None,
+        option("FILE", "By default DIR/report.html, comparison.html for several runs, or duty.html."),
     ] = None,
     replay: Annotated[bool, typer.Option("--replay", help="Also write DIR/replay.html, in 3D.")] = False,
     animation: Annotated[
@@ -26,14 +27,28 @@ def report(
     start: Annotated[
         str | None, option("TIME", "Of the animation. By default it shows the run's end.")
     ] = None,
+    shares: Annotated[
+        str | None,
+        option("LIST", "Weigh runs with --fatigue into a duty cycle, such as 70%,30% of the distance."),
+    ] = None,
+    slope: Annotated[str | None, option("M", "The duty cycle's Wöhler slope. The runs' by default.")] = None,
+    cycles: Annotated[
+        str | None, option("N", "Its reference cycles in each km. The runs' by default.")
+    ] = None,
     plugins: Plugins = None,
     as_json: Json = False,
 ) -> None:
     """Rebuild the report of a run, a sweep or a mobility map from its folder, or compare several runs or maps.
 
+    With --shares, --slope or --cycles it gives the fatigue of a duty cycle.
     A replay or an animation runs the folder's scenario again.
     """
     is_filmed = replay or animation is not None
+    if (shares, slope, cycles) != (None, None, None):
+        if is_filmed or start or plugins:
+            raise InputError("a duty cycle has no replay; remove --replay, --animation, --start and --plugin")
+        _report_duty(folders, shares, slope, cycles, out or Path("duty.html"), as_json)
+        return
     if is_filmed and len(folders) > 1:
         raise InputError("--replay and --animation show one run; give one folder")
     if start is not None and animation is None:
@@ -86,3 +101,26 @@ def report(
         printing.say(f"Warning: {warning}")
     for kind in filter(written.__contains__, ("report", "replay", "animation")):
         printing.say(f"{kind.capitalize()}: {written[kind]}")
+
+
+def _report_duty(
+    folders: list[Path], shares: str | None, slope: str | None, cycles: str | None, out: Path, as_json: bool
+) -> None:
+    if shares is None and len(folders) > 1:
+        raise InputError("--shares is missing; give each run's share of the distance, as in --shares 70%,30%")
+    with printing.working():
+        from grouser.results.duty import weigh
+        from grouser.results.fatigue.figures import definition, fatigue_tables
+
+        listed = [share.strip(' "') for share in ("1" if shares is None else shares).strip("[] ").split(",")]
+        duty = weigh(folders, listed, slope, cycles, "--")
+        duty.save_report(out)
+    if as_json:
+        printing.print_json({"report": str(out), **duty.summary})
+        return
+    worst = next(fatigue_tables(duty.cycles))
+    printing.say(definition(duty.cycles))
+    printing.print_grid([worst["headings"], *([cell.text for cell in row] for row in worst["rows"])])
+    for warning in duty.summary["warnings"]:
+        printing.say(f"Warning: {warning}")
+    printing.say(f"Report: {out}")

@@ -84,6 +84,17 @@ def run(
     tracks: Annotated[str | None, option("MODEL", "The track model: links, or band for real time.")] = None,
     step_scale: Annotated[str | None, option("X", "Multiply the automatic step.")] = None,
     sample_rate: Annotated[str | None, option("RATE", "The record's rate. 200 Hz by default.")] = None,
+    fatigue: Annotated[
+        bool, typer.Option("--fatigue", help="Count the cycles of load at every step.")
+    ] = False,
+    fatigue_slope: Annotated[str | None, option("M", "Of the Wöhler line. 5 by default.")] = None,
+    fatigue_cycles: Annotated[
+        str | None, option("N", "Of the equivalent load, in each km. 1000 by default.")
+    ] = None,
+    unfiltered: Annotated[
+        list[str] | None, option("CHANNEL", "Also record it at every step, without the filter. Repeatable.")
+    ] = None,
+    unfiltered_rate: Annotated[str | None, option("RATE", "A lower rate for that, such as '1 kHz'.")] = None,
     changes: Changes = None,
     plugins: Plugins = None,
     out: Annotated[str | None, option("DIR", "The run folder. A new one under runs/ by default.")] = None,
@@ -132,6 +143,11 @@ def run(
         "cycles": cycles,
         "step_scale": step_scale,
         "sample_rate": sample_rate,
+        "fatigue": fatigue or None,
+        "fatigue_slope": fatigue_slope,
+        "fatigue_cycles": fatigue_cycles,
+        "unfiltered": unfiltered or None,
+        "unfiltered_rate": unfiltered_rate,
     }
     names = {
         "ground": ground,

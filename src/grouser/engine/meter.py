@@ -100,6 +100,26 @@ class Meter:
             others = np.zeros((len(sampled), len(self.addresses) - self.counts["sampled"]))
         return _ChannelsOnDemand(self._by_name, partial(self._read_tap, sampled=sampled, others=others))
 
+    def restricted(self, names: Sequence[str], substitutes: Sequence[Tap] = ()) -> "Meter":
+        """Make a meter of these channels and of those that they are worked out from.
+
+        Each of `substitutes` takes the place of the channel of its name.
+        """
+        blank = np.zeros((1, len(self.addresses)))
+        traced = self.on_demand(blank[:, self.spans["sampled"]])
+        assert isinstance(traced, _ChannelsOnDemand)
+        with np.errstate(all="ignore"):
+            for name in names:
+                traced[name]
+        channels = self._by_name | {tap.name: tap for tap in substitutes}
+        return Meter([channel for name, channel in channels.items() if name in traced.asked], self.labels)
+
+    def take_zeros(self, whole: "Meter") -> None:
+        """Count from where the meter does that this one was restricted from."""
+        for tap in self._taps:
+            if tap.kind == "sampled":
+                self.zeros[self._columns[tap.name]] = whole.zeros[whole._columns[tap.name]]
+
     def weights(self, kind: TapKind) -> Values:
         """For any channel that is linear in the taps of one kind, the weight of each of their columns."""
         # The rows of the unit matrix are views of one line, so that its memory does not grow with their square.
@@ -113,7 +133,7 @@ class Meter:
 
     def _read_tap(self, tap: Tap, sampled: Array, others: Array) -> Array:
         columns, skip = self._columns[tap.name], 0 if tap.kind == "sampled" else sampled.shape[1]
-        block = (others if skip else sampled)[:, columns.start - skip : columns.stop - skip]
+        block = (sampled if tap.kind == "sampled" else others)[:, columns.start - skip : columns.stop - skip]
         return block if tap.dimension else block[:, 0].astype(float)
 
 
@@ -124,9 +144,11 @@ def _spans(sizes: Sequence[int]) -> list[slice]:
 class _ChannelsOnDemand(Mapping[str, Array]):
     def __init__(self, channels: Mapping[str, Channel], read_tap: Callable[[Tap], Array]) -> None:
         self._channels, self._read_tap = channels, read_tap
+        self.asked: set[str] = set()
 
     def __getitem__(self, name: str) -> Array:
         channel = self._channels[name]
+        self.asked.add(name)
         if isinstance(channel, Formula):
             return channel.compute(self)
         assert isinstance(channel, Tap)

@@ -96,14 +96,22 @@ class Program(Constants):
     target: int  # address
 
 
+class StepObserver(Constants):
+    """What reads the state after every step, as `observe(observer, step)`."""
+
+    observe: Fn[Struct, float]
+    observer: Struct
+
+
 class RunControl(Constants):
-    """What a trial adds to the steps: commands to follow, a place to stop, and an observer of each tick."""
+    """What a trial adds to the steps: commands to follow, a place to stop, and observers of each tick and step."""
 
     programs: Rows[Program]
     distance: float  # m
     observe: Fn[Struct, float]  # `observe(observer, time)`; it may be absent
     observer: Struct
     reads_last_tick: int  # 1 if gauges are read only after the last tick of each call
+    step_observers: Rows[StepObserver]  # most runs have none
 
 
 @inline
@@ -134,6 +142,8 @@ def run_steps(compiled: CompiledModel, control: RunControl, count: int) -> None:
         call(compiled.advance_tree, compiled.tree, step)
         _integrate_gauges(compiled, step)
         clock.steps += clock.is_running
+        for each in control.step_observers:
+            call(each.observe, each.observer, step)
 
         clock.until_tick -= 1
         if clock.until_tick <= 0:

@@ -14,6 +14,7 @@ URDF_WHEELS = 400  # shapes that might be wheels
 URDF_MESH_BYTES = 200_000_000  # of all meshes together; further ones count as missing
 REPORT_BYTES = 100_000_000  # the report.json of a run folder
 SERIES_BYTES = 8_000_000_000  # the channels of a run folder, in memory
+UNFILTERED_NUMBERS = 50_000_000  # in a run's unfiltered record
 NESTING = 16  # tables and arrays within each other, and parts of a dotted key
 CHANGES = 1000  # keys of one document that options or a [set] table change
 QUANTITY_CHARACTERS = 80

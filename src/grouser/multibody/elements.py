@@ -63,6 +63,7 @@ class ElementState(State, name="states"):
     travel: float
     force: float
     force_integral: float
+    elastic_integral: float
     setting: float  # a tensioner's elongation, a drive's target, or the force in friction's sticking spring
     held_force: float  # when above zero, a tensioner pushes with this wherever it stands
     stored: float  # J
@@ -112,6 +113,7 @@ def apply_elements(group: Elements, time: float, step: float) -> None:
         state.inelastic_force = inelastic
         state.travel, state.force, state.stored = travel, force, stored
         state.force_integral += force * step
+        state.elastic_integral += elastic * step
 
         if element.is_line:
             push(body, point, direction * force)

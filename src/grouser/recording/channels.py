@@ -1,13 +1,15 @@
 """What is recorded of any vehicle."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
 from grouser.engine.energy import energy_channels
 from grouser.engine.meter import Meter
 from grouser.engine.model import Model
-from grouser.numerics.channels import Channel, Formula, Labels, Tap
+from grouser.numerics.channels import Channel, Formula, Labels, Tap, Values
+from grouser.numerics.structs import Array
 from grouser.recording.driveline_channels import driveline_channels
 from grouser.recording.point_channels import point_channels
 
@@ -98,16 +100,25 @@ def _tree_channels(model: Model, labels: Labels) -> Iterator[Channel]:
             yield Tap(name, unit, meaning, f"{kind}_joint", view=model.tree.motions["travel"], rows=rows)
     states = model.elements.states
     for is_angular, kind, (effort, effort_unit), (travel, travel_unit) in (
-        (False, "linear_element", ("element_force", "N"), ("element_travel", "m")),
-        (True, "rotary_element", ("element_torque", "N m"), ("element_angle", "rad")),
+        (False, "linear_element", ("force", "N"), ("element_travel", "m")),
+        (True, "rotary_element", ("torque", "N m"), ("element_angle", "rad")),
     ):
         rows = [
             row for row, element in enumerate(model.elements.elements) if element.is_angular == is_angular
         ]
         if rows:
             labels[kind] = [model.elements.elements[row].name for row in rows]
+            whole, spring = f"element_{effort}", f"element_spring_{effort}"
+            mean = partial(Tap, unit=effort_unit, dimension=kind, kind="rate", rows=rows)
             meaning = "of each force element; positive increases its travel"
-            yield Tap(
-                effort, effort_unit, meaning, kind, view=states["force_integral"], kind="rate", rows=rows
-            )
+            yield mean(whole, meaning=meaning, view=states["force_integral"])
+            meaning = "the elastic part: of a spring, a gas, a stop or a tensioner, with any preload"
+            yield mean(spring, meaning=meaning, view=states["elastic_integral"])
+            meaning = "the part that is not elastic: damping, friction, a drive's effort or a user's law"
+            rest = partial(_difference, whole, spring)
+            yield Formula(f"element_damper_{effort}", effort_unit, meaning, kind, compute=rest)
             yield Tap(travel, travel_unit, "of each force element", kind, view=states["travel"], rows=rows)
+
+
+def _difference(name: str, other: str, values: Values) -> Array:
+    return np.asarray(values[name] - values[other])

@@ -1,11 +1,23 @@
 """The channels of a driveline."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from grouser.driveline.driveline import RunningDriveline
+from grouser.driveline.network.packing import NetworkChannel
 from grouser.numerics.channels import LOSS_PREFIX, Channel, Formula, Tap
+
+SMOOTHED_FIELDS = (
+    "carried",
+    "power",
+)  # of the readings that the network keeps only with their ripple taken out
+
+
+def unsmoothed_loads(running: RunningDriveline) -> list[NetworkChannel]:
+    """Give each element's torque or force as it is at the network's last step."""
+    return [replace(reading, field="torque") for reading in running.readings() if reading.field == "smoothed"]
 
 
 def driveline_channels(running: RunningDriveline, others: Iterable[Channel]) -> Iterator[Channel]:

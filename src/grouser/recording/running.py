@@ -17,7 +17,7 @@ from grouser.engine.audit.energy_audit import EnergyAudit
 from grouser.engine.meter import Meter
 from grouser.engine.model import Model
 from grouser.engine.settings import LONGEST_RUN
-from grouser.engine.step import Program
+from grouser.engine.step import Program, StepObserver
 from grouser.engine.stepper import LONGEST_CHUNK, Stepper, chunk_steps
 from grouser.engine.stops import Stop
 from grouser.files.errors import InputError
@@ -27,6 +27,7 @@ from grouser.numerics.channels import Fixture
 from grouser.numerics.compiling import finish_compiling
 from grouser.numerics.curves import pack_curve
 from grouser.numerics.structs import Array, Table
+from grouser.recording.cycles import Cycles
 from grouser.recording.film import Camera, Film
 from grouser.recording.finishing import Condition, Finish
 from grouser.recording.peak_poses import PeakPoses
@@ -36,6 +37,18 @@ from grouser.recording.watching import invite_onlooker, unwatched_cpu_time
 
 _CHUNK_STEPS = 4000  # a few hundredths of a second of computing
 _MOST_POSES = 24
+
+
+class StepReader(Protocol):
+    """What reads the state after every step from time zero on, and adds its findings to the record."""
+
+    @property
+    def observer(self) -> Mapping[str, Any]:
+        """The fields of its `StepObserver`."""
+
+    def start(self) -> None: ...
+    def before_chunk(self, steps: int) -> None: ...
+    def finish(self, record: "Record") -> None: ...
 
 
 @dataclass(frozen=True)
@@ -54,11 +67,20 @@ class RunPlan:
     share_done: Callable[[Model], float] = lambda model: 0.0
     is_filmed: bool = False
     patience: float = 1.0  # times the usual wait, before a vehicle that makes no headway counts as stuck
+    step_readers: tuple[StepReader, ...] = ()
 
     @property
     def controls(self) -> dict[str, float]:
         """The values at time zero of the controls that are given by hand."""
         return {name: series.at(0.0) for name, series in self.programs.items() if name in CONTROLS}
+
+
+@dataclass(frozen=True, eq=False)
+class Excerpt:
+    """Some of a meter's channels, with a `time` of their own."""
+
+    values: dict[str, Array]
+    entries: Mapping[str, list[int] | None]  # by channel: the columns that it holds, or None for a scalar
 
 
 @dataclass
@@ -77,6 +99,8 @@ class Record:
     film: Film | None = None
     peak_poses: dict[str, Pose] = field(default_factory=dict)  # by the name of the figure
     shock_poses: dict[str, Pose] = field(default_factory=dict)  # by the name of the point
+    cycles: Cycles | None = None  # of load, if they were counted
+    unfiltered: Excerpt | None = None
 
 
 @contextlib.contextmanager
@@ -216,6 +240,9 @@ class PlanRunner:
         if turn is not None:
             turn["is_held"] = 1
         self._programs = pack_programs(self._model.drive.commands, plan, turn)
+        self._step_observers = Table.of(StepObserver, [reader.observer for reader in plan.step_readers])
+        for reader in plan.step_readers:
+            reader.start()
         self._stop_at(plan.distance or math.inf)
         self._chunks = 0
         self._pose_interval = 1
@@ -246,6 +273,8 @@ class PlanRunner:
     def run_chunk(self, most_steps: int = _CHUNK_STEPS) -> Stop | None:
         model = self._model
         steps = chunk_steps(min(most_steps, self._steps_left()), model.step)
+        for reader in self._plan.step_readers:
+            reader.before_chunk(steps)
         self._recorder.follow(self.stepper.run, steps, model.step)
         stop = self.stepper.find_stop()
         if model.gauges.item("distance") >= self._distance or self._plan.is_over(model):
@@ -259,7 +288,9 @@ class PlanRunner:
 
     def _stop_at(self, distance: float) -> None:
         self._distance = distance
-        self.stepper.follow(self._recorder.observer, distance, programs=self._programs)
+        self.stepper.follow(
+            self._recorder.observer, distance, programs=self._programs, step_observers=self._step_observers
+        )
 
     def _end_at_next_sample(self) -> None:
         rate = self._recorder.sample_rate

@@ -7,14 +7,26 @@ from typing import Any
 from grouser.engine.energy import WORK
 from grouser.numerics.channels import LOSS_PREFIX
 from grouser.numerics.constants import GRAVITY
+from grouser.recording.cycles import LOADS
+from grouser.recording.fatigue.keys import STEP_KEYS
 from grouser.results.amounts import PER_CENT, ShownCell, amount, column_of, is_number, number_and_unit, spaced
 from grouser.results.attempts import attempts_of
-from grouser.results.glossary import GROUPS, OWN_FIGURE, Meaning, meaning_of
+from grouser.results.glossary import FATIGUE, FATIGUE_FIGURES, GROUPS, OWN_FIGURE, Meaning, meaning_of
 from grouser.results.peaks import Peak, find_peak
 from grouser.results.storage.stored import RunData
 from grouser.trials.measures.tracks import track_names
 
-_NOT_CONDITIONS = ("format", "name", "description", "trial", "vehicle", "replay", "sample_rate", "control")
+_NOT_CONDITIONS = (
+    "format",
+    "name",
+    "description",
+    "trial",
+    "vehicle",
+    "replay",
+    "sample_rate",
+    "control",
+    *STEP_KEYS,
+)
 _USUAL = {
     "grade": 0,
     "side_slope": 0,
@@ -81,7 +93,10 @@ class ShownFigure:
         if isinstance(self.value, Mapping) or (splits_lists and isinstance(self.value, list)):
             items = self.value.items() if isinstance(self.value, Mapping) else enumerate(self.value, 1)
             for key, item in items:
-                yield from replace(self, name=f"{self.name}: {key}", value=item).entries(splits_lists)
+                unit = LOADS[key][0] if self.meaning.group == FATIGUE and key in LOADS else self.unit
+                yield from replace(self, name=f"{self.name}: {key}", value=item, unit=unit).entries(
+                    splits_lists
+                )
         else:
             yield self
 
@@ -96,6 +111,8 @@ def shown_figures(run: RunData) -> list[ShownFigure]:
     figures = []
     for name, (value, unit) in run.figures.items():
         meaning = meaning_of(run.summary["trial"], name) or Meaning("")
+        if run.scenario.get("fatigue"):  # These are not a user's own, even in a trial that is.
+            meaning = FATIGUE_FIGURES.get(name, meaning)
         if name in causes and value:
             meaning = replace(meaning, text=causes[name].why(value))
         if run.summary["trial"] == "rig":
@@ -122,6 +139,8 @@ def figure_tables(figures: list[ShownFigure]) -> Iterator[dict[str, Any]]:
     tables: dict[tuple[str, int | tuple[str, ...]], list[tuple[ShownFigure, list[Any]]]] = {}
     for figure in figures:
         value = figure.value
+        if figure.meaning.group == FATIGUE:  # Those have tables of their own.
+            continue
         if isinstance(value, Mapping) and all(isinstance(item, list) for item in value.values()):
             for key, items in value.items():
                 tables.setdefault((key, len(items)), []).append((figure, items))

@@ -29,7 +29,7 @@ _ABSENT = "\N{EN DASH}"
 def write_comparison(path: Path, runs: Mapping[str, RunData]) -> dict[str, dict[str, Any]]:
     """Write the page for `runs`, which are by label. Return the scenarios' keys that differ, with each run's value."""
     data = list(runs.values())
-    differences = _differences(runs)
+    differences = differences_of(runs)
     figures = [
         [entry for figure in answer.shown_figures(run) for entry in figure.entries(splits_lists=True)]
         for run in data
@@ -83,7 +83,7 @@ def _leaves(value: Any, key: str) -> Iterator[tuple[str, Any]]:
         yield key, value
 
 
-def _differences(runs: Mapping[str, RunData]) -> dict[str, dict[str, Any]]:
+def differences_of(runs: Mapping[str, RunData]) -> dict[str, dict[str, Any]]:
     leaves = {label: dict(_leaves(run.scenario, "")) for label, run in runs.items()}
     keys = dict.fromkeys(key for own in leaves.values() for key in own)
     rows = {key: {label: own.get(key) for label, own in leaves.items()} for key in keys}

@@ -13,12 +13,15 @@ Better = Literal["less", "more"] | None
 
 RESULTS = "Results"
 LOADS = "Peak loads"
+FATIGUE = "Fatigue"
 RIDE = "Ride"
 VIBRATION = "Vibration from the running gear"
 # The groups of figures in the order in which they are shown, each with its introduction
 GROUPS = {
     RESULTS: "",
     LOADS: "Each is the largest at any step of the run. A peak rests on estimated stiffnesses of the contacts.",
+    FATIGUE: "From the cycles of load at every step. An equivalent load is a range, from valley to peak, and that of "
+    "the worst part.",
     RIDE: "How the vehicle moves a person at the point. The weightings count the frequencies to which people "
     "are most sensitive. Means leave out level ground before and after the uneven stretch.",
     VIBRATION: "Mostly the buzz of links passing under the wheels, or of tires hopping. "
@@ -48,10 +51,24 @@ _SEARCH = {
 }
 _SETTING = {"set": Meaning("The keys that give a new run the wanted tension, for --set or a file.")}
 
+FATIGUE_FIGURES = {
+    "equivalent_load": Meaning(
+        "The range of which the reference cycles in each km do the damage that was counted.", "less", FATIGUE
+    ),
+    "hourly_equivalent_load": Meaning(
+        "The range of which one cycle a second does the damage that was counted.", "less", FATIGUE
+    ),
+    "fatigue_slope": Meaning(
+        "The slope of the Wöhler line: a cycle's damage grows with its range to this power.", group=FATIGUE
+    ),
+    "fatigue_cycles": Meaning("The reference cycles of the equivalent load, in each km.", group=FATIGUE),
+}
+
 _COMMON = {
     "static_loads": Meaning(
         'What static_load = "auto" found for each station, with which it stands as drawn.'
     ),
+    **FATIGUE_FIGURES,
     "distance": Meaning("The length of the path of the hull's centre of gravity."),
     "mean_speed": Meaning("The hull's forward speed, over the last half of the run."),
     "drive_power": Meaning("The drive's mean net power, over the last half of the run.", "less"),

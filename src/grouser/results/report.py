@@ -9,6 +9,8 @@ from grouser.results.amounts import amount, spaced
 from grouser.results.attempts import attempts_of, drawn_attempt
 from grouser.results.contacts import contact_sections, contact_tables
 from grouser.results.explorer import explorer_data
+from grouser.results.fatigue.figures import fatigue_tables
+from grouser.results.fatigue.plots import fatigue_plots
 from grouser.results.glossary import GROUPS, RESULTS, RUN_FACTS, is_own_trial
 from grouser.results.page import render
 from grouser.results.plots.captions import captioned
@@ -61,6 +63,7 @@ def plots_of(run: RunData, most: int = MOST_POINTS) -> list[Figure]:
         *(captioned(plot, trial) for plot in usual),
         *driveline_plots(run.series, run.summary.get("power_flow", []), most),
         *(plot for plot in own if plot.get("is_last")),
+        *(fatigue_plots(run.cycles) if run.cycles else ()),
     ]
 
 
@@ -93,6 +96,7 @@ def _contents(run: RunData, share: float) -> dict[str, Any]:
         "tables": [
             *(search.table() for search in attempts_of(run)),
             *answer.figure_tables(figures),
+            *(fatigue_tables(run.cycles) if run.cycles else ()),
             *contact_tables(summary),
         ],
         "energy": answer.energy_rows(summary),

@@ -14,6 +14,7 @@ from grouser.files.cautions import collecting
 from grouser.files.documents import Document, Source, check_format, read_document
 from grouser.files.errors import Refusal
 from grouser.files.specs import Reading, read_spec, refuse_unknown_keys, validate
+from grouser.recording.fatigue.keys import STEP_KEYS
 from grouser.recording.finishing import check_conditions
 from grouser.trials.stands.bench import Bench, network_bench
 from grouser.trials.stands.frame_spec import FrameSpec
@@ -162,7 +163,7 @@ def _driveline_part(source: Source) -> list[Source]:
 
 def _run_keys(source: Source, driveline: Driveline) -> Document:
     for key in source.data:
-        if key not in _OWN_KEYS and key in (*SETUP_KEYS, "distance", "coast", "replay"):
+        if key not in _OWN_KEYS and key in (*SETUP_KEYS, "distance", "coast", "replay", *STEP_KEYS):
             raise source.error((key,), "this has no effect on a rig; remove it")
     with source.blamed():
         refuse_unknown_keys(source.data, [*_OWN_KEYS, *NETWORK_KEYS])

@@ -18,6 +18,7 @@ from grouser.engine.setup import Override, Setup, keyword_overrides
 from grouser.engine.step import refresh_model, run_steps
 from grouser.files import library
 from grouser.files.cautions import collecting
+from grouser.files.errors import InputError
 from grouser.multibody.dynamics import refresh_tree
 from grouser.multibody.elements import apply_elements
 from grouser.numerics.compiling import compile_ahead
@@ -26,14 +27,16 @@ from grouser.recording.channels import vehicle_meter
 from grouser.recording.finishing import check_conditions
 from grouser.recording.running import Record, RunPlan
 from grouser.recording.sampling import take_reading
+from grouser.results.fatigue.figures import entry_units, fatigue_figures
 from grouser.results.plots.figures import curves_plot
 from grouser.results.plots.ground import path_plots
 from grouser.results.report import notebook_page, report_page
 from grouser.results.storage import folder as run_folder
 from grouser.results.storage.arrays import PlainDataset
-from grouser.results.storage.dataset import ruts_to_dataset, to_dataset, write_csv
+from grouser.results.storage.cycles import CYCLES_FILE, cycles_to_dataset
+from grouser.results.storage.dataset import excerpt_to_dataset, ruts_to_dataset, to_dataset, write_csv
 from grouser.results.storage.netcdf import write_netcdf
-from grouser.results.storage.stored import EXHIBITS, EXHIBITS_FORMAT, KEPT_REPORT, REPLAY, RunData
+from grouser.results.storage.stored import EXHIBITS, EXHIBITS_FORMAT, KEPT_REPORT, REPLAY, UNFILTERED, RunData
 from grouser.results.summary import SUMMARY_UNITS, Subject, plain_json, summarise
 from grouser.results.tables import ATTEMPTS, CURVES, write_attempts, write_curves
 from grouser.results.views.drawings import side_views
@@ -93,6 +96,31 @@ class Run:
         return self._ruts.to_xarray() if self._ruts else None
 
     @functools.cached_property
+    def fatigue(self) -> "xarray.Dataset | None":
+        """The counted `cycles` of each `part` by range and mean, and its `equivalent_load`. None without `fatigue`."""
+        return cycles_to_dataset(self._record.cycles).to_xarray() if self._record.cycles else None
+
+    @functools.cached_property
+    def unfiltered(self) -> "xarray.Dataset | None":
+        """The channels that the key `unfiltered` names, at up to every step. None without that key."""
+        return self._unfiltered.to_xarray() if self._unfiltered else None
+
+    def export(self, path: str | Path, *channels: str, unfiltered: bool = False) -> Path:
+        """Write these channels, or all, as CSV: from `series`, or from `unfiltered`."""
+        from grouser.results.exporting import export_csv
+
+        series = self._unfiltered if unfiltered else self._series
+        if series is None:
+            raise InputError("unfiltered: this run has no such record; run it with unfiltered=[...]")
+        export_csv(series, Path(path), channels)
+        return Path(path)
+
+    @functools.cached_property
+    def _unfiltered(self) -> PlainDataset | None:
+        record = self._record
+        return excerpt_to_dataset(record.unfiltered, record.meter) if record.unfiltered else None
+
+    @functools.cached_property
     def _series(self) -> PlainDataset:
         return to_dataset(self._record)
 
@@ -116,6 +144,10 @@ class Run:
             write_netcdf(self._series, scratch / "series.nc")
             if self._ruts:
                 write_netcdf(self._ruts, scratch / "ruts.nc")
+            if self._record.cycles:
+                write_netcdf(cycles_to_dataset(self._record.cycles), scratch / CYCLES_FILE)
+            if self._unfiltered:
+                write_netcdf(self._unfiltered, scratch / UNFILTERED)
             if self._findings and summary["status"] in _RESUMABLE:
                 kept = self._findings.kept
                 final_state(kept.trial.final_model(kept.model), kept.setup, kept.record.meter).save(
@@ -133,7 +165,7 @@ class Run:
                 from grouser.results.replay.page import replay_page
 
                 (scratch / REPLAY).write_text(replay_page(scene_of(self), summary), encoding="utf-8")
-            optional = ("ruts.nc", STATE_FILE, CURVES, ATTEMPTS, REPLAY, KEPT_REPORT)
+            optional = ("ruts.nc", CYCLES_FILE, UNFILTERED, STATE_FILE, CURVES, ATTEMPTS, REPLAY, KEPT_REPORT)
             unwritten = [name for name in optional if not (scratch / name).exists()]
         for name in unwritten:
             (folder / name).unlink(missing_ok=True)  # of the run that this one replaces
@@ -158,7 +190,7 @@ class Run:
             ],
             "side_views": side_views(model, record, self.summary["result"]) if model else [],
         }
-        return RunData(self.summary, document, self._series, self._ruts, exhibits)
+        return RunData(self.summary, document, self._series, self._ruts, exhibits, record.cycles)
 
     def _repr_html_(self) -> str:
         histograms = load_histograms(self._record.values)
@@ -202,6 +234,7 @@ def _run_trial(scenario: Scenario, progress: Progress) -> Run:
     trial, model, record = findings.kept.trial, findings.kept.model, findings.kept.record
     scenario = _with_driveline(scenario, model)
     figures = findings.figures | trial.figures(record.values, model) | model.vehicle.load_figures()
+    figures |= fatigue_figures(record.cycles)
     warnings = findings.warnings + findings.kept.warnings + trial.cautions(record.values, model)
     warnings += [] if record.stop else trial.warnings(record.values, model)
     summary = summarise(scenario.trial_name, Subject.of(model, record.values), record, figures, warnings)
@@ -243,6 +276,7 @@ def _build(scenario: Scenario, trial: Trial, setup: Setup) -> tuple[RunPlan, Mod
     plan = replace(plan, until=plan.until + trial.until, is_filmed=scenario.is_filmed)
     with scenario.source.blamed():
         check_conditions(plan.until, meter)
+        plan = replace(plan, step_readers=scenario.trial.step_readers(model, meter, plan))
     return plan, model, meter
 
 
@@ -257,6 +291,8 @@ def _run_attempt(scenario: Scenario, progress: Progress, trial: Trial, setup: Se
             preparation = trial.prepare(model, plan, on_round)
     record = trial.record(model, meter, plan, preparation.stop, functools.partial(progress, running))
     record.fixtures = trial.fixtures(model)
+    for reader in plan.step_readers:
+        reader.finish(record)
     return Attempt(trial, setup, model, record, preparation.warnings)
 
 
@@ -283,6 +319,7 @@ def units_of(finished: Run) -> dict[str, str]:
     return {
         **SUMMARY_UNITS,
         **{f"result.{name}": unit for name, (_, unit) in finished._figures.items()},
+        **{f"result.{name}": unit for name, unit in entry_units(finished._record.cycles).items()},
         **{f"mean.{channel.name}": channel.unit for channel in channels},
     }
 

@@ -30,6 +30,7 @@ from grouser.numerics.records import named_state_tables
 from grouser.numerics.structs import Array
 from grouser.recording.accelerometers import Accelerometers
 from grouser.recording.channels import vehicle_meter
+from grouser.recording.fatigue.keys import refuse_outside_runs
 from grouser.recording.hull_state import hull_state, is_z_down, z_down
 from grouser.recording.sensors.sensed import SensedVehicles
 from grouser.simulation.arrays import Coordinates, of_one, surveyed
@@ -81,6 +82,7 @@ class Simulation:
             keyword_overrides({"vehicle": vehicle, **options})
         )
         with request.source.blamed():
+            refuse_outside_runs(request.source.data)
             refuse_unknown_keys(request.source.data, list(SETUP_KEYS))
         self._build(request, read_speed("speed", speed), external_load)
 

@@ -4,9 +4,9 @@ import os
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Self
 
-from pydantic import Field, PlainValidator, ValidationInfo
+from pydantic import Field, PlainValidator, ValidationInfo, model_validator
 
 from grouser.engine.initialisation import Preparation, prepare
 from grouser.engine.meter import Meter
@@ -15,12 +15,13 @@ from grouser.engine.settings import LONGEST_RUN
 from grouser.engine.setup import Setup
 from grouser.engine.stops import Stop
 from grouser.files.errors import Refusal
-from grouser.files.specs import Reading, Spec, quantity
+from grouser.files.specs import ONE_OR_MORE, Reading, Spec, quantity
 from grouser.numerics.channels import Fixture, Values
 from grouser.numerics.figures import Figures
 from grouser.numerics.structs import Array
+from grouser.recording.fatigue.keys import CYCLES_BOUNDS, SLOPE_BOUNDS, STEP_KEYS
 from grouser.recording.finishing import Conditions
-from grouser.recording.running import Record, RunPlan, run_plan
+from grouser.recording.running import Record, RunPlan, StepReader, run_plan
 from grouser.state.saved_state import STATE_FILE, SavedState
 
 RunTime = Annotated[float, quantity("s", least=0.01, most=LONGEST_RUN)]
@@ -59,6 +60,40 @@ class Trial(Spec):
     until: Conditions = ()  # the first that is met ends the run, unless the trial has ended
     # a run folder or its `state.npz`, in place of settling
     start_from: Annotated[SavedState, PlainValidator(_read_state)] | None = Field(default=None, exclude=True)
+    fatigue: bool = (
+        False  # counts the cycles of load on pins, links, wheels, springs and shafts at every step
+    )
+    # of the Wöhler line: a cycle's damage grows with its range to this power
+    fatigue_slope: Annotated[float, quantity("", **SLOPE_BOUNDS)] = 5.0
+    # of the equivalent load, in each km
+    fatigue_cycles: Annotated[float, quantity("", **CYCLES_BOUNDS)] = 1000.0
+    # channels that also get a record without the filter, such as `"pin_force_left[12]"`
+    unfiltered: Annotated[tuple[str, ...], ONE_OR_MORE] = ()
+    # the least rate of that record; default: every step
+    unfiltered_rate: Annotated[float, quantity("Hz", above=0)] | None = None
+
+    @model_validator(mode="after")
+    def _check_step_keys(self) -> Self:
+        for key in sorted(self.model_fields_set.intersection(STEP_KEYS)):
+            needed = key.partition("_")[0]
+            if key != needed and needed not in self.model_fields_set:
+                raise Refusal(f"this has no effect without {needed}; add that, or remove this", (key,))
+        return self
+
+    def step_readers(self, model: Model, meter: Meter, plan: RunPlan) -> tuple[StepReader, ...]:
+        """Their kernels are imported only by a run that asks for them."""
+        readers: list[StepReader] = []
+        if self.fatigue:
+            from grouser.recording.fatigue.counting import FatigueCount
+
+            readers.append(FatigueCount(model, self.fatigue_slope, self.fatigue_cycles))
+        if self.unfiltered:
+            from grouser.recording.unfiltered import UnfilteredRecorder
+
+            is_timed = "duration" in self.model_fields_set and not (plan.distance or plan.until)
+            duration = plan.duration if is_timed else None
+            readers.append(UnfilteredRecorder(model, meter, self.unfiltered, self.unfiltered_rate, duration))
+        return tuple(readers)
 
     def fit_to(self, setup: Setup) -> Setup:
         """Take what the plan needs from the setup, and return it with the trial's own defaults, or refuse it."""
@@ -104,4 +139,5 @@ class Trial(Spec):
 
     def defaults(self) -> dict[str, Any]:
         """The keys that were left out and matter, for the resolved scenario."""
-        return {"sample_rate": self.sample_rate}
+        counting = {"fatigue_slope": self.fatigue_slope, "fatigue_cycles": self.fatigue_cycles}
+        return {"sample_rate": self.sample_rate, **(counting if self.fatigue else {})}

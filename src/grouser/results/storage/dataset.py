@@ -5,11 +5,13 @@ from pathlib import Path
 import numpy as np
 
 from grouser.contact.soil.survey import RutMap
-from grouser.recording.running import Record
+from grouser.engine.meter import Meter
+from grouser.recording.running import Excerpt, Record
 from grouser.results.storage.arrays import LabelledArray, PlainDataset
 
 FORMAT = 1
 _ROWS_AT_ONCE = 20_000
+_TIME = {"units": "s", "long_name": "from the end of settling"}
 
 
 def to_dataset(record: Record) -> PlainDataset:
@@ -27,10 +29,23 @@ def to_dataset(record: Record) -> PlainDataset:
     coordinates = {
         name: LabelledArray((name,), np.array(labels), {}) for name, labels in record.meter.labels.items()
     }
-    time = LabelledArray(
-        ("time",), record.values["time"], {"units": "s", "long_name": "from the end of settling"}
-    )
+    time = LabelledArray(("time",), record.values["time"], _TIME)
     return PlainDataset(variables, {"time": time, **coordinates}, {"format": FORMAT})
+
+
+def excerpt_to_dataset(excerpt: Excerpt, meter: Meter) -> PlainDataset:
+    """A channel of which only some parts were chosen has a dimension of its own."""
+    variables, coordinates = {}, {"time": LabelledArray(("time",), excerpt.values["time"], _TIME)}
+    channels = {channel.name: channel for channel in meter.channels}
+    for name, entries in excerpt.entries.items():
+        channel, dimensions = channels[name], ["time"]
+        if channel.dimension and entries:
+            labels = np.array(meter.labels[channel.dimension])
+            dimensions.append(channel.dimension if len(entries) == len(labels) else f"{name}_part")
+            coordinates[dimensions[1]] = LabelledArray((dimensions[1],), labels[entries], {})
+        attributes = {"units": channel.unit or "1", "long_name": channel.meaning}
+        variables[name] = LabelledArray(tuple(dimensions), excerpt.values[name], attributes)
+    return PlainDataset(variables, coordinates, {"format": FORMAT})
 
 
 def ruts_to_dataset(ruts: RutMap) -> PlainDataset:

@@ -13,6 +13,8 @@ from grouser.files.documents import Document, read_document
 from grouser.files.errors import InputError
 from grouser.files.text import read_bytes
 from grouser.numerics.figures import Figures
+from grouser.recording.cycles import Cycles
+from grouser.results.storage import cycles as stored_cycles
 from grouser.results.storage.arrays import AnyDataset, PlainDataset
 
 if TYPE_CHECKING:
@@ -22,6 +24,7 @@ FORMAT = 1  # of summary.json and the NetCDF files
 EXHIBITS_FORMAT = 2  # of report.json; format 1 has no points, scales or peaks in its side views
 EXHIBITS = "report.json"
 REPLAY = "replay.html"
+UNFILTERED = "unfiltered.nc"
 KEPT_REPORT = "report-original.html"  # from before report.json, with drawings that cannot be made again
 
 # The page takes a side view as markup, so it may hold nothing but plain paths.
@@ -141,6 +144,7 @@ class RunData:
     # The content of report.json, which is what only the live model can give: the results' `units`, the trial's own
     # `plots` and the `side_views`. It is None for a folder from before that file.
     exhibits: dict[str, Any] | None
+    cycles: Cycles | None = None  # of load, if they were counted
 
     @property
     def figures(self) -> Figures:
@@ -159,11 +163,12 @@ def read_run_folder(folder: Path) -> RunData:
         head,
         series=_read_netcdf(folder / "series.nc", ("time",), ()),
         ruts=_read_netcdf(ruts, ("x", "y", "depth", "node"), ("cell",)) if ruts.exists() else None,
+        cycles=read_cycles(folder),
     )
 
 
 def read_run_head(folder: Path) -> RunData:
-    """Read a run folder but for its channels and ruts, which take the most time."""
+    """Read a run folder but for its channels, ruts and cycles, which take the most time."""
     if not (folder / "summary.json").is_file():
         problem = "this has no summary.json" if folder.is_dir() else "there is no such folder"
         raise InputError(f"{folder}: {problem}; give a folder that 'grouser run' wrote")
@@ -177,6 +182,26 @@ def read_run_head(folder: Path) -> RunData:
         None,
         _read_json(exhibits, _Exhibits, limits.REPORT_BYTES, EXHIBITS_FORMAT) if exhibits.exists() else None,
     )
+
+
+def read_series(folder: Path, is_unfiltered: bool) -> "xarray.Dataset":
+    read_run_head(folder)
+    if is_unfiltered and not (folder / UNFILTERED).exists():
+        raise InputError(
+            f"{folder}: this has no unfiltered record; run its scenario again with --unfiltered CHANNEL"
+        )
+    return _read_netcdf(folder / (UNFILTERED if is_unfiltered else "series.nc"), ("time",), ())
+
+
+def read_cycles(folder: Path) -> Cycles | None:
+    path = folder / stored_cycles.CYCLES_FILE
+    if not path.exists():
+        return None
+    dataset = _read_netcdf(path, stored_cycles.VARIABLES, stored_cycles.ATTRIBUTES, stored_cycles.FORMAT)
+    try:
+        return stored_cycles.cycles_from_dataset(dataset)
+    except (ValueError, TypeError) as error:
+        raise _damaged(path, str(error)) from None
 
 
 def _mark_recorded_attempt(summary: dict[str, Any]) -> None:
@@ -200,7 +225,9 @@ def _read_json(path: Path, shape: type[_Checked], most_bytes: int, newest: int) 
     return dict(json.loads(text))
 
 
-def _read_netcdf(path: Path, names: tuple[str, ...], attributes: tuple[str, ...]) -> "xarray.Dataset":
+def _read_netcdf(
+    path: Path, names: tuple[str, ...], attributes: tuple[str, ...], newest: int = FORMAT
+) -> "xarray.Dataset":
     import xarray
 
     check_readable(path)
@@ -208,7 +235,7 @@ def _read_netcdf(path: Path, names: tuple[str, ...], attributes: tuple[str, ...]
         raise InputError(f"{path}: there is no such file; restore it, or run the folder's scenario again")
     try:
         with xarray.open_dataset(path, engine="h5netcdf", decode_timedelta=False) as dataset:
-            _check_format(path, dataset.attrs.get("format"), FORMAT)
+            _check_format(path, dataset.attrs.get("format"), newest)
             if dataset.nbytes > limits.SERIES_BYTES:
                 raise InputError(
                     f"{path}: this holds over {limits.SERIES_BYTES / 1e9:g} GB; run with a lower sample_rate"

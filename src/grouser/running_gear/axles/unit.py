@@ -102,6 +102,12 @@ class AxleControlsUnit(Unit):
             yield Tap("wheel_lock", "", meaning, view=self.state["lock"])
         yield from alignment_channels(self._wheels, self._tree)
 
+    @property
+    def lock_torques(self) -> list[tuple[Terms, Array]]:
+        """The joints' shares in each differential lock, and the field that holds its torque."""
+        clamps = zip(self._clamps, self.clamp_terms, strict=True)
+        return [(terms, clamp["effort"]["torque"]) for clamp, terms in clamps if not clamp.get("is_brake")]
+
     def design_figures(self) -> dict[str, Figures]:
         return kinematic_figures(self._wheels, self._tree.bodies)
 

@@ -28,10 +28,12 @@ def link_channels(track: PackedTrack, labels: Labels) -> Iterator[Channel]:
         yield Tap(f"{name}_{side}", "N", meaning, link, view=view, kind="rate")
     count = len(track.links)
     pins = np.arange(len(track.pins)).reshape(-1, count).T.ravel().tolist()  # in their order round the loop
-    meaning = "the size of the sprocket's force on each pin"
-    yield Tap(
-        f"pin_force_{side}", "N", meaning, pin, view=track.pins["force_integral"], kind="rate", rows=pins
-    )
+    for name, meaning, field in (
+        ("pin_force", "the size of the sprocket's force on each pin", "force_integral"),
+        ("pin_normal_force", "the part of each pin's force that is normal to the tooth", "normal_integral"),
+        ("pin_friction_force", "the size of the tooth's friction on each pin", "friction_integral"),
+    ):
+        yield Tap(f"{name}_{side}", "N", meaning, pin, view=track.pins[field], kind="rate", rows=pins)
     loaded = partial(Tap, unit="N", dimension=wheel, rows=range(1, len(track.design.wheels)))
     meaning = "the size of the links' resultant force on each wheel"
     yield loaded(f"wheel_load_{side}", meaning=meaning, view=track.wheel_states["load_integral"], kind="rate")

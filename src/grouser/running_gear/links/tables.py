@@ -74,6 +74,8 @@ class Pin(State, name="pins"):
     """A joint's pin, against the sprocket."""
 
     force_integral: float  # N s
+    normal_integral: float  # N s, of the part that presses on the tooth's flank
+    friction_integral: float  # N s, of the size of the part along that flank
     dissipative_force: Vec  # at the step before
     force: float  # N, at the step before
     mean_force: float  # N, of that step and the one before it

@@ -125,6 +125,8 @@ def mesh_teeth(track: Track, step: float) -> None:
 
             magnitude = math.sqrt(load * load + friction * friction)
             pin.force_integral += magnitude * step
+            pin.normal_integral += load * step
+            pin.friction_integral += abs(friction) * step
             stored += teeth.stiffness * energy
             # The loss takes each lever as it was in the middle of the last step; see `Track.lag`.
             swerve = on_link * dot(link.spin, link.spin) - on_teeth * dot(sprocket.spin, sprocket.spin)

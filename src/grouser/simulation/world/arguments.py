@@ -10,6 +10,7 @@ from grouser.files.documents import Source
 from grouser.files.errors import InputError, shown
 from grouser.files.specs import refuse_unknown_keys
 from grouser.numerics.structs import Array
+from grouser.recording.fatigue.keys import refuse_outside_runs
 from grouser.simulation.arrays import FARTHEST, as_numbers, coordinates
 
 WORLD_KEYS = ("ground", "soil", "friction", "gravity", "air_density", "effects")
@@ -28,6 +29,7 @@ def new_request(caller: str, options: Mapping[str, Any], keys: Sequence[str]) ->
             raise InputError(f"{override.origin}: give this to {owner}")
     request = Request(Source(caller, {})).changed(overrides)
     with request.source.blamed():
+        refuse_outside_runs(request.source.data)
         refuse_unknown_keys(request.source.data, list(keys))
     return request
 

@@ -1,0 +1,1 @@
+"""Counting the cycles of loads at every step."""

@@ -1,0 +1,70 @@
+"""Counting a vehicle's cycles through one run, and saying how far the result can be trusted."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from grouser.engine.model import Model
+from grouser.recording.cycles import Cycles
+from grouser.recording.fatigue.counter import Counter
+from grouser.recording.fatigue.loads import counted_parts
+from grouser.recording.fatigue.rainflow import count_step
+from grouser.recording.running import Record
+from grouser.running_gear.links.unit import LinkTrack
+
+_LEAST_LAPS = 3.0  # of a track of links
+_LEAST_DISTANCE = 0.5  # m, for running gear that is shorter than this, such as one wheel
+
+
+class FatigueCount:
+    """A `StepReader` that gives the record its `cycles`."""
+
+    def __init__(self, model: Model, slope: float, reference_cycles: float) -> None:
+        self._model, self._slope, self._reference_cycles = model, slope, reference_cycles
+        self._counter = Counter(counted_parts(model))
+        self.observer = {"observe": count_step, "observer": self._counter.table}
+        self._start: tuple[float, float] | None = None
+
+    def _odometer(self) -> tuple[float, float]:
+        return float(self._model.gauges.item("distance")), self._model.time
+
+    def start(self) -> None:
+        self._counter.start()
+        self._start = self._odometer()
+
+    def before_chunk(self, steps: int) -> None:
+        self._counter.make_room(steps)
+
+    def finish(self, record: Record) -> None:
+        if record.stop and record.stop.status == "diverged":
+            record.warnings.append("The run diverged, so its cycles of load mean nothing and are left out.")
+            return
+        distance, duration = np.subtract(self._odometer(), self._start or self._odometer()).tolist()
+        if not duration:
+            record.warnings.append("The run took no step, so no cycles of load were counted.")
+            return
+        # A hull that shakes or pivots on the spot has a path too, which says nothing of wear in service.
+        has_travelled = distance > max(self._model.running_gear.length, _LEAST_DISTANCE)
+        record.cycles = Cycles(
+            self._counter.finish(), distance, duration, has_travelled, self._slope, self._reference_cycles
+        )
+        record.warnings += self._doubts(record, record.cycles)
+
+    def _doubts(self, record: Record, cycles: Cycles) -> Iterator[str]:
+        if not cycles.has_travelled:
+            yield (
+                f"The vehicle covered only {cycles.distance:.2f} m, so it has no equivalent load per km; "
+                "hourly_equivalent_load gives that for one cycle a second."
+            )
+        chains = [unit for unit in self._model.running_gear.track_units if isinstance(unit, LinkTrack)]
+        laps = [
+            np.abs(record.values[f"track_speed_{unit.name}"]).mean()
+            * cycles.duration
+            / (len(unit.packed.links) * unit.design.link.pitch)
+            for unit in chains
+        ]
+        if cycles.has_travelled and laps and max(laps) < _LEAST_LAPS:
+            yield (
+                f"The tracks went round only {max(laps):.1f} times, so the links' largest cycles are cut short; "
+                f"count at least {_LEAST_LAPS:g} laps."
+            )

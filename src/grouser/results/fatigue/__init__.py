@@ -1,0 +1,1 @@
+"""Counted cycles of load as figures, tables and plots."""
