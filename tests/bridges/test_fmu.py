@@ -17,7 +17,7 @@ from terrain_files import write_tiff
 import grouser
 from grouser.bridges.fmi.contents import read_contents
 from grouser.bridges.fmi.inputs import keywords_of
-from grouser.bridges.fmi.variables import Variable
+from grouser.bridges.fmi.variables import FmiVariable
 
 pytestmark = pytest.mark.skipif(sys.platform == "darwin", reason="PythonFMU has no library for macOS")
 
@@ -202,8 +202,8 @@ def test_the_way_in_use_is_the_one_that_is_not_zero_or_else_the_last():
         "brake",
         "coast",
     )
-    inputs = [Variable(key, "", "", key) for key in (*keys, "gear")]
-    inputs += [Variable(key, "", "", key, 0) for key in ("external_force", "external_torque")]
+    inputs = [FmiVariable(key, "", "", key) for key in (*keys, "gear")]
+    inputs += [FmiVariable(key, "", "", key, 0) for key in ("external_force", "external_torque")]
     ways = {}
     for given, expected in (
         ({}, {"speed": 0, "delta_v": 0}),

@@ -24,7 +24,7 @@ from grouser.multibody.elements import apply_elements
 from grouser.numerics.compiling import compile_ahead
 from grouser.numerics.figures import Figures
 from grouser.recording.channels import vehicle_meter
-from grouser.recording.finishing import check_conditions
+from grouser.recording.finishing import check_conditions, read_conditions
 from grouser.recording.running import Record, RunPlan
 from grouser.recording.sampling import take_reading
 from grouser.results.fatigue.figures import entry_units, fatigue_figures
@@ -45,6 +45,7 @@ from grouser.scenario.scenario import Scenario, read_scenario, request_for
 from grouser.state.saved_state import STATE_FILE, final_state, start_from
 from grouser.trials.campaign import Attempt, Campaign, Findings
 from grouser.trials.measures.histograms import load_histograms
+from grouser.trials.searches.search import Search
 from grouser.trials.trial import Curves, Trial
 from grouser.trials.user_trials import register
 
@@ -55,6 +56,7 @@ if TYPE_CHECKING:
 
 Progress = Callable[[str, float | None], None]  # the stage, and the share of it that is done if that is known
 
+_GLIMPSE = "time >= 0.05 s"
 _RESUMABLE = ("ok", "stuck", "off_route", "interrupted")  # statuses after which a vehicle can go on
 # Every run calls these one by one, so that they would not be compiled side by side unless they were named early.
 _LATE_KERNELS = (
@@ -231,6 +233,22 @@ def _run_trial(scenario: Scenario, progress: Progress) -> Run:
         findings = scenario.trial.conduct(scenario.setup, attempt)
     else:
         findings = Findings(attempt(scenario.trial, scenario.setup, ""))
+    return _concluded(scenario, findings)
+
+
+def glimpse(scenario: Scenario | Rig, progress: Progress) -> Run:
+    """Run only the first moment, of one attempt. Of this run's figures just the names and units mean anything."""
+    until = read_conditions(_GLIMPSE)
+    if isinstance(scenario, Rig):
+        return _run_rig(replace(scenario, run=scenario.run.model_copy(update={"until": until})), progress)
+    trial, setup, figures = scenario.trial.model_copy(update={"until": until}), scenario.setup, Figures()
+    if isinstance(trial, Search):
+        goal, setup = trial.goal, setup.varied(trial.changes(setup))
+        figures = dict.fromkeys((goal.result, f"{goal.prefix}fails_at"), (None, goal.unit))
+    return _concluded(scenario, Findings(_run_attempt(scenario, progress, trial, setup, ""), figures))
+
+
+def _concluded(scenario: Scenario, findings: Findings) -> Run:
     trial, model, record = findings.kept.trial, findings.kept.model, findings.kept.record
     scenario = _with_driveline(scenario, model)
     figures = findings.figures | trial.figures(record.values, model) | model.vehicle.load_figures()

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import tomli_w
 
-from grouser.bridges.fmi.variables import Variable, variables_of
+from grouser.bridges.fmi.variables import FmiVariable, variables_of
 from grouser.bridges.hosted import HostedSimulation
 from grouser.control.external_load import LoadAxes
 from grouser.engine.setup import Request
@@ -31,7 +31,7 @@ class UnitContents:
     speed: float  # m/s at the start
     load_axes: LoadAxes
     plugins: list[str]
-    variables: list[Variable]
+    variables: list[FmiVariable]
 
     def new_simulation(self, folder: Path) -> HostedSimulation:
         load_plugins(folder / name for name in self.plugins)
@@ -70,7 +70,7 @@ def read_contents(folder: Path) -> UnitContents:
     try:
         index = json.loads((folder / _INDEX).read_text(encoding="utf-8"))
         if index["format"] <= FORMAT:
-            return UnitContents(**index | {"variables": [Variable(**each) for each in index["variables"]]})
+            return UnitContents(**index | {"variables": [FmiVariable(**each) for each in index["variables"]]})
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise InputError(f"{folder / _INDEX}: it cannot be read ({error}); write the FMU again") from None
     raise InputError(

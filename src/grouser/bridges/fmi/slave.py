@@ -19,7 +19,7 @@ from pythonfmu.enums import Fmi2Causality, Fmi2Status, Fmi2Variability
 
 from grouser.bridges.fmi.contents import read_contents
 from grouser.bridges.fmi.inputs import Ways, keywords_of
-from grouser.bridges.fmi.variables import WARNING_COUNT, Variable, base_units, unit_name
+from grouser.bridges.fmi.variables import WARNING_COUNT, FmiVariable, base_units, unit_name
 from grouser.files.cautions import collecting
 from grouser.files.errors import InputError
 from grouser.files.version import VERSION
@@ -93,7 +93,7 @@ class VehicleSlave(pythonfmu.Fmi2Slave):  # type: ignore[misc]
                     f"or install Grouser {self._contents.grouser}"
                 ) from None
 
-    def _register(self, variable: Variable) -> None:
+    def _register(self, variable: FmiVariable) -> None:
         is_input = variable.start is not None
         scalar = getattr(pythonfmu, variable.kind)(
             variable.name,
@@ -105,7 +105,7 @@ class VehicleSlave(pythonfmu.Fmi2Slave):  # type: ignore[misc]
         )
         self.register_variable(scalar, nested=False)
 
-    def _get(self, variable: Variable) -> Any:
+    def _get(self, variable: FmiVariable) -> Any:
         if variable.start is not None:
             return self._values[variable.name]
         if variable.key == WARNING_COUNT:
@@ -113,7 +113,7 @@ class VehicleSlave(pythonfmu.Fmi2Slave):  # type: ignore[misc]
         value = self._channels[variable.key]
         return value if variable.part is None else value[variable.part]
 
-    def _set(self, variable: Variable, value: Any) -> None:
+    def _set(self, variable: FmiVariable, value: Any) -> None:
         if variable.start is None:
             self._fail(f"{variable.name} is an output, and cannot be set")
         else:

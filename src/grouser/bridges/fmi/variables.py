@@ -31,7 +31,7 @@ _BASE_UNITS = {"gram": "kg", "meter": "m", "second": "s", "ampere": "A", "kelvin
 
 
 @dataclass(frozen=True)
-class Variable:
+class FmiVariable:
     """`key` is a command or a channel, and `part` an index or a joint's name within it."""
 
     name: str
@@ -43,11 +43,11 @@ class Variable:
     kind: Literal["Real", "Integer", "Boolean"] = "Real"
 
 
-def variables_of(simulation: HostedSimulation, speed: float, axes: str) -> list[Variable]:
+def variables_of(simulation: HostedSimulation, speed: float, axes: str) -> list[FmiVariable]:
     return [*_commands(simulation, speed), *_loads(axes), *_outputs(simulation)]
 
 
-def _commands(simulation: HostedSimulation, speed: float) -> Iterator[Variable]:
+def _commands(simulation: HostedSimulation, speed: float) -> Iterator[FmiVariable]:
     for key, (unit, meaning, sample) in _COMMANDS.items():
         keys = [other for other in _COMMANDS if other.startswith("track_") and key.startswith("track_")] or [
             key
@@ -55,7 +55,7 @@ def _commands(simulation: HostedSimulation, speed: float) -> Iterator[Variable]:
         if simulation.takes(**{other: _COMMANDS[other][2] for other in keys}):
             start = speed if key == "speed" else BY_DRIVER.get(key, 0)
             kind: Any = {float: "Real", int: "Integer", bool: "Boolean"}[type(sample)]
-            yield Variable(f"command.{key}", unit, meaning, key, None, start, kind)
+            yield FmiVariable(f"command.{key}", unit, meaning, key, None, start, kind)
     for joint, facts in simulation.joints.items():
         for key, unit, meaning in (
             ("joint_position", facts["unit"], "to go to, from the drawn position"),
@@ -63,22 +63,22 @@ def _commands(simulation: HostedSimulation, speed: float) -> Iterator[Variable]:
             ("joint_speed", f"{facts['unit']}/s", "to hold, in place of a position"),
         ):
             name = ".".join(["command", key, *map(_quoted, joint.split("."))])
-            yield Variable(name, unit, meaning, key, joint, 0.0)
+            yield FmiVariable(name, unit, meaning, key, joint, 0.0)
 
 
-def _loads(axes: str) -> Iterator[Variable]:
+def _loads(axes: str) -> Iterator[FmiVariable]:
     meaning = (
         f"on the hull's centre of gravity, in the axes of the {'hull' if axes == 'hull' else 'start frame'}"
     )
     for key, unit in LOAD_UNITS.items():
         for index, axis in enumerate("xyz"):
-            yield Variable(f"{key}.{axis}", unit, meaning, key, index, 0.0)
+            yield FmiVariable(f"{key}.{axis}", unit, meaning, key, index, 0.0)
 
 
-def _outputs(simulation: HostedSimulation) -> Iterator[Variable]:
+def _outputs(simulation: HostedSimulation) -> Iterator[FmiVariable]:
     meaning = "since the start; within half the solver's step of the host's"
-    yield Variable(TIME, "s", meaning, "time")
-    yield Variable(
+    yield FmiVariable(TIME, "s", meaning, "time")
+    yield FmiVariable(
         WARNING_COUNT,
         "",
         "of the simulation's warnings, whose texts are in the log",
@@ -89,12 +89,12 @@ def _outputs(simulation: HostedSimulation) -> Iterator[Variable]:
     for channel in meter.channels:
         name = _quoted(channel.name)
         if isinstance(values[channel.name], float):
-            yield Variable(name, channel.unit, channel.meaning, channel.name)
+            yield FmiVariable(name, channel.unit, channel.meaning, channel.name)
             continue
         labels = meter.labels.get(channel.dimension or "")
         for index in range(len(values[channel.name])):
             meaning = f"{labels[index]}: {channel.meaning}" if labels else channel.meaning
-            yield Variable(f"{name}[{index + 1}]", channel.unit, meaning, channel.name, index)
+            yield FmiVariable(f"{name}[{index + 1}]", channel.unit, meaning, channel.name, index)
 
 
 def _quoted(word: str) -> str:

@@ -27,7 +27,7 @@ class CaseCrashed(InputError):
 
 
 @dataclass(frozen=True, eq=False)
-class Case:
+class MapCase:
     name: str  # for people
     soil: Document
     keys: Document  # the trial, and the dotted keys of its scenario
@@ -41,7 +41,7 @@ class Case:
 @dataclass(frozen=True, eq=False)
 class _Batch:
     request: Request
-    cases: Sequence[Case]
+    cases: Sequence[MapCase]
     varied: object = ()
 
     @property
@@ -55,13 +55,13 @@ class _Batch:
         return read_case(self.request, self.cases[case - 1])
 
 
-def read_case(request: Request, case: Case) -> Scenario:
+def read_case(request: Request, case: MapCase) -> Scenario:
     keys = {"soil": case.soil, **case.keys}
     overrides = [Override(parse_key(key), value, f"the case of {case.name}") for key, value in keys.items()]
     return read_scenario(request.changed(overrides))
 
 
-PLAIN_CASE = Case("level firm ground", FIRM_GROUND, {"trial": "straight"})
+PLAIN_CASE = MapCase("level firm ground", FIRM_GROUND, {"trial": "straight"})
 
 
 class CaseRunner:
@@ -79,10 +79,10 @@ class CaseRunner:
             self._vehicle, self._store = digest_of(jobs[1]), CaseStore(jobs.code)
         self._workers = WorkerPool(cluster, stack, progress)
         self._rounds = 0
-        self.missing: dict[str, Case] = {}
+        self.missing: dict[str, MapCase] = {}
         self.ran = 0
 
-    def outcome(self, case: Case) -> Outcome | None:
+    def outcome(self, case: MapCase) -> Outcome | None:
         key = digest_of([self._vehicle, case.content])[:32]
         if (outcome := self._store.get(key)) is None:
             self.missing.setdefault(key, case)
@@ -117,7 +117,7 @@ class CaseRunner:
         self.ran += len(cases)
 
     @contextlib.contextmanager
-    def _jobs(self, cases: Sequence[Case]) -> Iterator[Jobs]:
+    def _jobs(self, cases: Sequence[MapCase]) -> Iterator[Jobs]:
         spool: IO[bytes]
         with tempfile.TemporaryFile() as spool:
             jobs = Jobs(_Batch(self._request, cases), self._cluster.plugins, spool, self._progress)

@@ -6,7 +6,7 @@ from typing import Any
 
 from grouser.files.errors import InputError
 from grouser.studies.dispatching.outcomes import Outcome
-from grouser.studies.mobility.characterising.cases import Case
+from grouser.studies.mobility.characterising.cases import MapCase
 
 # A search that passes or fails over its whole range is an answer here, and so is a run that meets no finish condition.
 _ANSWERED = re.compile(
@@ -18,11 +18,11 @@ _NUMBER = re.compile(r"[-+]?\d[\d.,]*(e[-+]?\d+)?")
 class CaseLog:
     """Looks cases up, and keeps those that were asked for."""
 
-    def __init__(self, look_up: Callable[[Case], Outcome | None]) -> None:
+    def __init__(self, look_up: Callable[[MapCase], Outcome | None]) -> None:
         self._look_up = look_up
         self._rows: dict[str, dict[str, Any]] = {}
 
-    def outcome(self, case: Case) -> Outcome | None:
+    def outcome(self, case: MapCase) -> Outcome | None:
         if outcome := self._look_up(case):
             summary = outcome["summary"]
             warnings = [text for text in summary["warnings"] if not _ANSWERED.match(text)]
@@ -30,11 +30,11 @@ class CaseLog:
             self._rows.setdefault(case.content, row | {"warnings": warnings})
         return outcome
 
-    def warn(self, case: Case, text: str) -> None:
+    def warn(self, case: MapCase, text: str) -> None:
         if text not in (warnings := self._rows[case.content]["warnings"]):
             warnings.append(text)
 
-    def set_aside(self, case: Case, why: str) -> None:
+    def set_aside(self, case: MapCase, why: str) -> None:
         """Note that the curves do not rest on a case, so that its warnings stay in its own row."""
         self._rows[case.content]["set_aside"] = why
 
@@ -54,7 +54,7 @@ class CaseLog:
         ]
 
 
-def best_attempt(case: Case, outcome: Outcome, prefix: str = "") -> dict[str, Any] | None:
+def best_attempt(case: MapCase, outcome: Outcome, prefix: str = "") -> dict[str, Any] | None:
     """Give the highest attempt of a search that passed. One that was abandoned warns of that itself."""
     summary = outcome["summary"]
     passed = [row for row in summary["attempts"] if row["verdict"] == "passed"]

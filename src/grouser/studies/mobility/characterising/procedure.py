@@ -13,7 +13,7 @@ import numpy as np
 from grouser.files.documents import Document
 from grouser.files.errors import InputError
 from grouser.studies.dispatching.outcomes import Outcome
-from grouser.studies.mobility.characterising.cases import FIRM_GROUND, Case
+from grouser.studies.mobility.characterising.cases import FIRM_GROUND, MapCase
 from grouser.studies.mobility.characterising.log import CaseLog, best_attempt
 from grouser.studies.mobility.characterising.speed_limits import SpeedLimits
 from grouser.studies.mobility.curves import Build, Capability, Points, SlopeLimits, SoilCurves
@@ -87,9 +87,9 @@ class Procedure:
     def _speed_limits(self, top_speed: float) -> SpeedLimits:
         return SpeedLimits(self._log, self._vehicle, top_speed, self._point)
 
-    def _slope_case(self, soil: Document, name: str, slope: str) -> Case:
+    def _slope_case(self, soil: Document, name: str, slope: str) -> MapCase:
         words = "side slope" if slope == "side" else slope
-        return Case(f"the steepest {words} on {name}", soil, {"trial": "grade", "slope": slope})
+        return MapCase(f"the steepest {words} on {name}", soil, {"trial": "grade", "slope": slope})
 
     def _limits(self, soil: Document, name: str) -> SlopeLimits | None:
         cases = {slope: self._slope_case(soil, name, slope) for slope in _SLOPES}
@@ -105,7 +105,7 @@ class Procedure:
                 self._log.set_aside(cases[slope], "It failed on level ground.")
         return SlopeLimits(**limits)
 
-    def _throttle_case(self, soil: Document, name: str, grade: float, top_speed: float | None = None) -> Case:
+    def _throttle_case(self, soil: Document, name: str, grade: float, top_speed: float | None = None) -> MapCase:
         """At a constant power P, a speed v is neared with the time constant m v^2 / P."""
         vehicle = self._vehicle
         speed = vehicle.power / (vehicle.mass * vehicle.gravity * (_LEAST_RESISTANCE + max(grade, 0.0)))
@@ -122,7 +122,7 @@ class Procedure:
         if grade:
             fastest = [f"speed > {top_speed:.6g} m/s"] if grade < 0 else []
             keys["until"] = [*fastest, f"yaw > {_MOST_YAW} rad", f"yaw < {-_MOST_YAW} rad"]
-        return Case(f"full throttle at {100 * grade:g}% on {name}", soil, keys)
+        return MapCase(f"full throttle at {100 * grade:g}% on {name}", soil, keys)
 
     def _held_speed(self, outcome: Outcome) -> float | None:
         summary = outcome["summary"]
@@ -202,7 +202,7 @@ class Procedure:
                 "until": f"speed < {_STOPPED * speed:.6g} m/s",
                 "duration": math.ceil(60 * self._time_scale),
             }
-            case = Case(f"full braking at {100 * grade:g}% on {soil.name}", soil.document, keys)
+            case = MapCase(f"full braking at {100 * grade:g}% on {soil.name}", soil.document, keys)
             if (outcome := self._log.outcome(case)) is None:
                 is_complete = False
             elif (

@@ -10,7 +10,7 @@ import numpy as np
 
 from grouser.engine.settings import FASTEST
 from grouser.ground.spectra import CLASSES, rms_height
-from grouser.studies.mobility.characterising.cases import FIRM_GROUND, Case
+from grouser.studies.mobility.characterising.cases import FIRM_GROUND, MapCase
 from grouser.studies.mobility.characterising.log import CaseLog, best_attempt
 from grouser.studies.mobility.curves import Build, Points
 from grouser.studies.mobility.land.soils import AreaSoil
@@ -51,7 +51,7 @@ class SpeedLimits:
             elif rougher is None:
                 return None
             keys = {"trial": "ride", "ground.roughness.iso_class": classes[size], "distance": distance}
-            case = Case(f"the ride at {1000 * size:.0f} mm RMS on {soil.name}", soil.document, keys)
+            case = MapCase(f"the ride at {1000 * size:.0f} mm RMS on {soil.name}", soil.document, keys)
             speeds[size] = rougher = self._limit(
                 case, max(self._crawl, float(f"{_HEAD_START * rougher:.2g}"))
             )
@@ -62,13 +62,13 @@ class SpeedLimits:
         heights = [float(f"{share * self._length:.2g}") for share in _HEIGHTS]
         speeds = {}
         for height in _up_to(heights, max(highest, _USUAL_HEIGHT * self._length)):
-            case = Case(
+            case = MapCase(
                 f"the shock on {1000 * height:.0f} mm", FIRM_GROUND, {"trial": "half-round", "height": height}
             )
             speeds[height] = self._limit(case, self._crawl)
         return _points(speeds)
 
-    def _limit(self, plain: Case, lowest: float) -> float | None:
+    def _limit(self, plain: MapCase, lowest: float) -> float | None:
         case = replace(plain, keys=plain.keys | self._keys | {"lowest": lowest})
         if (outcome := self._log.outcome(case)) is None:
             return None

@@ -1,0 +1,1 @@
+"""Optimising: the values within bounds that give the best figures."""

@@ -1,0 +1,65 @@
+"""Finding out which figures a scenario's runs give, before its cases are run."""
+
+from collections.abc import Collection
+
+from grouser.files.cautions import collecting
+from grouser.files.errors import Refusal, shown, suggest
+from grouser.results.glossary import meaning_of
+from grouser.scenario.run import Progress, Run, glimpse, run_scenario, units_of
+from grouser.studies.dispatching.outcomes import entries_of, unit_of
+from grouser.studies.varying.evaluator import Case
+
+
+class KnownFigures:
+    """The figures of a case, from the first moment of its run.
+
+    Some results appear only later, such as those of a user's trial. For one of those, the case is run whole.
+    """
+
+    def __init__(self, case: Case, progress: Progress) -> None:
+        self._case, self._is_whole = case, False
+        self._progress: Progress = lambda stage, share: progress("Checking the figures", None)
+        with collecting():
+            scenario = case.read()
+            self._take(glimpse(scenario, self._progress))
+        if not scenario.document.get("until"):
+            self._entries.pop("finish.time", None)
+
+    def unit(self, name: str) -> str | None:
+        """Give a figure's SI unit if that is known, or refuse a name that no run gives as a number."""
+        if name not in self._entries and self._may_come_later(name):
+            if not self._is_whole:
+                with collecting():
+                    self._take(run_scenario(self._case.read(), self._progress))
+                self._is_whole = True
+            if self._summary["status"] != "ok":  # another case may yet give it
+                return unit_of(name, self._units)
+        if isinstance(self._entries.get(name), str):
+            raise Refusal(f"{name} is text; name a figure that is a number")
+        if name not in self._entries:
+            numbers = [known for known, value in self._entries.items() if not isinstance(value, str)]
+            raise Refusal(f"no run of this scenario gives {shown(name)}; {_nearest(name, numbers)}")
+        return unit_of(name, self._units)
+
+    def _take(self, finished: Run) -> None:
+        if finished.summary["status"] == "interrupted":
+            raise KeyboardInterrupt
+        self._summary, self._units = finished.summary, units_of(finished)
+        self._entries = dict(entries_of(finished.summary))
+
+    def _may_come_later(self, name: str) -> bool:
+        group, _, rest = name.partition(".")
+        trial, result = self._summary["trial"], rest.split(".")[0]
+        return group == "result" and trial != "rig" and meaning_of(trial, result) is not None
+
+
+def _nearest(name: str, known: Collection[str]) -> str:
+    """Suggest a figure, also for a name that lacks its group or has the wrong one, or else list the results."""
+    last = name.rpartition(".")[2]
+    alike = [other for other in known if other.endswith(f".{last}") or other.startswith(f"{name}.")]
+    if alike:
+        return f"did you mean {' or '.join(map(repr, alike[:3]))}?"
+    for guess in (name, f"result.{name}"):
+        if (remedy := suggest(guess, known)).startswith("did you mean"):
+            return remedy
+    return suggest(name, [other for other in known if not other.startswith(("mean.", "energy."))])
