@@ -37,6 +37,7 @@ from grouser.running_gear.axles.steering import SteeringSpec
 from grouser.running_gear.tire import spec as tire
 from grouser.running_gear.track import spec as track
 from grouser.studies.mobility.land import tables as class_tables
+from grouser.studies.optimising.plan import OptimizationSpec
 from grouser.studies.sweeps import plan
 from grouser.studies.varying.values import Range
 from grouser.studio.editing.forms.loose_keys import UNTYPED
@@ -226,6 +227,7 @@ CHAPTERS = {
         Table("Top level of a plan", plan._PlanSpec, note="See [sweeps](sweeps.md#plans)."),
         Table("`[hypercube]`", plan._Hypercube),
         Table("A range", Range),
+        Table("Top level of an optimisation", OptimizationSpec, note="See [optimising](optimizing.md#optimising)."),
     ],
     "Class table": [
         Table("Top level of a class table", class_tables.ClassTableSpec, note="See [layers](maps.md#layers)."),

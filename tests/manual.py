@@ -17,8 +17,10 @@ from pathlib import Path
 import numpy as np
 from terrain_files import write_crg, write_dted, write_tiff
 
+from grouser.files.documents import read_document
 from grouser.recording.finishing import read_conditions
 from grouser.scenario import run as running
+from grouser.studies.checking import check_plan
 from grouser.studies.dispatching import worker
 from grouser.studies.sweeps.plan import read_plan
 from grouser.trials.searches.search import Search
@@ -82,6 +84,9 @@ def studies_in_this_process(patch):
 
 
 def build_plan(path):
+    if "between" in read_document(path).data:
+        check_plan(str(path), [], lambda stage, share: None)
+        return
     plan = read_plan(path)
     for case in (1, plan.count):
         running.resolved(plan.read_case(case))

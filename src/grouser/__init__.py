@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from grouser.simulation.world.world import World
     from grouser.state.snapshots import Snapshot
     from grouser.studies.mobility.study import MobilityMap, mobility
+    from grouser.studies.optimising.study import Optimization, optimize
     from grouser.studies.sweeps.sweep import Sweep, sweep
     from grouser.trials.measures.vibration import ride_measures
     from grouser.trials.user_trials import trial
@@ -32,6 +33,7 @@ __version__ = VERSION
 __all__ = [
     "InputError",
     "MobilityMap",
+    "Optimization",
     "Run",
     "Simulation",
     "Snapshot",
@@ -41,6 +43,7 @@ __all__ = [
     "duty_cycle",
     "force_law",
     "mobility",
+    "optimize",
     "reduce_shafts",
     "ride_measures",
     "run",
@@ -62,6 +65,8 @@ _HOMES = {
     "run": "scenario.run",
     "MobilityMap": "studies.mobility.study",
     "mobility": "studies.mobility.study",
+    "Optimization": "studies.optimising.study",
+    "optimize": "studies.optimising.study",
     "Sweep": "studies.sweeps.sweep",
     "sweep": "studies.sweeps.sweep",
     "Simulation": "simulation.simulation",

@@ -38,8 +38,8 @@ def check(
         from grouser.results.report import figure_rows
         from grouser.results.summary import plain_json
         from grouser.scenario import checking
+        from grouser.studies.checking import check_plan, is_plan
         from grouser.studies.mobility.land.checking import check_class_table, is_class_table
-        from grouser.studies.sweeps.checking import check_plan, is_plan
 
         load_plugins(plugins)
         overrides = overrides_from({}, {"driveline": driveline}, changes)

@@ -14,6 +14,7 @@ from grouser.cli import (
     importing,
     library,
     mobility,
+    optimize,
     report,
     run,
     soil,
@@ -38,6 +39,7 @@ app.command("studio")(studio.studio)
 app.command("report")(report.report)
 app.command("export")(export.export)
 app.command("sweep")(sweep.sweep)
+app.command("optimize")(optimize.optimize)
 app.command("mobility")(mobility.mobility)
 app.command("check")(check.check)
 app.command("ground")(ground.ground)

@@ -19,7 +19,8 @@ _CRASHED = 1  # exit status
 
 def optimize(
     plan: Annotated[
-        Path, typer.Argument(metavar="PLAN", help="A file with a scenario, an objective, and bounds for its keys.")
+        Path,
+        typer.Argument(metavar="PLAN", help="A file with a scenario, an objective, and bounds for its keys."),
     ],
     workers: Workers = None,
     scheduler: Scheduler = None,
@@ -51,7 +52,9 @@ def optimize(
         printing.complain("Interrupted. Run the same command to finish the study.")
         raise typer.Exit(printing.INTERRUPTED)
     if CRASHED in summary["statuses"]:
-        printing.complain("error: cases crashed; the report says why. Run the same command to try them again.")
+        printing.complain(
+            "error: cases crashed; the report says why. Run the same command to try them again."
+        )
         raise typer.Exit(_CRASHED)
 
 
@@ -59,7 +62,9 @@ def _print_answer(conclusion: "Conclusion", summary: dict[str, Any]) -> None:
     from grouser.studies.optimising.report import best_rows, front_rows
 
     failures = [f", {count} {status}" for status, count in summary["statuses"].items() if status != "ok"]
-    printing.say(f"{summary['plan']}: {summary['designs']} designs, {summary['feasible']} feasible{''.join(failures)}")
+    printing.say(
+        f"{summary['plan']}: {summary['designs']} designs, {summary['feasible']} feasible{''.join(failures)}"
+    )
     if summary.get("front"):
         printing.say("Pareto front, of which the best is the most even compromise")
         printing.print_grid(front_rows(conclusion))

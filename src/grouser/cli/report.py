@@ -14,7 +14,7 @@ from grouser.scenario.plugins import load_plugins
 def report(
     folders: Annotated[
         list[Path],
-        typer.Argument(metavar="DIR...", help="Folders of runs or of mobility maps, or that of a sweep."),
+        typer.Argument(metavar="DIR...", help="Folders of runs or of mobility maps, or that of a study."),
     ],
     out: Annotated[
         Path | None,
@@ -38,7 +38,7 @@ def report(
     plugins: Plugins = None,
     as_json: Json = False,
 ) -> None:
-    """Rebuild the report of a run, a sweep or a mobility map from its folder, or compare several runs or maps.
+    """Rebuild the report of a run, a study or a mobility map from its folder, or compare several runs or maps.
 
     With --shares, --slope or --cycles it gives the fatigue of a duty cycle.
     A replay or an animation runs the folder's scenario again.
@@ -62,6 +62,7 @@ def report(
         from grouser.scenario import reporting
         from grouser.studies.mobility.products.folder import is_map_folder
         from grouser.studies.sweeps.store import is_sweep_folder
+        from grouser.studies.varying.study_folder import is_study_folder
 
         if any(map(is_map_folder, folders)):
             from grouser.studies.mobility.products.comparison import report_on_maps
@@ -80,6 +81,13 @@ def report(
                     "or make a run of a case with 'grouser sweep PLAN --case N'"
                 )
             written["report"] = str(rebuild_report(sweeps[0], out))
+        elif studies := list(filter(is_study_folder, folders)):
+            if is_filmed or len(folders) > 1:
+                raise InputError(
+                    f"{studies[0]}: this is a study's folder, and only runs are compared or replayed; give it alone, "
+                    "or run the best scenario that it holds"
+                )
+            written["report"] = str(_rebuild_study(studies[0], out))
         elif len(folders) > 1:
             written = reporting.compare(folders, out or Path("comparison.html"))
         else:
@@ -124,3 +132,12 @@ def _report_duty(
     for warning in duty.summary["warnings"]:
         printing.say(f"Warning: {warning}")
     printing.say(f"Report: {out}")
+
+
+def _rebuild_study(folder: Path, out: Path | None) -> Path:
+    from grouser.studies.optimising import results
+    from grouser.studies.varying.study_folder import kind_of
+
+    if (kind := kind_of(folder)) == results.KIND:
+        return results.rebuild_report(folder, out)
+    raise InputError(f"{folder}: run `grouser {kind}` on this folder again to write its report anew")

@@ -44,6 +44,7 @@ SOIL_TEST_ROWS = 100_000  # in the table of a plate or shear test
 SOIL_TRIALS = 200  # plate trials in one fit
 SOIL_MAP_CELLS = 100_000_000
 SWEEP_CASES = 20_000
+OPTIMIZATION_DESIGNS = 1000  # choosing a batch takes time with the cube of their number
 SWEEP_KEYS = 32  # that vary in one plan
 SWEEP_WORKERS = 256  # of a local cluster
 STUDIO_MESSAGE_BYTES = 10_000_000  # a request or a socket's message from the studio's page

@@ -25,7 +25,9 @@ _EXCLUDED = {"speed": (), "pedals": ("yaw_rate",), "tracks": _TURNS, "coast": ("
 Ways = dict[str, str]  # for "drive", "turn", a control or "joint NAME": how it was last commanded
 
 
-def keywords_of(inputs: Sequence[FmiVariable], values: Sequence[Any], last: Ways) -> tuple[dict[str, Any], Ways]:
+def keywords_of(
+    inputs: Sequence[FmiVariable], values: Sequence[Any], last: Ways
+) -> tuple[dict[str, Any], Ways]:
     """Give the keywords of the next step, and the ways that are then in use."""
     plain: dict[str, Any] = {}
     parts: dict[str, dict[Any, Any]] = {}

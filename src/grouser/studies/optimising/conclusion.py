@@ -156,12 +156,17 @@ class Conclusion:
         problem = self.problem
         distances = np.linalg.norm(problem.shares(self.designs) - problem.shares([best]), axis=1)
         columns = np.array([design.constrained for design in self.sound]).T
-        sudden = [goal for goal, row in zip(problem.constraints, columns, strict=True) if is_pass_or_fail(goal, row)]
-        near = [design for design, distance in zip(self.designs, distances, strict=True) if 0 < distance < _NEAR]
+        sudden = [
+            goal for goal, row in zip(problem.constraints, columns, strict=True) if is_pass_or_fail(goal, row)
+        ]
+        near = [
+            design for design, distance in zip(self.designs, distances, strict=True) if 0 < distance < _NEAR
+        ]
         causes = [
             design.status if design.status != "ok" else f"'{broken[0].text}' broken"
             for design in near
-            if (broken := [goal for goal in problem.broken(design) if goal in sudden]) or design.status != "ok"
+            if (broken := [goal for goal in problem.broken(design) if goal in sudden])
+            or design.status != "ok"
         ]
         if causes:
             yield (

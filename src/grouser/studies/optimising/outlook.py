@@ -41,7 +41,9 @@ class Outlook:
             if not is_pass_or_fail(constraint, values):
                 process = GaussianProcess(shares, values, may_warp=constraint.limit > 0)
                 sign = -1 if ">" in constraint.comparison else 1
-                self._margins.append((process, sign * float(process.warped(np.array(constraint.limit))), sign))
+                self._margins.append(
+                    (process, sign * float(process.warped(np.array(constraint.limit))), sign)
+                )
             elif breaks.all():  # the count then shows the way
                 excess = np.log1p([constraint.excess(value) for value in values])
                 self._margins.append((GaussianProcess(shares, excess, may_warp=False), 0.0, 1))
@@ -73,7 +75,9 @@ class Outlook:
         self._margins = [(process.believing(share), limit, sign) for process, limit, sign in self._margins]
 
     def _costs(self, shares: Array) -> tuple[Array, Array]:
-        means, deviations = np.array([process.predict(shares) for process in self._objectives]).transpose(1, 2, 0)
+        means, deviations = np.array([process.predict(shares) for process in self._objectives]).transpose(
+            1, 2, 0
+        )
         return means * self._signs, deviations
 
     def _log_chance(self, shares: Array) -> Array:

@@ -12,7 +12,13 @@ from grouser.files.specs import ONE_OR_MORE, Name, quantity, read_spec, whole
 from grouser.files.units import to_si
 from grouser.scenario.run import Progress
 from grouser.studies.optimising.choosing import default_budget
-from grouser.studies.optimising.goals import Constraint, Objective, SummaryFigure, read_comparison, read_figure
+from grouser.studies.optimising.goals import (
+    Constraint,
+    Objective,
+    SummaryFigure,
+    read_comparison,
+    read_figure,
+)
 from grouser.studies.optimising.problem import Problem
 from grouser.studies.varying.between import Variable, first_buildable, read_between, settings
 from grouser.studies.varying.evaluator import Case
@@ -26,8 +32,10 @@ _MOST_SCENARIOS = 50
 
 class OptimizationSpec(StudySpec):
     scenario: Any = None  # a table, a file or a rig's name; default: none, if `[scenarios]` holds whole ones
-    minimize: Annotated[list[str], ONE_OR_MORE] = []  # noqa: RUF012  # a figure of the summary, or two
-    maximize: Annotated[list[str], ONE_OR_MORE] = []  # noqa: RUF012  # likewise; two in all give a Pareto front
+    # a figure of the summary that is to be least; two objectives in all give a Pareto front
+    minimize: Annotated[list[str], ONE_OR_MORE] = []  # noqa: RUF012 (pydantic copies defaults)
+    # a figure of the summary that is to be greatest
+    maximize: Annotated[list[str], ONE_OR_MORE] = []  # noqa: RUF012
     # such as `"result.drive_power < 30 kW"`; each must hold in every scenario
     subject_to: Annotated[list[str], ONE_OR_MORE] = []  # noqa: RUF012
     # by name: a table of changes to `scenario`, or a scenario's file; every design runs in each
@@ -87,7 +95,9 @@ def read_optimization(plan: str | Path | Mapping[str, Any], progress: Progress) 
 
 def _read_scenarios(spec: OptimizationSpec, source: Source) -> dict[str, PlanScenario]:
     if isinstance(spec.scenario, list):
-        raise source.error(("scenario",), 'give several under [scenarios], each by a name, as in road = "road.toml"')
+        raise source.error(
+            ("scenario",), 'give several under [scenarios], each by a name, as in road = "road.toml"'
+        )
     if len(spec.scenarios) > _MOST_SCENARIOS:
         raise source.error(("scenarios",), f"give at most {_MOST_SCENARIOS} scenarios")
     for key in ("combine", "weights"):
@@ -97,11 +107,15 @@ def _read_scenarios(spec: OptimizationSpec, source: Source) -> dict[str, PlanSce
         raise source.error(("weights",), 'this has an effect only with combine = "mean"; remove one')
     for name in spec.weights:
         if name not in spec.scenarios:
-            raise source.error(("weights", name), f"there is no such scenario; {suggest(name, spec.scenarios)}")
+            raise source.error(
+                ("weights", name), f"there is no such scenario; {suggest(name, spec.scenarios)}"
+            )
     if not spec.scenarios:
         return {"": PlanScenario.of(source)}
     if spec.scenario is not None and not any(isinstance(entry, dict) for entry in spec.scenarios.values()):
-        raise source.error(("scenario",), "this has no effect, as no entry of [scenarios] changes it; remove it")
+        raise source.error(
+            ("scenario",), "this has no effect, as no entry of [scenarios] changes it; remove it"
+        )
     scenarios = {}
     for name, entry in spec.scenarios.items():
         if spec.scenario is None or not isinstance(entry, dict):
@@ -142,7 +156,9 @@ class _GoalReader:
                     if any(figure == other for _, other, _ in self._objectives):
                         raise Refusal("this is an objective already; name each once")
                     if len(self._objectives) == 2:
-                        raise Refusal("there may be two objectives; hold the others within limits by subject_to")
+                        raise Refusal(
+                            "there may be two objectives; hold the others within limits by subject_to"
+                        )
                 self._objectives.append((path, figure, 1 if key == "minimize" else -1))
         if not self._objectives:
             raise source.error((), 'there is no objective; add a line like minimize = "result.drive_power"')
@@ -151,7 +167,9 @@ class _GoalReader:
         for path, text in self._entries("subject_to", spec.subject_to):
             with source.blamed(*path):
                 figure, comparison, limit = read_comparison(text)
-                self._constraints.append((path, " ".join(text.split()), self._placed(figure), comparison, limit))
+                self._constraints.append(
+                    (path, " ".join(text.split()), self._placed(figure), comparison, limit)
+                )
 
     def objectives(self, known: Mapping[str, KnownFigures]) -> list[Objective]:
         objectives = []
@@ -169,8 +187,12 @@ class _GoalReader:
                     numbers = as_numbers([limit])
                     unit = (numbers.unit or "") if numbers else ""
                 if comparison == "==" and (unit or to_si(limit, "") % 1):
-                    raise Refusal("only a count can be hit exactly; give a lower and an upper limit with > and <")
-                constraints.append(Constraint(replace(figure, unit=unit), comparison, to_si(limit, unit), text))
+                    raise Refusal(
+                        "only a count can be hit exactly; give a lower and an upper limit with > and <"
+                    )
+                constraints.append(
+                    Constraint(replace(figure, unit=unit), comparison, to_si(limit, unit), text)
+                )
         return constraints
 
     def _entries(self, key: str, texts: list[str]) -> Iterator[tuple[KeyPath, str]]:
@@ -190,9 +212,13 @@ def _unit(figure: SummaryFigure, known: Mapping[str, KnownFigures]) -> str | Non
         try:
             units.add(known[name].unit(figure.name))
         except Refusal as refusal:
-            remedy = f' To take it from one scenario only, write "NAME: {figure.name}".' * (not figure.scenario)
+            remedy = f' To take it from one scenario only, write "NAME: {figure.name}".' * (
+                not figure.scenario
+            )
             problem = f"in the scenario {name}, {refusal.problem}{remedy}" if name else refusal.problem
             raise Refusal(problem) from None
     if len(units - {None}) > 1:
-        raise Refusal(f'the scenarios give this in different units; take it from one, as in "NAME: {figure.name}"')
+        raise Refusal(
+            f'the scenarios give this in different units; take it from one, as in "NAME: {figure.name}"'
+        )
     return next(iter(units - {None}), None)

@@ -89,7 +89,9 @@ class Problem:
         return Design(list(values), "ok", "", objectives, constrained, warnings, found, cases)
 
     def broken(self, design: Design) -> list[Constraint]:
-        pairs = zip(self.constraints, design.constrained, strict=False)  # a design that is not ok has no figures
+        pairs = zip(
+            self.constraints, design.constrained, strict=False
+        )  # a design that is not ok has no figures
         return [constraint for constraint, value in pairs if not constraint.holds(value)]
 
     def is_feasible(self, design: Design) -> bool:
@@ -103,7 +105,8 @@ class Problem:
     def costs(self, designs: Sequence[Design]) -> Array:
         """Give a row for each of these ok designs: its objectives, signed so that less is better."""
         signs = [objective.sign for objective in self.objectives]
-        return np.array([design.objectives for design in designs]).reshape(len(designs), len(signs)) * signs
+        objectives = np.array([design.objectives for design in designs])
+        return np.asarray(objectives.reshape(len(designs), len(signs)) * signs)
 
     def _combined(self, objective: Objective, values: Mapping[str, float]) -> float:
         if self.combine == "worst" or len(values) == 1:

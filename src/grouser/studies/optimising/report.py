@@ -10,8 +10,6 @@ from grouser.results.amounts import DisplayUnit, ShownCell, amount, column_of, l
 from grouser.results.page import render
 from grouser.results.plots.figures import Figure, figure, trace
 from grouser.studies.optimising.conclusion import Conclusion
-from grouser.studies.optimising.goals import Objective
-from grouser.studies.optimising.problem import Design
 from grouser.studies.varying.between import Variable
 
 SUBJECT = "design study"
@@ -58,7 +56,9 @@ def task_of(conclusion: Conclusion) -> str:
     text = "The " + " and the ".join(aims)
     if len(problem.weights) > 1 and not all(goal.figure.scenario for goal in problem.objectives):
         is_even = len(set(problem.weights.values())) == 1
-        names = [name if is_even else f"{name} (weight {weight:g})" for name, weight in problem.weights.items()]
+        names = [
+            name if is_even else f"{name} (weight {weight:g})" for name, weight in problem.weights.items()
+        ]
         text += f", as the {problem.combine} of {', '.join(names)}"
     if problem.constraints:
         text += ", subject to " + " and ".join(constraint.text for constraint in problem.constraints)
@@ -83,7 +83,9 @@ def best_rows(conclusion: Conclusion) -> dict[str, list[tuple[str, str]]]:
 
     count = len(problem.objectives)
     sections = {
-        "Best": [(key.name, key.shown(value)) for key, value in zip(problem.variables, best.values, strict=True)],
+        "Best": [
+            (key.name, key.shown(value)) for key, value in zip(problem.variables, best.values, strict=True)
+        ],
         "Objective": [(goal.figure.label, shown(place)) for place, goal in enumerate(problem.objectives)],
         "Constraints": [(goal.text, shown(count + place)) for place, goal in enumerate(problem.constraints)],
     }
@@ -119,7 +121,9 @@ class _Plotter:
         self._conclusion, self._problem, self._designs = conclusion, conclusion.problem, conclusion.designs
         self._objectives = conclusion.problem.objectives
         self._units = [
-            DisplayUnit.suiting(goal.figure.unit, largest_of([d.objectives[place] for d in conclusion.sound]), True)
+            DisplayUnit.suiting(
+                goal.figure.unit, largest_of([d.objectives[place] for d in conclusion.sound]), True
+            )
             for place, goal in enumerate(self._objectives)
         ]
 
@@ -149,15 +153,26 @@ class _Plotter:
         record = goal.sign * np.minimum.accumulate([goal.sign * (y(place) or 0.0) for place in feasible])
         numbers = np.array([*(place + 1 for place in feasible), len(self._designs)][: 2 * len(feasible)])
         line = trace("best so far", numbers, np.append(record, record[-1:]))
-        traces = [line | {"line": {"shape": "hv", "color": _GREEN}}, *self._points(lambda place: place + 1, y)]
-        caption = "The designs in the order in which they were tried. One without a figure is marked along the top."
+        traces = [
+            line | {"line": {"shape": "hv", "color": _GREEN}},
+            *self._points(lambda place: place + 1, y),
+        ]
+        caption = (
+            "The designs in the order in which they were tried. One without a figure is marked along the top."
+        )
         title = "History" + f" of {goal.figure.label}" * (len(self._objectives) > 1)
         return _plot(title, caption, {"title": {"text": "design"}}, self._objective_axis(objective), traces)
 
     def _influences(self, keys: list[int]) -> Figure:
         names = [self._problem.variables[key].name for key in keys]
         bars = [
-            {"type": "bar", "orientation": "h", "name": label, "y": names, "x": [100 * own[name] for name in names]}
+            {
+                "type": "bar",
+                "orientation": "h",
+                "name": label,
+                "y": names,
+                "x": [100 * own[name] for name in names],
+            }
             for label, own in self._conclusion.influences.items()
         ]
         caption = (
@@ -172,13 +187,22 @@ class _Plotter:
         caption = "The designs over the two keys that matter most."
         shares = np.linspace(0, 1, _POINTS)
         if predicted := self._predicted(0, [first, second], np.meshgrid(shares, shares)):
-            contours = {"type": "contour", "showscale": False, "hoverinfo": "skip", "ncontours": 14}
+            contours: dict[str, Any] = {
+                "type": "contour",
+                "showscale": False,
+                "hoverinfo": "skip",
+                "ncontours": 14,
+            }
             contours |= {"colorscale": [[0, "#a9b4bf"], [1, "#a9b4bf"]]}
-            contours |= {"contours": {"coloring": "lines", "showlabels": True, "labelfont": {"color": "#5b6875"}}}
+            contours |= {
+                "contours": {"coloring": "lines", "showlabels": True, "labelfont": {"color": "#5b6875"}}
+            }
             x, y = (self._along(key, shares).tolist() for key in (first, second))
             z = predicted[1].reshape(_POINTS, _POINTS).astype(np.float32).tolist()
             traces.insert(0, contours | {"x": x, "y": y, "z": z, "showlegend": False})
-            caption += f" The lines are estimates of {self._objective_axis(0)['title']['text']}, through the best."
+            caption += (
+                f" The lines are estimates of {self._objective_axis(0)['title']['text']}, through the best."
+            )
         return _plot("Where it searched", caption, self._key_axis(first), self._key_axis(second), traces)
 
     def _slice(self, objective: int, key: int) -> Figure:
@@ -187,7 +211,12 @@ class _Plotter:
         if predicted := self._predicted(objective, [key], [shares]):
             x, (low, middle, high) = self._along(key, shares), predicted
             band = trace("95% band", np.append(x, x[::-1]), np.append(low, high[::-1]))
-            band |= {"fill": "toself", "fillcolor": "rgba(31,102,168,0.1)", "line": {"width": 0}, "hoverinfo": "skip"}
+            band |= {
+                "fill": "toself",
+                "fillcolor": "rgba(31,102,168,0.1)",
+                "line": {"width": 0},
+                "hoverinfo": "skip",
+            }
             traces[:0] = [band, trace("estimate", x, middle) | {"line": {"color": _BLUE, "width": 1.5}}]
             caption = "The line is estimated from the designs."
             if len(self._problem.variables) > 1:
@@ -215,8 +244,16 @@ class _Plotter:
         for name, places in groups.items():
             if not places or x(places[0]) is None:
                 continue
-            points = {"name": name, "mode": "markers", "x": list(map(x, places)), "y": list(map(y, places))}
-            points |= {"marker": _BEST if name == "best" else _MARKERS.get(name, _FAILED), "cliponaxis": False}
+            points: dict[str, Any] = {
+                "name": name,
+                "mode": "markers",
+                "x": list(map(x, places)),
+                "y": list(map(y, places)),
+            }
+            points |= {
+                "marker": _BEST if name == "best" else _MARKERS.get(name, _FAILED),
+                "cliponaxis": False,
+            }
             points |= {"text": [self._described(place) for place in places]}
             if y(places[0]) is None:
                 points |= {"y": [1] * len(places), "yaxis": "y2", "hoverinfo": "text+name"}
@@ -254,8 +291,16 @@ class _Plotter:
         return {"title": {"text": title}, "type": "log" if is_wide else "linear"}
 
 
-def _plot(title: str, caption: str, x: dict[str, Any], y: dict[str, Any], traces: list[dict[str, Any]]) -> Figure:
-    plot = figure(title, "", "", traces) | {"caption": caption}
-    top = {"overlaying": "y", "range": [0, 1], "visible": False, "fixedrange": True}  # for designs without a figure
+def _plot(
+    title: str, caption: str, x: dict[str, Any], y: dict[str, Any], traces: list[dict[str, Any]]
+) -> Figure:
+    plot = figure(title, "", "", traces)
+    plot["caption"] = caption
+    top = {
+        "overlaying": "y",
+        "range": [0, 1],
+        "visible": False,
+        "fixedrange": True,
+    }  # for designs without a figure
     plot["layout"] |= {"xaxis": x, "yaxis": y, "yaxis2": top, "showlegend": True, "hovermode": "closest"}
     return plot

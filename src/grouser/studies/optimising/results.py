@@ -27,7 +27,8 @@ def write_results(folder: StudyFolder, conclusion: Conclusion) -> None:
     text = io.StringIO()
     writer = csv.writer(text)
     headings, columns = zip(
-        *((f"{name} [{unit}]" if unit else name, cells) for name, unit, cells in table_of(conclusion)), strict=True
+        *((f"{name} [{unit}]" if unit else name, cells) for name, unit, cells in table_of(conclusion)),
+        strict=True,
     )
     for row in (headings, *zip(*columns, strict=True)):
         writer.writerow(as_text(cell) if isinstance(cell, str) else cell for cell in row)
@@ -65,10 +66,10 @@ def table_of(conclusion: Conclusion) -> Iterator[tuple[str, str, list[Any]]]:
     yield "feasible", "", [int(place in conclusion.feasible) for place in places]
     if len(problem.objectives) == 2:
         yield "on_front", "", [int(place in conclusion.front) for place in places]
-    rows = [design.objectives + design.constrained or [None] * len(problem.figures) for design in designs]
+    rows = [design.objectives + design.constrained for design in designs]
     columns: dict[str, list[Any]] = {variable.name: [] for variable in problem.variables}
     for column, figure in enumerate(problem.figures):
-        name, cells = figure.label, [row[column] for row in rows]
+        name, cells = figure.label, [row[column] if row else None for row in rows]
         if columns.get(name, cells) != cells:  # such as the mean of the scenarios, and then their worst
             name = f"{name} ({column + 1})"
         if name not in columns:

@@ -1,6 +1,7 @@
 """Running an optimisation, and what comes of it."""
 
 import functools
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -41,10 +42,10 @@ class Optimization:
         """Every design that was tried, in order, as in `designs.csv`."""
         import xarray
 
-        columns = {
-            name: ("design", [float("nan") if cell is None else cell for cell in cells], {"units": unit} if unit else {})
-            for name, unit, cells in table_of(self._conclusion)
-        }
+        columns = {}
+        for name, unit, cells in table_of(self._conclusion):
+            values = [math.nan if cell is None else cell for cell in cells]
+            columns[name] = ("design", values, {"units": unit} if unit else {})
         return xarray.Dataset(columns)
 
     def __repr__(self) -> str:

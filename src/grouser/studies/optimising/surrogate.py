@@ -18,7 +18,9 @@ from grouser.numerics.structs import Array
 _LEAST_NOISE = 1e-8  # of the values' variance, which keeps the covariance positive definite
 _LENGTHS = (0.02, 50.0)  # the least and the greatest, in spans of a variable
 _SIGNALS = (0.01, 1000.0)  # of the values' variance
-_WIDE_RATIO = 5.0  # of the greatest value to the least, beyond which positive values are modelled by their logarithms
+_WIDE_RATIO = (
+    5.0  # of the greatest value to the least, beyond which positive values are modelled by their logarithms
+)
 
 
 class GaussianProcess:
@@ -74,7 +76,9 @@ class GaussianProcess:
         base = self.unwarped(self.mean(first))
         if self.is_constant or not base.var():
             return np.zeros(len(self._lengths))
-        changed = [self.unwarped(self.mean(np.where(one, second, first))) for one in np.eye(first.shape[1]) > 0]
+        changed = [
+            self.unwarped(self.mean(np.where(one, second, first))) for one in np.eye(first.shape[1]) > 0
+        ]
         return np.asarray(np.minimum(((np.array(changed) - base) ** 2).mean(axis=1) / (2 * base.var()), 1.0))
 
     def _covariance(self, shares: Array) -> Array:

@@ -105,7 +105,9 @@ class Procedure:
                 self._log.set_aside(cases[slope], "It failed on level ground.")
         return SlopeLimits(**limits)
 
-    def _throttle_case(self, soil: Document, name: str, grade: float, top_speed: float | None = None) -> MapCase:
+    def _throttle_case(
+        self, soil: Document, name: str, grade: float, top_speed: float | None = None
+    ) -> MapCase:
         """At a constant power P, a speed v is neared with the time constant m v^2 / P."""
         vehicle = self._vehicle
         speed = vehicle.power / (vehicle.mass * vehicle.gravity * (_LEAST_RESISTANCE + max(grade, 0.0)))
