@@ -1,4 +1,4 @@
-"""The wizard's routes. They only give text, which the page then holds as a draft."""
+"""The wizard's routes. They give the text of a vehicle, which the page then holds as a draft."""
 
 from pathlib import Path
 from typing import Any, Literal
@@ -10,6 +10,7 @@ from grouser.files.documents import Source, read_document
 from grouser.files.errors import Refusal
 from grouser.files.text import read_text
 from grouser.studio.server.endpoints import RequestBody, folder_of, get, jobs_of, post
+from grouser.studio.wizard.answers import keep_answers, read_answers
 
 
 class _SheetRequest(RequestBody):
@@ -29,6 +30,11 @@ class _UrdfRequest(RequestBody):
 class _TestRequest(RequestBody):
     vehicle: str
     keys: dict[Literal["speed", "duration", "driveline"], str]
+
+
+class _AnswersRequest(RequestBody):
+    path: str
+    answers: dict[str, str]
 
 
 def _from_figures(request: Request, body: _SheetRequest) -> dict[str, Any]:
@@ -81,7 +87,17 @@ def _check_test(request: Request, body: _TestRequest) -> dict[str, Any]:
     return {}
 
 
+def _answers(request: Request) -> dict[str, dict[str, str]]:
+    return read_answers(folder_of(request))
+
+
+def _keep_answers(request: Request, body: _AnswersRequest) -> None:
+    keep_answers(folder_of(request), body.path, body.answers)
+
+
 routes = [
+    get("/api/wizard/answers", _answers),
+    post("/api/wizard/keep-answers", _keep_answers),
     post("/api/wizard/check-test", _check_test),
     post("/api/wizard/figures", _from_figures),
     get("/api/wizard/sample", _from_sample),

@@ -130,10 +130,9 @@ function runRow({ path, status, trial, vehicle, modified }) {
   );
   const link = h(
     "a",
-    { href: href("run", path), title: `${path}\n${status}`, "data-path": path },
+    { href: href("run", path), class: "rail-run", title: `${path}\n${status}`, "data-path": path },
     icon(status === "ok" ? "report" : "warning"),
-    h("span", { class: "rail-name" }, `${vehicle} · ${trial}`),
-    h("small", null, when),
+    h("span", { class: "rail-name" }, vehicle, h("small", null, `${trial} · ${when}`)),
   );
   return h("li", null, link);
 }

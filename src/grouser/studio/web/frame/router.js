@@ -3,6 +3,7 @@
 import { emptyState } from "../widgets/states.js";
 import { encodePath, withQuery } from "./api.js";
 import { h } from "./dom.js";
+import { on } from "./events.js";
 
 /**
  * @typedef {object} Context
@@ -106,6 +107,8 @@ export async function showView(stage, strip) {
     else signal.addEventListener("abort", () => cleanUp());
   } catch (error) {
     if (signal.aborted) return;
+    // A browser does not ask again for a module that failed to load, so the page is loaded anew with the server.
+    on("reconnected", () => location.reload());
     if (error instanceof TypeError || error instanceof ReferenceError || error instanceof SyntaxError)
       console.error(error);
     const text = error instanceof Error ? error.message : String(error);

@@ -2,7 +2,7 @@
 
 import { api } from "../frame/api.js";
 import { fill, h } from "../frame/dom.js";
-import { fieldRow } from "./figures.js";
+import { fieldRow } from "./sheet.js";
 
 const IDEAL =
   "Ideal motors hold the speed that is asked for. They suit studies of the suspension and the ground.";

@@ -7,7 +7,7 @@ import { emit } from "../frame/events.js";
 import { navigate } from "../frame/router.js";
 import { startRun } from "../runs/start.js";
 import { button } from "../widgets/button.js";
-import { fieldRow, withUnit } from "./figures.js";
+import { fieldRow, withUnit } from "./sheet.js";
 
 /**
  * An easy pace in km/h, which grows with size: 4 for a small robot, and 20 for a tank.

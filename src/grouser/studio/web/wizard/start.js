@@ -12,9 +12,9 @@ import { busyState, notice } from "../widgets/states.js";
 import { tile, tileSection } from "../widgets/tile.js";
 import { toast } from "../widgets/toast.js";
 import { uploadButton } from "../widgets/upload.js";
-import { FIRST_MASS } from "./figures.js";
+import { FIRST_MASS } from "./sheet.js";
 
-/** @typedef {{name: string, text: string, query?: import("../frame/api.js").Query}} Beginning */
+/** @typedef {{name: string, text: string, answers?: Record<string, string>}} Beginning */
 
 /** @param {string} path */
 const isUrdf = (path) => /\.urdf$/i.test(path);
@@ -33,11 +33,12 @@ export async function mountStart(element, { signal }) {
   async function begin(make) {
     [page.hidden, busy.hidden] = [true, false];
     try {
-      const { name, text, query } = await make();
+      const { name, text, answers = {} } = await make();
       const path = await freeName(`${name}.toml`);
       await openDocument(path, { text });
+      await api.post("/api/wizard/keep-answers", { path, answers });
       emit("files");
-      if (!signal.aborted) redirect("new", path, query);
+      if (!signal.aborted) redirect("new", path);
     } catch (error) {
       [page.hidden, busy.hidden, status.hidden] = [false, true, false];
       fill(status, notice(error instanceof Error ? error.message : String(error), "danger"));
@@ -51,7 +52,7 @@ export async function mountStart(element, { signal }) {
         gear,
         figures: { mass: `${FIRST_MASS[gear]} kg` },
       });
-      return { name, text, query: { gear, mass: FIRST_MASS[gear] } };
+      return { name, text, answers: { gear, mass: String(FIRST_MASS[gear]) } };
     });
 
   /** @param {string} name */
@@ -108,13 +109,13 @@ export async function mountStart(element, { signal }) {
             "vehicle",
             "Tracked vehicle",
             "From a small robot to a tank, on two tracks of single links.",
-            fromFigures("tracks", "tracked-vehicle"),
+            fromFigures("tracks", "tracked"),
           ),
           tile(
             "wheel",
             "Wheeled vehicle",
             "From a skid-steered robot to a truck with six axles.",
-            fromFigures("tires", "wheeled-vehicle"),
+            fromFigures("tires", "wheeled"),
           ),
         ],
         "home-start",

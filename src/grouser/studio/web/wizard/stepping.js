@@ -1,15 +1,17 @@
-/** Leading through a draft step by step, with its side view following. The address holds the step and its answers. */
+/** Leading through a draft step by step, with its side view following. */
 
 import { openDocument } from "../editor/document.js";
+import { mountFigures } from "../editor/figures.js";
 import { mountForm } from "../editor/form.js";
 import { mountProblems } from "../editor/problems.js";
 import { mountSideView } from "../editor/side_view.js";
 import { remove } from "../frame/actions.js";
 import { fill, h } from "../frame/dom.js";
 import { button } from "../widgets/button.js";
+import { openAnswers } from "./answers.js";
 import { mountDrivelineChoice } from "./driveline.js";
-import { mountFigures } from "./figures.js";
 import { mountFinish } from "./finish.js";
+import { mountSheet } from "./sheet.js";
 import { stepsFor } from "./steps.js";
 
 /** @typedef {import("../editor/types.js").KeyPath} KeyPath */
@@ -35,18 +37,11 @@ const holds = (step, key) =>
  * @param {HTMLElement} element
  * @param {import("../frame/router.js").Context} context
  */
-export async function mountSteps(element, { path, query, setQuery }) {
+export async function mountSteps(element, context) {
+  const { path, signal } = context;
   const doc = await openDocument(path);
-  const answers = Object.fromEntries(query);
-  /** @type {Wizard} */
-  const wizard = {
-    doc,
-    answers,
-    remember: (changes) =>
-      setQuery(
-        Object.fromEntries(Object.entries(Object.assign(answers, changes)).filter(([, value]) => value)),
-      ),
-  };
+  const wizard = { doc, ...(await openAnswers(context)) };
+  const { answers } = wizard;
   const steps = stepsFor(doc.state.data ?? {}, answers.gear);
   let current = steps.find(({ name }) => name === answers.step) ?? steps[0];
   /** @type {Panel} */
@@ -99,7 +94,7 @@ export async function mountSteps(element, { path, query, setQuery }) {
     const body = h("div", { class: "wizard-body" });
     panel =
       current.name === "figures"
-        ? mountFigures(body, wizard)
+        ? mountSheet(body, wizard)
         : current.name === "finish"
           ? mountFinish(body, wizard)
           : mountForms(body);
@@ -131,7 +126,11 @@ export async function mountSteps(element, { path, query, setQuery }) {
   function mountForms(body) {
     if (current.name === "driveline") mountDrivelineChoice(body, wizard);
     const forms = current.parts.map((part) => {
-      if (current.parts.length > 1 && part.path.length)
+      if (
+        current.parts.length > 1 &&
+        part.path.length &&
+        (part.path[1] === "pairs" || part !== current.parts[0])
+      )
         body.append(
           h("h3", { class: "caption" }, part.path.slice(part.path[1] === "pairs" ? 2 : -1).join(" ")),
         );
@@ -154,6 +153,7 @@ export async function mountSteps(element, { path, query, setQuery }) {
   }
 
   const sideView = mountSideView(drawing, doc, { onSelect: goToKey });
+  const leaveFigures = mountFigures(drawing.appendChild(h("div", { class: "editor-figures" })), doc, signal);
   const problems = mountProblems(drawing, doc, (problem) => goToKey(problem.path));
   const unsubscribe = doc.subscribe(({ canUndo, canRedo }) => {
     [undo.disabled, redo.disabled] = [!canUndo, !canRedo];
@@ -163,6 +163,7 @@ export async function mountSteps(element, { path, query, setQuery }) {
     panel.dispose?.();
     sideView.dispose();
     problems.dispose();
+    leaveFigures();
     unsubscribe();
   };
 }

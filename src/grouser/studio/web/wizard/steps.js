@@ -1,6 +1,6 @@
 /** The steps that a vehicle's file calls for, and the keys that each shows. */
 
-import { FIGURES } from "./figures.js";
+import { FIGURES } from "./sheet.js";
 
 /** @typedef {import("../editor/form.js").FormOptions & {path: import("../editor/types.js").KeyPath}} Part */
 /** @typedef {{name: string, title: string, text: string, parts: Part[]}} Step */

@@ -104,7 +104,7 @@ def _road_wheels(sheet: DataSheet, track: Document) -> list[TomlTable]:
         "[[track.suspension]]", "The road wheels, from the front. A list gives each its own value."
     )
     wheels.add("component", component)
-    sheet.state(wheels, "x", [stated(x, "m", 4) for x in values["x"]], "track_length", "road_wheels")
+    sheet.state(wheels, "x", [stated(x, "m", 5) for x in values["x"]], "track_length", "road_wheels")
     wheels.add("z", "0 m")
     wheels.add("radius", rough(values["radius"], "m"), estimated=True)
     wheels.add("wheel_mass", rough(values["wheel_mass"], "kg"), estimated=True)

@@ -97,7 +97,7 @@ def _axles(sheet: DataSheet) -> list[TomlTable]:
     for number, x in enumerate(np.linspace(base / 2, -base / 2, count)):
         axle = TomlTable("[[wheels.axles]]", "" if number else "The axles, from the front.")
         axle.add("component", component)
-        sheet.state(axle, "x", stated(float(x), "m", 4), "wheelbase")
+        sheet.state(axle, "x", stated(float(x), "m", 5), "wheelbase")
         axle.add("z", "0 m")
         sheet.state(axle, "gauge", stated(sheet.figures["gauge"], "m"), "gauge")
         if sheet.figures["steering"] == "ackermann" and number < count // 2:

@@ -2,6 +2,7 @@
 
 import { api } from "../frame/api.js";
 import { fill, h } from "../frame/dom.js";
+import { on } from "../frame/events.js";
 import { notice } from "../widgets/states.js";
 
 /** @typedef {{key: string, label: string, unit?: string, choices?: Record<string, string>}} Figure */
@@ -63,13 +64,8 @@ export const withUnit = (text, unit) =>
  */
 export function fieldRow(label, control, unit) {
   control.ariaLabel = label;
-  return h(
-    "label",
-    { class: "wizard-field" },
-    h("span", null, label),
-    control,
-    h("span", { class: "muted" }, unit),
-  );
+  const entry = h("span", { class: "wizard-entry" }, control, unit && h("small", null, unit));
+  return h("label", { class: "wizard-field" }, label, entry);
 }
 
 /**
@@ -77,7 +73,7 @@ export function fieldRow(label, control, unit) {
  * @param {import("./stepping.js").Wizard} wizard
  * @returns {import("./stepping.js").Panel}
  */
-export function mountFigures(element, { doc, answers, remember }) {
+export function mountSheet(element, { doc, answers, remember }) {
   const [fault, caution] = [
     h("div", { hidden: true, class: "wizard-fault", role: "alert" }),
     h("div", { hidden: true }),
@@ -124,13 +120,13 @@ export function mountFigures(element, { doc, answers, remember }) {
     for (const { key, unit, choices, control } of fields) {
       const value = answer.figures[key];
       if (control instanceof HTMLSelectElement)
-        control.options[0].text = answers[key] ? "Usual" : `Usual: ${choices?.[value].toLowerCase()}`;
+        control.options[0].text = answers[key] ? "The usual" : (choices?.[value] ?? "");
       else
         control.placeholder =
           value && !answers[key] ? String(Number((value / (SI[unit ?? ""] ?? 1)).toPrecision(3))) : "";
     }
     if (applies) await doc.setText(answer.text);
-    if (applies) remember({ unapplied: "" });
+    if (applies && !timer) remember({ unapplied: "" });
     caution.hidden = answer.text === doc.state.text;
     fill(
       caution,
@@ -152,5 +148,13 @@ export function mountFigures(element, { doc, answers, remember }) {
     timer = 0;
     return latest;
   }
-  return { isDone: flush, dispose: () => clearTimeout(timer) };
+  const leaving = new AbortController();
+  on("reconnected", () => (latest = estimate(Boolean(answers.unapplied))), leaving.signal);
+  return {
+    isDone: flush,
+    dispose() {
+      clearTimeout(timer);
+      leaving.abort();
+    },
+  };
 }
