@@ -4,6 +4,7 @@ To keep that cheap:
 - A command's run is read and built as printed, and then ends after `SHORT`. It is saved only with `--out`.
 - A limit search is only built, and so are the commands that `ONLY_BUILT` matches.
 - A `sweep` command only builds its first and last case, but for the tutorial's. No sweep starts or calls a cluster.
+- A `studio` command only reads its options.
 - A mobility map is made from curves that are given by hand, with no simulation.
 - Python runs as printed, but for its loops and products, which end after `ROUNDS`, and for what is `SMALLER`.
 """
@@ -72,6 +73,8 @@ def shorten_commands(patch, arguments):
         return run_attempt(scenario, progress, trial, setup, name)
 
     patch.setattr(running, "_run_attempt", shortened)
+    if "studio" in arguments:
+        patch.setattr("grouser.studio.app.serve", lambda folder, port, announce: None)
     patch.setattr(running.Run, "save", lambda run, folder: folder and save(run, folder))
 
 

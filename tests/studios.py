@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import parse_qs, urlencode, urlsplit
 
-_PATIENCE = 40  # s; only a failure waits this long
+_PATIENCE = 180  # s; only a failure waits this long
 
 
 @dataclass

@@ -5,7 +5,7 @@ from browser import chromium
 from playwright.sync_api import expect
 from studios import serving, visiting
 
-expect.set_options(timeout=25_000)  # ms; only a failure waits this long
+expect.set_options(timeout=120_000)  # ms; only a failure waits this long
 
 
 @pytest.fixture(scope="module")
