@@ -78,3 +78,45 @@ export function tileTriangles(gl, { square: [, , size, posts], heights, depths, 
     }
   return newTriangles(gl, values, [3, 4, 3], new Uint16Array(indices));
 }
+
+/**
+ * By how much a tile would be off, in m, if only every second, fourth or eighth post were drawn. A rut counts for
+ * more than its depth, since it also has a colour.
+ * @param {Tile} tile
+ */
+export function coarseningErrors({ square: [, , , posts], heights, depths }) {
+  return [2, 4, 8].map((stride) => {
+    if ((posts - 1) % stride) return Number.POSITIVE_INFINITY;
+    let worst = 0;
+    for (const field of depths ? [heights, depths] : [heights])
+      for (let index = 0; index < field.length; index++) {
+        const [i, j] = [(index % posts) % stride, Math.floor(index / posts) % stride];
+        const first = index - i - j * posts;
+        const [right, above] = [i && stride, j && stride * posts];
+        const low = field[first] + ((field[first + right] - field[first]) * i) / stride;
+        const high =
+          field[first + above] + ((field[first + above + right] - field[first + above]) * i) / stride;
+        const error = Math.abs(low + ((high - low) * j) / stride - field[index]);
+        worst = Math.max(worst, field === depths ? 3 * error : error);
+      }
+    return Number.isNaN(worst) ? Number.POSITIVE_INFINITY : worst;
+  });
+}
+
+/**
+ * @param {Tile} tile
+ * @param {number} stride
+ * @returns {Tile}
+ */
+export function coarsened({ square: [x, y, size, posts], heights, depths, times }, stride) {
+  const kept = (posts - 1) / stride + 1;
+  /** @param {Float32Array} field */
+  const thinned = (field) =>
+    new Float32Array(kept * kept).map((_, k) => field[stride * (Math.floor(k / kept) * posts + (k % kept))]);
+  return {
+    square: [x, y, size, kept],
+    heights: thinned(heights),
+    depths: depths && thinned(depths),
+    times: times && thinned(times),
+  };
+}

@@ -1,6 +1,6 @@
 /** Drawing a vehicle and its ground with WebGL 2, for the replay and for the studio. */
 
-import { partsTriangles, tileTriangles } from "./geometry.js";
+import { coarsened, coarseningErrors, partsTriangles, tileTriangles } from "./geometry.js";
 import { newPattern, newProgram, newTexture } from "./resources.js";
 import {
   BODY_CORNERS,
@@ -16,6 +16,7 @@ import { axesFacing, dot, matrixOf, scaled, unit } from "./vectors.js";
 export const FOCAL_LENGTH = 3.2;
 /** The numbers in a body's row of poses: four each for its position, its turn and its load's colour */
 export const POSE = 12;
+const TOLERANCE = 0.6; // pixels by which a tile may be off, to be drawn with fewer posts
 
 /**
  * @typedef {object} Scene What stays the same in all frames. Lengths are in m.
@@ -37,10 +38,18 @@ export const POSE = 12;
  * @property {number} distance of the eye
  */
 /** @typedef {import("./resources.js").Drawable} Drawable */
+/**
+ * @typedef {object} LaidTile
+ * @property {import("./geometry.js").Tile} tile
+ * @property {number} height of one of its posts
+ * @property {number[]} [errors] of drawing it with fewer posts
+ * @property {number} [stride] between the posts of its triangles
+ * @property {Drawable} [triangles]
+ */
 
 /** It draws one scene at a time. Tiles and meshes may come and go between any two frames. */
 export class Painter {
-  /** @type {Map<string, {tile: import("./geometry.js").Tile, height: number, triangles?: Drawable}>} */
+  /** @type {Map<string, LaidTile>} */
   #tiles = new Map();
   /** @type {Map<string, Drawable>} */
   #meshes = new Map();
@@ -168,7 +177,14 @@ export class Painter {
       const isBeside = Math.abs(dot(middle, right)) - radius > (depth * width) / zoom;
       const isBelow = -dot(middle, above) - radius > (depth * height) / zoom;
       if (isBeside || isBelow || Math.hypot(...middle) - radius > haze) continue;
-      entry.triangles ??= tileTriangles(gl, entry.tile, reach);
+      const allowed = (2 * TOLERANCE * Math.max(depth - 1.6 * radius, near)) / zoom;
+      entry.errors ??= coarseningErrors(entry.tile);
+      const stride = 2 ** (1 + entry.errors.findLastIndex((error) => error < allowed));
+      if (!entry.triangles || stride !== entry.stride) {
+        entry.triangles?.dispose();
+        entry.triangles = tileTriangles(gl, coarsened(entry.tile, stride), reach);
+        entry.stride = stride;
+      }
       this.#programs.ground({ origin: [x - focus[0], y - focus[1], -focus[2]] });
       entry.triangles.draw();
     }

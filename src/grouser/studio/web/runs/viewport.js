@@ -41,18 +41,15 @@ export function newViewport(firstCamera) {
   let live = null;
   /** @type {import("../../../results/renderer/live.js").Frame | null} */
   let frame = null;
-  let [isBegun, reading, received] = [false, 0, 0];
+  let [reading, received] = [0, 0];
 
   /** WebGL is started only for a scene, which a rig never has. */
   function begin() {
-    isBegun = true;
-    try {
-      live = new LiveCanvas(canvas);
-    } catch (error) {
-      const text = error instanceof Error ? error.message : "";
+    live = new LiveCanvas(canvas, (text) => {
       canvas.replaceWith(emptyState({ icon: "warning", title: "No 3D view", text }));
-    }
-    choices.hidden = !live;
+      choices.hidden = true;
+    });
+    choices.hidden = false;
     aim();
   }
 
@@ -81,7 +78,7 @@ export function newViewport(firstCamera) {
     /** @type {(key: string, value: any) => void} */
     take(key, value) {
       if (key === "scene") {
-        if (!isBegun) begin();
+        if (!live) begin();
         /** @type {import("../../../results/renderer/live.js").LiveScene} */
         const scene = value;
         const names = [...scene.colourings.map(({ name }) => name), "none"];
