@@ -74,7 +74,8 @@ def shorten_commands(patch, arguments):
 
     patch.setattr(running, "_run_attempt", shortened)
     if "studio" in arguments:
-        patch.setattr("grouser.studio.app.serve", lambda folder, port, announce: None)
+        patch.setattr("grouser.studio.app.serve", lambda folder, port, announce: announce("about:blank"))
+        patch.setattr("webbrowser.open", lambda url: None)
     patch.setattr(running.Run, "save", lambda run, folder: folder and save(run, folder))
 
 

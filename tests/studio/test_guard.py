@@ -13,7 +13,7 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 from grouser.files import limits
 from grouser.studio.app import _ROUTES
 
-ADDRESSES = ["/", "/studio/web/frame/main.js", "/results/templates/common.js", "/plotly.js", "/api/files"]
+ADDRESSES = ["/", "/studio/web/frame/main.js", "/results/renderer/live.js", "/plotly.js", "/api/files"]
 
 
 def test_the_printed_address_gives_the_page_and_a_cookie_for_the_rest(studio):
