@@ -146,6 +146,9 @@ class _Walker:
         self.loop = loop
         self.lifts = np.zeros(len(loop.discs))
         self._radii = np.array([disc.radius - disc.give for disc in loop.discs])
+        # The search asks for the same paths and walks again and again, until the lifts change.
+        self._laps: dict[float, tuple[Array, Array]] = {}
+        self._walks: dict[tuple[float, float, float], tuple[Array, float]] = {}
         self._check_wraps()
 
     def seating(self, owners: Array) -> tuple[float, float, float]:
@@ -160,8 +163,19 @@ class _Walker:
 
     def walk(self, adjustment: float, stretch: float, count: float) -> tuple[Array, float]:
         """Give the pins of `count` links, and how far along the path they end beyond their start."""
-        path = self._path(self.loop.centres(adjustment))
-        lap = np.linalg.norm(np.diff(path, axis=0, append=path[:1]), axis=1)
+        if (adjustment, stretch, count) not in self._walks:
+            self._walks[adjustment, stretch, count] = self._walk(adjustment, stretch, count)
+        return self._walks[adjustment, stretch, count]
+
+    def _lap(self, adjustment: float) -> tuple[Array, Array]:
+        """Give the path's corners, and the length of the piece that follows each."""
+        if adjustment not in self._laps:
+            path = self._path(self.loop.centres(adjustment))
+            self._laps[adjustment] = path, np.linalg.norm(np.diff(path, axis=0, append=path[:1]), axis=1)
+        return self._laps[adjustment]
+
+    def _walk(self, adjustment: float, stretch: float, count: float) -> tuple[Array, float]:
+        path, lap = self._lap(adjustment)
         chords = [chord * (1 + stretch) for chord in self.loop.chords] * round(count)
         laps = 1 + int(_LONGEST_ARC * sum(chords) / lap.sum())
         xs, zs, lengths = (column.tolist() * laps for column in (*path.T, lap))
@@ -186,8 +200,8 @@ class _Walker:
 
     def capacity(self, adjustment: float) -> float:
         """Give the number of links, with a fraction, that the loop holds."""
-        path, pitch = self._path(self.loop.centres(adjustment)), sum(self.loop.chords)
-        count = round(float(np.linalg.norm(np.diff(path, axis=0, append=path[:1]), axis=1).sum()) / pitch)
+        pitch = sum(self.loop.chords)
+        count = round(float(self._lap(adjustment)[1].sum()) / pitch)
         if not FEWEST_LINKS <= count <= 1.1 * MOST_LINKS:
             raise Refusal(
                 f"the loop would hold {count} links of this pitch, but a track has {FEWEST_LINKS} to "
@@ -213,6 +227,7 @@ class _Walker:
         cuts = self._radii - distances_to_pieces(centres, np.vstack([pins, pins[:1]])).min(axis=1)
         cuts[0] = 0.0  # the sprocket holds the pins themselves
         self.lifts = np.maximum(self.lifts + (cuts if may_lower else np.maximum(cuts, 0.0)), 0.0)
+        self._laps, self._walks = {}, {}
         return float(cuts.max())
 
     def owners(self, centres: Array) -> Array:
