@@ -17,16 +17,15 @@ from grouser.files.xml import is_xml, read_xml
 from grouser.ground.description import describe_ground
 from grouser.ground.routes.placing import lay_out_route
 from grouser.ground.routes.spec import find_route
-from grouser.ground.soil.cone import CONE_KINDS
 from grouser.ground.soil.xml_files import split_soil_name, xml_soils
 from grouser.ground.spec import read_shape
 from grouser.ground.terrain.base import Footprint
-from grouser.ground.terrain.spec import TERRAIN_SPECS
 from grouser.numerics.figures import Figures
 from grouser.recording.channels import vehicle_meter
 from grouser.recording.pose import capture_pose
 from grouser.recording.running import run_plan
 from grouser.results.views.drawings import drawing
+from grouser.scenario.kinds import kind_of
 from grouser.scenario.rig import Rig, find_rig, read_rig
 from grouser.scenario.scenario import read_scenario, request_for
 from grouser.scenario.soil_studies import parameter_rows, refuse_other_keys
@@ -35,9 +34,6 @@ from grouser.vehicle.assembling.components import load_component
 from grouser.vehicle.equipping import running_resistances
 
 _STANDING_TIME = 0.2  # s
-_SOIL_KEYS = {"kphi", "friction_angle", "base", "cone_index"}
-_GROUND_KINDS = ("flat", "harmonic", "profile", *TERRAIN_SPECS)
-_GROUND_KEYS = {"file", "left", "right", "amplitude", "wavelength", "roughness", "obstacles"}
 _PAIR_UNITS = {"gear": "", "ratio": "", "axial_a": "kg m2", "axial_b": "kg m2"}
 _SAMPLE_FOR = {"4x4": "truck"}  # a shipped driveline that names wheels cannot stand on the bench
 
@@ -86,22 +82,18 @@ def _check(subject: str, overrides: list[Override]) -> CheckReport:
             return _check(_SAMPLE_FOR[path.stem], [fitted, *overrides])
         return _check_rig(read_rig(rig, overrides))
     source = read_document(path)
-    if "trial" in source.data or "vehicle" in source.data:
+    kind = kind_of(source.data)
+    if kind == "scenario":
         return check_setup(read_scenario(request_for(path, None, overrides)).setup)
-    is_route = isinstance(source.data.get("points"), list) or (
-        "relative" in source.data and "file" in source.data
-    )
-    has_routes = is_route or "routes" in source.data
-    is_ground = source.data.get("kind") in _GROUND_KINDS or source.data.keys() & _GROUND_KEYS
-    if "hull" not in source.data and (has_routes or is_ground):
+    if kind in ("route", "area", "ground"):
         if overrides:
             raise InputError(
                 f"{overrides[0].origin}: this has no effect here; check a scenario that uses the file"
             )
-        return _check_routes(path, source) if has_routes else _check_ground(path, source)
-    if source.data.get("kind") in ("firm", "soft", *CONE_KINDS) or source.data.keys() & _SOIL_KEYS:
+        return _check_ground(path, source) if kind == "ground" else _check_routes(path, source)
+    if kind == "soil":
         return _check_soil(str(path), subject, overrides)
-    if "kind" in source.data and "hull" not in source.data:
+    if kind == "component":
         if overrides:
             raise InputError(f"{overrides[0].origin}: this has no effect on a component; remove it")
         return _check_component(path.stem, source)

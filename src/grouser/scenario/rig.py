@@ -16,6 +16,7 @@ from grouser.files.errors import Refusal
 from grouser.files.specs import Reading, read_spec, refuse_unknown_keys, validate
 from grouser.recording.fatigue.keys import STEP_KEYS
 from grouser.recording.finishing import check_conditions
+from grouser.scenario.kinds import kind_of
 from grouser.trials.stands.bench import Bench, network_bench
 from grouser.trials.stands.frame_spec import FrameSpec
 from grouser.trials.stands.rig import RigRun
@@ -78,8 +79,16 @@ def find_rig(subject: str | Path | Document) -> Source | None:
         known = library.entries("drivelines") | library.entries("rigs")
         return read_document(known[str(subject)]) if str(subject) in known else None
     source = read_document(path / "scenario.toml" if path.is_dir() else path)
-    is_rig = source.data.keys() & {"shafts", "sliders", "extends", "driveline", "frame"}
-    return source if is_rig and not source.data.keys() & {"trial", "vehicle", "hull", "kind"} else None
+    return source if kind_of(source.data) == "rig" else None
+
+
+def driveline_of(source: Source) -> Driveline | None:
+    """Check a rig's or a driveline's document, which need not be saved, and give its network if it has one."""
+    if not source.data.keys() & {"frame", "driveline"} and needs_vehicle(_network_part(source)):
+        bench = read_document(library.find("rigs", _BENCH_FOR_DRIVELINES))
+        return fit_to_bench([source, _network_part(bench)])
+    specimen = read_rig(source, []).specimen
+    return specimen if isinstance(specimen, Driveline) else None
 
 
 def read_rig(source: Source, overrides: list[Override]) -> Rig:

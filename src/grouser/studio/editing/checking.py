@@ -3,14 +3,17 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from grouser.driveline.driveline import DrivenVehicle
+from grouser.driveline.driveline import Driveline, DrivenVehicle
 from grouser.driveline.fitting import fit_to_vehicle
 from grouser.engine.setup import Request, driveline_sources, read_settings, read_soil, vehicle_source
 from grouser.files.documents import Document, Source
 from grouser.files.errors import InputError
 from grouser.files.specs import read_spec
 from grouser.ground.routes.spec import RouteSpec, find_route
+from grouser.ground.soil.reading import read_layout
 from grouser.ground.spec import describe_shape, read_shape
+from grouser.scenario.kinds import kind_of
+from grouser.scenario.rig import driveline_of
 from grouser.scenario.scenario import read_trial, request_of
 from grouser.studio.editing.problems import Findings, Problem, syntax_problem
 from grouser.vehicle.assembling.components import load_component
@@ -24,16 +27,14 @@ class Checked:
     findings: Findings
     vehicle: Vehicle | None = None
     drawn: VehicleLayout | None = None
-    driveline_values: dict[str, float] | None = None  # of the parameters of a scenario's own driveline, in SI
+    driveline: Driveline | None = None
 
 
-def kind_of(data: Document) -> str:
-    if data.keys() & {"trial", "vehicle"}:
-        return "scenario"
-    if data.keys() & {"hull", "minimal", "track", "wheels"}:
-        return "vehicle"
-    is_component = data.get("kind") in ("suspension", "idler", "roller", "sprocket", "link", "axle", "part")
-    return "component" if is_component else "other"
+def _kind(data: Document) -> str:
+    """A plan or a table of classes is only text here."""
+    kind = kind_of(data)
+    is_other = kind == "vehicle" and not data.keys() & {"hull", "minimal", "track", "wheels"}
+    return "other" if is_other else "ground" if kind == "area" else kind
 
 
 def check_text(text: str, path: str | Path) -> list[Problem]:
@@ -47,7 +48,7 @@ def checked(text: str, name: str) -> Checked:
     """Only text that is not TOML raises an error."""
     findings = Findings(text, name)
     source = findings.source
-    result = Checked(kind_of(source.data), findings)
+    result = Checked(_kind(source.data), findings)
     with findings.noting():
         if result.kind == "vehicle":
             _check_vehicle(result, source, Path(name).stem)
@@ -55,6 +56,15 @@ def checked(text: str, name: str) -> Checked:
             load_component(Path(name).stem, source)
         elif result.kind == "scenario":
             _check_scenario(result, request_of(source, []))
+        elif result.kind == "rig":
+            result.driveline = driveline_of(source)
+        elif result.kind == "ground":
+            read_shape(source)
+            read_soil(Request(Source(name, {})), source)
+        elif result.kind == "soil":
+            read_layout(source)
+        elif result.kind == "route":
+            read_spec(RouteSpec, source)
     return result
 
 
@@ -84,5 +94,4 @@ def _check_scenario(result: Checked, request: Request) -> None:
         sources, drawn = driveline_sources(request), result.drawn
         if sources and drawn and not drawn.errors:
             chassis = DrivenVehicle(drawn.mass, drawn.ports, drawn.vehicle.gauge)
-            fitted = fit_to_vehicle(sources, chassis, drawn.vehicle.spec.power)
-            result.driveline_values = {name: value for name, (value, _) in fitted.spec.parameters.items()}
+            result.driveline = fit_to_vehicle(sources, chassis, drawn.vehicle.spec.power)

@@ -89,7 +89,7 @@ class _Parts:
         for name, point in spec.points.items():
             path = ("points", name)
             yield self._point(name, point.at, path, (*path, "at") if self._table(path) else path)
-        yield self._point("centre of gravity", spec.hull.centre, ("hull",), ("hull", "centre")) | {
+        yield self._point("hull's centre of gravity", spec.hull.centre, ("hull",), ("hull", "centre")) | {
             "mark": "centre"
         }
 

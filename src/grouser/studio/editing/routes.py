@@ -33,6 +33,7 @@ class _Change(RequestBody):
     shown: str = ""
     remove: bool = False
     insert: bool = False
+    unless_given: bool = False
     prune: bool = False  # whether the keys go that its table knows no longer
 
 

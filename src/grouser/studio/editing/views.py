@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+from grouser.files.cautions import log
+from grouser.files.documents import parse_toml
 from grouser.files.errors import InputError, KeyPath
 from grouser.numerics.figures import Figures
 from grouser.results.report import figure_rows
@@ -16,10 +18,21 @@ from grouser.studio.editing.text.edits import Edit, apply_edits
 def view_of(text: str, last_good: str, name: str, side: str) -> dict[str, Any]:
     """Text that is not TOML is shown with its error, and with the view of the last text that was."""
     try:
-        result = checked(text, name)
+        data = parse_toml(text, name)
     except InputError as error:
         good = view_of(last_good, "", name, side)
         return good | {"problems": [syntax_problem(error, text)], "broken": True, "lines": []}
+    try:
+        return _view(text, name, side)
+    except Exception as error:  # The draft is kept, so it must open even if it shows a fault of the program.
+        log.exception("%s could not be checked", name)
+        failure = InputError(f"{name}: Grouser failed on this text: {type(error).__name__}: {error}")
+        nothing = dict.fromkeys(("form", "drawing", "figures")) | {"lines": [], "broken": False}
+        return nothing | {"kind": "other", "data": data, "problems": [syntax_problem(failure, text)]}
+
+
+def _view(text: str, name: str, side: str) -> dict[str, Any]:
+    result = checked(text, name)
     drawn = result.drawn if result.kind == "vehicle" else None
     return {
         "kind": result.kind,

@@ -9,8 +9,9 @@ from grouser.files.cautions import collecting
 from grouser.files.documents import Source, read_document
 from grouser.files.errors import InputError
 from grouser.files.schema import Key, Takes, keys_of, sentence
+from grouser.ground.routes.spec import RouteSpec
 from grouser.studio.editing.checking import Checked
-from grouser.studio.editing.forms.loose_keys import table_of
+from grouser.studio.editing.forms.loose_keys import GROUND, SOIL, table_of
 from grouser.studio.editing.forms.places import Place, Surrounds
 from grouser.studio.editing.forms.tables import Tables
 from grouser.studio.editing.forms.teeth import outline_node
@@ -22,7 +23,15 @@ from grouser.vehicle.vehicle import Vehicle
 
 MOST_ITEMS = 100  # of a list that has fields; a longer one is left to the text
 
-_ROOTS = {"vehicle": VehicleSpec, "scenario": "scenario", "component": ComponentSpec}
+_ROOTS = {
+    "vehicle": table_of(VehicleSpec),
+    "scenario": table_of("scenario"),
+    "component": table_of(ComponentSpec),
+    "rig": table_of("rig"),
+    "ground": GROUND.inner[0],
+    "soil": SOIL.inner[0],
+    "route": table_of(RouteSpec),
+}
 _ANY = Takes("any")
 
 
@@ -32,9 +41,11 @@ def form_of(checked: Checked) -> Node | None:
     watched = checked.findings.source
     source = Source(watched.name, watched.data, watched.folder)
     fields = _Fields(source, checked.vehicle)
-    place = Place((), source.data, surrounds=Surrounds(numbers=checked.driveline_values or {}))
+    parameters = checked.driveline.spec.parameters if checked.driveline else {}
+    numbers = {name: value for name, (value, _) in parameters.items()}
+    place = Place((), source.data, surrounds=Surrounds(numbers=numbers))
     with collecting():  # the check has warned of these values already
-        return fields.node(Key("", table_of(_ROOTS[checked.kind])), place)
+        return fields.node(Key("", _ROOTS[checked.kind]), place)
 
 
 def node_at(form: Node | None, path: tuple[str | int, ...]) -> Node | None:
@@ -55,7 +66,7 @@ class _Fields:
             "inherited": place.inherited is not None,
             "required": key.is_required and place.inherited is None,
             "help": sentence(key.meaning.replace("`", "")),
-            "seed": place.seed and {"path": place.seed[0], "value": place.seed[1]},
+            "seed": place.seed and {"path": place.seed[0], "value": place.seed[1], "unless_given": True},
         }
         node |= {name: value for name, value in extras.items() if value}
         node |= self._of_kind(key.takes, key, place) or _raw(place, key.default)

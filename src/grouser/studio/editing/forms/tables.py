@@ -20,6 +20,8 @@ from grouser.studio.editing.forms.loose_keys import GROUND, SOIL, by_name, refer
 from grouser.studio.editing.forms.places import Place
 from grouser.studio.editing.forms.vehicle_tables import VehicleTables, parameter_key
 from grouser.trials.registry import TRIALS
+from grouser.trials.stands.frame_spec import FrameSpec
+from grouser.trials.stands.rig import RigRun
 from grouser.vehicle.assembling.spec import VehicleSpec
 
 Contents = list[tuple[Key, Place]]
@@ -28,6 +30,15 @@ _ANY, _TEXT = Takes("any"), Takes("text")
 _FORMAT = Key("format", Takes("whole"), "the version of the file's format", 1)
 _WHEN = Key("when", _ANY, "it exists only if this arithmetic is not 0")
 _SENSORS = next(key for key in keys_of(VehicleSpec) if key.name == "sensors")
+_DRIVELINE = Key("driveline", reference("drivelines", table_of("driveline")), "what drives the vehicle")
+_OUT = Key("out", _TEXT, "the run folder", default_note="a new one under runs/")
+_RIG_KEYS = [
+    Key("name", _TEXT, "in results", default_note="the file's"),
+    _DRIVELINE,
+    *keys_of(RigRun),
+    Key("frame", table_of(FrameSpec), "a free body with spinning shafts, in place of a network"),
+    _OUT,
+]
 
 
 @functools.cache
@@ -47,6 +58,8 @@ class Tables:
             return self._scenario(place)
         if spec == "driveline":
             return self._driveline(place)
+        if spec == "rig":
+            return [*self._driveline(place), *((key, place.at(key.name)) for key in _RIG_KEYS)]
         if spec == "driveline parameters":
             return self._driveline_parameters(place)
         if spec == "soil":
@@ -55,14 +68,14 @@ class Tables:
             with contextlib.suppress(InputError, Refusal):
                 place = place.inheriting({"kind": with_kind(self._as_source(place)).data["kind"]})
         keys = self._family_keys(takes, place) if takes.family else list(_spec_keys(spec))
-        if takes.family and place.path[-1] in takes.family.specs and place.inherited is None:
+        if takes.family and place.path and place.path[-1] in takes.family.specs and place.inherited is None:
             place = place.inheriting(
                 {takes.family.key: place.path[-1]}
             )  # a sensor that is named after its kind
             keys = self._family_keys(takes, place)
         if spec == "soil":
             base = Key("base", reference("soils", _TEXT), "a soil that supplies the keys left out")
-            keys = [base, *keys, *_spec_keys(soils._LayoutSpec)]
+            keys = [base, *keys, *_spec_keys(soils._LayoutSpec), _FORMAT]
         elif spec is ElementSpec:
             place = place.knowing(is_angular=self._vehicles.is_angular(place))
             keys = [_with_table_units(key, place) for key in [*keys, _WHEN]]
@@ -94,7 +107,6 @@ class Tables:
     def _scenario(self, place: Place) -> Contents:
         trial = TRIALS.get(str(place.table.get("trial")))
         trials = Takes("choice", "trial", names=tuple(TRIALS))
-        driveline = reference("drivelines", table_of("driveline"))
         keys = [
             Key(
                 "vehicle", reference("vehicles", table_of(VehicleSpec)), "what is simulated", is_required=True
@@ -103,11 +115,11 @@ class Tables:
             *(_spec_keys(trial) if trial else ()),
             Key("ground", GROUND, "the ground's shape", "flat"),
             Key("soil", SOIL, "what it is made of", "firm"),
-            Key("driveline", driveline, "what drives the vehicle", default_note="ideal motors"),
+            replace(_DRIVELINE, default_note="ideal motors"),
             *(key for key in _spec_keys(Settings) if not (trial and key.name in trial.unused)),
             _SENSORS,
             Key("set", by_name(_ANY), "changes by dotted key, also within the files that it names"),
-            Key("out", _TEXT, "the run folder", default_note="a new one under runs/"),
+            _OUT,
             Key("replay", Takes("flag"), "whether a 3D replay is written too", False),
             _FORMAT,
         ]
@@ -116,7 +128,8 @@ class Tables:
     def _driveline(self, place: Place) -> Contents:
         inherited: dict[str, Any] = {}
         with contextlib.suppress(InputError, Refusal):
-            *bases, _ = network._layers([replace(self._as_source(place), name="")])
+            extends = {"extends": place.table.get("extends", [])}
+            *bases, _ = network._layers([Source(self._source.name, extends, self._source.folder)])
             for base in bases:
                 changes = dict(base.data.get("parameters", {}))
                 for name, declared in inherited.get("parameters", {}).items():
@@ -127,10 +140,10 @@ class Tables:
             key: value for key, value in inherited.items() if key not in ("extends", "format", "description")
         }
         place = place.inheriting(own).knowing(merges_lists=False, is_angular=True)
-        extends = Takes("list", inner=(reference("drivelines", _TEXT),), may_be_one=True)
+        names = Takes("list", inner=(reference("drivelines", _TEXT),), may_be_one=True)
         kinds = network._ELEMENTS | network._SHAFTS
         keys = [
-            Key("extends", extends, "library entries or files that it adds to or changes"),
+            Key("extends", names, "library entries or files that it adds to or changes"),
             Key("parameters", table_of("driveline parameters"), "values by name, for arithmetic"),
             *(Key(name, by_name(table_of(spec)), "by name") for name, spec in kinds.items()),
             Key("signals", by_name(_ANY), "arithmetic over the controls, by name"),

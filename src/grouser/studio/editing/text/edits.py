@@ -25,6 +25,7 @@ class Edit:
     unit: str = ""  # the SI unit of that number
     shown: str = ""  # the unit to write it in, where the file has none there yet
     remove: bool = False
+    unless_given: bool = False  # nothing changes if the file has the key
     insert: bool = False  # before the item at this place of a list
 
 
@@ -35,7 +36,8 @@ def apply_edits(text: str, edits: Sequence[Edit], name: str = "the file") -> str
         try:
             if not 0 < len(edit.path) <= limits.NESTING:
                 raise Refusal(f"give a key of 1 to {limits.NESTING} parts")
-            if not edit.remove or has_key(data, edit.path):
+            is_given = has_key(data, edit.path)
+            if not (edit.unless_given if is_given else edit.remove):
                 data = _changed(data, edit.path, edit)
         except Refusal as refusal:
             raise InputError(f"{name}: {'.'.join(map(str, edit.path))}: {refusal.problem}") from None

@@ -1,6 +1,7 @@
 """Turning edited text back into a file's bytes, with the file's own encoding and line endings."""
 
 import codecs
+import contextlib
 import difflib
 import re
 from collections import Counter
@@ -25,14 +26,13 @@ def encoded_like(text: str, original: bytes, path: Path) -> bytes:
         return original
     mark = next((mark for mark in _MARKS if original.startswith(mark)), b"")
     for encoding in (_MARKS[mark],) if mark else _UNMARKED:
-        try:
-            raw = original[len(mark) :].decode(encoding)
-            if _ENDING.sub("\n", raw).removesuffix("\x1a") == old:
-                text = _with_endings(text, old, _ENDING.findall(raw))
+        raw = original[len(mark) :].decode(encoding, errors="replace")
+        if _ENDING.sub("\n", raw).removesuffix("\x1a") == old:
+            text = _with_endings(text, old, _ENDING.findall(raw))
+            with contextlib.suppress(UnicodeError):
                 return mark + text.encode(encoding)
-        except UnicodeError:
-            continue
-    return text.encode(errors="replace")
+            break
+    return text.encode()
 
 
 def _with_endings(text: str, old: str, endings: list[str]) -> str:

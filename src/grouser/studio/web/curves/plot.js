@@ -10,7 +10,7 @@ const MARGIN = { left: 62, right: 14, top: 12, bottom: 42 }; // px
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
 
 /** @param {{label: string, unit: string}} axis */
-export const titleOf = ({ label, unit }) => (unit ? `${label} [${unit}]` : label);
+export const titleOf = ({ label, unit }) => (unit ? `${label} [${unit.replaceAll(" ", "\u00a0")}]` : label);
 
 /**
  * @param {CurveOptions} options

@@ -12,6 +12,7 @@
  * @property {string} [shown]
  * @property {boolean} [remove]
  * @property {boolean} [insert] Before the item at this place of a list.
+ * @property {boolean} [unless_given] Nothing changes if the file has the key.
  * @property {boolean} [prune] The keys go that its table knows no longer.
  */
 
@@ -113,7 +114,7 @@
  * @property {string} text
  * @property {string | null} base The digest of the file that the text was made from.
  * @property {string | null} saved The text of the file on the disk.
- * @property {"vehicle" | "scenario" | "component" | "other"} kind
+ * @property {"vehicle" | "scenario" | "component" | "rig" | "ground" | "soil" | "route" | "other"} kind
  * @property {any} data
  * @property {Field | null} form
  * @property {Problem[]} problems

@@ -1,4 +1,4 @@
-/** The view `#/vehicle/PATH`. Another kind of file gets its text, and a component its form too. */
+/** The view `#/vehicle/PATH`. Any other kind of file gets its text and its form. */
 
 import { h } from "../frame/dom.js";
 import { chooseRun, startDrive } from "../runs/start.js";

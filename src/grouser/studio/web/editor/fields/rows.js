@@ -165,8 +165,12 @@ export function row(context, first) {
       const offered = actionsOf(next);
       if (shownActions === offered.map(([label]) => label).join()) return;
       shownActions = offered.map(([label]) => label).join();
-      const buttons = offered.map(([label, icon], index) => {
-        const act = () => context.doc.edit(changesOf(field, actionsOf(field)[index][2]));
+      const buttons = offered.map(([label, icon]) => {
+        async function act() {
+          await context.doc.settled(); // The click may have ended the typing of a value.
+          const change = actionsOf(field).find(([name]) => name === label)?.[2];
+          if (change) await context.doc.edit(changesOf(field, change));
+        }
         return button(label, act, { kind: "quiet", icon, iconOnly: true });
       });
       fill(actions, buttons);

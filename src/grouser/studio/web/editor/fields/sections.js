@@ -174,7 +174,7 @@ function section(context, first) {
     const kind = next.children?.find((child) => child.switches);
     fill(note, next.inherited && !next.set ? "inherited" : kind && (kind.text || kind.hint));
     element.classList.toggle("troubled", troubles.length > 0);
-    element.classList.toggle("listing", Boolean(next.tables));
+    element.classList.toggle("listing", next.kind !== "table");
     add.hidden = next.kind === "table";
     remove.hidden = !next.set || Boolean(next.required);
     if (isOpen && !body) {

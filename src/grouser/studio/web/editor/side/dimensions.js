@@ -38,7 +38,7 @@ export function dimensions(drawing, camera, width) {
     leaders.push(`M${left},${y + 4}V${y - ROW + 4}M${right},${y + 4}V${y - ROW + 4}`);
     const number = lengthText(drawing, to - from);
     const text = [words && `${number} ${unit.name} ${words}`, number].find(
-      (one) => one && one.length * LETTER < right - left,
+      (one) => one && one.length * LETTER + 5 < right - left,
     );
     if (text) labels.push(svg("text", { x: (left + right) / 2, y: y - 4 }, text));
   }

@@ -1,0 +1,190 @@
+"""The editor in Chromium: form, text, side view and curves, which all change one document."""
+
+import re
+import tomllib
+
+import pytest
+from playwright.sync_api import expect
+
+from grouser.files.library import SHIPPED
+
+ROBOT = (SHIPPED / "vehicles" / "robot.toml").read_text(encoding="utf-8")
+IN_INCHES = ROBOT.replace('idler = { x = "0.42 m", z = "0.13 m"', 'idler = { x = "16.5 in", z = "5 in"')
+
+
+class Editor:
+    def __init__(self, page, studio, name, text):
+        self.page, self.path = page, studio.folder / name
+        self.path.write_text(text, encoding="utf-8")
+        page.goto(f"{studio.origin}/#/vehicle/{name}")
+        self.text = page.get_by_label("TOML text")
+        expect(self.text).to_have_value(text)
+
+    def field(self, key):
+        return self.page.locator(f'[data-path="{key}"]')
+
+    def button(self, name):
+        return self.page.get_by_role("button", name=name, exact=True)
+
+    def type(self, key, text):
+        self.field(key).fill(text)
+        self.field(key).press("Enter")
+
+    def shows(self, words):
+        expect(self.text).to_have_value(re.compile(re.escape(words)))
+
+    def drag(self, name, right, down):
+        box = self.button(name).bounding_box()
+        x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+        self.page.mouse.move(x, y)
+        self.page.mouse.down()
+        self.page.mouse.move(x + right, y + down, steps=3)
+        self.page.mouse.up()
+
+    def saved(self):
+        self.page.keyboard.press("Control+s")
+        expect(self.page.get_by_role("status", name="File")).to_have_text("Saved")
+        return tomllib.loads(self.path.read_text(encoding="utf-8"))
+
+
+def test_form_text_and_drawing_stay_in_step_and_share_one_undo(page, studio):
+    editor, track = Editor(page, studio, "step.toml", IN_INCHES), page.locator(".side-parts .link")
+    editor.type("track.link.width", "120")
+    typed = IN_INCHES.replace('width = "100 mm"', 'width = "120 mm"')
+    expect(editor.text).to_have_value(typed)
+
+    route = track.get_attribute("d")
+    editor.drag("idler", 0, -15)
+    expect(track).not_to_have_attribute("d", route)
+    expect(editor.field("track.idler.z")).to_be_in_viewport()
+    idler = editor.saved()["track"]["idler"]
+    assert idler["x"] == "16.5 in" and re.fullmatch(r"[56]\.\d+ in", idler["z"])
+    expect(editor.field("track.idler.z")).to_have_value(idler["z"].split()[0])
+    dragged = editor.text.input_value()
+
+    editor.button("road wheel 2").press("Shift+ArrowUp")
+    editor.shows("z = [0, 0.01, 0, 0]")
+    editor.text.fill(editor.text.input_value().replace("33.4 kg", "80 lb"))
+    expect(editor.field("hull.mass")).to_have_value("80")
+    expect(page.get_by_role("group", name="Figures")).to_contain_text("36.29 kg")
+    last = editor.text.input_value()
+
+    page.keyboard.press("Control+z")
+    for earlier in (dragged, typed, IN_INCHES):
+        editor.button("Undo").click()
+        expect(editor.text).to_have_value(earlier)
+    expect(track).to_have_attribute("d", route)
+    expect(editor.button("Undo")).to_be_disabled()
+    for _ in range(4):
+        page.keyboard.press("Control+y")
+    expect(editor.text).to_have_value(last)
+
+
+def test_errors_show_at_their_field_and_line_and_a_reload_loses_nothing(page, studio):
+    editor, marked = Editor(page, studio, "errors.toml", ROBOT), page.locator('[data-problem="error"]')
+    editor.type("hull.centre.2", "6 kg")
+    expect(editor.field("hull.centre.2")).to_have_attribute("aria-invalid", "true")
+    expect(page.locator('[data-row="hull.centre"]')).to_contain_text("wrong kind of unit")
+    expect(marked).to_contain_text("centre = ")
+    expect(editor.button("Run…")).to_be_disabled()
+    editor.type("hull.centre.2", "70 mm")
+
+    page.get_by_label("Find a key").fill("guide stiff")
+    editor.field("track.contact.guide_stiffness").fill("2e5")
+    page.reload()  # while that is still being typed
+    editor.shows('[track.contact]\nguide_stiffness = "2e5 N/m"')
+
+    broken = editor.text.input_value().replace('gauge = "0.48 m"', "gauge = 0.48 m")
+    editor.text.fill(broken)
+    expect(marked).to_have_text("gauge = 0.48 m")
+    page.reload()
+    expect(editor.text).to_have_value(broken)
+    expect(marked).to_have_text("gauge = 0.48 m")
+    expect(editor.field("hull.centre.2")).to_have_value("70")
+    expect(editor.field("hull.centre.2")).to_be_disabled()
+    expect(editor.button("idler")).to_be_visible()
+    assert editor.path.read_text(encoding="utf-8") == ROBOT
+
+
+def test_both_versions_are_offered_when_the_file_has_changed_on_the_disk(page, studio):
+    editor, theirs = Editor(page, studio, "shared.toml", ROBOT), ROBOT.replace("150 W", "200 W")
+    editor.type("hull.mass", "40")
+    editor.path.write_text(theirs, encoding="utf-8")
+    editor.button("Save").click()
+    expect(page.get_by_role("region", name="On the disk").locator("mark").first).to_contain_text("200 W")
+    expect(page.get_by_role("region", name="Yours").locator("mark").last).to_contain_text("40 kg")
+    editor.button("Keep both").click()
+    expect(editor.text).to_have_value(theirs)
+    assert editor.path.read_text(encoding="utf-8") == theirs
+    assert (studio.folder / "shared-2.toml").read_text(encoding="utf-8") == ROBOT.replace("33.4 kg", "40 kg")
+
+    editor.path.write_text(ROBOT, encoding="utf-8")  # without edits, the page follows the disk
+    page.evaluate("dispatchEvent(new Event('focus'))")
+    expect(editor.text).to_have_value(ROBOT)
+
+
+def test_a_speed_becomes_a_curve_that_is_edited_in_its_own_units(page, studio):
+    editor = Editor(
+        page, studio, "curve.toml", 'vehicle = "robot"\ntrial = "straight"\nspeed = "3 km/h"  # slow\n'
+    )
+    editor.button("Make speed a curve").click()
+    expect(page.get_by_role("group", name="Plot")).to_contain_text("speed [km/h]")
+    editor.drag("Point 1", 0, 150)
+    editor.button("Point 3").press("Delete")
+    editor.button("Add a point after point 2").click()
+    page.get_by_label("speed of point 3").fill("4.5")
+    page.get_by_label("speed of point 3").press("Enter")
+    editor.shows('["5 s", "3 km/h"], ["10 s", "4.5 km/h"]]  # slow')
+    editor.drag("Point 2", 900, 0)  # it cannot pass its neighbour
+    page.get_by_role("group", name="Plot").dblclick(position={"x": 300, "y": 300})
+    expect(editor.button("Point 4")).to_be_visible()
+    times, speeds = (
+        [float(cell.split()[0]) for cell in column] for column in zip(*editor.saved()["speed"], strict=True)
+    )
+    assert times[0] == 0 < times[1] < 9 < times[2] < times[3] == 10 and 1 < speeds[0] < 2.5
+    editor.button("Done").click()
+
+    page.get_by_label("trial", exact=True).select_option("drop")
+    expect(editor.text).to_have_value('vehicle = "robot"\ntrial = "drop"\n')
+
+
+def test_a_tooth_is_edited_round_its_pin_and_a_file_is_copied_in_before_it_is_changed(page, studio):
+    text = ROBOT.replace("teeth = 12", 'teeth = 12, tooth_height = "12 mm"').replace(
+        '"80 g"', '"80 g", pin_radius = "4 mm"'
+    )
+    editor = Editor(page, studio, "tooth.toml", text)
+    editor.button("Edit tooth_profile").click()
+    xs = [float(page.get_by_label(f"x of point {number}", exact=True).input_value()) for number in (1, 2)]
+    pixels = [float(editor.button(f"Point {number}").get_attribute("cx")) for number in (1, 2)]
+    radius = float(page.locator(".curve-pin").get_attribute("r"))
+    assert radius * (xs[1] - xs[0]) / (pixels[1] - pixels[0]) == pytest.approx(
+        4, rel=1e-3
+    )  # as the table rounds
+    editor.drag("Point 3", 0, -10)
+    sprocket = editor.saved()["track"]["sprocket"]
+    points = [[float(cell.removesuffix(" mm")) for cell in point] for point in sprocket["tooth_profile"]]
+    assert points == [[-x, z] for x, z in reversed(points)] and "tooth_height" not in sprocket
+    editor.button("Done").click()
+    expect(page.get_by_role("list", name="Problems")).to_be_hidden()
+
+    table = "x [mm],z [mm]\n" + "".join(f"{x},{z}\n" for x, z in points)
+    (studio.folder / "tooth.csv").write_text(table)
+    editor.text.fill(text.replace('tooth_height = "12 mm"', 'tooth_profile = "tooth.csv"'))
+    expect(editor.field("track.sprocket.tooth_profile")).to_have_value("tooth.csv")
+    editor.button("Edit tooth_profile").click()
+    expect(page.get_by_label("z of point 3", exact=True)).not_to_be_editable()
+    editor.button("Copy the points into this file").click()
+    expect(editor.button("Point 3")).to_be_visible()
+    assert (
+        editor.saved()["track"]["sprocket"] == sprocket and (studio.folder / "tooth.csv").read_text() == table
+    )
+
+
+def test_the_vehicle_is_checked_at_rest_as_it_is_edited(page, studio):
+    editor = Editor(page, studio, "rest.toml", ROBOT)
+    editor.type("hull.mass", "40")
+    editor.button("Check at rest").click()
+    expect(page.get_by_role("region", name="At rest")).to_be_visible()
+    expect(page.get_by_role("region", name="Vehicle", exact=True)).to_contain_text("hull mass40 kg")
+    editor.type("hull.mass", "41")
+    expect(page.get_by_role("region", name="At rest")).to_be_hidden()
