@@ -80,7 +80,10 @@ def test_a_urdf_is_uploaded_imported_and_saved_under_another_name(page, studio):
     assert "Imported from rover.urdf" in (studio.folder / "scout.toml").read_text()
     test = tomllib.loads((studio.folder / "scout-test.toml").read_text())
     assert (test["vehicle"], test["driveline"]) == ("scout.toml", "electric")
-    assert not (studio.folder / "rover.toml").exists() and "rover.toml" not in studio.get("/api/files").json["drafts"]
+    assert (
+        not (studio.folder / "rover.toml").exists()
+        and "rover.toml" not in studio.get("/api/files").json["drafts"]
+    )
 
 
 def test_a_page_of_the_folder_runs_its_scripts_and_links_but_cannot_reach_the_server(page, studio):

@@ -118,10 +118,8 @@ def curve_node(takes: Takes, place: Place, default: Any, source: Source) -> Node
         with contextlib.suppress(InputError, Refusal):
             series = read_series_file(source.file(value), x_units, y_unit, str(place.path[-1]))
             node["points"], x_unit = series.points.tolist(), series.x_unit
-    return thinned(node) | {
-        "x": axis_of(x_unit, [x for x, _ in rows]),
-        "y": axis_of(y_unit, [y for _, y in rows]),
-    }
+    levels = [y for _, y in rows] if rows else [value] if written_unit(value, y_unit) else []
+    return thinned(node) | {"x": axis_of(x_unit, [x for x, _ in rows]), "y": axis_of(y_unit, levels)}
 
 
 def thinned(node: Node) -> Node:
