@@ -133,12 +133,19 @@ def with_force(**table):
             {},
             "heave mode is overdamped",
         ),
+        ({}, {"grade": 0.6, "friction": 0.2}, "No modes were found: it slides away"),
         ({}, {"grade": 0.1}, "would roll away here"),
         ({}, {"grade": 0.1, "brakes": False}, "No modes were found: it rolls away"),
     ],
 )
 def test_it_warns_where_a_linear_mode_means_little(changes, options, warning):
     assert re.search(warning, modes("quarter-car", set=changes, **options)[1])
+
+
+def test_sliding_sideways_on_ice_is_not_taken_for_the_roll_mode():
+    """With no grip the hull rolls about its own centre, and not about the ground, so it rolls faster."""
+    on_ice, on_road = (modes("carrier", tracks="band", friction=grip)[0] for grip in (0.0, 0.8))
+    assert on_ice["roll_frequency"] > on_road["roll_frequency"] and on_ice["roll_damping_ratio"] < 0.3
 
 
 def test_the_usual_kick_stays_clear_of_the_stops():

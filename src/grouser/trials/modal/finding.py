@@ -17,6 +17,9 @@ from grouser.trials.modal.kicking import Freedom, Kicker, NoModes, Response, fre
 MAIN_MODES = ("heave", "pitch", "roll")
 
 _LEAST_PERIODS, _USUAL_PERIODS = 2.5, 4.0  # of a mode, that a response must span, and that a second one does
+_SLIDING = (
+    0.7  # the damping ratio from which a lesser part of a motion is taken for sliding, and not for a mode
+)
 _CANDIDATES = 3  # modes of each kick
 _LEAST_REACH = 0.1  # of the mode that moves the kicked freedom furthest, for another to be named after it
 # For a further mode of the hull to be listed: its least reach, most misfit, and least logarithmic gap in frequency
@@ -63,10 +66,12 @@ def find_modes(
     with undone(model):
         model.clock["is_running"] = 0  # so that drives which follow a schedule hold still
         kicker, freedoms = Kicker(model, on_kick), freedoms_of(model)
-        if not brakes and kicker.rolls_away():
+        if not brakes and kicker.moves_away(is_braked=False):
             if brakes is not None:
                 raise NoModes("it rolls away without its brakes")
             brakes = True
+        if brakes and kicker.moves_away(is_braked=True):
+            raise NoModes("it slides away on its brakes")
         if not brakes:
             kicker.release()
         for freedom in freedoms if model.ground.soil else ():
@@ -123,7 +128,8 @@ def _candidates(kicker: Kicker, freedom: Freedom, speed: float | None, weights: 
 
     def modes_in(response: Response) -> list[Oscillation]:
         found = identify(response.rates, weights, gauge, response.interval)
-        return [one for one in found[:_CANDIDATES] if one.reach >= _LEAST_REACH * found[0].reach]
+        lesser = [one for one in found[1:_CANDIDATES] if one.damping_ratio < _SLIDING]
+        return found[:1] + [one for one in lesser if one.reach >= _LEAST_REACH * found[0].reach]
 
     gauge, response = kicker.gauge(freedom), kicker.respond(freedom, speed)
     found, duration = modes_in(response), response.interval * len(response.rates)

@@ -113,23 +113,24 @@ class Kicker:
     def gauge(self, freedom: Freedom) -> Array:
         return np.asarray(self.gauges(freedom.body)[MOTIONS.index(freedom.motion)])
 
-    def rolls_away(self) -> bool:
+    def moves_away(self, is_braked: bool) -> bool:
+        """Tell whether a slope would carry the vehicle off."""
         ground = self._model.ground
         if not (ground.gravity[:2].any() or (ground.layout and ground.layout.relief)):
             return False
         with undone(self._model):
-            self._coast()
+            self._wait(is_braked)
             return bool(np.linalg.norm(self._model.tree.motions["velocity"][0]) > _ROLLING * self._scale)
 
     def release(self) -> None:
         """Put the drive in neutral, take the brakes off, and let the vehicle come to rest without them."""
         surroundings = self._model.tree.surroundings
         surroundings["settling_damping"] = settling_damping(self._model)
-        self._coast()
+        self._wait(is_braked=False)
         surroundings["settling_damping"] = 0.0
 
-    def _coast(self) -> None:
-        self._model.drive.commands["is_coasting"] = 1
+    def _wait(self, is_braked: bool) -> None:
+        self._model.drive.commands["is_coasting"] = not is_braked
         self._run(round(_RELEASE * self._scale / self._model.step))
 
     def bed_in(self, freedom: Freedom, speed: float | None) -> None:
