@@ -144,8 +144,8 @@ def test_a_speed_becomes_a_curve_that_is_edited_in_its_own_units(page, studio):
     assert times[0] == 0 < times[1] < 9 < times[2] < times[3] == 10 and 1 < speeds[0] < 2.5
     editor.button("Done").click()
 
-    page.get_by_label("trial", exact=True).select_option("drop")
-    expect(editor.text).to_have_value('vehicle = "robot"\ntrial = "drop"\n')
+    page.get_by_label("trial", exact=True).select_option("equilibrium")
+    expect(editor.text).to_have_value('vehicle = "robot"\ntrial = "equilibrium"\n')
 
 
 def test_a_tooth_is_edited_round_its_pin_and_a_file_is_copied_in_before_it_is_changed(page, studio):
@@ -182,7 +182,9 @@ def test_a_tooth_is_edited_round_its_pin_and_a_file_is_copied_in_before_it_is_ch
 
 def test_the_vehicle_is_checked_at_rest_as_it_is_edited(page, studio):
     editor = Editor(page, studio, "rest.toml", ROBOT)
-    editor.type("hull.mass", "40")
+    editor.text.fill(ROBOT.replace("33.4 kg", "40 kg").replace("[track]", "[track]\nlinks = 90"))
+    page.get_by_role("button", name=re.compile(r"Use \d\d links")).click()
+    expect(page.get_by_role("list", name="Problems")).to_be_hidden()
     editor.button("Check at rest").click()
     expect(page.get_by_role("region", name="At rest")).to_be_visible()
     expect(page.get_by_role("region", name="Vehicle", exact=True)).to_contain_text("hull mass40 kg")

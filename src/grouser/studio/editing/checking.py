@@ -15,7 +15,7 @@ from grouser.ground.spec import describe_shape, read_shape
 from grouser.scenario.kinds import kind_of
 from grouser.scenario.rig import driveline_of
 from grouser.scenario.scenario import read_trial, request_of
-from grouser.studio.editing.problems import Findings, Problem, syntax_problem
+from grouser.studio.editing.problems import TextFindings, TextProblem, syntax_problem
 from grouser.vehicle.assembling.components import load_component
 from grouser.vehicle.drawn import VehicleLayout, lay_out_vehicle
 from grouser.vehicle.vehicle import Vehicle, read_vehicle
@@ -24,7 +24,7 @@ from grouser.vehicle.vehicle import Vehicle, read_vehicle
 @dataclass
 class Checked:
     kind: str
-    findings: Findings
+    findings: TextFindings
     vehicle: Vehicle | None = None
     drawn: VehicleLayout | None = None
     driveline: Driveline | None = None
@@ -37,7 +37,7 @@ def _kind(data: Document) -> str:
     return "other" if is_other else "ground" if kind == "area" else kind
 
 
-def check_text(text: str, path: str | Path) -> list[Problem]:
+def check_text(text: str, path: str | Path) -> list[TextProblem]:
     try:
         return checked(text, str(path)).findings.problems
     except InputError as error:
@@ -46,7 +46,7 @@ def check_text(text: str, path: str | Path) -> list[Problem]:
 
 def checked(text: str, name: str) -> Checked:
     """Only text that is not TOML raises an error."""
-    findings = Findings(text, name)
+    findings = TextFindings(text, name)
     source = findings.source
     result = Checked(_kind(source.data), findings)
     with findings.noting():
@@ -71,8 +71,12 @@ def checked(text: str, name: str) -> Checked:
 def _check_vehicle(result: Checked, source: Source, name: str) -> None:
     result.vehicle = read_vehicle(source, name)
     result.drawn = lay_out_vehicle(result.vehicle)
-    for error in result.drawn.errors.values():
-        result.findings.note(error)
+    for track, route in zip(result.vehicle.tracks, result.drawn.routes, strict=True):
+        if error := result.drawn.errors.get(track.design.name):
+            result.findings.note(error)
+            problem = result.findings.problems[-1]
+            if route and (problem["path"] or ())[-1:] == ("links",):
+                problem.setdefault("offer", (f"Use {route.link_count} links", route.link_count))
 
 
 def _check_scenario(result: Checked, request: Request) -> None:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from grouser.files.cautions import collecting
 from grouser.files.documents import Source, parse_toml
@@ -14,12 +14,13 @@ from grouser.files.names import file_of
 from grouser.studio.editing.text.spans import TextSpans
 
 
-class Problem(TypedDict):
+class TextProblem(TypedDict):
     severity: str  # error or warning
     message: str  # as the command line prints it
     remedy: str  # the same, without the file and the key
     path: KeyPath | None
     line: int | None
+    offer: NotRequired[tuple[str, Any]]  # the words of a button, and the value with which it mends the key
 
 
 # Each error that has been made of the watched document: its message, its key, and the problem alone.
@@ -33,13 +34,13 @@ class _WatchedSource(Source):
         return error
 
 
-class Findings:
+class TextFindings:
     """The problems of one text. `source` must be what is validated, within `noting`."""
 
     def __init__(self, text: str, name: str) -> None:
         self.source = _WatchedSource(name, parse_toml(text, name), Path(name).parent, text)
         self.spans = TextSpans(text)
-        self.problems: list[Problem] = []
+        self.problems: list[TextProblem] = []
         self._blamed: list[tuple[str, KeyPath, str]] = []
 
     @contextlib.contextmanager
@@ -75,7 +76,7 @@ class Findings:
         if all(known["message"] != message for known in self.problems):
             line = self.spans.line_of(path) if path else None
             self.problems.append(
-                Problem(severity=severity, message=message, remedy=remedy, path=path or None, line=line)
+                TextProblem(severity=severity, message=message, remedy=remedy, path=path or None, line=line)
             )
 
     def _key_of_warning(self, warning: str) -> KeyPath | None:
@@ -92,10 +93,10 @@ class Findings:
         return None
 
 
-def problems_of(text: str, name: str, read: Callable[[Source], object]) -> list[Problem]:
+def problems_of(text: str, name: str, read: Callable[[Source], object]) -> list[TextProblem]:
     """List what `read` refuses in a text or warns of."""
     try:
-        findings = Findings(text, name)
+        findings = TextFindings(text, name)
     except InputError as error:
         return [syntax_problem(error, text)]
     with findings.noting():
@@ -103,11 +104,11 @@ def problems_of(text: str, name: str, read: Callable[[Source], object]) -> list[
     return findings.problems
 
 
-def syntax_problem(error: InputError, text: str) -> Problem:
+def syntax_problem(error: InputError, text: str) -> TextProblem:
     place = re.search(r"\(at (?:line (\d+)|end of document)", str(error))
     line = int(place[1] or text.rstrip().count("\n") + 1) if place else None
     remedy = str(error).partition(": ")[2]
-    return Problem(severity="error", message=str(error), remedy=remedy, path=None, line=line)
+    return TextProblem(severity="error", message=str(error), remedy=remedy, path=None, line=line)
 
 
 def _file_pattern(value: str) -> str:

@@ -19,12 +19,12 @@ from grouser.studio.server.folder import Folder, Missing, digest_of
 _drafting = threading.Lock()
 
 
-class _Opening(RequestBody):
+class _DocumentQuery(RequestBody):
     path: str
     side: Literal["left", "right"] = "left"  # that is drawn
 
 
-class _Change(RequestBody):
+class _KeyChange(RequestBody):
     path: list[int | str]
     value: Any = None
     toml: str | None = None
@@ -37,14 +37,14 @@ class _Change(RequestBody):
     prune: bool = False  # whether the keys go that its table knows no longer
 
 
-class _Text(_Opening):
+class _Text(_DocumentQuery):
     text: str
     base: str | None  # the digest of the file that the text was made from
     scratch: bool = False  # whether the text is of no file, so that no draft is kept
-    edits: tuple[_Change, ...] = ()
+    edits: tuple[_KeyChange, ...] = ()
 
 
-def _open(request: Request, query: _Opening) -> Response:
+def _open(request: Request, query: _DocumentQuery) -> Response:
     folder = folder_of(request)
     disk, draft = _on_disk(folder, query.path), Drafts(folder).read(query.path)
     if draft is None:
@@ -54,7 +54,7 @@ def _open(request: Request, query: _Opening) -> Response:
     return _answer(draft, disk, query.side)
 
 
-def _peek(request: Request, query: _Opening) -> dict[str, Any]:
+def _peek(request: Request, query: _DocumentQuery) -> dict[str, Any]:
     """Tell what another program or another page has done to the document meanwhile."""
     folder = folder_of(request)
     draft = Drafts(folder).read(query.path)

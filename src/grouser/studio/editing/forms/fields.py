@@ -12,7 +12,7 @@ from grouser.files.schema import Key, Takes, keys_of, sentence
 from grouser.ground.routes.spec import RouteSpec
 from grouser.studio.editing.checking import Checked
 from grouser.studio.editing.forms.loose_keys import GROUND, SOIL, table_of
-from grouser.studio.editing.forms.places import Place, Surrounds
+from grouser.studio.editing.forms.places import KeyPlace, Surrounds
 from grouser.studio.editing.forms.tables import Tables
 from grouser.studio.editing.forms.teeth import outline_node
 from grouser.studio.editing.forms.values import Node, curve_node, quantity_node, text_of
@@ -43,7 +43,7 @@ def form_of(checked: Checked) -> Node | None:
     fields = _Fields(source, checked.vehicle)
     parameters = checked.driveline.spec.parameters if checked.driveline else {}
     numbers = {name: value for name, (value, _) in parameters.items()}
-    place = Place((), source.data, surrounds=Surrounds(numbers=numbers))
+    place = KeyPlace((), source.data, surrounds=Surrounds(numbers=numbers))
     with collecting():  # the check has warned of these values already
         return fields.node(Key("", _ROOTS[checked.kind]), place)
 
@@ -59,7 +59,7 @@ class _Fields:
         self._source, self._vehicle = source, vehicle
         self._tables = Tables(source, VehicleTables(source, vehicle))
 
-    def node(self, key: Key, place: Place) -> Node:
+    def node(self, key: Key, place: KeyPlace) -> Node:
         node: Node = {"key": key.name, "path": place.path}
         extras = {
             "set": place.own is not None,
@@ -74,7 +74,7 @@ class _Fields:
             node.get("constant", node)["hint"] = key.default_note.replace("`", "").replace('"', "")
         return node
 
-    def _of_kind(self, takes: Takes, key: Key, place: Place) -> Node | None:
+    def _of_kind(self, takes: Takes, key: Key, place: KeyPlace) -> Node | None:
         """Give None for a value that does not have the shape which its key takes."""
         kind, value = takes.kind, place.value
         is_single = not isinstance(value, list | dict)
@@ -107,7 +107,7 @@ class _Fields:
             return node | {"file": kind == "file"}
         return None
 
-    def _table(self, takes: Takes, place: Place) -> Node:
+    def _table(self, takes: Takes, place: KeyPlace) -> Node:
         if takes.kind != "table":
             item = takes.inner[0] if takes.inner else _ANY
             children = [self.node(Key(name, item), place.at(name)) for name in place.table]
@@ -125,7 +125,7 @@ class _Fields:
                 child["stations"] = len(stations) if isinstance(stations, list) else 1
         return {"kind": "table", "children": children}
 
-    def _reference(self, takes: Takes, key: Key, place: Place) -> Node | None:
+    def _reference(self, takes: Takes, key: Key, place: KeyPlace) -> Node | None:
         table, value = takes.inner[0], place.value
         if isinstance(value, dict) and table.kind == "table":
             return self._table(table, place)
@@ -154,7 +154,7 @@ class _Fields:
                 return {k: v for k, v in read_document(entries[name]).data.items() if k != "format"}
         return None if name in entries or name.lower().endswith(".toml") else {"file": name}
 
-    def _list(self, takes: Takes, key: Key, place: Place) -> Node | None:
+    def _list(self, takes: Takes, key: Key, place: KeyPlace) -> Node | None:
         item, value = takes.inner[0], place.value
         if takes.kind == "stations" and not isinstance(value, list):
             node = self._of_kind(item, key, place)
@@ -216,7 +216,7 @@ def _blank(item: Takes) -> Any:
     return item.names[0] if item.names else ""
 
 
-def _raw(place: Place, default: Any) -> Node:
+def _raw(place: KeyPlace, default: Any) -> Node:
     usual = default if place.inherited is None else place.inherited
     hint = text_of(usual) if isinstance(usual, str | int | float | list) else ""
     return {"kind": "raw", "text": "" if place.own is None else text_of(place.own), "hint": hint}

@@ -25,7 +25,7 @@ class Surrounds:
 
 
 @dataclass(frozen=True)
-class Place:
+class KeyPlace:
     path: KeyPath
     own: Any  # None where the file says nothing
     inherited: Any = None
@@ -43,15 +43,15 @@ class Place:
         own, inherited = (table if isinstance(table, dict) else {} for table in (self.own, self.inherited))
         return dict(merged(inherited, own))
 
-    def at(self, key: str | int) -> "Place":
-        return Place(
+    def at(self, key: str | int) -> "KeyPlace":
+        return KeyPlace(
             (*self.path, key), _item(self.own, key), _item(self.inherited, key), self.surrounds, self.seed
         )
 
-    def inheriting(self, value: Any) -> "Place":
+    def inheriting(self, value: Any) -> "KeyPlace":
         return replace(self, inherited=value)
 
-    def knowing(self, **surrounds: Any) -> "Place":
+    def knowing(self, **surrounds: Any) -> "KeyPlace":
         return replace(self, surrounds=replace(self.surrounds, **surrounds))
 
 

@@ -17,14 +17,14 @@ from grouser.ground.soil import reading as soils
 from grouser.ground.spec import with_kind
 from grouser.multibody.element_spec import ElementSpec, TableSpec
 from grouser.studio.editing.forms.loose_keys import GROUND, SOIL, by_name, reference, table_of, tightened
-from grouser.studio.editing.forms.places import Place
+from grouser.studio.editing.forms.places import KeyPlace
 from grouser.studio.editing.forms.vehicle_tables import VehicleTables, parameter_key
 from grouser.trials.registry import TRIALS
 from grouser.trials.stands.frame_spec import FrameSpec
 from grouser.trials.stands.rig import RigRun
 from grouser.vehicle.assembling.spec import VehicleSpec
 
-Contents = list[tuple[Key, Place]]
+Contents = list[tuple[Key, KeyPlace]]
 
 _ANY, _TEXT = Takes("any"), Takes("text")
 _FORMAT = Key("format", Takes("whole"), "the version of the file's format", 1)
@@ -52,7 +52,7 @@ class Tables:
     def __init__(self, source: Source, vehicles: VehicleTables) -> None:
         self._source, self._vehicles = source, vehicles
 
-    def contents(self, takes: Takes, place: Place) -> Contents:
+    def contents(self, takes: Takes, place: KeyPlace) -> Contents:
         spec = takes.type
         if spec == "scenario":
             return self._scenario(place)
@@ -83,12 +83,12 @@ class Tables:
             keys += [_WHEN, Key("each_port", Takes("flag"), "repeats it for every driven port", False)]
         return self._vehicles.contents(spec, keys, place)
 
-    def _as_source(self, place: Place) -> Source:
+    def _as_source(self, place: KeyPlace) -> Source:
         return Source(
             self._source.name, place.own if isinstance(place.own, dict) else {}, self._source.folder
         )
 
-    def _family_keys(self, takes: Takes, place: Place) -> list[Key]:
+    def _family_keys(self, takes: Takes, place: KeyPlace) -> list[Key]:
         assert takes.family is not None
         name, specs = takes.family.key, takes.family.specs
         spec = specs.get(str(place.table.get(name)))
@@ -97,14 +97,14 @@ class Tables:
         meaning = keys.pop(name).meaning if name in keys else ""
         return [Key(name, choice, "" if "below" in meaning else meaning, is_required=True), *keys.values()]
 
-    def _with_base_soil(self, place: Place) -> Place:
+    def _with_base_soil(self, place: KeyPlace) -> KeyPlace:
         inherited, source = {"kind": "soft"}, self._as_source(place)
         with contextlib.suppress(InputError, Refusal):
             if "base" in source.data:
                 inherited |= soils._parameters(soils.find_soil(source, ("base",), source.data["base"]), (), 1)
         return place.inheriting(inherited)
 
-    def _scenario(self, place: Place) -> Contents:
+    def _scenario(self, place: KeyPlace) -> Contents:
         trial = TRIALS.get(str(place.table.get("trial")))
         trials = Takes("choice", "trial", names=tuple(TRIALS))
         keys = [
@@ -125,7 +125,7 @@ class Tables:
         ]
         return [(key, place.at(key.name)) for key in keys]
 
-    def _driveline(self, place: Place) -> Contents:
+    def _driveline(self, place: KeyPlace) -> Contents:
         inherited: dict[str, Any] = {}
         with contextlib.suppress(InputError, Refusal):
             extends = {"extends": place.table.get("extends", [])}
@@ -153,7 +153,7 @@ class Tables:
         ]
         return [(key, place.at(key.name)) for key in keys]
 
-    def _driveline_parameters(self, place: Place) -> Contents:
+    def _driveline_parameters(self, place: KeyPlace) -> Contents:
         contents: Contents = []
         for name in place.table:
             inner = place.at(name)
@@ -171,7 +171,7 @@ class Tables:
         return contents
 
 
-def _with_table_units(key: Key, place: Place) -> Key:
+def _with_table_units(key: Key, place: KeyPlace) -> Key:
     """The first column of a force's table is a travel or a rate, as its key `against` says."""
     if (key.owner, key.name) != (TableSpec, "table"):
         return key

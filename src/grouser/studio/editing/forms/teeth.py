@@ -6,7 +6,7 @@ import numpy as np
 
 from grouser.results.replay.meshes import circle
 from grouser.running_gear.track.spec import GENERATED_TOOTH_KEYS
-from grouser.studio.editing.forms.places import Place
+from grouser.studio.editing.forms.places import KeyPlace
 from grouser.studio.editing.forms.values import MOST_CURVE_POINTS, Node, axis_of, si_of, thinned
 from grouser.vehicle.supports.tracks import MountedTrack
 from grouser.vehicle.vehicle import Vehicle
@@ -14,7 +14,7 @@ from grouser.vehicle.vehicle import Vehicle
 _PIN_CORNERS = 12  # of the outline from which a round pin's is edited
 
 
-def outline_node(place: Place, vehicle: Vehicle | None) -> Node | None:
+def outline_node(place: KeyPlace, vehicle: Vehicle | None) -> Node | None:
     """A pocket that is generated has its points too, so that they can be the start of the user's own."""
     value, key = place.value, str(place.path[-1])
     node: Node = {"kind": "outline", "closed": key == "pin_profile"}
@@ -37,7 +37,7 @@ def outline_node(place: Place, vehicle: Vehicle | None) -> Node | None:
     return thinned(node) | {"x": column, "y": column}
 
 
-def _track_of(place: Place, vehicle: Vehicle | None) -> MountedTrack | None:
+def _track_of(place: KeyPlace, vehicle: Vehicle | None) -> MountedTrack | None:
     """Find a track with teeth for which the table of this place holds."""
     table = place.path[place.path.index("track") : -2]
     tracks = [track for track in vehicle.tracks if table in track.tables.layers] if vehicle else []

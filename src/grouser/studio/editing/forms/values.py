@@ -13,7 +13,7 @@ from grouser.files.schema import Takes
 from grouser.files.series import read_series_file
 from grouser.files.specs import read_number
 from grouser.files.units import looks_like_quantity, split_quantity, unit_factor
-from grouser.studio.editing.forms.places import Place
+from grouser.studio.editing.forms.places import KeyPlace
 from grouser.studio.editing.text.edits import written_unit
 from grouser.studio.editing.text.splicing import spelt
 
@@ -37,7 +37,7 @@ class _Numbers:
         return value
 
 
-def unit_at(takes: Takes, place: Place) -> str:
+def unit_at(takes: Takes, place: KeyPlace) -> str:
     return takes.angular if takes.angular and place.surrounds.is_angular else takes.unit
 
 
@@ -52,14 +52,14 @@ def text_of(value: Any) -> str:
     return value if isinstance(value, str) else f"{value:.9g}" if isinstance(value, float) else spelt(value)
 
 
-def si_of(value: Any, unit: str, place: Place) -> float | None:
+def si_of(value: Any, unit: str, place: KeyPlace) -> float | None:
     try:
         return read_number(value, unit, _Numbers(place.surrounds.numbers))
     except Refusal:
         return None
 
 
-def quantity_node(takes: Takes, place: Place, default: Any) -> Node:
+def quantity_node(takes: Takes, place: KeyPlace, default: Any) -> Node:
     """`text` and `hint` are the numbers alone, and `shown` is their unit."""
     unit = unit_at(takes, place)
     shown = usual_unit(takes, unit)
@@ -97,7 +97,7 @@ def _split(value: Any) -> tuple[str, str | None]:
     return text_of(value), "" if type(value) in (int, float) else None
 
 
-def curve_node(takes: Takes, place: Place, default: Any, source: Source) -> Node:
+def curve_node(takes: Takes, place: KeyPlace, default: Any, source: Source) -> Node:
     """A curve is a constant, which has a field of its own, a list of pairs, or the name of a file."""
     value, y_unit = place.value, unit_at(takes, place)
     x_units = takes.against or ("s",)

@@ -15,7 +15,7 @@ from grouser.files.units import looks_like_quantity
 from grouser.running_gear.tire.spec import laid_over
 from grouser.running_gear.track.spec import DriveWheelSpec, TeethSpec
 from grouser.studio.editing.forms.loose_keys import by_name, table_of
-from grouser.studio.editing.forms.places import Place
+from grouser.studio.editing.forms.places import KeyPlace
 from grouser.vehicle.assembling import spec as specs
 from grouser.vehicle.assembling.components import Catalogue, Component, ComponentSpec, Kind, load_component
 from grouser.vehicle.minimal import MinimalSpec, expand_minimal
@@ -57,7 +57,7 @@ class VehicleTables:
         self._source, self._vehicle = source, vehicle
         self._inline: dict[str, Any] = {}  # the components that the vehicle's own file holds
 
-    def contents(self, spec: Any, keys: list[Key], place: Place) -> list[tuple[Key, Place]]:
+    def contents(self, spec: Any, keys: list[Key], place: KeyPlace) -> list[tuple[Key, KeyPlace]]:
         """Complete the keys of any spec, and give each its place."""
         if spec is specs.VehicleSpec:
             minimal = Key("minimal", table_of(MinimalSpec), "a few figures, from which the rest is estimated")
@@ -87,7 +87,7 @@ class VehicleTables:
             ]
         return [(key, places[key.name]) for key in keys]
 
-    def is_angular(self, force: Place) -> bool:
+    def is_angular(self, force: KeyPlace) -> bool:
         """Tell whether a force element acts on a revolute joint."""
         joint, bodies = force.table.get("joint"), force.surrounds.bodies
         if not isinstance(joint, str):
@@ -97,7 +97,7 @@ class VehicleTables:
         built = self._vehicle.assembly.bodies if self._vehicle else []
         return next((b.joint == "revolute" for b in built if f".{b.name}".endswith(f".{joint}")), True)
 
-    def _vehicle_place(self, place: Place) -> Place:
+    def _vehicle_place(self, place: KeyPlace) -> KeyPlace:
         source = Source(self._source.name, place.table, self._source.folder)
         if "minimal" in source.data:
             with contextlib.suppress(InputError):
@@ -109,14 +109,14 @@ class VehicleTables:
         catalogue = self._vehicle.catalogue if self._vehicle else Catalogue(own)
         return place.knowing(catalogue=catalogue, bodies=place.at("bodies").table)
 
-    def _component_place(self, place: Place) -> Place:
+    def _component_place(self, place: KeyPlace) -> KeyPlace:
         if "extends" in place.table:
             with contextlib.suppress(InputError, Refusal):
                 bases = Source(self._source.name, {"extends": place.table["extends"]}, self._source.folder)
                 place = place.inheriting(load_component("", bases).data)
         return place.knowing(bodies=place.at("bodies").table)
 
-    def _track(self, keys: list[Key], place: Place) -> list[tuple[Key, Place]]:
+    def _track(self, keys: list[Key], place: KeyPlace) -> list[tuple[Key, KeyPlace]]:
         """A side's table is laid over that of its pair, and a pair's over `[track]`."""
         link = self._component(specs.LinkMount, place.at("link"))
         place = place.knowing(is_belt=bool(link and link.data.get("link", {}).get("belt")))
@@ -139,14 +139,14 @@ class VehicleTables:
             contents.append((key, pairs.inheriting(dict.fromkeys(pairs.table, shared | sides) or None)))
         return contents
 
-    def _component(self, spec: Any, place: Place) -> Component | None:
+    def _component(self, spec: Any, place: KeyPlace) -> Component | None:
         name = place.table.get("component", spec.model_fields["component"].default)
         with contextlib.suppress(InputError, Refusal, TypeError):
             if isinstance(name, str) and place.surrounds.catalogue:
                 return place.surrounds.catalogue.get(name, _KINDS[spec])
         return None
 
-    def _mount_keys(self, spec: Any, keys: list[Key], place: Place) -> list[Key]:
+    def _mount_keys(self, spec: Any, keys: list[Key], place: KeyPlace) -> list[Key]:
         names = [name for name, kind in self._kinds.items() if kind == _KINDS[spec]]
         choice = Takes("choice", "component", names=tuple(names))
         component = self._component(spec, place)

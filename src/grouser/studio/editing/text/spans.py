@@ -19,7 +19,7 @@ _OPENING_COMMENT = re.compile(r"(?:#[^\n]*+\n)++(?=\s*\n|\Z)")
 
 
 @dataclass
-class Span:
+class TomlSpan:
     """A value with its key, an item of an array, or a header with the keys below it."""
 
     path: KeyPath
@@ -27,7 +27,7 @@ class Span:
     value_start: int
     end: int  # of the value, or of a header's last line
     is_section: bool = False
-    inner: list["Span"] = field(default_factory=list)
+    inner: list["TomlSpan"] = field(default_factory=list)
 
     def is_under(self, path: KeyPath) -> bool:
         return self.path[: len(path)] == path
@@ -39,7 +39,7 @@ class TextSpans:
     def __init__(self, text: str) -> None:
         self.text = text
         opening = _OPENING_COMMENT.match(text)
-        self.sections = [Span((), 0, 0, opening.end() if opening else 0, is_section=True)]
+        self.sections = [TomlSpan((), 0, 0, opening.end() if opening else 0, is_section=True)]
         self._counts: dict[KeyPath, int] = {}  # of the arrays of tables
         at = self.skip(0)
         while at < len(text):
@@ -52,9 +52,11 @@ class TextSpans:
             at = self.skip(self.sections[-1].end)
         self.by_path = {span.path: span for span, _ in self.walk()}
 
-    def walk(self) -> Iterator[tuple[Span, Span | None]]:
+    def walk(self) -> Iterator[tuple[TomlSpan, TomlSpan | None]]:
         """Yield each span in the order of the text, with the one that holds it."""
-        waiting: list[tuple[Span, Span | None]] = [(section, None) for section in reversed(self.sections)]
+        waiting: list[tuple[TomlSpan, TomlSpan | None]] = [
+            (section, None) for section in reversed(self.sections)
+        ]
         while waiting:
             span, holder = waiting.pop()
             yield span, holder
@@ -90,7 +92,7 @@ class TextSpans:
     def line_end(self, at: int) -> int:
         return self.text.find("\n", at) + 1 or len(self.text)
 
-    def _header(self, start: int) -> Span:
+    def _header(self, start: int) -> TomlSpan:
         is_array = self.text.startswith("[[", start)
         parts, at = self._key(start + 1 + is_array)
         path: KeyPath = ()
@@ -100,7 +102,7 @@ class TextSpans:
                 self._counts[path] = self._counts.get(path, 0) + 1
             if path in self._counts:
                 path += (self._counts[path] - 1,)
-        return Span(path, start, at + 1 + is_array, self.line_end(at), is_section=True)
+        return TomlSpan(path, start, at + 1 + is_array, self.line_end(at), is_section=True)
 
     def _key(self, at: int) -> tuple[list[str], int]:
         parts = []
@@ -111,12 +113,12 @@ class TextSpans:
                 break
         return parts, at
 
-    def _pair(self, table: KeyPath, start: int) -> Span:
+    def _pair(self, table: KeyPath, start: int) -> TomlSpan:
         parts, at = self._key(start)
         return self._value((*table, *parts), start, self.skip(at + 1))
 
-    def _value(self, path: KeyPath, start: int, value_start: int) -> Span:
-        text, span = self.text, Span(path, start, value_start, value_start)
+    def _value(self, path: KeyPath, start: int, value_start: int) -> TomlSpan:
+        text, span = self.text, TomlSpan(path, start, value_start, value_start)
         if text[value_start] not in "[{":
             span.end = _SCALAR.match(text, value_start).end()  # type: ignore[union-attr]
             return span

@@ -9,7 +9,7 @@ from typing import Any
 import tomlkit
 
 from grouser.files.errors import KeyPath
-from grouser.studio.editing.text.spans import Span, TextSpans
+from grouser.studio.editing.text.spans import TextSpans, TomlSpan
 
 _LONGEST_LINE = 100  # characters of a list of lists or tables; a longer one gets a line for each item
 
@@ -69,7 +69,7 @@ def with_list_item(spans: TextSpans, path: KeyPath, index: int, value: Any) -> s
     return _with_lines(spans, before.end, _sections(path, [value]))
 
 
-def as_list_of_one(spans: TextSpans, span: Span) -> str:
+def as_list_of_one(spans: TextSpans, span: TomlSpan) -> str:
     """Turn a table into the first of an array of tables."""
     start, end = (span.start, span.value_start) if span.is_section else (span.value_start, span.end)
     return f"{spans.text[:start]}[{spans.text[start:end]}]{spans.text[end:]}"
@@ -119,14 +119,14 @@ def _with_lines(spans: TextSpans, at: int, lines: str) -> str:
     return before + ending + (lines if before else lines.lstrip("\n")) + spans.text[at:]
 
 
-def _indent_of(spans: TextSpans, span: Span) -> str | None:
+def _indent_of(spans: TextSpans, span: TomlSpan) -> str | None:
     """Give the indent of an item that has its lines to itself."""
     before = spans.text[spans.line_start(span.start) : span.start]
     after = spans.text[span.end : spans.line_end(span.end)].partition("#")[0]
     return before if not before.strip() and after.strip() in ("", ",") else None
 
 
-def _with_item(spans: TextSpans, holder: Span, index: int, item: str) -> str:
+def _with_item(spans: TextSpans, holder: TomlSpan, index: int, item: str) -> str:
     text = spans.text
     if not holder.inner:
         at, space = holder.value_start + 1, " " * (text[holder.value_start] == "{")
@@ -145,7 +145,7 @@ def _with_item(spans: TextSpans, holder: Span, index: int, item: str) -> str:
     return f"{text[: last.end]}{old}{text[last.end : at]}{indent}{item}{new}\n{text[at:]}"
 
 
-def _without_item(spans: TextSpans, holder: Span, span: Span) -> str:
+def _without_item(spans: TextSpans, holder: TomlSpan, span: TomlSpan) -> str:
     text, index = spans.text, holder.inner.index(span)
     comma = spans.skip(span.end)
     has_comma, line_end = text[comma] == ",", spans.line_end(span.end)

@@ -23,6 +23,7 @@
  * @property {string} remedy The same without the file and the key.
  * @property {KeyPath | null} path
  * @property {number | null} line
+ * @property {[string, unknown]} [offer] The words of a button, and the value with which it mends the key.
  */
 
 /** @typedef {{unit: string, shown: string, size: number, bare: boolean}} Column `size` is `shown` in SI. */

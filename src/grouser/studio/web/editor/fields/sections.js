@@ -15,11 +15,6 @@ import { follower, row } from "./rows.js";
 /** @param {Field} field */
 export const isSection = (field) => field.kind === "table" || field.kind === "named" || Boolean(field.tables);
 
-/** @param {Field} field */
-function titleOf({ path, key }) {
-  return typeof path.at(-1) === "number" ? `${spaced(String(path.at(-2)))} ${key}` : spaced(key);
-}
-
 /**
  * Adds an item to a list of tables, or to a table of names.
  * @param {FormContext} context
@@ -122,7 +117,7 @@ export function contents(context, { all, filter = () => true } = {}) {
     fill(offers, chips);
   }
   return {
-    element: h("div", { class: "form-contents" }, problems, given, more, optional, inner, offers),
+    element: h("div", { class: "form-contents" }, problems, given, more, optional, offers, inner),
     update,
   };
 }
@@ -139,14 +134,19 @@ function section(context, first) {
   let body;
   const key = dotted(first.path);
   const note = h("span", { class: "form-note" });
-  const toggle = h("button", { type: "button", class: "form-toggle" }, icon("next"), titleOf(first), note);
+  const isItem = typeof first.path.at(-1) === "number";
+  const [list, listName] = [first.path.slice(0, -1), String(first.path.at(-2))];
+  const title = h("span");
+  const toggle = h("button", { type: "button", class: "form-toggle" }, icon("next"), title, note);
   toggle.addEventListener("click", () => {
     context.opened.set(key, toggle.ariaExpanded !== "true");
     update(field);
   });
   const quiet = /** @type {const} */ ({ kind: "quiet", iconOnly: true });
-  const add = button(`Add to ${first.key}`, () => addItem(context, field), { ...quiet, icon: "plus" });
-  const remove = button(`Remove ${titleOf(first)}`, removeTable, { ...quiet, icon: "trash" });
+  const addTo = () => addItem(context, (isItem && context.doc.field(list)) || field);
+  const add = button(`Add to ${isItem ? listName : first.key}`, addTo, { ...quiet, icon: "plus" });
+  const name = isItem ? `${listName} ${first.key}` : first.key;
+  const remove = button(`Remove ${name}`, removeTable, { ...quiet, icon: "trash" });
   const heading = h("header", null, toggle, h("span", { class: "form-actions" }, add, remove));
   const element = h(
     "section",
@@ -155,8 +155,7 @@ function section(context, first) {
   );
 
   function removeTable() {
-    const list = field.path.slice(0, -1);
-    const isLast = typeof field.path.at(-1) === "number" && context.doc.field(list)?.children?.length === 1;
+    const isLast = isItem && context.doc.field(list)?.children?.length === 1;
     context.wanted.delete(key);
     return context.doc.edit([{ path: isLast ? list : field.path, remove: true }]);
   }
@@ -164,9 +163,14 @@ function section(context, first) {
   /** @param {Field} next */
   function update(next) {
     field = next;
+    const count = isItem ? context.doc.field(list)?.children?.length : 0;
+    fill(title, spaced(count === 1 ? listName : name));
+    // The tables of a list have its name, so it needs no heading while it has any.
+    heading.hidden = Boolean(next.tables && next.children?.length);
     const troubles = context.problemsIn(next);
     const isOpen =
       context.isSearching ||
+      heading.hidden ||
       (context.opened.get(key) ?? Boolean(next.set || next.required || troubles.length));
     context.opened.set(key, context.opened.get(key) ?? (isOpen && !context.isSearching));
     toggle.ariaExpanded = String(isOpen);
@@ -174,8 +178,8 @@ function section(context, first) {
     const kind = next.children?.find((child) => child.switches);
     fill(note, next.inherited && !next.set ? "inherited" : kind && (kind.text || kind.hint));
     element.classList.toggle("troubled", troubles.length > 0);
-    element.classList.toggle("listing", next.kind !== "table");
-    add.hidden = next.kind === "table";
+    element.classList.toggle("listing", next.kind === "named");
+    add.hidden = isItem ? count !== Number(first.key) : next.kind === "table";
     remove.hidden = !next.set || Boolean(next.required);
     if (isOpen && !body) {
       body = contents(context);
