@@ -135,6 +135,21 @@ def test_the_stick_keeps_to_the_top_speed_and_to_the_lock():
     assert driver.commands(Stick(1, 0, is_braking=True), 4.0) == (0, 0)
 
 
+def test_a_pit_of_sand_in_firm_ground_is_marked():
+    pit = {"kind": "firm", "regions": [{"soil": "dry-sand", "polygon": [[6, -2], [9, -2], [9, 2], [6, 2]]}]}
+    posts = GroundInSight(HandDrive(driving_source("carrier", {"soil": pit})).model, 3.0).follow(
+        np.zeros(2), np.ones(2)
+    )
+    soft = np.vstack(
+        [
+            tile["square"][:2]
+            + np.argwhere(tile["firm"] == 0)[:, ::-1] * tile["square"][2] / (tile["square"][3] - 1)
+            for tile in map(posts.get, posts["tiles"]["keys"])
+        ]
+    )
+    assert [*soft.min(axis=0), *soft.max(axis=0)] == pytest.approx([6, -2, 9, 2], abs=0.35)  # a cell there
+
+
 def test_the_ground_follows_to_any_distance_in_a_fixed_room():
     waves = {"kind": "harmonic", "amplitude": 0.1, "wavelength": 8}
     ground, tiles = GroundInSight(HandDrive(driving_source("carrier", {"ground": waves})).model, 3.0), {}

@@ -133,6 +133,19 @@ def test_rigs_stands_and_wheels_are_shown(cli, arguments):
     assert read_origin(Path("run")) is None
 
 
+def test_a_run_that_diverges_while_it_is_watched_is_kept(cli):
+    run_job.run(
+        line := ScriptedLine(),
+        {"path": "carrier", "trial": "straight", "options": {"step_scale": 4}},
+        "run",
+        100,
+        False,
+    )
+    assert read_run_folder(Path("run")).summary["status"] == "diverged"
+    assert np.isfinite(line.posts["frame"]["offsets"]).all()
+    assert any("above the stable bound" in warning for warning in line.state["warnings"])
+
+
 VALUES = st.recursive(
     st.booleans() | st.integers(-(2**62), 2**62) | st.floats(allow_nan=False) | st.text(max_size=8),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=3), inner, max_size=3),

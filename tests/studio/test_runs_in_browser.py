@@ -41,7 +41,6 @@ def wait_for_reading(page, label, condition):
 def test_a_run_is_paused_reloaded_cancelled_and_compared(page, studio):
     click(page, "New run")
     page.get_by_label("Pace").select_option("Real time")
-    page.get_by_label("Find a key").fill("duration")
     page.get_by_label("duration", exact=True).fill("1 h")
     click(page, "Run")
     command = page.get_by_role("group", name="Command")

@@ -7,13 +7,14 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from grouser.engine.model import Model
+from grouser.engine.settings import FASTEST, LONGEST_RUN
 from grouser.numerics.channels import Values
 from grouser.numerics.structs import Array
 from grouser.recording.film import moving_bodies
 from grouser.results.live import Posts
 from grouser.results.live.surroundings import GroundInSight
 from grouser.results.replay.bodies import DrawnVehicle, top_of_scale
-from grouser.results.replay.landscape import grid_spacing, ground_colour, level_turn
+from grouser.results.replay.landscape import FIRM_COLOUR, grid_spacing, ground_colour, level_turn
 from grouser.results.replay.scene import LOAD_COLOURS, SUN
 
 _READINGS = (
@@ -25,7 +26,7 @@ _READINGS = (
     "slip_left",
     "slip_right",
     "gear",
-    "engine_speed",
+    "crank_speed",
 )
 _SCALE_MEMORY = 2.0  # s over which the colour scale follows the highest load
 _SCALE_SLACK = 1.4  # the factor by which that load may leave the top of the scale before the scale moves
@@ -64,6 +65,7 @@ class LiveScene:
             "reach": vehicle.reach,
             "grid": grid_spacing(vehicle.reach),
             "rut_depth": _DARKEST_RUT * vehicle.reach,
+            "firm_colour": FIRM_COLOUR,
             "ground_colour": ground_colour(self._model.ground),
         }
         return {"scene": scene}
@@ -73,7 +75,8 @@ class LiveScene:
         positions, axes = self._poses()
         hull, vehicle = positions[0], self._vehicle
         with np.errstate(all="ignore"):
-            if not (np.abs(positions - hull).max() < 10 * vehicle.reach and np.abs(axes).max() < 1.1):
+            is_whole = np.abs(positions - hull).max() < 10 * vehicle.reach and np.linalg.det(axes).min() > 0.5
+            if not (is_whole and np.abs(hull).max() < FASTEST * LONGEST_RUN and np.abs(axes).max() < 1.1):
                 return {}
         elapsed, self._time = self._model.time - self._time, self._model.time
         for travel, band in zip(self._travels, vehicle.bands, strict=True):

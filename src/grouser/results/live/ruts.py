@@ -6,6 +6,8 @@ from grouser.contact.soil.packing import SoftGround
 from grouser.contact.soil.survey import depths_at
 from grouser.ground.ruts.store import TileStore
 from grouser.ground.ruts.tiles import Count, RutGrid
+from grouser.ground.soil.regions import soils_at
+from grouser.ground.soil.spec import SoftSoil
 from grouser.numerics.structs import Array, Table
 
 
@@ -31,6 +33,14 @@ class PresentRuts:
             ruts.merge()
         finally:
             ruts.shared = shared
+
+    def is_firm(self, places: Array) -> Array:
+        """Whether the ground takes no ruts, at (n, 2) places of the scene."""
+        soils = self._soil.layout.soils
+        kinds = np.array([not isinstance(soil.spec, SoftSoil) for soil in soils])
+        return np.asarray(
+            kinds[soils_at(self._soil.regions, places)] if kinds.any() else np.zeros(len(places), bool)
+        )
 
     def depths(self, places: Array) -> Array:
         """Give the depths in m at (n, 2) places of the scene."""

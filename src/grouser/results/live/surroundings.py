@@ -41,6 +41,7 @@ class GroundInSight:
         self._route = on_ground(self._ground, lines[0].real, lines[0].imag) if lines else np.zeros((0, 2))
         self._trail = np.zeros((0, 4))  # places, and the directions to the left there
         self._heights: dict[_Square, Array] = {}
+        self._firm: dict[_Square, Array] = {}  # 1 at the firm posts of a ground that also has soil
         self._depths: dict[_Square, Array] = {}  # of the tiles that are shown, and fine enough for ruts
         self._laying: Iterator[Posts] | None = None
         self._laid_at = self._furnished_at = self._seen_at = np.full(2, np.inf)
@@ -74,15 +75,20 @@ class GroundInSight:
             (x, y, size)
             for x, y, size in landscape.squares_round(cKDTree(fine), self._reach, self._finest).tolist()
         ]
-        heights = {square: self._heights.get(square) for square in squares}
+        heights, firm = dict(self._heights), dict(self._firm)
         fresh = [square for square in squares if square not in self._heights]
         for square in fresh:
             yield {}
-            heights[square] = heights_at(landscape.posts_of(np.array(square))).reshape(_SHAPE)
+            places = landscape.posts_of(np.array(square))
+            heights[square] = heights_at(places).reshape(_SHAPE)
+            is_firm = self._ruts.is_firm(places) if self._ruts else np.zeros(len(places))
+            firm[square] = is_firm.astype(np.float32).reshape(_SHAPE)
         yield {}
-        posts: Posts = {_key(square): None for square in self._heights if square not in heights}
-        self._heights = {square: found for square, found in heights.items() if found is not None}
-        self._depths = {square: depths for square, depths in self._depths.items() if square in heights}
+        self._heights, self._firm = (
+            {square: field[square] for square in squares} for field in (heights, firm)
+        )
+        posts: Posts = {_key(square): None for square in heights if square not in self._heights}
+        self._depths = {square: depths for square, depths in self._depths.items() if square in self._heights}
         self._depths |= self._read_ruts([square for square in fresh if square[2] < 3 * self._finest])
         posts |= {_key(square): self._tile(square) for square in fresh}
         posts["tiles"] = {"keys": list(map(_key, squares))}
@@ -128,10 +134,11 @@ class GroundInSight:
     def _tile(self, square: _Square) -> dict[str, object]:
         heights, depths = self._heights[square], self._depths.get(square)
         is_rutted = depths is not None and depths.any()
-        if not is_rutted and landscape.is_flat(heights, square[2]):
-            heights = heights[::CELLS, ::CELLS]
+        firm = self._firm[square]
+        if not is_rutted and firm.all() == firm.any() and landscape.is_flat(heights, square[2]):
+            heights, firm = heights[::CELLS, ::CELLS], firm[::CELLS, ::CELLS]
         tile = {"square": [*square, len(heights)], "heights": heights.astype(np.float32)}
-        return tile | ({"depths": depths} if is_rutted else {})
+        return tile | ({"depths": depths} if is_rutted else {}) | ({"firm": firm} if firm.any() else {})
 
     @staticmethod
     def _forgiving(heights_at: Heights) -> Heights:

@@ -14,6 +14,7 @@ import { newTriangles } from "./resources.js";
  * @property {Float32Array} heights of the surface without ruts, row by row; NaN where that is not known
  * @property {Float32Array} [depths] of the ruts
  * @property {Float32Array} [times] at which each post is pressed; without them, it already is
+ * @property {Float32Array} [firm] 1 where a ground with soil is firm
  */
 
 /**
@@ -41,10 +42,10 @@ export function partsTriangles(gl, parts) {
  * @param {Tile} tile
  * @param {number} reach of the vehicle
  */
-export function tileTriangles(gl, { square: [, , size, posts], heights, depths, times }, reach) {
+export function tileTriangles(gl, { square: [, , size, posts], heights, depths, times, firm }, reach) {
   const cell = size / (posts - 1);
   const side = posts + 2;
-  const values = new Float32Array(10 * side * side);
+  const values = new Float32Array(11 * side * side);
   const indices = [];
   /** @param {number} index */
   const held = (index) => Math.min(Math.max(index, 0), posts - 1);
@@ -70,13 +71,14 @@ export function tileTriangles(gl, { square: [, , size, posts], heights, depths, 
       values[next++] = at(depths, i, j)
         ? at(times, i, j)
         : Math.max(at(times, i + 1, j), at(times, i - 1, j), at(times, i, j + 1), at(times, i, j - 1));
+      values[next++] = at(firm, i, j);
       if (row < 0 || column < 0) continue;
       const k = (row + 1) * side + column + 1;
-      const sum = values[10 * k + 2] + values[10 * (k - 1) + 2];
-      if (!Number.isNaN(sum + values[10 * (k - side) + 2] + values[10 * (k - side - 1) + 2]))
+      const sum = values[11 * k + 2] + values[11 * (k - 1) + 2];
+      if (!Number.isNaN(sum + values[11 * (k - side) + 2] + values[11 * (k - side - 1) + 2]))
         indices.push(k, k - 1, k - side, k - 1, k - side - 1, k - side);
     }
-  return newTriangles(gl, values, [3, 4, 3], new Uint16Array(indices));
+  return newTriangles(gl, values, [3, 4, 4], new Uint16Array(indices));
 }
 
 /**
@@ -84,9 +86,9 @@ export function tileTriangles(gl, { square: [, , size, posts], heights, depths, 
  * more than its depth, since it also has a colour.
  * @param {Tile} tile
  */
-export function coarseningErrors({ square: [, , , posts], heights, depths }) {
+export function coarseningErrors({ square: [, , , posts], heights, depths, firm }) {
   return [2, 4, 8].map((stride) => {
-    if ((posts - 1) % stride) return Number.POSITIVE_INFINITY;
+    if ((posts - 1) % stride || firm?.includes(0)) return Number.POSITIVE_INFINITY;
     let worst = 0;
     for (const field of depths ? [heights, depths] : [heights])
       for (let index = 0; index < field.length; index++) {
@@ -108,7 +110,7 @@ export function coarseningErrors({ square: [, , , posts], heights, depths }) {
  * @param {number} stride
  * @returns {Tile}
  */
-export function coarsened({ square: [x, y, size, posts], heights, depths, times }, stride) {
+export function coarsened({ square: [x, y, size, posts], heights, depths, times, firm }, stride) {
   const kept = (posts - 1) / stride + 1;
   /** @param {Float32Array} field */
   const thinned = (field) =>
@@ -117,6 +119,7 @@ export function coarsened({ square: [x, y, size, posts], heights, depths, times 
     square: [x, y, size, kept],
     heights: thinned(heights),
     depths: depths && thinned(depths),
+    firm: firm && thinned(firm),
     times: times && thinned(times),
   };
 }

@@ -26,6 +26,7 @@ const TOLERANCE = 0.6; // pixels by which a tile may be off, to be drawn with fe
  * @property {number} grid between the lines on the ground
  * @property {number} rut_depth at which a rut has its full colour
  * @property {number[]} ground_colour
+ * @property {number[]} [firm_colour] of those posts of a tile that are marked as firm
  * @property {number[]} sun the direction towards it
  * @property {number[][]} to_level from the scene's axes to level ones
  * @property {number[][]} load_colours from no load to the highest
@@ -167,7 +168,11 @@ export class Painter {
     for (const drawable of [vehicle, ...this.#meshes.values()]) drawable.draw();
 
     const phase = focus.map((value) => value % (PATTERN_SPAN * scene.grid));
-    const colours = { earth: scene.ground_colour, rutDepth: scene.rut_depth };
+    const colours = {
+      earth: scene.ground_colour,
+      firmEarth: scene.firm_colour ?? scene.ground_colour,
+      rutDepth: scene.rut_depth,
+    };
     this.#programs.ground({ ...shared, ...colours, time, phase, grid: scene.grid });
     for (const entry of this.#tiles.values()) {
       const [x, y, size] = entry.tile.square;

@@ -48,11 +48,13 @@ export const BODY_PIXELS = `${LIGHTING}
     pixel = lit(colour, normal, sunlight(place + 0.008 * reach * normal), gloss);
   }`;
 
-// A rut holds its depth, the time at which it is pressed, and the time at which its slope is seen.
+// A rut holds its depth, the time at which it is pressed, and the time at which its slope is seen. Its fourth
+// number is 1 on firm ground.
 export const GROUND_CORNERS = `
-  layout(location = 0) in vec3 corner; layout(location = 1) in vec4 slopes; layout(location = 2) in vec3 rut;
-  uniform float time; uniform vec3 origin; out vec3 place; out vec2 slope; out float depth;
+  layout(location = 0) in vec3 corner; layout(location = 1) in vec4 slopes; layout(location = 2) in vec4 rut;
+  uniform float time; uniform vec3 origin; out vec3 place; out vec2 slope; out float depth, firm;
   void main() {
+    firm = rut.w;
     depth = rut.x * smoothstep(rut.y - 0.06, rut.y, time);
     slope = slopes.xy - slopes.zw * smoothstep(rut.z - 0.06, rut.z, time);
     place = origin + corner - vec3(0, 0, depth);
@@ -61,7 +63,8 @@ export const GROUND_CORNERS = `
 
 // The pattern is only a colour, by which motion is seen. It never suggests a shape that the ground does not have.
 export const GROUND_PIXELS = `${LIGHTING}
-  uniform vec3 earth, phase; uniform float grid, rutDepth; uniform sampler2D pattern; in vec2 slope; in float depth;
+  uniform vec3 earth, firmEarth, phase; uniform float grid, rutDepth; uniform sampler2D pattern;
+  in vec2 slope; in float depth, firm;
   float lines(vec2 cells) {
     vec2 width = fwidth(cells) + 1e-6, gap = abs(fract(cells - 0.5) - 0.5) / width;
     return (1.0 - min(min(gap.x, gap.y), 1.0)) * (1.0 - smoothstep(0.02, 0.15, max(width.x, width.y)));
@@ -69,7 +72,8 @@ export const GROUND_PIXELS = `${LIGHTING}
   void main() {
     vec2 cells = (place.xy + phase.xy) / grid;
     float mottle = texture(pattern, cells * ${10 / PATTERN_SPAN}).r;
-    vec3 colour = earth / 255.0 * (0.9 + 0.16 * mottle - 0.07 * lines(cells) - 0.1 * lines(0.1 * cells));
+    vec3 colour = mix(earth, firmEarth, firm) / 255.0;
+    colour *= 0.9 + 0.16 * mottle - 0.07 * lines(cells) - 0.1 * lines(0.1 * cells);
     colour *= mix(vec3(1), vec3(0.72, 0.64, 0.56), min(sqrt(max(depth, 0.0) / rutDepth), 1.15));
     // Slopes are lit as if they were steeper, or gentle ground would look flat.
     vec3 normal = normalize(vec3(-1.6 * slope, 1));

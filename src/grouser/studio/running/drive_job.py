@@ -111,6 +111,8 @@ class _Cockpit:
         try:
             if not stem.strip(". ") or set(stem) & set("/\\#") or stem[0] in ".~":
                 raise InputError("give a plain name, without a folder, a leading dot or #")
+            if not self._drive.model.time:
+                raise InputError("the vehicle has not been driven, so there is nothing to repeat")
             if taken := [path for path in (scenario, log) if folder.digest(path)]:
                 raise InputError(f"{taken[0]} exists already; choose another name")
             command = command_line("run", as_argument(scenario))

@@ -24,7 +24,7 @@ export function newSetup({ soils, drivelines, areas }, isScenario, onChange) {
     ["ground", "Ground", "level", [...roads, ...named(areas)]],
     ["soil", "Soil", "the ground's", named(soils)],
     ["tracks", "Tracks", "the vehicle's", named(["links", "band"])],
-    ["driveline", "Driveline", "none", named(drivelines)],
+    ["driveline", "Driveline", "ideal motors", named(drivelines)],
   ];
   const menus = keys.map(([key, label, usual, choices]) => {
     const options = [isScenario ? "the scenario's" : usual, ...choices.map(([name]) => name)];

@@ -8,10 +8,15 @@ import { fill, h } from "../frame/dom.js";
 import { listing } from "../frame/listing.js";
 import { dialog } from "../widgets/dialog.js";
 import { busyState, notice } from "../widgets/states.js";
+import { tabs } from "../widgets/tabs.js";
 import { PACES } from "./live_panel.js";
 import { saveEdits, startRun } from "./start.js";
 
 const NOT_OPTIONS = ["format", "vehicle", "set", "out"];
+// Of these, a trial shows those that it has.
+const MAIN_KEYS =
+  `trial route speed delta_v radius height slips slope tension force lowest highest duration distance
+  ground soil grade tracks driveline`.split(/\s+/);
 /** @type {Map<string, string>} By vehicle, the scenario that was last run from here. */
 const earlier = new Map();
 let earlierPace = 0;
@@ -71,8 +76,15 @@ export async function askForRun(given) {
     fill(keys, mine ? busyState("Reading the trials…") : notice("This runs as its file says."));
     const doc = await mine;
     if (!doc || opening !== mine) return;
-    fill(keys);
-    const form = mountForm(keys, doc, { except: NOT_OPTIONS, search: true });
+    showForm(doc, "Main keys");
+  }
+
+  /** @type {(doc: import("../editor/document.js").OpenDocument, which: string) => void} */
+  function showForm(doc, which) {
+    for (const part of mounted.splice(0)) part.dispose();
+    fill(keys, tabs("Keys", ["Main keys", "All keys"], (name) => showForm(doc, name), which).element);
+    const options = which === "All keys" ? { except: NOT_OPTIONS, search: true } : { only: MAIN_KEYS };
+    const form = mountForm(keys, doc, options);
     mounted = [form, mountProblems(keys, doc, ({ path: at }) => at && form.reveal(at))];
   }
 

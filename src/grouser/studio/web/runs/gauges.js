@@ -17,7 +17,7 @@ const DIALS = [
   { label: "Tension", channels: ["track_tension_left", "track_tension_right"], text: newtons },
   { label: "Top wheel load", channels: ["wheel_load"], text: newtons },
   { label: "Sinkage", channels: ["sinkage"], text: (v) => `${fixed(1000 * v, 0)} mm` },
-  { label: "Engine", channels: ["engine_speed"], text: (v) => `${fixed((30 * v) / Math.PI, 0)} rpm` },
+  { label: "Engine", channels: ["crank_speed"], text: (v) => `${fixed((30 * v) / Math.PI, 0)} rpm` },
   { label: "Gear", channels: ["gear"], text: (v) => (v < 0 ? "R" : v ? fixed(v, 0) : "N") },
   { label: "Turn", channels: ["yaw_rate"], text: (v) => `${fixed((180 * v) / Math.PI, 1)} °/s` },
 ];

@@ -69,6 +69,7 @@ export async function mount(element, { signal, setTitle }) {
     const when = new Date(1000 * run.modified).toLocaleString([], {
       dateStyle: "medium",
       timeStyle: "short",
+      hourCycle: "h23",
     });
     return h(
       "tr",
@@ -123,6 +124,7 @@ export async function mount(element, { signal, setTitle }) {
       return words.every((word) => text.includes(word));
     });
     const headings = ["", "Run", "Status", "Key figures", "Ended"].map((text) => h("th", null, text));
+    filter.hidden = hint.hidden = compare.hidden = !runs.length;
     const rest = found.length - MOST_ROWS;
     const text = runs.length
       ? "No run matches the filter."
