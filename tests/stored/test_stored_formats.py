@@ -42,3 +42,11 @@ def test_a_stored_planned_route_keeps_its_line_and_speeds():
     keys = keyword_overrides({"route": FOLDER / "route-format-1.geojson"})
     route = read_run("carrier", "route", keys).setup.route
     assert route.line.stations[-1] == pytest.approx(20) and route.speeds[0, 1] == 0.3 < route.speeds[1, 1]
+
+
+def test_a_stored_note_of_the_studio_names_its_run(tmp_path):
+    from grouser.studio.running.request import read_origin
+
+    (tmp_path / "summary.json").write_text("{}")
+    (tmp_path / "studio.json").write_bytes(Path(__file__).with_name("studio-format-1.json").read_bytes())
+    assert read_origin(tmp_path).command() == "grouser run a.toml steer --speed '20 km/h'"

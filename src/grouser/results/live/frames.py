@@ -72,9 +72,9 @@ class LiveScene:
 
     def frame(self, values: Values) -> Posts:
         """The present frame, after the ground that has changed. A state that has diverged gives nothing."""
-        positions, axes = self._poses()
-        hull, vehicle = positions[0], self._vehicle
         with np.errstate(all="ignore"):
+            positions, axes = self._poses()
+            hull, vehicle = positions[0], self._vehicle
             is_whole = np.abs(positions - hull).max() < 10 * vehicle.reach and np.linalg.det(axes).min() > 0.5
             if not (is_whole and np.abs(hull).max() < FASTEST * LONGEST_RUN and np.abs(axes).max() < 1.1):
                 return {}
