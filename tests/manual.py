@@ -13,6 +13,7 @@ import ast
 import itertools
 import re
 import shlex
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -82,6 +83,9 @@ def shorten_commands(patch, arguments):
 def studies_in_this_process(patch):
     def run(pool, jobs, cases, finish, widest=0):
         for case in cases:
+            for name in jobs[case].needs:
+                Path(name).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(jobs.inputs.by_name[name].path, name)
             finish(case, worker._outcome(jobs[case], Path.cwd()))
 
     patch.setattr("grouser.studies.dispatching.workers.WorkerPool.run", run)

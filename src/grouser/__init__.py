@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from grouser.simulation.simulation import Simulation, Stopped
     from grouser.simulation.world.world import World
     from grouser.state.snapshots import Snapshot
+    from grouser.studies.fitting.study import Calibration, fit
     from grouser.studies.mobility.study import MobilityMap, mobility
     from grouser.studies.optimising.study import Optimization, optimize
     from grouser.studies.sweeps.sweep import Sweep, sweep
@@ -31,6 +32,7 @@ if sys.maxsize <= 2**32:
 
 __version__ = VERSION
 __all__ = [
+    "Calibration",
     "InputError",
     "MobilityMap",
     "Optimization",
@@ -41,6 +43,7 @@ __all__ = [
     "Sweep",
     "World",
     "duty_cycle",
+    "fit",
     "force_law",
     "mobility",
     "optimize",
@@ -63,6 +66,8 @@ _HOMES = {
     "Run": "scenario.run",
     "ride_measures": "trials.measures.vibration",
     "run": "scenario.run",
+    "Calibration": "studies.fitting.study",
+    "fit": "studies.fitting.study",
     "MobilityMap": "studies.mobility.study",
     "mobility": "studies.mobility.study",
     "Optimization": "studies.optimising.study",

@@ -1,11 +1,14 @@
 """A robot on two rubber tracks, on an indoor floor."""
 
-from collections.abc import Iterator
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 import numpy as np
 
+import grouser
 from verification.chart import Chart, Curve, Style
-from verification.subject import Finding, Subject
+from verification.subject import Finding, Standing, Subject
 from verification.validation import VEHICLES
 from verification.validation.robots import Turns, read_log, steady_yaw_rates
 
@@ -41,13 +44,59 @@ def yaw_rates() -> Iterator[Finding | Chart]:
     yield Chart("maxxii", "MAXXII indoors", "Yaw rate without slip, rad/s", "Yaw rate, rad/s", curves)
 
 
+def calibration() -> Iterator[Sequence[str]]:
+    """[`grouser fit`](optimizing.md#fitting) on the band, with the two guesses of the rows above as its keys: the
+    height of the inner wheels, drawn at -186 mm, and the floor's friction. It sees a fifth of the turns. The others
+    were driven by the same robot on the same floor, so the result is a calibration even there: it validates nothing
+    about another robot.
+    """
+    log = read_log(LOG)
+    left, right = log["derived_track_left_m_s"], log["derived_track_right_m_s"]
+    rows = np.column_stack([(left + right) / 2, right - left, log["derived_yaw_rate_rad_s"]])
+    inner = [f"vehicle.track.suspension.z.{wheel}" for wheel in (1, 2)]
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "turns.csv")
+        np.savetxt(path, rows, "%.8g", ",", header="speed [m/s],delta_v [m/s],result.yaw_rate [rad/s]")
+        plan = {
+            "scenario": {"vehicle": VEHICLE, "trial": "steer", "tracks": "band", "duration": "2 s"},
+            "measured": path,
+            "hold_out": 0.8,
+            "between": {
+                "height": {"from": "-190 mm", "to": "-183 mm", "keys": inner},
+                "friction": [0.4, 1.2],
+            },
+        }
+        found = grouser.fit(plan)
+    summary, held = found.summary, found.summary["held_out_rows"]
+    yield "What", "Unfitted", "Fitted", "Standard error", "Standing"
+    for key, what, drawn, size, unit in (
+        ("height", "Height of the inner wheels", "-186 mm", 1e-3, " mm"),
+        ("friction", "Friction", "0.8", 1.0, ""),
+    ):
+        error = found.standard_error[key]
+        doubt = "not determined" if error is None else f"{error / size:.2f}{unit}"
+        doubt += ", on its bound" * (key in summary["on_bound"])
+        yield what, drawn, f"{found.best[key] / size:.2f}{unit}", doubt, Standing.CALIBRATED
+    for what, *errors in (
+        (f"all {len(rows)} turns", summary["unfitted_error"], None),
+        (f"the {len(rows) - held} turns that were fitted", None, found.rms_error),
+        (
+            f"the {held} turns that were held out",
+            summary["unfitted_held_out_error"],
+            summary["held_out_error"],
+        ),
+    ):
+        cells = ["" if error is None else f"{error:.3f} rad/s" for error in errors]
+        yield f"RMS error of yaw rate, {what}", *cells, "", "" if errors[1] is None else Standing.CALIBRATED
+
+
 SUBJECT = Subject(
     "MAXXII",
     """A robot of 61 kg on rubber tracks. The log is first-hand, from Focchi et al. at the University of Trento
     (arXiv 2409.18641; mfocchi/tracked_robot_simulator, Apache-2.0 licence).
     [Its file](../verification/validation/vehicles/maxxii.toml) has nothing fitted.
     """,
-    [yaw_rates],
+    [yaw_rates, calibration],
     {},
     """
     - Yaw gain hardly depends on the friction or on how the shear builds up, and no torque was logged. So this says

@@ -10,6 +10,7 @@ from grouser.cli import (
     bridges,
     check,
     export,
+    fit,
     ground,
     importing,
     library,
@@ -40,6 +41,7 @@ app.command("report")(report.report)
 app.command("export")(export.export)
 app.command("sweep")(sweep.sweep)
 app.command("optimize")(optimize.optimize)
+app.command("fit")(fit.fit)
 app.command("mobility")(mobility.mobility)
 app.command("check")(check.check)
 app.command("ground")(ground.ground)

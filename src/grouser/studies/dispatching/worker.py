@@ -8,12 +8,15 @@ import traceback
 import uuid
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from grouser.files.errors import InputError
 from grouser.scenario.plugins import load_plugins
 from grouser.studies.dispatching.inputs import file_digest
 from grouser.studies.dispatching.outcomes import CRASHED, Outcome, without_summary
+
+if TYPE_CHECKING:
+    from grouser.scenario.run import Run
 
 _loading = threading.Lock()
 
@@ -75,7 +78,7 @@ def _outcome(job: Job, folder: Path) -> Outcome:
 
     with _loading:
         # The engine is slow to import, and a worker that only receives files does not need it yet.
-        from grouser.scenario.run import read_run, resolved, run_scenario, series_of, units_of
+        from grouser.scenario.run import read_run, resolved, run_scenario
 
         _load_once(*(folder / name for name in job.plugins))
     path = folder / f"{uuid.uuid4().hex}.toml"
@@ -91,11 +94,19 @@ def _outcome(job: Job, folder: Path) -> Outcome:
         return without_summary(
             "failed", str(error).replace(str(path), "the scenario").replace(f"{folder}/", "")
         )
+    outcome = outcome_of(finished, job.channels)
+    outcome["reason"] = outcome["reason"].replace(f"{folder}/", "")
+    return outcome
+
+
+def outcome_of(finished: "Run", channels: Sequence[str] = ()) -> Outcome:
+    from grouser.scenario.run import series_of, units_of
+
     summary = finished.summary
-    reason = summary["stop"]["reason"].replace(f"{folder}/", "") if summary["stop"] else ""
+    reason = summary["stop"]["reason"] if summary["stop"] else ""
     outcome = Outcome(status=summary["status"], reason=reason, summary=summary, units=units_of(finished))
-    if job.channels:
-        outcome["series"] = series_of(finished, ["time", *job.channels])
+    if channels:
+        outcome["series"] = series_of(finished, ["time", *channels])
     return outcome
 
 

@@ -15,7 +15,7 @@ from grouser.files.units import is_kind, si_factor, split_quantity, to_si, unit_
 from grouser.numerics.structs import Array
 
 _DIGITS = 10
-_SI_UNITS = (
+SI_UNITS = (
     *("", "m", "kg", "s", "rad", "m2", "m3", "m/s", "m/s2", "rad/s", "Hz", "N", "N m", "W", "Pa", "Pa/m"),
     *("N/m", "N s/m", "N m/rad", "N m s/rad", "kg m2", "kg/m", "kg/m3"),
 )
@@ -94,7 +94,7 @@ def as_numbers(values: Sequence[Any]) -> Numbers | None:
         si = [number * unit_factor(unit, typed) * size if unit else number for number, unit in quantities]
     except Refusal:
         return None
-    unit = next((unit for unit in _SI_UNITS if is_kind(typed, unit)), "SI")
+    unit = next((unit for unit in SI_UNITS if is_kind(typed, unit)), "SI")
     return Numbers(np.array(si), unit, typed, size)
 
 
