@@ -36,6 +36,7 @@ from grouser.multibody import element_spec as forces
 from grouser.running_gear.axles.steering import SteeringSpec
 from grouser.running_gear.tire import spec as tire
 from grouser.running_gear.track import spec as track
+from grouser.studies.fitting.plan import FitSpec
 from grouser.studies.mobility.land import tables as class_tables
 from grouser.studies.optimising.plan import OptimizationSpec
 from grouser.studies.sweeps import plan
@@ -228,6 +229,7 @@ CHAPTERS = {
         Table("`[hypercube]`", plan._Hypercube),
         Table("A range", Range),
         Table("Top level of an optimisation", OptimizationSpec, note="See [optimising](optimizing.md#optimising)."),
+        Table("Top level of a fit", FitSpec, note="See [fitting](optimizing.md#fitting)."),
     ],
     "Class table": [
         Table("Top level of a class table", class_tables.ClassTableSpec, note="See [layers](maps.md#layers)."),

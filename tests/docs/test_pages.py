@@ -45,7 +45,7 @@ class Reader:
             manual.run_python(Path(arguments[0]).read_text(encoding="utf-8"), arguments[0], {})
         elif program != "grouser":
             assert program in (*OTHER_PROGRAMS, "python"), f"nothing follows {words}"
-        elif arguments[0] in ("sweep", "optimize") and self.name != "tutorial.md":
+        elif arguments[0] in ("sweep", "optimize", "fit") and self.name != "tutorial.md":
             manual.build_plan(Path(arguments[1]))
         else:
             self.commands(*arguments)

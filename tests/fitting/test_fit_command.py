@@ -67,7 +67,9 @@ def test_a_history_with_its_own_commands_gives_the_mass():
     series = grouser.run("quarter-car", "straight", speed=commands, set={"vehicle.hull.mass": "2.6 t"}).series
     times = series.time.values[::4]
     columns = [times, np.interp(times, *np.transpose(commands)), series.drive_torque.values[::4] / 1e3]
-    header = "time,command.speed,drive_torque [kN m]"
+    columns.append(series.wheel_load.values[::4, 0])
+    wheel = series[series.wheel_load.dims[1]].values[0]
+    header = f"time,command.speed,drive_torque [kN m],wheel_load.{wheel}"
     np.savetxt("m.csv", np.column_stack(columns), delimiter=",", header=header)
     plan = {"scenario": {"vehicle": "quarter-car", "trial": "straight"}, "measured": "m.csv"}
     found = grouser.fit(plan | {"between": {"vehicle.hull.mass": ["1.5 t", "3 t"]}}, "f")

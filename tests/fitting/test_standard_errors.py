@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.signal import lfilter
 
-from grouser.studies.fitting.search import Search
+from grouser.studies.fitting.search import LeastSquares
 from grouser.studies.fitting.uncertainty import Readings, memory_of
 
 TRUTH = np.array([0.4, 0.6])
@@ -18,7 +18,7 @@ def solve(model, measured, is_history=False, start=(0.5, 0.5)):
     measured = measured.reshape(len(measured), -1)
     row, target = np.nonzero(np.isfinite(measured))
     sizes = np.sqrt(np.nanmean(measured**2, axis=0))
-    search = Search(
+    search = LeastSquares(
         lambda points: [(model(p).reshape(measured.shape) - measured)[row, target] for p in points],
         Readings(target, row, 0 * row if is_history else row, is_history),
         sizes,

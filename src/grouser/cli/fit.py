@@ -58,9 +58,9 @@ def fit(
         printing.print_grid([["key", "best", "standard_error", ""], *keys])
         printing.say()
         printing.print_grid([["target", *ERRORS], *errors])
-        printing.say(f"Best scenario: {folder}/best.toml")
-    for warning in found.warnings:
-        printing.complain(f"warning: {warning}")
+        for warning in found.warnings:
+            printing.say(f"Warning: {warning}")
+        printing.say(f"Scenario: {folder}/best.toml")
     (printing.complain if as_json else printing.say)(f"Report: {folder}/report.html")
     if CRASHED in summary["statuses"]:
         raise typer.Exit(_CRASHED)

@@ -345,7 +345,30 @@ def units_of(finished: Run) -> dict[str, str]:
 def series_of(finished: Run, channels: list[str]) -> dict[str, list[Any]]:
     """Give the samples of those of these channels that the run has, as plain lists."""
     values = finished._record.values
-    return {name: values[name].tolist() for name in channels if name in values}
+    series = {name: values[name].tolist() for name in channels if name in values}
+    for name, (channel, part) in _channel_parts(finished).items():
+        if name in channels:
+            series[name] = values[channel][:, part].tolist()
+    return series
+
+
+def channel_units_of(finished: Run) -> dict[str, str]:
+    """Give the unit of each series of single numbers. That of one part of a channel is named CHANNEL.PART."""
+    channels = finished._record.meter.channels
+    units = {channel.name: channel.unit for channel in channels}
+    return {channel.name: channel.unit for channel in channels if not channel.dimension} | {
+        name: units[channel] for name, (channel, _) in _channel_parts(finished).items()
+    }
+
+
+def _channel_parts(finished: Run) -> dict[str, tuple[str, int]]:
+    meter = finished._record.meter
+    return {
+        f"{channel.name}.{label}": (channel.name, part)
+        for channel in meter.channels
+        if channel.dimension
+        for part, label in enumerate(meter.labels.get(channel.dimension, ()))
+    }
 
 
 def answer_of(finished: Run) -> RunData:

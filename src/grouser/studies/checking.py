@@ -1,6 +1,7 @@
 """`grouser check` of a plan: it is validated as its own command would do, and no case is run."""
 
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 from grouser.engine.setup import Override
@@ -12,6 +13,8 @@ from grouser.scenario.checking import CheckReport
 from grouser.scenario.run import Progress
 from grouser.studies.dispatching.jobs import Jobs
 from grouser.studies.sweeps.plan import read_plan
+from grouser.studies.varying.between import Variable
+from grouser.studies.varying.evaluator import Probes
 
 _OPTIMIZATION_KEYS = {"minimize", "maximize", "subject_to", "scenarios", "between"}
 
@@ -27,6 +30,8 @@ def check_plan(subject: str, overrides: list[Override], progress: Progress) -> C
         origin = overrides[0].origin
         raise InputError(f"{origin}: this has no effect on a plan; put it in the plan's scenario")
     keys = read_document(Path(subject)).data.keys()
+    if "measured" in keys:
+        return _check_fit(subject, progress)
     if keys & _OPTIMIZATION_KEYS:
         return _check_optimization(subject, progress)
     return _check_sweep(subject, progress)
@@ -39,12 +44,38 @@ def _check_optimization(subject: str, progress: Progress) -> CheckReport:
         problem = read_optimization(subject, progress).problem
     sections: dict[str, Figures] = {
         "plan": {"designs": (problem.budget, ""), "cases": (problem.budget * len(problem.weights), "")},
-        "between": {
-            key.name: (f"{key.shown(key.low)} to {key.shown(key.high)}, {key.scale}", "")
-            for key in problem.variables
-        },
+        "between": _bounds(problem.variables),
     }
     return CheckReport(problem.name, sections, warnings)
+
+
+def _check_fit(subject: str, progress: Progress) -> CheckReport:
+    from grouser.studies.fitting.plan import read_fit_plan
+
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        tempfile.TemporaryFile() as spool,
+        collecting() as warnings,
+    ):
+        plan = read_fit_plan(subject, Path(scratch), progress)
+        Jobs(Probes(plan.probes()), (), spool, progress)
+    table = plan.measurements
+    sections: dict[str, Figures] = {
+        "plan": {
+            "rows": (len(table.values), ""),
+            "different_inputs": (len(table.cases), ""),
+            "inputs": (", ".join(plan.inputs) or None, ""),
+            "targets": (", ".join(target.name for target in table.targets), ""),
+        },
+        "between": _bounds(plan.variables),
+    }
+    return CheckReport(plan.name, sections, warnings)
+
+
+def _bounds(variables: Sequence[Variable]) -> Figures:
+    return {
+        key.name: (f"{key.shown(key.low)} to {key.shown(key.high)}, {key.scale}", "") for key in variables
+    }
 
 
 def _check_sweep(subject: str, progress: Progress) -> CheckReport:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from grouser.studies.dispatching.outcomes import CRASHED
-from grouser.studies.fitting.estimating import Estimate
+from grouser.studies.fitting.estimating import FittedModel
 from grouser.studies.fitting.predicting import Prediction
 from grouser.studies.fitting.uncertainty import memory_of
 
@@ -18,7 +18,7 @@ _STRETCHES = 10  # of a history, each as long as its residuals' memory, that its
 _MOST_KINDS = 10  # of the runs' own warnings
 
 
-def doubts_of(found: Estimate) -> list[str]:
+def doubts_of(found: FittedModel) -> list[str]:
     return [*_of_search(found), *_of_keys(found), *_of_targets(found), *_of_rows(found), *_of_runs(found)]
 
 
@@ -26,7 +26,7 @@ def _listed(names: Sequence[str]) -> str:
     return " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))
 
 
-def _of_search(found: Estimate) -> Iterator[str]:
+def _of_search(found: FittedModel) -> Iterator[str]:
     if crashed := found.statuses.get(CRASHED):
         yield f"{crashed} cases crashed, so the search may have gone astray. Run the same command to try them again."
     if found.solution.is_hemmed_in:
@@ -41,7 +41,7 @@ def _of_search(found: Estimate) -> Iterator[str]:
         )
 
 
-def _of_keys(found: Estimate) -> Iterator[str]:
+def _of_keys(found: FittedModel) -> Iterator[str]:
     variables, solution = found.plan.variables, found.solution
     names, known = [variable.name for variable in variables], solution.uncertainty
     for key in known.without_effect:
@@ -75,7 +75,7 @@ def _of_keys(found: Estimate) -> Iterator[str]:
             )
 
 
-def _of_targets(found: Estimate) -> Iterator[str]:
+def _of_targets(found: FittedModel) -> Iterator[str]:
     table, seen = found.plan.measurements, ~found.is_held
     errors, held_errors = (found.rms_errors(found.fitted, rows) for rows in (seen, found.is_held))
     for index, (target, floor) in enumerate(zip(table.targets, table.sizes()[1], strict=True)):
@@ -102,7 +102,7 @@ def _of_targets(found: Estimate) -> Iterator[str]:
             )
 
 
-def _of_rows(found: Estimate) -> Iterator[str]:
+def _of_rows(found: FittedModel) -> Iterator[str]:
     freedom = found.solution.uncertainty.freedom
     if not freedom:
         yield "There are no more measured values than keys, so nothing checks the fit and it has no standard errors."
@@ -119,12 +119,12 @@ def _of_rows(found: Estimate) -> Iterator[str]:
         yield f"There is no unfitted error, since with the scenario's own values {_failures(found, found.unfitted)}."
 
 
-def _failures(found: Estimate, prediction: Prediction) -> str:
+def _failures(found: FittedModel, prediction: Prediction) -> str:
     numbers = list(prediction.faults)
     return f"{_runs(found, numbers)} failed: {prediction.faults[numbers[0]]}"
 
 
-def _runs(found: Estimate, numbers: Sequence[int]) -> str:
+def _runs(found: FittedModel, numbers: Sequence[int]) -> str:
     table = found.plan.measurements
     if len(table.cases) == 1:
         return "the run"
@@ -132,7 +132,7 @@ def _runs(found: Estimate, numbers: Sequence[int]) -> str:
     return f"the run of line {line}" + f" and {len(numbers) - 1} more" * (len(numbers) > 1)
 
 
-def _of_runs(found: Estimate) -> Iterator[str]:
+def _of_runs(found: FittedModel) -> Iterator[str]:
     """Pass on the warnings of the runs with the best values. Those that differ only in their numbers count as one."""
     kinds: dict[str, dict[int, str]] = {}
     for number, warnings in found.fitted.warnings.items():

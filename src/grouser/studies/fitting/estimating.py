@@ -13,7 +13,7 @@ from grouser.files.errors import InputError
 from grouser.numerics.structs import Array
 from grouser.studies.fitting.plan import FitPlan
 from grouser.studies.fitting.predicting import Prediction, Predictor, RunCases
-from grouser.studies.fitting.search import Search, Solution
+from grouser.studies.fitting.search import LeastSquares, Solution
 from grouser.studies.varying.between import Variable, settings
 from grouser.studies.varying.values import as_numbers, latin_shares
 
@@ -26,7 +26,7 @@ _RESCUES = 8  # further starts that are tried if some row fails at each of those
 
 
 @dataclass(frozen=True, eq=False)
-class Estimate:
+class FittedModel:
     plan: FitPlan
     solution: Solution
     values: Array  # SI, of each key
@@ -54,7 +54,7 @@ class Estimate:
         return errors
 
 
-def estimate(plan: FitPlan, run: RunCases) -> Estimate:
+def estimate(plan: FitPlan, run: RunCases) -> FittedModel:
     table, variables = plan.measurements, plan.variables
     is_held = table.held_out(plan.spec.hold_out, plan.spec.seed, len(variables))
     readings, predictor, batches = table.readings(~is_held), Predictor(plan, run), itertools.count(1)
@@ -70,7 +70,7 @@ def estimate(plan: FitPlan, run: RunCases) -> Estimate:
         shares = _DIFFERENCE * np.abs(_values(variables, point) / _rates(variables, point))
         return np.asarray(np.clip(shares, *_DIFFERENCE_SHARES))
 
-    search = Search(residuals, readings, *table.sizes(), differences)
+    search = LeastSquares(residuals, readings, *table.sizes(), differences)
     own = _own_point(plan)
     scanned = _SCANNED * len(variables) // len(np.unique(readings.case))
     start = search.best_of([own, *latin_shares(scanned, len(variables), plan.spec.seed).T])
@@ -83,7 +83,7 @@ def estimate(plan: FitPlan, run: RunCases) -> Estimate:
     fitted = predict([point], everything, "Running all rows")[0]
     unfitted = predictor.predict([{}], everything, "Running the unfitted scenario")[0]
     errors = solution.uncertainty.errors * _rates(variables, point)
-    return Estimate(
+    return FittedModel(
         plan, solution, _values(variables, point), errors, is_held, fitted, unfitted, predictor.statuses
     )
 

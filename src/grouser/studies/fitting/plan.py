@@ -8,10 +8,10 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import StrictStr
 
-from grouser.files.cautions import collecting
 from grouser.files.errors import InputError
 from grouser.files.specs import ONE_OR_MORE, DataFile, quantity, read_spec, whole
 from grouser.files.tables import read_sheet
+from grouser.scenario.run import Progress
 from grouser.studies.fitting.columns import read_columns
 from grouser.studies.fitting.measurements import Measurements
 from grouser.studies.fitting.roles import ColumnSorter
@@ -24,7 +24,8 @@ class FitSpec(StudySpec):
     measured: DataFile  # a table of steady results, or with a column `time`, a history
     # for a heading, the name that it stands for, perhaps with a [unit]
     columns: dict[str, StrictStr] = {}  # noqa: RUF012 (pydantic copies defaults)
-    ignore: Annotated[list[StrictStr], ONE_OR_MORE] = []  # noqa: RUF012 (headings of columns to leave out)
+    # the headings of columns to leave out
+    ignore: Annotated[list[StrictStr], ONE_OR_MORE] = []  # noqa: RUF012
     hold_out: Annotated[float, quantity("", least=0, most=0.9)] = (
         0.2  # the share of rows that the fit does not see
     )
@@ -48,7 +49,9 @@ class FitPlan:
         return [Case(self.scenario, inputs | self.buildable) for inputs in self.measurements.cases]
 
 
-def read_fit_plan(plan: str | Path | Mapping[str, Any], scratch: Path) -> FitPlan:
+def read_fit_plan(
+    plan: str | Path | Mapping[str, Any], scratch: Path, progress: Progress = lambda stage, share: None
+) -> FitPlan:
     """A history's commands are written to `scratch`, which must last as long as the fit."""
     name, source = read_plan_source(plan, "fit")
     spec = read_spec(FitSpec, source)
@@ -60,13 +63,12 @@ def read_fit_plan(plan: str | Path | Mapping[str, Any], scratch: Path) -> FitPla
             "a whole number has no standard error; fit once for each value of it instead",
         )
     columns = read_columns(read_sheet(spec.measured), spec.columns, spec.ignore, source)
-    sorter = ColumnSorter(scenario, variables, columns, scratch)
+    sorter = ColumnSorter(scenario, variables, columns, scratch, progress)
     measurements = sorter.measurements()
     if (count := int((~np.isnan(measurements.values)).sum())) < len(variables):
         raise InputError(
             f"{spec.measured}: {count} measured values cannot determine {len(variables)} keys; measure more, or "
             "remove keys from [between]"
         )
-    with collecting():
-        buildable = first_buildable(sorter.scenario, variables, measurements.cases[0])
+    buildable = first_buildable(sorter.scenario, variables, measurements.cases[0])
     return FitPlan(name, spec, sorter.scenario, variables, measurements, sorter.inputs, buildable)

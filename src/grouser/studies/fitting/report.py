@@ -10,7 +10,7 @@ from grouser.numerics.structs import Array
 from grouser.results.amounts import ShownCell, with_unit
 from grouser.results.page import render
 from grouser.results.plots.figures import MOST_POINTS, Figure, figure, thinned_trace, trace
-from grouser.studies.fitting.estimating import Estimate
+from grouser.studies.fitting.estimating import FittedModel
 from grouser.studies.fitting.results import ERRORS
 from grouser.studies.varying.values import as_numbers
 
@@ -19,7 +19,7 @@ _FEW_SAMPLES = 200
 _MOST_TARGETS, _MOST_INPUTS = 12, 4  # that are drawn
 
 
-def key_rows(found: Estimate) -> list[list[str]]:
+def key_rows(found: FittedModel) -> list[list[str]]:
     """Give each key's name, best value, standard error and remarks, in the unit of its bounds."""
     known, rows = found.solution.uncertainty, []
     for key, variable in enumerate(found.plan.variables):
@@ -39,14 +39,14 @@ def key_rows(found: Estimate) -> list[list[str]]:
     return rows
 
 
-def error_rows(found: Estimate, summary: Mapping[str, Any]) -> list[list[str]]:
+def error_rows(found: FittedModel, summary: Mapping[str, Any]) -> list[list[str]]:
     return [
         [target.name, *(target.shown(summary["targets"][target.name][name]) for name in ERRORS)]
         for target in found.plan.measurements.targets
     ]
 
 
-def report_page(found: Estimate, summary: Mapping[str, Any]) -> str:
+def report_page(found: FittedModel, summary: Mapping[str, Any]) -> str:
     plan, table = found.plan, found.plan.measurements
     keys = [
         [*row[:3], f"{variable.shown(variable.low)} to {variable.shown(variable.high)}", row[3]]
@@ -79,7 +79,7 @@ def _cells(rows: list[list[str]]) -> list[list[ShownCell]]:
     return [list(map(ShownCell, row)) for row in rows]
 
 
-def _dots(found: Estimate, x: Array, y: Array, size: int, prefix: str = "measured") -> list[dict[str, Any]]:
+def _dots(found: FittedModel, x: Array, y: Array, size: int, prefix: str = "measured") -> list[dict[str, Any]]:
     """Draw the rows that were fitted and those that were held out, each in their colour."""
     traces = []
     for name, rows, colour in (
@@ -104,13 +104,13 @@ def _over_residuals(title: str, x_title: str, y_title: str, above: list[Any], be
     return plot | {"caption": "Below: the residuals, measured less fitted, in the same unit."}
 
 
-def _in_typed_unit(found: Estimate, index: int) -> list[Array]:
+def _in_typed_unit(found: FittedModel, index: int) -> list[Array]:
     table = found.plan.measurements
     kinds = (table.values, found.fitted.values, found.unfitted.values)
     return [values[:, index] / table.targets[index].typed_size for values in kinds]
 
 
-def _history_plots(found: Estimate, index: int) -> Iterator[Figure]:
+def _history_plots(found: FittedModel, index: int) -> Iterator[Figure]:
     table = found.plan.measurements
     target, times = table.targets[index], table.times
     assert times is not None
@@ -130,7 +130,7 @@ def _history_plots(found: Estimate, index: int) -> Iterator[Figure]:
     ) | {"is_wide": len(table.targets) < 3}
 
 
-def _table_plots(found: Estimate, index: int) -> Iterator[Figure]:
+def _table_plots(found: FittedModel, index: int) -> Iterator[Figure]:
     """Draw a target against each input that varies, and against its own fitted value unless just one does."""
     table = found.plan.measurements
     target = table.targets[index]

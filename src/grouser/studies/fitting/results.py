@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from grouser.results.tables import as_text
-from grouser.studies.fitting.estimating import Estimate
+from grouser.studies.fitting.estimating import FittedModel
 from grouser.studies.varying.values import label
 
 ERRORS = {
@@ -20,7 +20,7 @@ ERRORS = {
 }
 
 
-def summary_of(found: Estimate, warnings: Sequence[str]) -> dict[str, Any]:
+def summary_of(found: FittedModel, warnings: Sequence[str]) -> dict[str, Any]:
     table, known, held = found.plan.measurements, found.solution.uncertainty, found.is_held
     names = [variable.name for variable in found.plan.variables]
     runs = (
@@ -62,7 +62,7 @@ def summary_of(found: Estimate, warnings: Sequence[str]) -> dict[str, Any]:
     }
 
 
-def rows_as_csv(found: Estimate) -> str:
+def rows_as_csv(found: FittedModel) -> str:
     """Write each row with its inputs as they were typed, and each target as measured, fitted and unfitted."""
     table = found.plan.measurements
     columns: dict[str, list[Any]] = {"line": table.lines.tolist()}

@@ -1,5 +1,6 @@
 """What each measured column stands for: the time, an input, a command or a target."""
 
+import contextlib
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -17,11 +18,13 @@ from grouser.files.specs import Spec
 from grouser.files.tables.times import seconds
 from grouser.numerics.structs import Array
 from grouser.scenario.rig import Rig
+from grouser.scenario.run import Progress
 from grouser.scenario.scenario import Scenario
 from grouser.studies.fitting.columns import MeasuredColumn
 from grouser.studies.fitting.measurements import Measurements, Target
 from grouser.studies.varying.between import Variable, first_buildable
-from grouser.studies.varying.figures import channel_units, known_figures
+from grouser.studies.varying.evaluator import Case
+from grouser.studies.varying.figures import KnownFigures
 from grouser.studies.varying.plan import PlanScenario
 from grouser.trials.registry import TRIALS
 from grouser.trials.stands.rig import RigRun
@@ -55,12 +58,17 @@ class ColumnSorter:
     """Gives each column its part. Inputs come first, since only the scenario that they complete knows its outputs."""
 
     def __init__(
-        self, scenario: PlanScenario, variables: list[Variable], columns: list[MeasuredColumn], scratch: Path
+        self,
+        scenario: PlanScenario,
+        variables: list[Variable],
+        columns: list[MeasuredColumn],
+        scratch: Path,
+        progress: Progress,
     ) -> None:
         if not columns:
             raise scenario.source.error(("ignore",), "this leaves no column; remove some of these")
         self.scenario = _CommandedScenario(**vars(scenario))
-        self._variables, self._scratch = variables, scratch
+        self._variables, self._scratch, self._progress = variables, scratch, progress
         self._sheet, self._left = columns[0].sheet, columns
         self._keys = {*SETUP_KEYS, *NETWORK_KEYS, "trial", *RigRun.model_fields} - {"result"}
         self._keys |= {key for trial in TRIALS.values() for key in trial.model_fields}
@@ -89,7 +97,13 @@ class ColumnSorter:
             is_used[column.filled] = True
         rows = np.flatnonzero(is_used)
         settings = self._settings(inputs, rows)
-        known = known_figures(self._read(settings[0] if settings else {}))
+        figures = KnownFigures(self._case(settings[0] if settings else {}), self._progress)
+        known = figures.numbers()
+        for column in self._left:
+            if not column.named_among(known):  # it may be a result that only a whole run gives
+                with contextlib.suppress(Refusal):
+                    unit = figures.unit(column.name)
+                    known = {column.name: unit or ""} | known | figures.numbers()
         targets, values = self._targets(known, _IN_A_TABLE)
         numbers: dict[str, int] = {}
         case_of = np.array([numbers.setdefault(repr(row), len(numbers)) for row in settings])
@@ -113,7 +127,8 @@ class ColumnSorter:
         inputs = self._constants(
             self._take(lambda column: column.named_among(keys) or column.as_dotted_key(keys))
         )
-        scenario = self._read(inputs)
+        with collecting():
+            scenario = self._case(inputs).read()
         for name, deciders in _DECIDED_BY.items():
             is_open = name in type(
                 _trial_of(scenario)
@@ -126,7 +141,9 @@ class ColumnSorter:
                         f"The column {shown(column.heading)} is taken as the command, since the scenario gives none. "
                         f"Name it command.{name} to confirm that."
                     )
-        targets, values = self._targets(channel_units(self._read(inputs)), _IN_A_HISTORY)
+        targets, values = self._targets(
+            KnownFigures(self._case(inputs), self._progress).channels, _IN_A_HISTORY
+        )
         for index, target in enumerate(targets):
             if target.name == "yaw":  # a compass jumps by a full turn, and the channel does not
                 is_read = ~np.isnan(values[:, index])
@@ -136,9 +153,8 @@ class ColumnSorter:
         lines = self._lines(rows)
         return Measurements(self._sheet.path, targets, values[rows], lines, [inputs], 0 * rows, times[rows])
 
-    def _read(self, inputs: Mapping[str, Any]) -> Scenario | Rig:
-        with collecting():
-            return self.scenario.read({**inputs, **first_buildable(self.scenario, self._variables, inputs)})
+    def _case(self, inputs: Mapping[str, Any]) -> Case:
+        return Case(self.scenario, {**inputs, **first_buildable(self.scenario, self._variables, inputs)})
 
     def _lines(self, rows: Array) -> Array:
         return np.array(self._sheet.lines)[rows]

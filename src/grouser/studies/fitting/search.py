@@ -36,7 +36,7 @@ class _Settled(Exception):
     """SciPy's own tests know nothing of the noise, and would go on to digits that mean nothing."""
 
 
-class Search:
+class LeastSquares:
     """`sizes` are the targets' typical values, and `floors` the least noise that they can have.
 
     `differences` gives the lengths over which slopes are taken at a point.

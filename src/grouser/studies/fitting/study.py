@@ -12,7 +12,7 @@ from grouser.scenario.run import Progress
 from grouser.studies.dispatching.progress import progress_bar
 from grouser.studies.dispatching.workers import Cluster, plugin_paths
 from grouser.studies.fitting.doubts import doubts_of
-from grouser.studies.fitting.estimating import Estimate, estimate
+from grouser.studies.fitting.estimating import FittedModel, estimate
 from grouser.studies.fitting.plan import FitPlan, read_fit_plan
 from grouser.studies.fitting.report import error_rows, key_rows, report_page
 from grouser.studies.fitting.results import rows_as_csv, summary_of
@@ -29,7 +29,7 @@ class Calibration:
     `settings` holds the best values as `grouser.run(..., set=settings)` takes them.
     """
 
-    def __init__(self, found: Estimate, warnings: Sequence[str], ran: int, folder: Path | None) -> None:
+    def __init__(self, found: FittedModel, warnings: Sequence[str], ran: int, folder: Path | None) -> None:
         self.folder = folder
         self.summary: dict[str, Any] = {
             "format": FORMAT,
@@ -61,7 +61,7 @@ def run_fit(
     load_plugins(cluster.plugins)
     with tempfile.TemporaryDirectory(prefix="grouser-") as scratch:
         with collecting() as warnings:
-            plan = read_fit_plan(given, Path(scratch))
+            plan = read_fit_plan(given, Path(scratch), progress)
         table = plan.measurements
         parts = {
             "the measurements": [[t.name for t in table.targets], table.cases, table.values.tobytes().hex()],
@@ -80,7 +80,7 @@ def run_fit(
     return calibration
 
 
-def _write(folder: StudyFolder, found: Estimate, summary: Mapping[str, Any]) -> None:
+def _write(folder: StudyFolder, found: FittedModel, summary: Mapping[str, Any]) -> None:
     plan, path = found.plan, folder.path / "best.toml"
     try:
         write_scenario(Case(plan.scenario, _common_inputs(plan) | found.settings), path)

@@ -12,6 +12,7 @@ _LEAST_FREEDOM = 2.0  # degrees of freedom that a target needs for a noise level
 _UNKNOWN_NOISE = 1e-3  # of a target's size, if no reading is left over to show it
 _SPARE_GROUPS = 4  # beyond the number of keys, for the scatter between groups of readings to be usable
 _MOST_LEVERAGE = 0.7  # beyond this, a residual says too little of its noise to be scaled up further
+_LEVERAGE_POWER = 0.75  # 0.5 is too bold for uneven noise, and 1 too timid for even noise
 _HISTORY_FREEDOM = 5.0  # more would steady the standard errors, and miss more of a slow drift
 _MOST_COSINES = 256
 # Singular values of the Jacobian with columns of length 1. For two keys these are correlations of 0.96, 0.999
@@ -115,7 +116,7 @@ def _widening(freedom: float) -> float:
 
 
 def _error_in_table(influence: Array, basis: Array, residuals: Array, readings: Readings) -> float:
-    """Take the scatter of the estimates that leave out one case each (HC3 of MacKinnon and White, 1985).
+    """Sum what each case's residuals do to the key, scaled up for their leverage (MacKinnon and White, 1985).
 
     That holds where the noise grows with the reading, and where the targets of a row, or the repeats of a case, err
     together. A reading that decides a key by itself has no residual, so the textbook's value sets a floor.
@@ -129,18 +130,18 @@ def _error_in_table(influence: Array, basis: Array, residuals: Array, readings: 
     for members in np.split(np.argsort(group_of), np.cumsum(np.bincount(group_of))[:-1]):
         axes, roots, _ = np.linalg.svd(basis[members], full_matrices=False)
         leverages, along = np.minimum(roots**2, _MOST_LEVERAGE), axes.T @ influence[members]
-        variance += (along @ (axes.T @ residuals[members] / (1 - leverages))) ** 2
+        variance += (along @ (axes.T @ residuals[members] / (1 - leverages) ** _LEVERAGE_POWER)) ** 2
         absorbed += along**2 @ roots**2
     weight = influence @ influence
     textbook = weight * max(1.0, residuals @ residuals / (count - rank))
-    variance = max(variance, textbook * max(0.5, absorbed / weight))
+    variance = max(variance, textbook * max(1 / 3, absorbed / weight))
 
     # The targets' noise levels are themselves estimates (Meier, 1953), each from its own readings (Satterthwaite).
     shares = np.bincount(readings.target, influence**2) / weight
     freedoms = np.bincount(readings.target, 1 - (basis**2).sum(axis=1))
     freedoms = np.maximum(freedoms, min(_LEAST_FREEDOM, count - rank))
     variance *= 1 + 2 * (shares * (1 - shares) / freedoms).sum()
-    freedom = min(1 / (shares**2 / freedoms).sum(), group_of.max(), count - rank)
+    freedom = min(1 / (shares**2 / freedoms).sum(), 2 * group_of.max(), count - rank)
     return math.sqrt(variance) * _widening(freedom)
 
 

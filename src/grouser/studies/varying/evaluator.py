@@ -42,7 +42,7 @@ class Case:
 
 
 @dataclass(frozen=True, eq=False)
-class _Probes:
+class Probes:
     """The cases whose resolved scenarios and files identify a plan."""
 
     cases: Sequence[Case]
@@ -130,7 +130,7 @@ def open_evaluator(
         if not is_study_folder(path):
             folders.check_unused(path, "study")
         spool = stack.enter_context(tempfile.TemporaryFile())
-        jobs = Jobs(_Probes(probes), cluster.plugins, spool, progress)
+        jobs = Jobs(Probes(probes), cluster.plugins, spool, progress)
         stack.enter_context(folders.locked(path, "study"))
         folder = StudyFolder(path)
         folder.begin(kind, name, jobs.fingerprint | {part: digest_of(parts[part]) for part in parts})

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from grouser.files.cautions import collecting
 from grouser.files.errors import Refusal, shown, suggest
 from grouser.results.glossary import meaning_of
-from grouser.scenario.run import Progress, Run, glimpse, run_scenario, units_of
+from grouser.scenario.run import Progress, Run, channel_units_of, glimpse, run_scenario, units_of
 from grouser.studies.dispatching.outcomes import entries_of, unit_of
 from grouser.studies.varying.evaluator import Case
 
@@ -41,11 +41,17 @@ class KnownFigures:
             raise Refusal(f"no run of this scenario gives {shown(name)}; {_nearest(name, numbers)}")
         return unit_of(name, self._units)
 
+    def numbers(self) -> dict[str, str]:
+        """Give the SI unit of each figure that is known so far and is a number."""
+        names = [name for name, value in self._entries.items() if not isinstance(value, str)]
+        return {name: unit_of(name, self._units) or "" for name in names}
+
     def _take(self, finished: Run) -> None:
         if finished.summary["status"] == "interrupted":
             raise KeyboardInterrupt
         self._summary, self._units = finished.summary, units_of(finished)
         self._entries = dict(entries_of(finished.summary))
+        self.channels = channel_units_of(finished)
 
     def _may_come_later(self, name: str) -> bool:
         group, _, rest = name.partition(".")
