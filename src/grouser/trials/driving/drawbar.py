@@ -138,7 +138,7 @@ class Drawbar(Trial):
         return Series(np.array(points), "s")
 
     def defaults(self) -> dict[str, Any]:
-        return self.model_dump(mode="json", exclude={"gear", "low_range"})
+        return self.model_dump(mode="json", exclude_none=True, exclude={"gear", "low_range"})
 
     def figures(self, values: Values, model: Model) -> Figures:
         """Give each figure as a list with a value for each slip that was reached, by pass."""

@@ -35,7 +35,7 @@ class Drop(Trial):
         )
 
     def defaults(self) -> dict[str, Any]:
-        return self.model_dump(mode="json")
+        return self.model_dump(mode="json", exclude_none=True)
 
     def figures(self, values: Values, model: Model) -> Figures:
         time, heave = values["time"], _heave(values, model)
