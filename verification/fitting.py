@@ -47,13 +47,14 @@ def _fits(
             found = estimate(read_fit_plan(plan | {"measured": path}, Path(folder)), run_here)
             misses[seed], errors[seed] = found.values - [*truth.values()], found.errors
     is_within = (np.abs(misses) < 2 * errors) & np.isfinite(errors)
-    for index, (key, value) in enumerate(truth.items()):
-        shares = (
-            rms(misses[:, index]) / value,
-            np.median(errors[:, index]) / value,
-            is_within[:, index].mean(),
-        )
-        yield [case, f"`{key.rpartition('.')[2]}`", *map(percent, shares)]
+    scale = np.array([*truth.values()])
+    yield [
+        case,
+        ", ".join(f"`{key.rpartition('.')[2]}`" for key in truth),
+        ", ".join(percent(rms(column)) for column in (misses / scale).T),
+        ", ".join(map(percent, np.median(errors, axis=0) / scale)),
+        f"{is_within.sum()} of {is_within.size}",
+    ]
 
 
 def _steady() -> Iterator[list[str]]:
@@ -101,9 +102,9 @@ def coverage() -> Iterator[Sequence[str]]:
     """`quarter-car` is fitted to its own results with noise, for 50 seeds. The steady table has four speeds, three
     times each, with 3% of noise on the power and 20 N on the force. The history is a drop of 5 cm, 2 s at 100 Hz,
     with 2 mm on the height and 0.5 m/s² on the acceleration. Where that noise is correlated, each sample keeps 0.9 of
-    the one before. An honest standard error holds the truth 95% of the time; over 50 seeds that share scatters by 3%.
+    the one before. An honest standard error holds the truth 95% of the time; here that share scatters by 2 to 3%.
     """
-    yield "Measurements", "Key", "RMS miss", "Median standard error", "Within two standard errors"
+    yield "Measurements", "Keys", "RMS miss", "Median standard error", "Within two standard errors"
     yield from _steady()
     yield from _history("History, white noise", 0.0)
     yield from _history("History, correlated noise", 0.9)

@@ -79,7 +79,9 @@ def _cells(rows: list[list[str]]) -> list[list[ShownCell]]:
     return [list(map(ShownCell, row)) for row in rows]
 
 
-def _dots(found: FittedModel, x: Array, y: Array, size: int, prefix: str = "measured") -> list[dict[str, Any]]:
+def _dots(
+    found: FittedModel, x: Array, y: Array, size: int, prefix: str = "measured"
+) -> list[dict[str, Any]]:
     """Draw the rows that were fitted and those that were held out, each in their colour."""
     traces = []
     for name, rows, colour in (

@@ -14,6 +14,7 @@ Residuals = Callable[[Sequence[Array]], list[Array]]
 
 _SETTLED = 0.15  # standard errors; a step that is shorter changes nothing that the data can tell
 _KEPT_PROMISE = 0.5  # of the gain that the linear model foresaw, for its step to be taken whole
+_BESIDE_BOUND = 0.005  # of a range
 _FINEST = 1e-6  # of a range
 _ROUNDS, _STEPS = 6, 25  # of weighting the targets anew, and trial steps in each
 _ROUGH = 0.1  # of a slope; with more, other lengths of the difference are tried
@@ -83,6 +84,9 @@ class LeastSquares:
         uncertainty = replace(uncertainty, errors=np.hypot(uncertainty.errors, undone))
         beside = self._at([point + offset for offset in self._offsets(point, self._stretch, True)])
         is_hemmed_in = any(np.isnan(residuals).any() for residuals in beside)
+        bounds = np.where(np.abs(step) < _BESIDE_BOUND, bounds, 0)
+        on_bounds = np.where(bounds, bounds > 0, point)  # SciPy only ever nears a bound
+        point = point if np.isnan(self._at([on_bounds])[0]).any() else on_bounds
         return Solution(point, uncertainty, self._noise, bounds, roughness, is_settled, is_hemmed_in)
 
     def _at(self, points: Sequence[Array]) -> list[Array]:

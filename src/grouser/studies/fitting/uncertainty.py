@@ -140,7 +140,7 @@ def _error_in_table(influence: Array, basis: Array, residuals: Array, readings: 
     shares = np.bincount(readings.target, influence**2) / weight
     freedoms = np.bincount(readings.target, 1 - (basis**2).sum(axis=1))
     freedoms = np.maximum(freedoms, min(_LEAST_FREEDOM, count - rank))
-    variance *= 1 + 2 * (shares * (1 - shares) / freedoms).sum()
+    variance *= 1 + 4 * (shares * (1 - shares) / freedoms).sum()
     freedom = min(1 / (shares**2 / freedoms).sum(), 2 * group_of.max(), count - rank)
     return math.sqrt(variance) * _widening(freedom)
 
