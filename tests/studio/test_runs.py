@@ -12,6 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sessions import ScriptedLine, viewing
 
+import grouser
 from grouser.cli.options import overrides_from
 from grouser.files import library
 from grouser.numerics.channels import Channel
@@ -66,7 +67,7 @@ def test_the_shown_command_gives_the_summary_of_the_watched_run(studio, cli, mon
 
     listed = {run["path"]: run for run in studio.get("/api/runs").json}
     own = listed.pop(started["path"])
-    (other,) = listed.values()
+    (other,) = (run for path, run in listed.items() if path.startswith("runs/"))
     assert own["request"] == {"path": name, "trial": "steer", "options": options} and other["request"] is None
     assert own["figures"] == other["figures"] and own["warnings"] == repeated["warnings"]
     assert own["figures"][0]["text"] == f"{repeated['result']['yaw_rate']:.4f} rad/s"
@@ -186,3 +187,13 @@ def test_the_pace_is_kept_and_a_slow_machine_is_measured_as_slow():
         now[0] += 0.1
         factor = keeper.factor(10.0 + 0.05 * step)
     assert keeper.lead(12.0) == 0 and factor == pytest.approx(0.5)
+
+
+def test_a_past_run_gets_its_replay(studio):
+    grouser.run("wheel", "straight", duration=0.2, out=studio.folder / "past")
+    assert not studio.get("/api/runs/describe", path="past").json["has_replay"]
+    assert studio.post("/api/runs/replay", path="past").status == 200
+    assert studio.get("/api/runs/describe", path="past").json["has_replay"]
+    assert "differs from the stored run" not in (studio.folder / "past/replay.html").read_text(
+        encoding="utf-8"
+    )
