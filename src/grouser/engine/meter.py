@@ -86,7 +86,11 @@ class Meter:
 
     def values(self, sampled: Array, others: Array) -> dict[str, Array]:
         """Every channel, from rows of the sampled columns and rows of the rates and peaks."""
-        sampled, values = sampled - self.zeros, dict[str, Array]()
+        return self.counted_values(sampled - self.zeros, others)
+
+    def counted_values(self, sampled: Array, others: Array) -> dict[str, Array]:
+        """The same from sampled columns of which `zeros` are already taken off. Those are then not copied."""
+        values = dict[str, Array]()
         for tap in self._taps:
             values[tap.name] = self._read_tap(tap, sampled, others)
         with np.errstate(all="ignore"):  # a diverged state is named elsewhere

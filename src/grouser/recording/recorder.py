@@ -115,7 +115,7 @@ class Recorder:
                 blocks.append(
                     np.asarray(np.memmap(spool, dtype, "c", shape=shape)) if width else np.empty(shape)
                 )
-        return {"time": np.arange(self.count) / self.sample_rate, **self.meter.values(*blocks)}
+        return {"time": np.arange(self.count) / self.sample_rate, **self.meter.counted_values(*blocks)}
 
     def _nearest_sample(self) -> int:
         return math.floor(float(self._state.item("time")) * self.sample_rate + 0.5)
@@ -134,9 +134,10 @@ class Recorder:
                 self.watch.look(self.count + np.arange(len(rows)), values)
             if self.on_samples:
                 self.on_samples(self.meter.values(*(block.copy() for block in blocks)))
-            for (spool, dtype), block in zip(self._spools, blocks, strict=True):
+            counted = blocks[0] - self.meter.zeros, blocks[1]
+            for (spool, dtype), block in zip(self._spools, counted, strict=True):
                 with np.errstate(over="ignore"):
-                    self._write(spool, block.astype(dtype).ravel().view(np.uint8).data)
+                    self._write(spool, block.astype(dtype, copy=False).ravel().view(np.uint8).data)
             rows[...] = weights[...] = 0.0
             self.count += len(rows)
 
