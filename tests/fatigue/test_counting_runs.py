@@ -69,6 +69,16 @@ def test_the_result_has_the_worst_part_of_each_load_in_its_own_unit(links):
     assert any("went round only 1.2 times" in warning for warning in links.summary["warnings"])
 
 
+def test_the_filter_across_the_joints_keeps_to_what_its_note_says(links):
+    exact = grouser.run(
+        "carrier", "straight", speed=8, duration=1.5, fatigue=True, joint_filter=False, **ROUGH
+    )
+    assert "up to 5%" in links.summary["notes"][0] and "notes" not in exact.summary
+    for load in ("pin_force", "link_tension"):
+        filtered, unfiltered = (run.summary["result"]["equivalent_load"][load] for run in (links, exact))
+        assert filtered == approx(unfiltered, rel=0.05)
+
+
 def test_counting_changes_nothing_else(links):
     plain = grouser.run("carrier", "straight", speed=8, duration=1.5, **ROUGH)
     assert plain.series.identical(links.series)
@@ -131,14 +141,20 @@ def test_a_spring_that_swings_as_a_sine_has_the_closed_form():
 
 
 def test_a_pivot_has_no_load_per_km():
-    run = grouser.run("carrier", "steer", speed=0, delta_v=1, duration=2, tracks="band", fatigue=True)
+    run = grouser.run("carrier", "steer", speed=0, delta_v=1, duration=10, tracks="band", fatigue=True)
     result = run.summary["result"]
     assert set(result["equivalent_load"].values()) == {None}
     assert any("no equivalent load per km" in warning for warning in run.summary["warnings"])
     part = run.fatigue.sel(part="shaft_torque[left]")
-    each_second = float((part.fine_cycles * part.fine_range**5).sum() / 2) ** 0.2
+    each_second = float((part.fine_cycles * part.fine_range**5).sum() / 10) ** 0.2
     assert float(part.equivalent_load) == approx(each_second)
     assert result["hourly_equivalent_load"]["shaft_torque"] >= float(part.equivalent_load) > 0
+
+
+def test_a_very_short_drive_has_a_load_per_km_and_a_warning():
+    summary = grouser.run("carrier", "straight", **BAND | {"duration": 0.2}).summary
+    assert summary["result"]["equivalent_load"]["wheel_load"] > 0
+    assert any("cannot stand for a km" in warning for warning in summary["warnings"])
 
 
 def test_a_diverged_run_has_no_figures():

@@ -129,6 +129,8 @@ def _report_duty(
     worst = next(fatigue_tables(duty.cycles))
     printing.say(definition(duty.cycles))
     printing.print_grid([worst["headings"], *([cell.text for cell in row] for row in worst["rows"])])
+    for note in duty.summary["notes"]:
+        printing.say(f"Note: {note}")
     for warning in duty.summary["warnings"]:
         printing.say(f"Warning: {warning}")
     printing.say(f"Report: {out}")

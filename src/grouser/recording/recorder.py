@@ -19,7 +19,7 @@ from grouser.recording.sampling import HALF_WINDOW, Address, HeldTap, Sampler, S
 
 _LOOK_INTERVAL = 0.02  # s between looks at the finish conditions
 # The size of the channels that a finished run works out, over that of its record, as measured for links.
-_DERIVED_SHARE = 0.45
+_DERIVED_SHARE = 0.15
 _MORE_ROOM = "lower sample_rate, free some space, or set TMPDIR to a folder on a larger disk"
 
 

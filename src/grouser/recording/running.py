@@ -95,6 +95,7 @@ class Record:
     finish: Finish | None = None  # the condition that ended it
     overrun: float = 0.0  # s that were stepped after the last sample, before that condition was seen
     warnings: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # which, unlike warnings, cast no doubt on the run
     fixtures: list[Fixture] = field(default_factory=list)
     film: Film | None = None
     peak_poses: dict[str, Pose] = field(default_factory=dict)  # by the name of the figure

@@ -72,6 +72,9 @@ class DutyCycle:
                 for (label, section), own in zip(sections.items(), by_label, strict=True)
             },
             "warnings": list(_warnings(sections)),
+            "notes": list(
+                dict.fromkeys(n for s in sections.values() for n in s.run.summary.get("notes", ()))
+            ),
         }
 
     @functools.cached_property
@@ -174,7 +177,7 @@ def _section(folder: Path, share: float) -> _Section:
         raise InputError(f"{folder}: this run counted no cycles; run its scenario again with --fatigue")
     if not cycles.has_travelled:
         raise InputError(
-            f"{folder}: this run covered only {cycles.distance:.2f} m, so it can have no share of the "
+            f"{folder}: this run did not drive anywhere, so it can have no share of the "
             "distance; leave it out, and use its hourly_equivalent_load"
         )
     return _Section(run, cycles, share)

@@ -11,7 +11,7 @@ from grouser.results.contacts import contact_sections, contact_tables
 from grouser.results.explorer import explorer_data
 from grouser.results.fatigue.figures import fatigue_tables
 from grouser.results.fatigue.plots import fatigue_plots
-from grouser.results.glossary import GROUPS, RESULTS, RUN_FACTS, is_own_trial
+from grouser.results.glossary import FATIGUE, GROUPS, RESULTS, RUN_FACTS, is_own_trial
 from grouser.results.page import render
 from grouser.results.plots.captions import captioned
 from grouser.results.plots.driveline import driveline_plots
@@ -81,7 +81,12 @@ def notebook_page(run: RunData) -> str:
 def _contents(run: RunData, share: float) -> dict[str, Any]:
     summary, figures = run.summary, answer.shown_figures(run)
     plots = plots_of(run, int(share * MOST_POINTS))
-    singles = [figure for figure in figures if figure.is_single]
+    singles = [
+        entry
+        for figure in figures
+        if figure.is_single or figure.meaning.group == FATIGUE
+        for entry in figure.entries(splits_lists=False)
+    ]
     groups = [
         (title, introduction, [figure for figure in singles if figure.meaning.group == title])
         for title, introduction in GROUPS.items()

@@ -93,7 +93,7 @@ def summarise(
         ),
         **({"ground": terrain} if terrain else {}),
         "warnings": list(dict.fromkeys(warnings)),
-        **({"notes": list(subject.notes)} if subject.notes else {}),
+        **({"notes": notes} if (notes := [*subject.notes, *record.notes]) else {}),
         "mass": subject.mass,
         "step": subject.step,
         "simulated_time": simulated,

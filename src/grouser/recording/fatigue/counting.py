@@ -13,7 +13,11 @@ from grouser.recording.running import Record
 from grouser.running_gear.links.unit import LinkTrack
 
 _LEAST_LAPS = 3.0  # of a track of links
-_LEAST_DISTANCE = 0.5  # m, for running gear that is shorter than this, such as one wheel
+_LEAST_DISTANCE = 0.2  # m, that the hull must move and the running gear must roll for figures per km
+_FILTER_NOTE = (
+    "With the filter across the joints, the equivalent loads of pins and links read about 2% low, and up to 5%; "
+    "run the deciding case with joint_filter = false."
+)
 
 
 class FatigueCount:
@@ -21,6 +25,7 @@ class FatigueCount:
 
     def __init__(self, model: Model, slope: float, reference_cycles: float) -> None:
         self._model, self._slope, self._reference_cycles = model, slope, reference_cycles
+        self._chains = [unit for unit in model.running_gear.track_units if isinstance(unit, LinkTrack)]
         self._counter = Counter(counted_parts(model))
         self.observer = {"observe": count_step, "observer": self._counter.table}
         self._start: tuple[float, float] | None = None
@@ -44,27 +49,35 @@ class FatigueCount:
             record.warnings.append("The run took no step, so no cycles of load were counted.")
             return
         # A hull that shakes or pivots on the spot has a path too, which says nothing of wear in service.
-        has_travelled = distance > max(self._model.running_gear.length, _LEAST_DISTANCE)
+        left, right = self._model.running_gear.side_speeds(record.values)
+        has_travelled = min(distance, float(np.abs(left + right).mean()) / 2 * duration) > _LEAST_DISTANCE
         record.cycles = Cycles(
             self._counter.finish(), distance, duration, has_travelled, self._slope, self._reference_cycles
         )
         record.warnings += self._doubts(record, record.cycles)
+        if any(unit.filter.gains for unit in self._chains):
+            record.notes.append(_FILTER_NOTE)
 
     def _doubts(self, record: Record, cycles: Cycles) -> Iterator[str]:
         if not cycles.has_travelled:
             yield (
-                f"The vehicle covered only {cycles.distance:.2f} m, so it has no equivalent load per km; "
+                "The vehicle did not drive anywhere, so it has no equivalent load per km; "
                 "hourly_equivalent_load gives that for one cycle a second."
             )
-        chains = [unit for unit in self._model.running_gear.track_units if isinstance(unit, LinkTrack)]
+            return
         laps = [
             np.abs(record.values[f"track_speed_{unit.name}"]).mean()
             * cycles.duration
             / (len(unit.packed.links) * unit.design.link.pitch)
-            for unit in chains
+            for unit in self._chains
         ]
-        if cycles.has_travelled and laps and max(laps) < _LEAST_LAPS:
+        if laps and max(laps) < _LEAST_LAPS:
             yield (
                 f"The tracks went round only {max(laps):.1f} times, so the links' largest cycles are cut short; "
                 f"count at least {_LEAST_LAPS:g} laps."
+            )
+        elif cycles.distance < self._model.running_gear.length:
+            yield (
+                f"Cycles were counted over only {cycles.distance:.2g} m, which is less than the vehicle's length "
+                "and cannot stand for a km; drive further."
             )
