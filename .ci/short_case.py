@@ -143,7 +143,7 @@ def the_studio_serves_its_page():
             url = json.loads(server.stdout.readline())["url"]
             client = urllib.request.build_opener(urllib.request.ProxyHandler({}))
             assert b"frame/main.js" in client.open(url).read()
-            for path in ("studio/web/frame/main.js", "plotly.js", "api/files"):
+            for path in ("studio/web/runs/start.js", "results/renderer/live.js", "plotly.js", "api/files"):
                 assert client.open(url.replace("?", f"{path}?")).read()
             with connect(url.replace("http", "ws", 1).replace("?", "api/presence?"), proxy=None) as socket:
                 assert socket.ping().wait(60)

@@ -90,6 +90,17 @@ def test_a_job_is_confined_and_imports_nothing_from_the_folder(tmp_path, monkeyp
             with_jobs(lambda jobs: jobs.call("studio_jobs:read", name="../outer.txt"))
 
 
+def test_a_job_at_work_ends_with_its_workers_when_the_server_is_gone():
+    async def work(jobs):
+        job = await jobs.start("studio_jobs:wait_with_a_worker")
+        started = await anext(job.messages())
+        job._outward.transport.abort()  # The system closes the pipe of a server that is killed.
+        await asyncio.sleep(0)
+        return have_ended(started["processes"])  # This blocks the loop, so the pool cannot end them itself.
+
+    assert with_jobs(work)
+
+
 def test_no_process_outlives_a_killed_server(tmp_path, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     with serving(tmp_path) as studio, studio.socket("/api/presence"):

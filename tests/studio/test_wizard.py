@@ -86,6 +86,29 @@ def test_a_urdf_is_uploaded_imported_and_saved_under_another_name(page, studio):
     )
 
 
+def test_a_sample_is_copied_duplicated_renamed_and_deleted_from_the_rail(page, studio):
+    def choose(file, action, name=None):
+        press(page, f"Actions for {file}")
+        page.get_by_role("menuitem", name=action).click()
+        if name:
+            page.get_by_role("dialog").get_by_role("textbox").fill(name)
+        press(page, action)
+
+    press(page, "wheel")
+    choose("my-wheel.toml", "Duplicate")
+    choose("my-wheel-2.toml", "Rename", "my-wheel")
+    expect(page.get_by_role("dialog").get_by_role("alert")).to_contain_text("exists already")
+    page.get_by_role("dialog").get_by_role("textbox").fill("spare #1")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("heading", name="spare #1.toml")).to_be_visible()
+    choose("my-wheel.toml", "Delete")
+    expect(page.get_by_role("navigation", name="Open tabs").get_by_role("link")).to_have_text(
+        ["", "spare #1"]
+    )
+    assert (studio.folder / "spare #1.toml").read_bytes() == library.find("vehicles", "wheel").read_bytes()
+    assert not list(studio.folder.glob("my-wheel*"))
+
+
 def test_a_page_of_the_folder_runs_its_scripts_and_links_but_cannot_reach_the_server(page, studio):
     script = "fetch('/api/files').then(() => 'reached', () => 'refused').then(word => document.title = word)"
     (studio.folder / "first.html").write_text(f'<a href="second.html">On</a><script>{script}</script>')

@@ -13,6 +13,7 @@ from grouser.studio.jobs import worker
 from grouser.studio.jobs.frames import ENDINGS, HEADER, Message, packed, unpacked
 
 _GRACE = 10.0  # s that a cancelled job has to put its files in order
+_REST = 3.0  # s before a spare process is replaced, so that the job which took it starts undisturbed
 _WARM_MODULES = ("grouser.scenario.run",)  # what a spare process imports while it waits
 
 
@@ -80,10 +81,12 @@ class JobPool:
     def __init__(self) -> None:
         self._all: set[JobProcess] = set()
         self._spare: asyncio.Future[JobProcess] | None = None
+        self._is_closed = False
 
     def warm(self) -> None:
         """Have a process import the simulator now, so that the next job starts at once."""
-        self._spare = self._spare or asyncio.ensure_future(self._spawn(*_WARM_MODULES))
+        if not self._is_closed:
+            self._spare = self._spare or asyncio.ensure_future(self._spawn(*_WARM_MODULES))
 
     async def start(self, target: str, /, **arguments: Any) -> JobProcess:
         """Call `module:function` with a `JobLine` and the arguments. A page must never choose the target."""
@@ -93,6 +96,8 @@ class JobPool:
         if job is None or job.ended.done():
             job = await self._spawn()
         job.send(order)
+        if spare:
+            asyncio.get_running_loop().call_later(_REST, self.warm)
         return job
 
     async def call(self, target: str, /, **arguments: Any) -> Any:
@@ -109,6 +114,7 @@ class JobPool:
         return last["result"]
 
     async def close(self) -> None:
+        self._is_closed = True
         if self._spare:
             await self._spare
         for job in self._all:

@@ -59,7 +59,12 @@ export async function mount(element, { signal }) {
         "Samples",
         "Choose one to edit a copy of it.",
         samples.map((sample) =>
-          tile(iconFor(sample), sample.name, sample.description || "A scenario", () => copySample(sample)),
+          tile(
+            iconFor(sample),
+            sample.name,
+            sample.description || "A scenario: a vehicle, a ground and a trial",
+            () => copySample(sample),
+          ),
         ),
       ),
       h("footer", { class: "muted" }, `Grouser ${version}`),

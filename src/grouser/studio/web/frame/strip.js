@@ -11,7 +11,7 @@ import { parse } from "./router.js";
 
 /** @type {Record<string, import("../widgets/icons.js").IconName>} */
 const ICONS = {
-  new: "plus",
+  new: "edit",
   vehicle: "vehicle",
   scenario: "map",
   runs: "compare",
