@@ -2,6 +2,7 @@
 
 import functools
 import math
+import weakref
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -28,6 +29,9 @@ from grouser.numerics.structs import Array, Table
 _LEVEL = 1e-6  # m; relief under the start that is smaller is rounding
 _STRAIGHT = 1e-6  # m; a route that leaves a line along x by less runs along it
 _PLACES_AT_ONCE = 512  # whose tiles are held together
+
+# The starts that were chosen on each open terrain. The search takes seconds, and a terrain may be laid out often.
+_CHOSEN: weakref.WeakKeyDictionary[Terrain, dict[str, Start | None]] = weakref.WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -249,7 +253,10 @@ def _start(spec: TerrainSpec, terrain: Terrain, footprint: Footprint) -> Start:
         except Refusal as refusal:
             raise Refusal(refusal.problem, ("start",)) from None
     if place is None or heading is None:
-        chosen = terrain.choose_start(footprint, place, heading)
+        known, asked = _CHOSEN.setdefault(terrain, {}), repr((footprint, spec.start, heading))
+        if asked not in known:
+            known[asked] = terrain.choose_start(footprint, place, heading)
+        chosen = known[asked]
         if chosen is None and place is None:
             raise InputError(
                 f"{terrain.name}: it covers {terrain.extent_text()}, and has no room on its data for a vehicle of "

@@ -1,13 +1,16 @@
 """The trials and terrains that a scenario can be given, and the keys that go or stay when it is given another."""
 
+import inspect
 from typing import Any
 
+from grouser.driveline.controls import CONTROLS
 from grouser.engine.settings import Settings
 from grouser.files import library
 from grouser.files.documents import Document
 from grouser.files.names import TABLE_SUFFIXES
 from grouser.ground.terrain.spec import SUFFIXES
 from grouser.trials.registry import TRIALS
+from grouser.trials.trial import Trial
 
 _NOT_WITH_A_DRIVER = ("steering", "coast", "commands")
 _KEPT_ON_ANY_TERRAIN = ("profile", "obstacles")
@@ -15,13 +18,25 @@ _KEPT_ON_ANY_TERRAIN = ("profile", "obstacles")
 
 def choices() -> dict[str, Any]:
     return {
-        "trials": {
-            name: {"description": (trial.__doc__ or "").partition("\n")[0], "unused": trial.unused}
-            for name, trial in TRIALS.items()
-        },
+        "trials": {name: _described(name) for name in TRIALS},
         **{kind: list(library.entries(kind)) for kind in ("soils", "areas", "routes")},
         "terrain_suffixes": [suffix for suffixes in SUFFIXES.values() for suffix in suffixes],
         "table_suffixes": [".irr", *TABLE_SUFFIXES],
+    }
+
+
+def _described(name: str) -> dict[str, Any]:
+    """Sort a trial's keys: those of its most special class come first, and those of every trial are left out."""
+    trial = TRIALS[name]
+    unused = [*trial.unused, *(_NOT_WITH_A_DRIVER if name == "route" else ())]
+    by_hand = [key for key in CONTROLS if key != "steering" or "delta_v" not in trial.model_fields]
+    keys = dict.fromkeys(key for base in trial.__mro__ for key in inspect.get_annotations(base))
+    shared = {*Trial.model_fields, *by_hand, *unused}
+    return {
+        "description": (trial.__doc__ or "").partition("\n")[0],
+        "keys": [key for key in keys if key in trial.model_fields and key not in shared],
+        "by_hand": [key for key in by_hand if key in trial.model_fields and key not in unused],
+        "unused": unused,
     }
 
 

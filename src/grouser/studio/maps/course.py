@@ -41,7 +41,7 @@ class GivenRoute:
 
 
 @dataclass(frozen=True, eq=False)
-class Course:
+class LaidCourse:
     source: Source  # the scenario as it is written
     request: Request
     footprint: Footprint
@@ -83,7 +83,7 @@ def footprint_in(request: Request) -> Footprint:
         return Footprint()
 
 
-def read_course(source: Source, footprint: Footprint) -> Course:
+def read_course(source: Source, footprint: Footprint) -> LaidCourse:
     """Raise an `InputError` only if the ground's own table or file is refused."""
     request = request_of(source, [])
     shape = request.finished("ground", describe_shape(request.source))
@@ -106,7 +106,7 @@ def read_course(source: Source, footprint: Footprint) -> Course:
     start = frame.frame_of(layout.site if layout else _site_as_given(spec, terrain))
     x, y, yaw = layout.shift if layout else (0.0, 0.0, 0.0)
     anchor = start.shifted((x, y), yaw)
-    return Course(
+    return LaidCourse(
         source, request, footprint, shape, spec, frame, start, anchor, layout, soils, given, route, problems
     )
 

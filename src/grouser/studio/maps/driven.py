@@ -10,13 +10,13 @@ from grouser.files.errors import InputError
 from grouser.ground.terrain.base import Terrain
 from grouser.results.storage.stored import read_run_folder
 from grouser.scenario.scenario import request_for
-from grouser.studio.maps.course import Course
+from grouser.studio.maps.course import LaidCourse
 from grouser.studio.maps.plan import listed
 
 _MOST_POINTS = 5000
 
 
-def driven_path(course: Course, folder: Path) -> dict[str, Any]:
+def driven_path(course: LaidCourse, folder: Path) -> dict[str, Any]:
     """The run is placed by its own scenario, since the open one may have been given another start since."""
     run = read_run_folder(folder)
     if not all(axis in run.series for axis in "xyz"):

@@ -136,6 +136,14 @@ class DragStart(Gesture):
             revision.set_start(course.frame.start_at(place, angle_of(self.at - place)), 1e-3, 0)
 
 
+class SetStart(Gesture):
+    do: Literal["set_start"]
+    place: Place  # in the terrain's own coordinates
+
+    def apply(self, revision: Revision) -> None:
+        revision.ground()["start"] = list(self.place)
+
+
 class AddZone(Gesture):
     do: Literal["add_zone"]
     soil: str

@@ -20,7 +20,7 @@ from grouser.studies.mobility.products.pictures import grid_of, legend, stored_r
 from grouser.studies.mobility.products.wording import headline_rows
 from grouser.studies.mobility.reasons import NO_DATA
 from grouser.studio.jobs.worker import JobLine
-from grouser.studio.maps.course import Course
+from grouser.studio.maps.course import LaidCourse
 from grouser.studio.maps.gestures import Place
 from grouser.studio.maps.relief import Window, encoded
 from grouser.studio.maps.revision import rebased
@@ -31,7 +31,7 @@ _NOT_OF_THE_TERRAIN = {"start", "heading", *GroundSpec.model_fields}
 _OPTIONS = ("ground", "soil", "friction", "driveline", "gravity", "land_cover", "top_speed")
 
 
-def map_keys(course: Course, options: Document, ends: tuple[Place, Place] | None) -> Document:
+def map_keys(course: LaidCourse, options: Document, ends: tuple[Place, Place] | None) -> Document:
     """Give the dotted keys of a scenario's map, with files as they are named from the working folder.
 
     The scenario's track model is left out, since links would take very much longer than the map's own bands.
@@ -65,7 +65,7 @@ def map_keys(course: Course, options: Document, ends: tuple[Place, Place] | None
     return dict(keys)
 
 
-def _main_soil(course: Course) -> Any:
+def _main_soil(course: LaidCourse) -> Any:
     """Zones are measured from a start, which a map lacks. So it has the main soil, with any raster of classes."""
     assert course.soils
     source = course.soils.source
@@ -128,7 +128,7 @@ def map_facts(folder: Path) -> dict[str, Any]:
         raise InputError(f"{folder / names.SUMMARY}: this is damaged; make the map again") from None
 
 
-def layer_of(course: Course, folder: Path, band: Band, window: Window) -> dict[str, Any]:
+def layer_of(course: LaidCourse, folder: Path, band: Band, window: Window) -> dict[str, Any]:
     """Give each sample the speed and the reason of the cell that it lies in."""
     grid, terrain = grid_of(names.read_map(folder)), course.terrain
     if terrain is None or terrain.system.is_on_earth != grid.system.is_on_earth:

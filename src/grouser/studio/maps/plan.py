@@ -14,7 +14,7 @@ from grouser.ground.soil.spec import SoftSoil
 from grouser.ground.terrain.rasters import RasterTerrain
 from grouser.numerics.structs import Array
 from grouser.studio.maps import obstacles
-from grouser.studio.maps.course import Course, GivenRoute
+from grouser.studio.maps.course import GivenRoute, LaidCourse
 from grouser.studio.maps.relief import heights_at
 
 MOST_EDITED_POINTS = 2000  # of a route; a longer one is shown as its line alone
@@ -23,7 +23,7 @@ _LINE_POINTS = 20_000  # at most
 _PROFILE_POINTS = 600
 
 
-def plan_of(course: Course) -> dict[str, Any]:
+def plan_of(course: LaidCourse) -> dict[str, Any]:
     return {
         "ground": _ground(course),
         "start": _start(course),
@@ -39,11 +39,17 @@ def listed(places: Array) -> Any:
     return np.nan_to_num(places, nan=1e8, posinf=1e8, neginf=-1e8).round(4).tolist()
 
 
+def frame_mark(course: LaidCourse) -> str:
+    """Give a text that is the same for two courses if a place of the map means the same on both."""
+    terrain = course.terrain
+    return _digest(terrain and (terrain.name, terrain.system.name, terrain.extent().tolist()))
+
+
 def _digest(*parts: Any) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
 
 
-def _ground(course: Course) -> dict[str, Any]:
+def _ground(course: LaidCourse) -> dict[str, Any]:
     terrain, frame, layout = course.terrain, course.frame, course.layout
     bounds, (origin, angle) = frame.bounds(), course.anchor.pose
     table = {
@@ -56,7 +62,7 @@ def _ground(course: Course) -> dict[str, Any]:
     data = course.request.source.data
     return {
         "name": terrain.name if terrain else None,
-        "frame": _digest(terrain and terrain.name, bounds),  # while this stays, so does the page's view
+        "frame": frame_mark(course),  # while this stays, so does the page's view
         # While this stays, so do the heights and the soil classes.
         "relief": _digest(
             table, is_overlaid and (origin.round(3), round(angle, 6)), bent_with, classes, not layout
@@ -74,12 +80,13 @@ def _ground(course: Course) -> dict[str, Any]:
     }
 
 
-def _start(course: Course) -> dict[str, Any] | None:
+def _start(course: LaidCourse) -> dict[str, Any] | None:
     if course.is_placed_by_route and not course.route:
         return None
     layout, size, (origin, angle) = course.layout, course.footprint, course.start.pose
     return {
         "at": listed(origin),
+        "typed": course.frame.typed(course.frame.to_file(origin)[0], 1e-3),
         "angle": angle,
         "behind": size.behind,
         "ahead": size.ahead,
@@ -90,7 +97,7 @@ def _start(course: Course) -> dict[str, Any] | None:
     }
 
 
-def _obstacle(course: Course, index: int) -> dict[str, Any]:
+def _obstacle(course: LaidCourse, index: int) -> dict[str, Any]:
     spec = course.spec.obstacles[index]
     box, outlines = obstacles.box_of(spec, course.footprint), []
     with contextlib.suppress(Refusal):  # a field that is too full is shown as its rectangle
@@ -108,7 +115,7 @@ def _obstacle(course: Course, index: int) -> dict[str, Any]:
     }
 
 
-def _soils(course: Course) -> dict[str, Any]:
+def _soils(course: LaidCourse) -> dict[str, Any]:
     soils = course.soils
     if soils is None:
         return {"soils": [], "zones": []}
@@ -121,7 +128,7 @@ def _soils(course: Course) -> dict[str, Any]:
     }
 
 
-def _route(course: Course, given: GivenRoute) -> dict[str, Any]:
+def _route(course: LaidCourse, given: GivenRoute) -> dict[str, Any]:
     count = len(given.places)
     return {
         "name": given.name,
@@ -132,7 +139,7 @@ def _route(course: Course, given: GivenRoute) -> dict[str, Any]:
     }
 
 
-def _points(course: Course, given: GivenRoute) -> list[dict[str, Any]]:
+def _points(course: LaidCourse, given: GivenRoute) -> list[dict[str, Any]]:
     """Each point comes with the middle of the stretch that leads to it, where another can be put in."""
     places, route = course.route_points, course.route
     middles = (places + np.roll(places, 1, axis=0)) / 2
@@ -155,12 +162,12 @@ def _points(course: Course, given: GivenRoute) -> list[dict[str, Any]]:
     ]
 
 
-def _on_line(course: Course, line: Line, stations: Array) -> Array:
+def _on_line(course: LaidCourse, line: Line, stations: Array) -> Array:
     places = np.interp(stations, line.stations, line.places)
     return course.start.to_map(np.column_stack([places.real, places.imag]))
 
 
-def _line(course: Course) -> dict[str, Any]:
+def _line(course: LaidCourse) -> dict[str, Any]:
     route = course.route
     if route is None:
         return {"line": [], "length": None, "profile": []}

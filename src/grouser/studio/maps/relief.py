@@ -13,7 +13,7 @@ from grouser.ground.soil.regions import pack_regions, soils_at
 from grouser.ground.terrain.interpolation import grid_points
 from grouser.ground.terrain.rasters import RasterTerrain
 from grouser.numerics.structs import Array
-from grouser.studio.maps.course import Course
+from grouser.studio.maps.course import LaidCourse
 
 Coordinate = Annotated[float, Field(ge=-1e8, le=1e8)]  # m
 
@@ -42,7 +42,7 @@ def encoded(values: Array, kind: str) -> str:
     return base64.b64encode(values.astype(kind).tobytes()).decode()
 
 
-def heights_at(course: Course, places: Array) -> Array:
+def heights_at(course: LaidCourse, places: Array) -> Array:
     """Give the heights at (n, 2) places of the map, in the file's datum; NaN where the ground is not known.
 
     Over a wide stretch of a raster they leave out solids, which are too small to be seen there.
@@ -65,7 +65,7 @@ def _is_wide(terrain: RasterTerrain, places: Array) -> bool:
     )
 
 
-def relief_of(course: Course, window: Window) -> dict[str, Any]:
+def relief_of(course: LaidCourse, window: Window) -> dict[str, Any]:
     places = window.places()
     heights = heights_at(course, places)
     base = float(np.nan_to_num(np.fmin.reduce(heights)))
@@ -80,7 +80,7 @@ def relief_of(course: Course, window: Window) -> dict[str, Any]:
     }
 
 
-def _classes_at(course: Course, places: Array) -> Array | None:
+def _classes_at(course: LaidCourse, places: Array) -> Array | None:
     """Look the places up in the soil's raster, if it has one. The page draws the regions over that."""
     try:
         grid = place_classes(course.soils, course.layout) if course.soils and course.layout else None

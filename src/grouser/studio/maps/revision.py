@@ -18,13 +18,13 @@ from grouser.files.errors import InputError, KeyPath
 from grouser.files.names import file_of, split_part
 from grouser.files.units import split_quantity, unit_factor
 from grouser.ground.terrain.base import Start
-from grouser.studio.maps.course import Course
+from grouser.studio.maps.course import LaidCourse
 
 _START_KEYS = ("start", "heading")
 
 
 class Revision:
-    def __init__(self, course: Course, grain: float) -> None:
+    def __init__(self, course: LaidCourse, grain: float) -> None:
         self.course = course
         self.grain = 10.0 ** math.floor(
             math.log10(min(max(grain, 1e-3), 1.0))

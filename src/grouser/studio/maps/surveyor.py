@@ -21,8 +21,8 @@ from grouser.studio.editing.problems import problems_of
 from grouser.studio.jobs.worker import JobLine
 from grouser.studio.maps import gestures, route_gestures
 from grouser.studio.maps.choices import choices, with_terrain
-from grouser.studio.maps.course import Course, footprint_in, read_course
-from grouser.studio.maps.plan import plan_of
+from grouser.studio.maps.course import LaidCourse, footprint_in, read_course
+from grouser.studio.maps.plan import frame_mark, plan_of
 from grouser.studio.maps.relief import Window, relief_of
 from grouser.studio.maps.revision import Revision, edits_between
 from grouser.studio.server.endpoints import RequestBody
@@ -34,6 +34,7 @@ AnyGesture = Annotated[
     | gestures.DragObstacle
     | gestures.RemoveObstacle
     | gestures.DragStart
+    | gestures.SetStart
     | gestures.AddZone
     | gestures.DragZone
     | gestures.RemoveZone
@@ -57,7 +58,7 @@ class Surveyor:
         self.folder = folder
         self.terrains: OpenTerrains = {}
         self._footprints: dict[str, Footprint] = {}
-        self._course: Course | None = None
+        self._course: LaidCourse | None = None
 
     def answer(self, question: Any) -> Any:
         try:
@@ -77,20 +78,20 @@ class Surveyor:
         """Give a file of the folder by its name from there, which is the working folder."""
         return Path(self.folder.name_of(self.folder.resolve(name)))
 
-    def course(self, source: Source) -> Course:
+    def course(self, source: Source) -> LaidCourse:
         last = self._course
         if last is None or (last.source.name, last.source.text) != (source.name, source.text):
             last = self._course = self.read(source)
         return last
 
-    def read(self, source: Source) -> Course:
+    def read(self, source: Source) -> LaidCourse:
         key = repr((source.folder, source.data.get("vehicle"), source.data.get("set")))
         if key not in self._footprints:
             self._footprints = {key: footprint_in(request_of(source, []))}
         return read_course(source, self._footprints[key])
 
 
-class _Opening(RequestBody):
+class _ViewOpened(RequestBody):
     """A view has opened. Files that a scenario names may have changed since the last one."""
 
     ask: Literal["open"]
@@ -108,7 +109,7 @@ class _OfScenario(RequestBody):
         path = surveyor.path(self.path)
         return Source(str(path), parse_toml(self.text, str(path)), path.parent, self.text)
 
-    def course(self, surveyor: Surveyor) -> Course:
+    def course(self, surveyor: Surveyor) -> LaidCourse:
         return surveyor.course(self.source(surveyor))
 
 
@@ -143,15 +144,18 @@ class _Relief(_OfScenario):
         return relief_of(self.course(surveyor), self.window)
 
 
-class _Change(_OfScenario):
+class _GestureMade(_OfScenario):
     """Give the edits that a gesture makes, or the plan that would come of them."""
 
     ask: Literal["edits", "preview"]
     gesture: AnyGesture
     grain: Annotated[float, Field(gt=0)] = 0.01  # m, the size of a pixel
+    frame: str | None = None  # that of the plan on which the gesture was made
 
     def answer(self, surveyor: Surveyor) -> Any:
         course = self.course(surveyor)
+        if self.frame not in (None, frame_mark(course)):
+            raise InputError("The terrain has changed; try that again once the map shows it.")
         revision = Revision(course, self.grain)
         self.gesture.apply(revision)
         if self.ask == "edits":
@@ -220,7 +224,16 @@ class _MapOrder(_OfScenario):
 
 
 _Question = (
-    _Opening | _Plan | _Check | _Relief | _Change | _Terrain | _Driven | _MapFacts | _Layer | _MapOrder
+    _ViewOpened
+    | _Plan
+    | _Check
+    | _Relief
+    | _GestureMade
+    | _Terrain
+    | _Driven
+    | _MapFacts
+    | _Layer
+    | _MapOrder
 )
 _QUESTIONS: TypeAdapter[_Question] = TypeAdapter(Annotated[_Question, Field(discriminator="ask")])
 

@@ -6,7 +6,7 @@ from typing import Any, Literal
 from grouser.files.documents import Document, parse_toml
 from grouser.files.errors import InputError, KeyPath
 from grouser.studio.editing.text import splicing
-from grouser.studio.editing.text.spans import TextSpans
+from grouser.studio.editing.text.spans import Span, TextSpans
 
 _MOST_SPLICES = 8  # items that one list gains or loses; with more, a list in brackets is written anew
 
@@ -69,6 +69,8 @@ def _steps(spans: TextSpans, path: KeyPath, old: Any, new: Any) -> Iterator[_Ste
         for key in (key for key in old if key in new):
             yield from _steps(spans, (*path, key), old[key], new[key])
         yield from (("remove", (*path, key), None) for key in old if key not in new)
+    elif span and is_inline and are_lists and len(new) > len(old) and _outgrows_its_line(spans, span, new):
+        yield "replace", path, new
     elif are_lists and (abs(len(old) - len(new)) <= _MOST_SPLICES if is_inline else splicing.are_tables(new)):
         yield from _list_steps(spans, path, old, new)
     elif span and isinstance(old, dict) and splicing.are_tables(new):
@@ -80,6 +82,12 @@ def _steps(spans: TextSpans, path: KeyPath, old: Any, new: Any) -> Iterator[_Ste
     else:
         yield "remove", path, None
         yield "add", path, new
+
+
+def _outgrows_its_line(spans: TextSpans, span: Span, new: list[Any]) -> bool:
+    """A list of points on one line gets a line for each, once that line would be too long."""
+    is_one_line = "\n" not in spans.text[span.value_start : span.end]
+    return is_one_line and "\n" in splicing.spelt(new, span.start < span.value_start)
 
 
 def _list_steps(spans: TextSpans, path: KeyPath, old: list[Any], new: list[Any]) -> Iterator[_Step]:

@@ -5,7 +5,7 @@ import { ask } from "./survey.js";
 /** @typedef {import("./types.js").Plan} Plan */
 /** @typedef {import("./types.js").Gesture} Gesture */
 /** @typedef {Awaited<ReturnType<typeof import("../editor/document.js").openDocument>>} Doc */
-/** @typedef {"plan" | "preview" | "selection" | "tool" | "layer" | "driven" | "marks" | "files"} Subject */
+/** @typedef {"plan" | "preview" | "selection" | "tool" | "layer" | "driven" | "marks" | "busy"} Subject */
 
 /** @param {unknown} error */
 export const messageOf = (error) => (error instanceof Error ? error.message : String(error));
@@ -33,6 +33,8 @@ export class Scene {
   grain = 0.01;
   /** The text that `plan` was made from. */
   plannedText = "";
+  /** @type {string | null} The text whose plan is being made. */
+  awaited = null;
 
   #events = new EventTarget();
   /** @type {Promise<unknown>} */
@@ -89,6 +91,7 @@ export class Scene {
 
   async refresh() {
     const { text } = this.doc.state;
+    this.change("busy", { awaited: text });
     try {
       /** @type {Plan | undefined} */
       const plan = await this.ask("plan", {}, true);
@@ -106,6 +109,7 @@ export class Scene {
     } catch (error) {
       this.change("plan", { refusal: messageOf(error), preview: null });
     }
+    if (this.awaited === text) this.change("busy", { awaited: null });
     const problems = await this.ask("check", { text }, true).catch(() => undefined);
     if (problems) this.doc.report(text, problems);
   }
@@ -137,15 +141,21 @@ export class Scene {
   }
 
   /** @param {Gesture} gesture */
+  #about(gesture) {
+    const isOnMap = ["at", "points", "corners"].some((key) => key in gesture);
+    return { gesture, grain: this.grain, frame: isOnMap ? this.plan?.ground.frame : null };
+  }
+
+  /** @param {Gesture} gesture */
   act(gesture) {
     this.#drags += 1;
-    return this.edit("edits", { gesture, grain: this.grain });
+    return this.edit("edits", this.#about(gesture));
   }
 
   /** @param {Gesture} gesture */
   async try(gesture) {
     const drag = this.#drags;
-    const preview = await this.ask("preview", { gesture, grain: this.grain }, true).catch(() => undefined);
+    const preview = await this.ask("preview", this.#about(gesture), true).catch(() => undefined);
     if (preview && drag === this.#drags) this.change("preview", { preview });
   }
 

@@ -18,7 +18,7 @@
  * @property {string[]} routes
  */
 /**
- * @typedef {{at: Place, angle: number, behind: number, ahead: number, aside: number, text: string | null,
+ * @typedef {{at: Place, typed: Place, angle: number, behind: number, ahead: number, aside: number, text: string | null,
  *   is_chosen: boolean, is_movable: boolean}} Start
  * @typedef {{kind: string, at: number, is_hollow: boolean, is_endless: boolean, can_turn: boolean, box: Place[],
  *   outlines: Place[][], handles: Record<string, Place>}} Obstacle
@@ -38,7 +38,8 @@
  *   legend: Legend}} MapFacts
  * @typedef {{map: string, facts: MapFacts, band: string, shows: string}} Layer
  * @typedef {{run: string, line: Place[], status: string, max_deviation: number | null}} Driven
- * @typedef {{trials: Record<string, {description: string, unused: string[]}>, soils: string[], areas: string[],
+ * @typedef {{trials: Record<string, {description: string, keys: string[], by_hand: string[], unused: string[]}>,
+ *   soils: string[], areas: string[],
  *   routes: string[], terrain_suffixes: string[], table_suffixes: string[]}} Choices
  */
 

@@ -85,7 +85,7 @@ export class Backdrop {
         context.drawImage(relief.picture, 0, 0);
         context.filter = "none";
         context.transform(1, 0, 0, -1, 0.5, relief.window.rows - 0.5);
-        Object.assign(context, { lineWidth: 0.7 / size, strokeStyle: "rgb(96 78 52 / 38%)" });
+        Object.assign(context, { lineWidth: 0.7 / size, strokeStyle: "rgb(96 78 52 / 30%)" });
         context.stroke(relief.contours);
       });
       context.filter = "none";

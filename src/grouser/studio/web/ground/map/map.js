@@ -2,7 +2,7 @@
 
 import { fill, h, svg } from "../../frame/dom.js";
 import { button } from "../../widgets/button.js";
-import { busyState, notice } from "../../widgets/states.js";
+import { notice } from "../../widgets/states.js";
 import { Backdrop } from "./backdrop.js";
 import { dot, label, pathOf, shapesOf } from "./drawing.js";
 import { compass, legendOf, readings, scaleBar } from "./furniture.js";
@@ -92,6 +92,19 @@ export function mountMap(scene) {
     else if (places.length) view.fit(places, 70);
   }
 
+  const isBusy = () => scene.awaited !== null || backdrop.pending > 0;
+  // It fades in late, so that it is seen only when a terrain is read or a kernel is compiled.
+  const waiting = h(
+    "div",
+    { class: "map-waiting", role: "status" },
+    h("span", { class: "spinner" }),
+    "Laying out the ground",
+  );
+  scene.watch(["busy"], () => {
+    waiting.hidden = scene.awaited === null;
+    sheet.ariaBusy = String(isBusy());
+  });
+
   let shownFrame = "";
   function viewChanged() {
     const { plan } = scene;
@@ -106,7 +119,7 @@ export function mountMap(scene) {
     lastViews.set(key, { centre: view.centre, pixel: view.pixel });
     scene.grain = view.pixel;
     backdrop.update();
-    sheet.ariaBusy = String(backdrop.pending > 0);
+    sheet.ariaBusy = String(isBusy());
     redraw("backdrop", "shapes");
   }
 
@@ -125,10 +138,9 @@ export function mountMap(scene) {
       const problem = scene.refusal ?? backdrop.problem;
       const hint = HINTS[scene.tool.name];
       fill(remarks, problem ? notice(problem, "danger") : hint && h("div", { class: "map-hint" }, hint));
-      if (!plan && !problem) fill(remarks, busyState("Laying out the ground"));
       sheet.classList.toggle("refused", scene.refusal !== null);
       sheet.dataset.tool = scene.tool.name;
-      sheet.ariaBusy = String(!plan || backdrop.pending > 0);
+      sheet.ariaBusy = String(isBusy());
     }
     if (plan && outdated.has("shapes")) {
       fill(shapes, shapesOf(view, plan, scene.selection, scene.driven?.line ?? []));
@@ -185,7 +197,7 @@ export function mountMap(scene) {
     element: h(
       "div",
       { class: "map" },
-      h("div", { class: "map-frame" }, sheet, legend, corner, north, controls, remarks),
+      h("div", { class: "map-frame" }, sheet, legend, corner, north, controls, remarks, waiting),
       readout,
     ),
     focus: () => sheet.focus({ ...{ focusVisible: false }, preventScroll: true }),

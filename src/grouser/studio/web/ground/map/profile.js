@@ -5,7 +5,7 @@ import { kilometresAnHour, lengthText, roundStep, toStep } from "../format.js";
 
 /** @typedef {import("../types.js").Section} Section */
 
-const [LEFT, RIGHT, TOP, BOTTOM, HEIGHT] = [52, 60, 8, 20, 96]; // pixels
+const [LEFT, RIGHT, TOP, BOTTOM, HEIGHT] = [60, 70, 8, 20, 96]; // pixels
 
 /**
  * @param {Section[]} profile
@@ -37,7 +37,7 @@ export function mountProfile(scene) {
     // It keeps its room while a line is refused, so that the map does not move under the pointer.
     element.hidden = !route && scene.tool.name !== "route";
     if (!route?.length) {
-      fill(facts, route ? "has no line yet" : "");
+      fill(facts, route && "has no line, until what is refused has been mended");
       return fill(chart);
     }
     const { profile, length, points } = route;

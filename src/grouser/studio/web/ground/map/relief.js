@@ -21,7 +21,7 @@ const COURSE = [
 const SOIL_COLOURS = ["#c99a3c", "#8d6748", "#4f9a94", "#7f6bb3", "#6f9c45", "#c4708f"];
 const LEAST_SEEN_SLOPE = 0.1; // gentler ground is shaded as if its mean slope were this
 const MOST_EXAGGERATION = 12;
-const CONTOURS = 10; // at least, over the heights in sight
+const CONTOURS = 7; // at least, over the heights in sight
 
 /** @param {number} soil its index; the main soil has none */
 export const soilColour = (soil) => SOIL_COLOURS[(soil + SOIL_COLOURS.length - 1) % SOIL_COLOURS.length];

@@ -2,11 +2,12 @@
 
 import { fill, h } from "../../frame/dom.js";
 import { followListing } from "../../frame/listing.js";
+import { button } from "../../widgets/button.js";
 import { notice } from "../../widgets/states.js";
 import { uploadButton } from "../../widgets/upload.js";
 import { swatch } from "../map/furniture.js";
 import { soilColour } from "../map/relief.js";
-import { chooser, formSlot, labelled, plain, refill, rowsOf, section } from "./parts.js";
+import { chooser, formSlot, labelled, plain, refill, rowsOf, section, unit } from "./parts.js";
 
 /** @type {Record<string, {label: string, ground: object}>} */
 const MADE = {
@@ -14,6 +15,9 @@ const MADE = {
   rough: { label: "Rough (ISO 8608)", ground: { roughness: { iso_class: "D" } } },
   waves: { label: "Sine wave", ground: { kind: "harmonic", amplitude: "50 mm", wavelength: "6 m" } },
 };
+
+const GRIDS = [".tif", ".tiff", ".asc", ".hgt", ".dt0", ".dt1", ".dt2"];
+const OF_POINTS = ["cell", "widest_gap", "classes"]; // keys of lidar and scattered points
 
 /** @type {(path: string, suffixes: string[]) => boolean} */
 export const endsIn = (path, suffixes) => suffixes.some((suffix) => path.toLowerCase().endsWith(suffix));
@@ -59,6 +63,34 @@ export function groundPanel(scene) {
   /** @type {import("../../frame/listing.js").FileEntry[]} */
   let files = [];
 
+  const makeOwn = button("Show its keys", () => scene.act({ do: "own_ground" }), {
+    title: "Copies the ground into this scenario, where its keys can be changed.",
+  });
+  // The start's axes and unit are those of the terrain's file, which no form knows.
+  const coordinates = [0, 1].map(() => h("input", { type: "number", step: "any", required: true }));
+  const startRows = h("div", { class: "scenario-section-body" });
+  startRows.addEventListener("change", () => {
+    const value = coordinates.map((input) => input.valueAsNumber);
+    if (value.every(Number.isFinite)) return scene.act({ do: "set_start", place: value });
+  });
+  let shownAxes = "";
+
+  function showStart() {
+    const { ground, start } = scene.plan ?? {};
+    startRows.hidden = !start?.is_movable;
+    if (!ground || !start?.is_movable) return;
+    if (shownAxes !== `${ground.axes} ${ground.unit}`)
+      fill(
+        startRows,
+        ground.axes.map((axis, i) => labelled(`Start ${axis}`, coordinates[i], unit(ground.unit))),
+      );
+    shownAxes = `${ground.axes} ${ground.unit}`;
+    coordinates.forEach((input, axis) => {
+      const text = String(start.typed[axis]);
+      if (input.dataset.shown !== text) input.value = input.dataset.shown = text;
+    });
+  }
+
   function show() {
     const { data } = doc.state;
     const { plan, selection } = scene;
@@ -87,17 +119,18 @@ export function groundPanel(scene) {
     terrain.element.disabled = idle.includes("ground");
     soil.element.disabled = idle.includes("soil");
     const isTable = (/** @type {unknown} */ value) => typeof value === "object" && !Array.isArray(value);
-    const isPlaced = plan?.route && !plan.start?.is_movable && !data.ground?.start && !data.ground?.heading;
-    const except = [
-      "format",
-      "kind",
-      "file",
-      "obstacles",
-      "soil",
-      "routes",
-      ...(isPlaced ? ["start", "heading"] : []),
-    ];
+    const isGridded =
+      !data.ground?.file || (data.ground.kind !== "image" && endsIn(String(data.ground.file), GRIDS));
+    const idleKeys = [...(isGridded ? OF_POINTS : []), "description", "start", "heading"];
+    if (plan?.start?.is_movable) idleKeys.pop();
+    const except = ["format", "kind", "file", "obstacles", "soil", "routes"];
+    except.push(
+      ...idleKeys.filter((key) => !data.ground?.[key] || (key === "start" && plan && !scene.refusal)),
+    );
+    makeOwn.hidden =
+      isTable(data.ground) || !plan || idle.includes("ground") || (data.ground ?? "flat") === "flat";
     terrainForm.show(isTable(data.ground) ? { path: ["ground"], except } : null);
+    showStart();
     const text = plan?.start?.text;
     start.textContent = text
       ? `Starts at ${text}${plan?.start?.is_chosen ? ", chosen to suit the vehicle" : ""}.`
@@ -129,7 +162,15 @@ export function groundPanel(scene) {
   const element = h(
     "div",
     null,
-    section("Terrain", remark, labelled("Terrain", terrain.element, upload), start, terrainForm.element),
+    section(
+      "Terrain",
+      remark,
+      labelled("Terrain", terrain.element, upload),
+      start,
+      h("div", { class: "row" }, makeOwn),
+      startRows,
+      terrainForm.element,
+    ),
     section("Soil", labelled("Soil", soil.element), zones, zoneForm.element, soilForm.element),
   );
   return {

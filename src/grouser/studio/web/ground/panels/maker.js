@@ -6,7 +6,7 @@ import { button } from "../../widgets/button.js";
 import { notice } from "../../widgets/states.js";
 import { endsIn } from "./ground.js";
 import { makeMap, makings } from "./making.js";
-import { chooser, labelled, plain, section } from "./parts.js";
+import { chooser, labelled, plain, section, unit } from "./parts.js";
 
 const LAYERS = [".tif", ".tiff", ".asc", ".geojson", ".gpkg", ".shp"];
 
@@ -24,12 +24,7 @@ export function makerSection(scene, showMap) {
     iconOnly: true,
     kind: "quiet",
   });
-  const ends = h(
-    "div",
-    { class: "scenario-row" },
-    h("span", null, "Route, A to B"),
-    h("div", { class: "row" }, pick, clear),
-  );
+  const ends = h("div", { class: "scenario-row" }, h("span", null, "Route, A to B"), pick, clear);
   const make = button("Make the map", async () => {
     await scene.settled();
     const order = await scene.ask("order", {
@@ -56,7 +51,7 @@ export function makerSection(scene, showMap) {
       "Simulates the vehicle on the main soil, and maps its speed over the whole terrain. The first map of a vehicle takes a minute or more.",
     ),
     labelled("Land cover", cover.element),
-    labelled("Top speed", topSpeed, h("span", { class: "muted" }, "km/h")),
+    labelled("Top speed", topSpeed, unit("km/h")),
     ends,
     h("div", { class: "row" }, make, cancel, bar),
   );

@@ -6,7 +6,7 @@ import { button } from "../../widgets/button.js";
 import { notice } from "../../widgets/states.js";
 import { lengthText } from "../format.js";
 import { endsIn } from "./ground.js";
-import { chooser, formSlot, labelled, plain, section } from "./parts.js";
+import { chooser, formSlot, labelled, plain, section, unit } from "./parts.js";
 
 const ROUTE_FILES = [".gpx", ".geojson", ".kml", ".kmz", ".csv", ".toml"];
 const JOINS = plain(["line", "arc", "spline"]);
@@ -96,8 +96,8 @@ export function routePanel(scene, showCourse) {
   });
   const points = section(
     "Points",
-    labelled("Every speed", all.speed, h("span", { class: "muted" }, "km/h")),
-    labelled("Every way", all.join),
+    labelled("All speeds", all.speed, unit("km/h")),
+    labelled("All reached by", all.join),
     h("table", { class: "scenario-points" }, h("thead", null, h("tr", null, headings)), body),
     h("div", { class: "row" }, extend),
     keys.element,
