@@ -19,13 +19,11 @@ export const section = (title, ...children) =>
 /** @type {(text: string, control: HTMLElement, ...after: Node[]) => HTMLElement} */
 export function labelled(text, control, ...after) {
   control.ariaLabel = text;
-  return h(
-    "div",
-    { class: "scenario-row" },
-    h("span", null, text),
-    h("div", { class: "row" }, control, after),
-  );
+  return h("div", { class: "scenario-row" }, h("span", null, text), control, after);
 }
+
+/** @param {string} text */
+export const unit = (text) => h("small", { class: "muted" }, text);
 
 /** @type {(names: string[]) => Option[]} */
 export const plain = (names) => names.map((name) => [name, name]);
