@@ -17,6 +17,13 @@ def spot_of(locator):
     return np.array([box["x"] + box["width"] / 2, box["y"] + box["height"] / 2])
 
 
+def test_a_map_that_is_refused_says_why(studio):
+    for out, words in (("../map", "outside the studio's folder"), ("map", "gone.tif: there is no such file")):
+        with studio.socket("/api/maps/mobility") as socket:
+            socket.send(json.dumps({"keys": {"vehicle": "carrier", "ground": "gone.tif"}, "out": out}))
+            assert words in json.loads(socket.recv())["message"]
+
+
 def test_a_drawn_route_is_driven_and_its_command_repeats_it(studio, page):
     file = studio.folder / "yard.toml"
     file.write_text(

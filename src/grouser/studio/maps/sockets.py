@@ -37,7 +37,7 @@ async def _make_map(socket: WebSocket) -> None:
             await socket.close()
             return
         await relay(
-            socket, await jobs_of(socket).start("grouser.studio.maps.mobility:make_for", **dict(order))
+            socket, await jobs_of(socket).start("grouser.studio.maps.mobility:make_for", **order.model_dump())
         )
 
 
