@@ -6,7 +6,7 @@ from typing import Any, Literal
 from grouser.files.documents import Document, parse_toml
 from grouser.files.errors import InputError, KeyPath
 from grouser.studio.editing.text import splicing
-from grouser.studio.editing.text.spans import Span, TextSpans
+from grouser.studio.editing.text.spans import TextSpans, TomlSpan
 
 _MOST_SPLICES = 8  # items that one list gains or loses; with more, a list in brackets is written anew
 
@@ -84,7 +84,7 @@ def _steps(spans: TextSpans, path: KeyPath, old: Any, new: Any) -> Iterator[_Ste
         yield "add", path, new
 
 
-def _outgrows_its_line(spans: TextSpans, span: Span, new: list[Any]) -> bool:
+def _outgrows_its_line(spans: TextSpans, span: TomlSpan, new: list[Any]) -> bool:
     """A list of points on one line gets a line for each, once that line would be too long."""
     is_one_line = "\n" not in spans.text[span.value_start : span.end]
     return is_one_line and "\n" in splicing.spelt(new, span.start < span.value_start)
