@@ -1,4 +1,4 @@
-"""The time from an edit in the studio to the frame that shows it, in Chromium, and the server's CPU time for it.
+"""The time from an edit in the studio to the frame that shows it, in Chromium, and the CPU time that it takes.
 
 python benchmarks/studio_edit.py [VEHICLE ...]
 
@@ -13,6 +13,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import numpy as np
 import psutil
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
@@ -22,7 +23,7 @@ from studios import serving, visiting
 
 from grouser.files.library import SHIPPED
 
-EDITS = 15  # of each kind
+EDITS = 10  # of each kind
 
 # Each function makes one edit. The time runs until the frame after the one in which the drawing has changed.
 TIMING = """async ([way, count]) => {
@@ -60,21 +61,29 @@ TIMING = """async ([way, count]) => {
 }"""
 
 
+def cpu_times(server: psutil.Process) -> np.ndarray:
+    """Give the ms that the server has used, and all of the browser's processes."""
+    browser = [process for process in psutil.Process().children(recursive=True) if "chrom" in process.name()]
+    return 1000 * np.array([sum(sum(one.cpu_times()[:2]) for one in group) for group in ([server], browser)])
+
+
 def main(names: list[str]) -> None:
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryDirectory() as cache:
         os.environ["GROUSER_CACHE"] = cache
         shutil.copytree(SHIPPED / "vehicles", folder, dirs_exist_ok=True)
         with serving(folder) as studio, chromium() as browser, visiting(browser, studio) as page:
             server = psutil.Process(studio.process.pid)
-            print("| Vehicle | Edit | Median | Slowest | Server's CPU time |\n|---|---|---|---|---|")
+            print(
+                "| Vehicle | Edit | Median | Slowest | Server's CPU | Browser's CPU |\n|---|---|---|---|---|---|"
+            )
             for name in names:
                 page.goto(f"{studio.origin}/#/vehicle/{name}.toml")
                 page.get_by_role("heading", name=f"{name}.toml").wait_for()
                 for way in ("nudge", "form", "text"):
-                    began = sum(server.cpu_times()[:2])
+                    began = cpu_times(server)
                     times = page.evaluate(TIMING, [way, EDITS])
-                    cost = 1000 * (sum(server.cpu_times()[:2]) - began) / EDITS
-                    cells = (f"{value:.0f} ms" for value in (statistics.median(times), max(times), cost))
+                    costs = (cpu_times(server) - began) / EDITS
+                    cells = (f"{value:.0f} ms" for value in (statistics.median(times), max(times), *costs))
                     print(f"| {name} | {way} | {' | '.join(cells)} |", flush=True)
         print(f"Kernels compiled: {len(list(Path(cache).rglob('*.nbc')))}")
 

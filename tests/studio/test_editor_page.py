@@ -180,6 +180,21 @@ def test_a_tooth_is_edited_round_its_pin_and_a_file_is_copied_in_before_it_is_ch
     )
 
 
+def test_a_dampers_curve_is_added_with_no_text_but_its_name(page, studio):
+    editor = Editor(page, studio, "damper.toml", ROBOT)
+    page.get_by_role("group", name="track", exact=True).get_by_label("Add forces").click()
+    page.get_by_label("Name", exact=True).fill("shock")
+    page.keyboard.press("Enter")
+    for key, choice in (("law", "table"), ("joint", "idler.carrier"), ("against", "velocity")):
+        editor.field(f"track.forces.shock.{key}").select_option(choice)
+    editor.button("Make table a curve").click()
+    editor.button("Point 3").press("Shift+ArrowDown")
+    table = editor.saved()["track"]["forces"]["shock"]["table"]
+    assert table == [["-1 m/s", "-10000 N"], ["0 m/s", "0 N"], ["1 m/s", "9000 N"]]
+    editor.button("Done").click()
+    expect(page.get_by_role("list", name="Problems")).to_be_hidden()
+
+
 def test_the_vehicle_is_checked_at_rest_as_it_is_edited(page, studio):
     editor = Editor(page, studio, "rest.toml", ROBOT)
     editor.text.fill(ROBOT.replace("33.4 kg", "40 kg").replace("[track]", "[track]\nlinks = 90"))

@@ -85,7 +85,8 @@ def test_every_key_of_the_library_has_a_field_and_no_kernel_is_needed(monkeypatc
             assert [
                 node["path"] for node in fields(shown["form"]) if node["kind"] == "raw" and node.get("set")
             ] == []
-            assert shown["drawing"]["handles"] and shown["figures"]
+            labels = [handle["label"] for handle in shown["drawing"]["handles"]]
+            assert len(labels) == len(set(labels)) > 1 and shown["figures"], labels
 
 
 def test_a_text_with_any_wrong_value_still_has_its_form():
@@ -193,6 +194,13 @@ def test_a_dampers_table_has_the_units_of_its_joint_and_a_file_is_read(tmp_path)
         [],
     )
     assert np.allclose(curve["points"], [[-np.pi / 2, -2e3], [0, 0], [np.pi / 2, 1e3]])
+
+
+def test_a_force_that_is_being_made_offers_the_joints_and_takes_the_units_of_the_chosen_one():
+    force = {"law": "table", "joint": "idler.carrier", "against": "velocity"}
+    shown = view(changed(sample("carrier"), "track.forces.shock", force))
+    assert {"idler.carrier", "suspension5.arm"} <= set(field(shown, "track.forces.shock.joint")["choices"])
+    assert [field(shown, "track.forces.shock.table")[axis]["unit"] for axis in "xy"] == ["m/s", "N"]
 
 
 def test_a_generated_pocket_written_out_as_points_gives_the_same_teeth():

@@ -132,7 +132,7 @@ def _kept(folder: Folder, body: _Text, text: str, disk: tuple[str, str] | None) 
         if disk and disk[0] == text:
             drafts.drop(body.path)
             return draft.model_copy(update={"base": disk[1]})
-        if not _is_toml(text) and (earlier := drafts.read(body.path)):
+        if not body.edits and not _is_toml(text) and (earlier := drafts.read(body.path)):
             draft.last_good = earlier.text if _is_toml(earlier.text) else earlier.last_good
         drafts.write(draft)
     return draft

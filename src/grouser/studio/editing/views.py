@@ -18,15 +18,15 @@ from grouser.studio.editing.text.edits import Edit, apply_edits
 def view_of(text: str, last_good: str, name: str, side: str) -> dict[str, Any]:
     """Text that is not TOML is shown with its error, and with the view of the last text that was."""
     try:
-        data = parse_toml(text, name)
-    except InputError as error:
-        good = view_of(last_good, "", name, side)
-        return good | {"problems": [syntax_problem(error, text)], "broken": True, "lines": []}
-    try:
         return _view(text, name, side)
     except Exception as error:  # The draft is kept, so it must open even if it shows a fault of the program.
-        log.exception("%s could not be checked", name)
         failure = InputError(f"{name}: Grouser failed on this text: {type(error).__name__}: {error}")
+        try:
+            data = parse_toml(text, name)
+        except InputError as syntax:
+            good = view_of(last_good, "", name, side)
+            return good | {"problems": [syntax_problem(syntax, text)], "broken": True, "lines": []}
+        log.exception("%s could not be checked", name)
         nothing = dict.fromkeys(("form", "drawing", "figures")) | {"lines": [], "broken": False}
         return nothing | {"kind": "other", "data": data, "problems": [syntax_problem(failure, text)]}
 

@@ -1,7 +1,9 @@
 """Component files: bodies, joints and force elements with named parameters."""
 
+import functools
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -164,4 +166,10 @@ def _find(name: Any, source: Source, excluded: Sequence[Path]) -> Source:
         return read_document(source.folder / name)
     folders = [source.folder, source.folder / "components"]
     beside = [place for place in folders if (place / f"{name}.toml").resolve() not in excluded]
-    return read_document(library.find("components", name, beside))
+    path = library.find("components", name, beside)
+    # An edition, which reading a setup collects, must see each file that is read.
+    is_fixed = path.is_relative_to(library.SHIPPED) and library.read_entry(path) is None
+    return replace(_read_once(path), files={}) if is_fixed else read_document(path)
+
+
+_read_once = functools.cache(read_document)  # since the studio reads a vehicle anew for each edit

@@ -78,6 +78,10 @@ class Tables:
             keys = [base, *keys, *_spec_keys(soils._LayoutSpec), _FORMAT]
         elif spec is ElementSpec:
             place = place.knowing(is_angular=self._vehicles.is_angular(place))
+            joints = Takes("choice", names=tuple(self._vehicles.joints(place)))
+            keys = [
+                replace(key, takes=joints) if key.name == "joint" and joints.names else key for key in keys
+            ]
             keys = [_with_table_units(key, place) for key in [*keys, _WHEN]]
         elif spec in (network._SHAFTS | network._ELEMENTS).values():
             keys += [_WHEN, Key("each_port", Takes("flag"), "repeats it for every driven port", False)]

@@ -2,16 +2,18 @@
 
 import contextlib
 import functools
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from grouser.files import library
-from grouser.files.documents import Source, merged, read_document
+from grouser.files.documents import Document, Source, merged, read_document
 from grouser.files.errors import InputError, Refusal
 from grouser.files.parameters import Declaration
 from grouser.files.schema import Key, Takes, keys_of
 from grouser.files.units import looks_like_quantity
+from grouser.multibody.packing import RigidBody
 from grouser.running_gear.tire.spec import laid_over
 from grouser.running_gear.track.spec import DriveWheelSpec, TeethSpec
 from grouser.studio.editing.forms.loose_keys import by_name, table_of
@@ -20,7 +22,7 @@ from grouser.vehicle.assembling import spec as specs
 from grouser.vehicle.assembling.components import Catalogue, Component, ComponentSpec, Kind, load_component
 from grouser.vehicle.minimal import MinimalSpec, expand_minimal
 from grouser.vehicle.supports.wheel_spec import AxleMount, WheelsSpec
-from grouser.vehicle.vehicle import Vehicle
+from grouser.vehicle.vehicle import Vehicle, read_vehicle
 
 _KINDS: dict[Any, Kind] = {
     specs.LinkMount: "link",
@@ -94,8 +96,28 @@ class VehicleTables:
             return False
         if isinstance(bodies.get(joint), dict):
             return bool(bodies[joint].get("joint", "revolute") == "revolute")
-        built = self._vehicle.assembly.bodies if self._vehicle else []
-        return next((b.joint == "revolute" for b in built if f".{b.name}".endswith(f".{joint}")), True)
+        return next((b.joint == "revolute" for b in self._bodies if f".{b.name}".endswith(f".{joint}")), True)
+
+    def joints(self, force: KeyPlace) -> list[str]:
+        """List the joints on which a force element may act, by the names that they have in its table."""
+        if "components" in force.path or not self._bodies:
+            return list(force.surrounds.bodies)
+        names = [body.name for body in self._bodies if body.joint != "fixed"]
+        if force.path[0] != "track":
+            return names
+        of_tracks = (
+            re.fullmatch(r"\w+\.((?:suspension\d+|roller\d+|idler|sprocket)\..+)", name) for name in names
+        )
+        return list(dict.fromkeys(match[1] for match in of_tracks if match))
+
+    @functools.cached_property
+    def _bodies(self) -> list[RigidBody]:
+        """A force element is wrong until all its keys are given, so the vehicle is then read without any."""
+        vehicle = self._vehicle
+        if vehicle is None:
+            with contextlib.suppress(InputError, Refusal):
+                vehicle = read_vehicle(replace(self._source, data=_without_forces(self._source.data)), "")
+        return vehicle.assembly.bodies if vehicle else []
 
     def _vehicle_place(self, place: KeyPlace) -> KeyPlace:
         source = Source(self._source.name, place.table, self._source.folder)
@@ -177,6 +199,14 @@ class VehicleTables:
         for name, table in self._inline.items():
             kinds[name] = table.get("kind") or kinds.get(str(table.get("extends")))
         return kinds
+
+
+def _without_forces(table: Document) -> Document:
+    return {
+        key: _without_forces(value) if isinstance(value, dict) and key != "components" else value
+        for key, value in table.items()
+        if key != "forces"
+    }
 
 
 @functools.lru_cache(maxsize=1024)

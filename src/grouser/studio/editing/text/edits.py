@@ -31,7 +31,7 @@ class Edit:
 
 def apply_edits(text: str, edits: Sequence[Edit], name: str = "the file") -> str:
     """Make the changes in turn. Every other character of the text stays as it is."""
-    data = parse_toml(text, name)
+    data = old = parse_toml(text, name)
     for edit in edits:
         try:
             if not 0 < len(edit.path) <= limits.NESTING:
@@ -41,7 +41,7 @@ def apply_edits(text: str, edits: Sequence[Edit], name: str = "the file") -> str
                 data = _changed(data, edit.path, edit)
         except Refusal as refusal:
             raise InputError(f"{name}: {'.'.join(map(str, edit.path))}: {refusal.problem}") from None
-    return rewritten(text, data, name)
+    return rewritten(text, old, data, name)
 
 
 def written_unit(value: Any, si_unit: str) -> str | None:

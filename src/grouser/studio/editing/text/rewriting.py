@@ -13,10 +13,10 @@ _MOST_SPLICES = 8  # items that one list gains or loses; with more, a list in br
 _Step = tuple[Literal["replace", "add", "insert", "remove", "wrap"], KeyPath, Any]
 
 
-def rewritten(text: str, data: Document, name: str) -> str:
+def rewritten(text: str, old: Document, data: Document, name: str) -> str:
     """The result is read again, so a text that cannot be changed safely is refused and never damaged."""
     spans = TextSpans(text)
-    steps = list(_steps(spans, (), parse_toml(text, name), data))
+    steps = list(_steps(spans, (), old, data))
     replaced = [(spans.by_path[path], value) for action, path, value in steps if action == "replace"]
     for span, value in sorted(replaced, key=lambda pair: -pair[0].start):
         text = (

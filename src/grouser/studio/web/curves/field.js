@@ -23,13 +23,14 @@ const FORCES = ["N", "N m"];
  * The points with which a curve starts: level at the value that it had, or for a spring or a damper a slope.
  * @param {Field} field
  */
-function firstPoints({ x, y, constant }) {
+function firstPoints({ key, x, y, constant }) {
   if (!x || !y) return [];
   const level = constant?.si ?? (Number.parseFloat(constant?.hint ?? "") || 0);
   const isSloped = !level && FORCES.includes(y.unit) && x.unit !== "s";
-  const places = USUAL_RANGE[x.unit] ?? [0, 0.5, 1];
+  const reach = x.unit.endsWith("/s") ? 1 : 0.1; // of a force element's rate or travel, in SI
+  const places = key === "table" ? [-reach, 0, reach] : (USUAL_RANGE[x.unit] ?? [0, 0.5, 1]);
   const slope = 1e4 / places[places.length - 1];
-  return places.map((place) => [tidy(place / x.size), tidy((isSloped ? slope * place : level) / y.size)]);
+  return places.map((place) => [tidy(place / x.size, 3), tidy((isSloped ? slope * place : level) / y.size)]);
 }
 
 /**

@@ -80,6 +80,7 @@ export function mountForm(
       .filter(Boolean);
     context.isSearching = words.length > 0;
     redraw();
+    if (context.isSearching) fields.scrollTop = 0;
   });
   fields.addEventListener("focusin", ({ target }) => {
     const key = target instanceof Element && target.closest("[data-row]")?.getAttribute("data-row");

@@ -199,6 +199,7 @@ export class OpenDocument {
   /** @param {Partial<State>} changes */
   #publish(changes) {
     const state = { ...this.state, ...changes };
+    const isNews = state.dirty !== this.state.dirty || this.state.valid === undefined;
     const more = this.#reported.text === state.text ? this.#reported.problems : [];
     const isNew = (/** @type {Problem} */ one) =>
       this.#checked.every((known) => known.message !== one.message);
@@ -210,7 +211,7 @@ export class OpenDocument {
       canUndo: this.#history.past.length > 0,
       canRedo: this.#history.future.length > 0,
     };
-    if (!this.isScratch) emit("dirty", { path: state.path, dirty: state.dirty });
+    if (isNews && !this.isScratch) emit("dirty", { path: state.path, dirty: state.dirty });
     for (const listener of [...this.#listeners]) listener(this.state);
   }
 

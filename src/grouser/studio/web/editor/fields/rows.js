@@ -141,7 +141,7 @@ function actionsOf({ key, kind, items, blank, stations = 0, one, expanded, set, 
  * @returns {Control}
  */
 export function row(context, first) {
-  let [field, shownActions] = [first, ""];
+  let [field, shown, shownActions] = [first, "", ""];
   const control = controlOf(context, first, first.key);
   const unit = h("span", { class: "form-note" });
   const name = h("span", { class: "form-key" }, spaced(first.key), unit);
@@ -155,6 +155,9 @@ export function row(context, first) {
     element,
     update(next) {
       field = next;
+      const now = JSON.stringify([next, context.problemsIn(next)]);
+      if (shown === now) return;
+      shown = now;
       control.update(next);
       element.classList.toggle("wide", Boolean(next.children?.length || next.points));
       element.classList.toggle("unset", !next.set);

@@ -16,6 +16,15 @@ import { follower, row } from "./rows.js";
 export const isSection = (field) => field.kind === "table" || field.kind === "named" || Boolean(field.tables);
 
 /**
+ * Text that stays the same is left alone, which spares the browser a new layout.
+ * @param {HTMLElement} element
+ * @param {string} text
+ */
+function say(element, text) {
+  if (element.textContent !== text) element.textContent = text;
+}
+
+/**
  * Adds an item to a list of tables, or to a table of names.
  * @param {FormContext} context
  * @param {Field} field
@@ -44,7 +53,8 @@ export function contents(context, { all, filter = () => true } = {}) {
   let table;
   const [given, optional, inner] = [h("div"), h("div"), h("div")];
   const problems = h("div", { class: "form-problems" });
-  const more = h("button", { type: "button", class: "form-more" });
+  const count = h("span");
+  const more = h("button", { type: "button", class: "form-more" }, icon("next"), count);
   const offers = h("div", { class: "form-offers" });
   const makeRow = (/** @type {Field} */ field) => row(context, field);
   const [followGiven, followOptional] = [follower(given, makeRow), follower(optional, makeRow)];
@@ -62,7 +72,7 @@ export function contents(context, { all, filter = () => true } = {}) {
   /** @param {Field} field */
   function isShown(field) {
     const isPlain = (field.set && field.key !== "format") || field.required || table.kind !== "table";
-    const isFeatured = field.key === "component" || Boolean(field.around?.teeth);
+    const isFeatured = ["component", "joint"].includes(field.key) || Boolean(field.around?.teeth);
     const isInherited = field.inherited && (isSection(field) || !table.set || field.switches);
     const isAsked = context.wanted.has(dotted(field.path)) || context.problemsIn(field).length > 0;
     return Boolean(isPlain || isFeatured || isInherited || isAsked);
@@ -92,11 +102,7 @@ export function contents(context, { all, filter = () => true } = {}) {
     followOptional(showsMore ? others : []);
     more.hidden = !others.length;
     more.ariaExpanded = String(showsMore);
-    fill(
-      more,
-      icon(showsMore ? "down" : "next"),
-      `${others.length} optional ${others.length > 1 ? "keys" : "key"}`,
-    );
+    say(count, `${others.length} optional ${others.length > 1 ? "keys" : "key"}`);
 
     const tables = children.filter(isSection);
     const unused = tables.filter((field) => field.layer || !(isSearching || all || isShown(field)));
@@ -164,7 +170,7 @@ function section(context, first) {
   function update(next) {
     field = next;
     const count = isItem ? context.doc.field(list)?.children?.length : 0;
-    fill(title, spaced(count === 1 ? listName : name));
+    say(title, context.isSearching ? key : spaced(count === 1 ? listName : name));
     // The tables of a list have its name, so it needs no heading while it has any.
     heading.hidden = Boolean(next.tables && next.children?.length);
     const troubles = context.problemsIn(next);
@@ -176,7 +182,7 @@ function section(context, first) {
     toggle.ariaExpanded = String(isOpen);
     toggle.title = next.help ?? "";
     const kind = next.children?.find((child) => child.switches);
-    fill(note, next.inherited && !next.set ? "inherited" : kind && (kind.text || kind.hint));
+    say(note, (next.inherited && !next.set ? "inherited" : kind?.text || kind?.hint) ?? "");
     element.classList.toggle("troubled", troubles.length > 0);
     element.classList.toggle("listing", next.kind === "named");
     add.hidden = isItem ? count !== Number(first.key) : next.kind === "table";
