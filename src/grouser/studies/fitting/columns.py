@@ -41,12 +41,12 @@ class MeasuredColumn:
 
     def named_among(self, known: Collection[str]) -> "MeasuredColumn | None":
         """Give the column with the name and unit by which it is one of these, as speed_kmh is speed."""
-        spellings = ((form, unit) for name, unit in self._splits() for form in (name, _plain(name)))
+        spellings = ((form, unit) for name, unit in self.splits() for form in (name, _plain(name)))
         return next((replace(self, name=name, unit=unit) for name, unit in spellings if name in known), None)
 
     def as_dotted_key(self, tables: Collection[str]) -> "MeasuredColumn | None":
         """Give the column as a key within one of these tables. Only the scenario can tell whether that key exists."""
-        for name, unit in self._splits():
+        for name, unit in self.splits():
             start, _, rest = name.partition(".")
             if start.lower() in tables and re.fullmatch(r"[\w.-]+", rest):
                 return replace(self, name=name if start in tables else name.lower(), unit=unit)
@@ -54,7 +54,7 @@ class MeasuredColumn:
 
     def unmatched(self, known: Collection[str], kinds: str) -> InputError:
         """`kinds` says what a column may be."""
-        name = _plain(list(self._splits())[-1][0])
+        name = _plain(list(self.splits())[-1][0])
         ending = [other for other in known if other.rpartition(".")[2] == name.rpartition(".")[2]]
         near = ending or difflib.get_close_matches(name[:80], list(known), n=3)
         guess = f"did you mean {' or '.join(map(shown, near))}? " if near else ""
@@ -93,7 +93,7 @@ class MeasuredColumn:
             return f"{number} {unit}"
         return {"": None, "true": True, "false": False}.get(cell.lower(), cell)
 
-    def _splits(self) -> Iterator[tuple[str, str | None]]:
+    def splits(self) -> Iterator[tuple[str, str | None]]:
         """Yield the ways to read the heading as a name and a unit, the longest name first."""
         yield self.name, self.unit
         if self.unit is None:
@@ -132,20 +132,16 @@ def read_columns(
     for old, new in renamed.items():
         name, unit = _name_and_unit(new.strip())
         for column in called(old, "columns", old):
-            kept[column.index] = replace(
-                column, name=name, unit=_own_unit(column, name) if unit is None else unit
-            )
+            kept[column.index] = replace(column, name=name, unit=_own_unit(column) if unit is None else unit)
     for place, name in enumerate(ignored):
         for column in called(name, "ignore", place):
             kept.pop(column.index, None)
     return list(kept.values())
 
 
-def _own_unit(column: MeasuredColumn, new_name: str) -> str | None:
+def _own_unit(column: MeasuredColumn) -> str | None:
     """A logger's heading often ends in its unit, as gyro_deg_s does, and that must outlast the name."""
-    splits = [
-        unit for name, unit in column._splits() if unit is not None and not new_name.endswith(column.name)
-    ]
+    splits = [unit for name, unit in column.splits() if unit is not None]
     return splits[-1] if splits else None
 
 
@@ -156,7 +152,15 @@ def _headings(sheet: Sheet) -> list[str]:
     count = sum(unit in ("", "-") or is_kind(unit, unit) for unit in units)
     if len(sheet.headings) == 1 or 2 * count <= len(units):
         return [name or above for above, name in zip(first, last, strict=True)]
-    return [f"{name} [{unit}]" if unit else name for name, unit in zip(first, units, strict=True)]
+    headings = []
+    for label, name, unit in zip(sheet.labels, first, units, strict=True):
+        own = _name_and_unit(name)[1]
+        if own and unit not in ("", "-", own):
+            raise InputError(
+                f"{sheet.path}, column {label}: {shown(name)} stands over the unit {shown(unit)}; remove one unit"
+            )
+        headings.append(f"{name} [{unit}]" if unit and own is None else name)
+    return headings
 
 
 def _name_and_unit(heading: str) -> tuple[str, str | None]:

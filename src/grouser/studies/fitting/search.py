@@ -77,7 +77,10 @@ class LeastSquares:
             if is_weighted and (length < _SETTLED or (is_central and np.array_equal(point, before))):
                 break
             is_central = True
-        uncertainty = assess(self._weighted(slopes), roughness, self._weighted(residuals), self._readings)
+        size = float(np.linalg.norm(self._weighted(self._sizes[self._readings.target])))
+        uncertainty = assess(
+            self._weighted(slopes), roughness, self._weighted(residuals), self._readings, size
+        )
         # What the search has left undone is an error too. It matters if the data have next to no noise.
         is_settled = length < 1 or bool((np.abs(step)[np.isfinite(uncertainty.errors)] < 1e-3).all())
         undone = np.where(np.isfinite(uncertainty.errors), step, 0.0)

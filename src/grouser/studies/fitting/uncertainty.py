@@ -20,6 +20,7 @@ _MOST_COSINES = 256
 _POORLY_APART, _HARDLY_APART, _NOT_APART = 0.2, 0.03, 2e-3
 _LOOSE = 0.05
 _INVOLVED = 0.15  # a key's part in a direction of length 1, from which on it belongs to that direction
+_SLIGHT = 0.02  # of the readings
 _DROWNED = 0.5  # the roughness of a slope, over the slope, at which it tells nothing
 
 
@@ -58,11 +59,15 @@ def noise_levels(slopes: Array, residuals: Array, readings: Readings, levels: Ar
     return np.where(freedom >= _LEAST_FREEDOM, own, np.maximum(own, pooled))
 
 
-def assess(slopes: Array, roughness: Array, residuals: Array, readings: Readings) -> Uncertainty:
-    """`roughness` is the share of each key's slopes that may be the simulation's own noise."""
+def assess(slopes: Array, roughness: Array, residuals: Array, readings: Readings, size: float) -> Uncertainty:
+    """`roughness` is the share of each key's slopes that may be the simulation's own noise.
+
+    `size` is the length of the readings' typical values together, weighted as the residuals are.
+    """
     count, lengths = slopes.shape[1], np.linalg.norm(slopes, axis=0)
-    # Over its whole range, such a key moves all readings together by less than the noise of one.
-    is_idle = (lengths < 1) | (roughness > _DROWNED)
+    # Over its whole range, such a key moves all readings together by less than the noise of one. A gross
+    # misfit counts as noise too, so the effect must also be small beside the readings.
+    is_idle = (lengths < min(1.0, _SLIGHT * size)) | (roughness > _DROWNED)
     keys = np.flatnonzero(~is_idle)
     errors, correlations = np.full(count, np.inf), np.full((count, count), np.nan)
     if not keys.size:
