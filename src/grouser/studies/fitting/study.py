@@ -65,6 +65,7 @@ def run_fit(
         table = plan.measurements
         parts = {
             "the measurements": [[t.name for t in table.targets], table.cases, table.values.tobytes().hex()],
+            "the times": table.times is not None and table.times.tolist(),
             "between": [vars(variable) for variable in plan.variables],
             "hold_out or seed": [plan.spec.hold_out, plan.spec.seed],
         }
