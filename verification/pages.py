@@ -80,6 +80,7 @@ VERIFICATION = Page(
         "handling",
         "ride",
         "maps",
+        "optimising",
         "fitting",
     ),
     _VERIFICATION,

@@ -32,7 +32,9 @@ def solve(function, keys, constraints=(), objectives=1, seed=0, budget=None, bou
         for values in batch:
             found = function(np.array(values))
             figures = found and (list(found[:objectives]), list(found[objectives:]))
-            designs.append(Design(values, "ok", "", *figures) if found else Design(values, "derailed", "Off."))
+            designs.append(
+                Design(values, "ok", "", *figures) if found else Design(values, "derailed", "Off.")
+            )
     return Conclusion(problem, designs, is_finished=True)
 
 
@@ -66,7 +68,9 @@ def test_it_finds_the_best_that_skips_no_tooth_in_spite_of_noise():
     def bowl(x):
         return 1 + 3 * (x[0] - 0.3) ** 2 + (x[1] - 0.2) ** 2
 
-    found = solve(lambda x: (bowl(x) * random.normal(1, 0.01), np.ceil(max(0, 10 - 20 * x[1]))), 2, [NO_SKIPS])
+    found = solve(
+        lambda x: (bowl(x) * random.normal(1, 0.01), np.ceil(max(0, 10 - 20 * x[1]))), 2, [NO_SKIPS]
+    )
     assert 1.09 <= bowl(found.designs[found.best].values) < 1.09 * 1.02
     assert "'skips == 0' broken" in said(found)
 
@@ -138,14 +142,20 @@ def test_the_process_finds_the_noise_and_its_band_holds_the_truth():
 def test_the_expected_gain_of_area_is_that_of_random_draws():
     """The draws' mean is known to 1%."""
     found = solve(lambda x: (x[0], 1 - x[0]), 1, objectives=2, budget=4)
-    outlook, mean, deviation = Outlook(found.problem, found.designs), np.array([0.3, 0.5]), np.array([0.2, 0.3])
+    outlook, mean, deviation = (
+        Outlook(found.problem, found.designs),
+        np.array([0.3, 0.5]),
+        np.array([0.2, 0.3]),
+    )
     front = outlook._reached
     corner = front.max(axis=0) + 0.1 * np.ptp(front, axis=0)
     random = np.random.default_rng(0)
     points = random.uniform(-0.8, corner, (400_000, 2))
     is_new = (random.normal(mean, deviation, points.shape) < points).all(axis=1)
     is_new &= ~(front[:, None] <= points).all(axis=2).any(axis=0)
-    assert outlook._gain(mean[None], deviation[None])[0] == approx(is_new.mean() * np.prod(corner + 0.8), rel=0.03)
+    assert outlook._gain(mean[None], deviation[None])[0] == approx(
+        is_new.mean() * np.prod(corner + 0.8), rel=0.03
+    )
 
 
 @given(st.lists(st.tuples(st.integers(0, 5), st.integers(0, 5)), min_size=1, max_size=12))

@@ -2,12 +2,10 @@
 
 import csv
 import json
-import math
 import shutil
 import subprocess
 import sys
 import time
-import tomllib
 from pathlib import Path
 
 import manual
@@ -18,7 +16,6 @@ from plans import QUICK, write_plan
 from pytest import approx
 
 import grouser
-from grouser.files import library
 from grouser.studies.dispatching.workers import WorkerPool
 
 FASTEST = {
@@ -34,33 +31,9 @@ def here(cli, monkeypatch):
     """Runs `grouser optimize` on a plan with these tables, with its cases in this process."""
     manual.studies_in_this_process(monkeypatch)
     monkeypatch.setattr("grouser.cli.optimize.start_fork_server", lambda: None)
-    return lambda *options, **tables: cli("optimize", write_plan(Path("p.toml"), **tables), "--out", "out", *options)
-
-
-def test_the_best_damper_of_a_linear_quarter_car_is_the_closed_forms(here):
-    """On a road whose slope is white noise, the body's mean square acceleration goes as M k^2 / c + k_t c.
-
-    M is the whole mass, so the best damper is k sqrt(M / k_t). One finite road moves that by a few per cent.
-    """
-    spring, tire, mass = 250e3, 900e3, 2300 + 100 + 150
-    car = tomllib.loads(library.find("vehicles", "quarter-car").read_text(encoding="utf-8"))
-    car["wheels"]["tire"] |= {"damping": 0, "contact": "point"}
-    axle = car["wheels"]["axles"][0]
-    del axle["frequency"], axle["damping_ratio"]
-    axle["stiffness"] = spring
-    road = {"speed": 20, "duration": 20, "ground": {"roughness": {"iso_class": "A"}}}
-    found = grouser.optimize(
-        {
-            "scenario": QUICK | road | {"vehicle": car},
-            "minimize": "result.vertical_acceleration_rms",
-            "between": {"vehicle.wheels.axles.damping": ["2 kN s/m", "60 kN s/m"]},
-            "budget": 16,
-        }
+    return lambda *options, **tables: cli(
+        "optimize", write_plan(Path("p.toml"), **tables), "--out", "out", *options
     )
-    print(found.best, spring * math.sqrt(mass / tire))
-    assert found.best["vehicle.wheels.axles.damping"] == approx(spring * math.sqrt(mass / tire), rel=0.1)
-    assert found.designs["result.vertical_acceleration_rms"].min() == found.objective
-    assert not found.summary["warnings"]
 
 
 def test_it_lands_on_its_constraint_and_the_best_scenario_runs_anywhere(here, cli, tmp_path):
@@ -73,7 +46,9 @@ def test_it_lands_on_its_constraint_and_the_best_scenario_runs_anywhere(here, cl
     assert grouser.run(moved / "best.toml").summary["result"]["mean_speed"] == found["objective"]
     with (moved / "designs.csv").open() as file:
         rows = list(csv.DictReader(file))
-    assert [row["feasible"] for row in rows] == [str(int(float(r["result.drive_power [W]"]) < 3000)) for r in rows]
+    assert [row["feasible"] for row in rows] == [
+        str(int(float(r["result.drive_power [W]"]) < 3000)) for r in rows
+    ]
 
 
 def test_a_folder_goes_on_with_a_greater_budget_and_refuses_other_changes(here):
@@ -94,9 +69,17 @@ def test_designs_that_cannot_be_built_or_get_stuck_are_infeasible(here):
     found = here("--json", minimize="mass", between={"vehicle.hull.mass": ["-1 t", "3 t"]}, budget=8).json
     assert found["statuses"]["failed"] == 2 and found["best"]["vehicle.hull.mass"] > 0
     shutil.rmtree("out")
-    weak = QUICK | {"duration": 7, "speed": 0.3, "ground": {"obstacles": {"kind": "step", "at": 0.7, "height": 1}}}
+    weak = QUICK | {
+        "duration": 7,
+        "speed": 0.3,
+        "ground": {"obstacles": {"kind": "step", "at": 0.7, "height": 1}},
+    }
     outcome = here(scenario=weak, minimize="mass", between=MASS, budget=2)
-    assert outcome.status == 0 and "No feasible design was found" in outcome.out and "2 ended as stuck" in outcome.out
+    assert (
+        outcome.status == 0
+        and "No feasible design was found" in outcome.out
+        and "2 ended as stuck" in outcome.out
+    )
     assert not Path("out/best.toml").exists()
 
 
@@ -106,7 +89,8 @@ def test_the_warnings_of_the_best_run_are_passed_on(here):
 
 
 @pytest.mark.parametrize(
-    ("keys", "extra"), [({"weights": {"heavy": 3}}, 75), ({"combine": "worst"}, 100), ({"minimize": "light: mass"}, 0)]
+    ("keys", "extra"),
+    [({"weights": {"heavy": 3}}, 75), ({"combine": "worst"}, 100), ({"minimize": "light: mass"}, 0)],
 )
 def test_scenarios_are_combined_as_the_plan_says(here, keys, extra):
     scenarios = {"light": {}, "heavy": {"vehicle.wheels.axles.hub_mass": "200 kg"}}
@@ -120,7 +104,9 @@ def test_scenarios_are_combined_as_the_plan_says(here, keys, extra):
 def test_ctrl_c_leaves_a_report_and_the_same_command_finishes(here, monkeypatch):
     run = WorkerPool.run
     with monkeypatch.context() as patch:
-        patch.setattr(WorkerPool, "run", lambda pool, jobs, cases, *rest: run(pool, jobs, cases[:1], *rest) or True)
+        patch.setattr(
+            WorkerPool, "run", lambda pool, jobs, cases, *rest: run(pool, jobs, cases[:1], *rest) or True
+        )
         stopped = here("--json", **FASTEST, budget=2)
     assert (stopped.status, stopped.json["status"]) == (130, "interrupted")
     assert "has not finished" in Path("out/report.html").read_text(encoding="utf-8")
@@ -136,7 +122,9 @@ def test_workers_and_a_kill_do_not_change_the_answer(here):
         for process in (psutil.Process(study.pid), *psutil.Process(study.pid).children(recursive=True)):
             process.kill()
     assert not Path("killed/optimum.json").exists()
-    assert grouser.optimize("p.toml", "killed").summary["ran"] <= 7
+    found = grouser.optimize("p.toml", "killed")
+    assert found.summary["ran"] <= 7
+    assert found.designs["result.mean_speed"].where(found.designs.feasible).max() == found.objective
     for name in ("designs.csv", "optimum.json", "best.toml"):
         assert Path("killed", name).read_bytes() == Path("out", name).read_bytes()
 

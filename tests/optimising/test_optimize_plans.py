@@ -65,9 +65,16 @@ def test_bounds_and_limits_are_read_in_si():
         between={"speed": ["3.6 km/h", "10 m/s"], "tilt": both},
         subject_to=["abs(mean.pitch) <= 2 deg", "tooth_skips = 0", "energy_residual < 1%"],
     )
-    assert [(key.low, key.high) for key in plan.problem.variables] == [approx((1, 10)), approx((0.0174533, 0.1))]
+    assert [(key.low, key.high) for key in plan.problem.variables] == [
+        approx((1, 10)),
+        approx((0.0174533, 0.1)),
+    ]
     assert [goal.limit for goal in plan.problem.constraints] == approx([0.0349066, 0, 0.01])
-    assert plan.cases([5.0, 0.0174532925199])[""].values == {"speed": "18 km/h", "grade": "1 deg", "side_slope": "1 deg"}
+    assert plan.cases([5.0, 0.0174532925199])[""].values == {
+        "speed": "18 km/h",
+        "grade": "1 deg",
+        "side_slope": "1 deg",
+    }
 
 
 def test_only_a_key_that_counts_is_whole():
@@ -80,7 +87,7 @@ def test_only_a_key_that_counts_is_whole():
 def test_the_figures_of_a_search_a_rig_and_a_trial_of_ones_own_are_known(monkeypatch):
     def late(simulation):
         simulation.step(0.1)
-        return {"sag": "3 mm"}
+        return {"sag": (3, "mm")}
 
     monkeypatch.setitem(TRIALS, "late", TRIALS["straight"])  # so that it is removed again
     del TRIALS["late"]

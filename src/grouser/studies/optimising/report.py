@@ -23,7 +23,7 @@ _FAILED = {"color": _RED, "symbol": "x", "size": 9}
 _BEST = {"color": _GREEN, "symbol": "star", "size": 16, "line": {"color": "#fff", "width": 1}}
 _POINTS = 60  # of a predicted curve, and along each side of the map
 _MOST_SLICES = 8
-_WIDE_RATIO = 20.0  # of an objective's values, beyond which its axis is logarithmic
+_LOGARITHMIC_RATIO = 20.0  # of an objective's values, beyond which its axis is logarithmic
 
 _Coordinate = Callable[[int], float | None]  # of the design at a place
 
@@ -286,7 +286,7 @@ class _Plotter:
 
     def _objective_axis(self, objective: int) -> dict[str, Any]:
         values = [design.objectives[objective] for design in self._conclusion.sound]
-        is_wide = values and 0 < _WIDE_RATIO * min(values) < max(values)
+        is_wide = values and 0 < _LOGARITHMIC_RATIO * min(values) < max(values)
         title = with_unit(self._objectives[objective].figure.label, self._units[objective].name)
         return {"title": {"text": title}, "type": "log" if is_wide else "linear"}
 

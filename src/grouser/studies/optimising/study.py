@@ -86,15 +86,18 @@ def run_optimization(
 
 def _search(plan: OptimizationPlan, evaluator: Evaluator) -> Conclusion:
     problem, designs = plan.problem, list[Design]()
+    stored = 0  # designs from before, which the progress leaves out so that the time left is true
     try:
         while len(designs) < problem.budget and (batch := next_batch(problem, designs)):
             first, last = len(designs), len(designs) + len(batch)
+            stored = stored if evaluator.ran else first
+            left = problem.budget - stored
             cases = list(map(plan.cases, batch))
             outcomes = iter(
                 evaluator.run(
                     [case for each in cases for case in each.values()],
                     f"Designs {first + 1} to {last} of {problem.budget}",
-                    (first / problem.budget, last / problem.budget),
+                    ((first - stored) / left, (last - stored) / left),
                 )
             )
             designs += [
