@@ -94,6 +94,12 @@ def test_the_front_covers_the_true_one():
     assert found.summary()["objective"] == approx([0.348, 0.410], abs=0.05)
 
 
+def test_an_optimum_in_a_corner_does_not_take_the_rest_of_the_budget():
+    found = solve(lambda x: [1 + x.sum()], 2)
+    assert found.summary()["best"] == {"x0": 0, "x1": 0}
+    assert sum(max(design.values) < 0.005 for design in found.designs) <= len(found.designs) / 4
+
+
 def test_whole_numbers_are_each_tried_once_and_a_bound_is_pointed_out():
     found = solve(lambda x: [-x[0]], 1, bounds=(3.0, 12.0, "whole"))
     assert sorted(design.values[0] for design in found.designs) == list(range(3, 13))

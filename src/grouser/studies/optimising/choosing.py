@@ -17,6 +17,12 @@ _LEAST_SOUND = 3  # designs that ended well, before anything is predicted from t
 _CANDIDATES = 512  # in each round of the search for the most promising design
 _STEPS = (0.1, 0.03, 0.01, 0.002)  # of the spans, by which those rounds scatter about the leaders
 _LEADERS = 8
+_CROWDED = (
+    0.002,
+    0.01,
+    0.02,
+)  # spans; a design this near to its first, second or third neighbour teaches little
+_LAST_RESORT = 1e9  # off the score of such a design
 
 
 def default_budget(variables: int, objectives: int) -> int:
@@ -43,7 +49,7 @@ def next_batch(problem: Problem, designs: Sequence[Design]) -> list[list[float]]
         outlook = Outlook(problem, designs)
         for number in range(len(designs), len(designs) + problem.batch):
             is_safe = len(problem.objectives) == 1 and number % 4 == 0
-            if chooser.take_best(outlook.safe_gain if is_safe else outlook.promise):
+            if chooser.take_best(outlook.safe_gain if is_safe else chooser.apart(outlook.promise)):
                 outlook.expect(chooser.shares[-1])
     return chooser.chosen[: problem.budget - len(designs)]
 
@@ -58,6 +64,15 @@ class _BatchChooser:
 
     def remoteness(self, shares: Array) -> Array:
         return np.asarray(cdist(shares, self.shares).min(axis=1))
+
+    def apart(self, score: Callable[[Array], Array]) -> Callable[[Array], Array]:
+        """Rank crowded designs last. A process that is sure of its optimum would spend the budget right beside it."""
+
+        def spaced(shares: Array) -> Array:
+            nearest = np.sort(cdist(shares, self.shares), axis=1)[:, : len(_CROWDED)]
+            return np.asarray(score(shares) - _LAST_RESORT * (nearest < _CROWDED).any(axis=1))
+
+        return spaced
 
     def take(self, share: Array) -> bool:
         """Choose the design at these shares, unless it has been tried."""

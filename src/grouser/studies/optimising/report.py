@@ -296,6 +296,7 @@ def _plot(
 ) -> Figure:
     plot = figure(title, "", "", traces)
     plot["caption"] = caption
+    x["title"]["standoff"] = 4  # clear of the legend
     top = {
         "overlaying": "y",
         "range": [0, 1],
