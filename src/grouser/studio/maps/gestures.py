@@ -65,6 +65,13 @@ class OwnGround(Gesture):
         revision.ground()
 
 
+class OwnSoil(Gesture):
+    do: Literal["own_soil"]
+
+    def apply(self, revision: Revision) -> None:
+        revision.soil()
+
+
 class AddObstacle(Gesture):
     do: Literal["add_obstacle"]
     kind: Literal["half-round", "step", "gap", "ditch", "ramp", "box", "post", "rock", "stairs"]

@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from grouser.files import library
 from grouser.files.documents import Document, Source
 from grouser.files.errors import InputError, KeyPath
 from grouser.files.names import file_of, split_part
@@ -112,14 +113,15 @@ def written(value: float, unit: str, like: Any = None, shown: str | None = None)
     return f"{number:.9g} {own}" if own else number
 
 
-def rebased(value: Any, old: Path, new: Path) -> Any:
+def rebased(value: Any, old: Path, new: Path, key: str = "") -> Any:
     """Copy a value, with each text that names a file in the folder `old` naming that file from `new`."""
     if isinstance(value, dict):
-        return {key: rebased(item, old, new) for key, item in value.items()}
+        return {own: rebased(item, old, new, own) for own, item in value.items()}
     if isinstance(value, list):
-        return [rebased(item, old, new) for item in value]
-    is_name = isinstance(value, str) and value and not Path(value).is_absolute()
-    if is_name and old != new and os.path.exists(old / file_of(value)):  # noqa: PTH110 (this form never raises)
+        return [rebased(item, old, new, key) for item in value]
+    # A bare word is a name of the library or a choice, unless it is a terrain's folder.
+    is_name = isinstance(value, str) and (key == "file" or library.is_file_name(value))
+    if is_name and old != new and not Path(value).is_absolute() and os.path.exists(old / file_of(value)):  # noqa: PTH110 (this form never raises)
         return Path(os.path.relpath(old / file_of(value), new)).as_posix() + split_part(value)[1]
     return value
 

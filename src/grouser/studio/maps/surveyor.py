@@ -30,6 +30,7 @@ from grouser.studio.server.folder import Folder
 
 AnyGesture = Annotated[
     gestures.OwnGround
+    | gestures.OwnSoil
     | gestures.AddObstacle
     | gestures.DragObstacle
     | gestures.RemoveObstacle

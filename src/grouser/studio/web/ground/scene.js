@@ -1,5 +1,6 @@
 /** What the map and the panels of one scenario share. The document stays the one truth; the plan follows it. */
 
+import { toast } from "../widgets/toast.js";
 import { ask } from "./survey.js";
 
 /** @typedef {import("./types.js").Plan} Plan */
@@ -123,15 +124,22 @@ export class Scene {
    * Makes the edits that the survey answers with, as one step of undo and after all earlier ones.
    * @param {string} kind
    * @param {Record<string, unknown>} fields
+   * @param {boolean} [tellsOfLoss] whether to name the scenario's keys that the edits remove
    */
-  edit(kind, fields) {
+  edit(kind, fields, tellsOfLoss = true) {
     const done = this.#acting.then(async () => {
       await this.doc.settled();
       const { text } = this.doc.state;
       try {
+        /** @type {import("../editor/types.js").Change[]} */
         const edits = await this.ask(kind, fields);
         if (this.doc.state.text !== text) throw new Error("The file changed meanwhile; try that again.");
         if (edits.length) await this.doc.edit(edits);
+        const dropped = edits
+          .filter(({ path, remove }) => remove && path.length === 1)
+          .map(({ path }) => path[0]);
+        if (tellsOfLoss && dropped.length)
+          toast(`Took out ${dropped.join(", ")}. Undo brings that back.`, "warn");
       } finally {
         if (this.doc.state.text === text) this.dropPreview();
       }
@@ -149,7 +157,7 @@ export class Scene {
   /** @param {Gesture} gesture */
   act(gesture) {
     this.#drags += 1;
-    return this.edit("edits", this.#about(gesture));
+    return this.edit("edits", this.#about(gesture), gesture.do.startsWith("choose"));
   }
 
   /** @param {Gesture} gesture */

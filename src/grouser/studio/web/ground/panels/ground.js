@@ -63,9 +63,10 @@ export function groundPanel(scene) {
   /** @type {import("../../frame/listing.js").FileEntry[]} */
   let files = [];
 
-  const makeOwn = button("Show its keys", () => scene.act({ do: "own_ground" }), {
+  const makeOwn = button("Show the ground's keys", () => scene.act({ do: "own_ground" }), {
     title: "Copies the ground into this scenario, where its keys can be changed.",
   });
+  const ownSoil = button("Show the soil's keys", () => scene.act({ do: "own_soil" }));
   // The start's axes and unit are those of the terrain's file, which no form knows.
   const coordinates = [0, 1].map(() => h("input", { type: "number", step: "any", required: true }));
   const startRows = h("div", { class: "scenario-section-body" });
@@ -144,6 +145,7 @@ export function groundPanel(scene) {
       "This folder": plain(own([".toml", ".xml"])),
     };
     soil.show(groups, main);
+    ownSoil.hidden = isTable(data.soil) || main === "firm";
     soilForm.show(isTable(data.soil) ? { path: ["soil"], except: ["format", "base", "regions"] } : null);
     const names = (plan?.zones ?? []).map((zone) =>
       swatch(soilColour(zone.soil), plan?.soils[zone.soil].name ?? ""),
@@ -171,7 +173,14 @@ export function groundPanel(scene) {
       startRows,
       terrainForm.element,
     ),
-    section("Soil", labelled("Soil", soil.element), zones, zoneForm.element, soilForm.element),
+    section(
+      "Soil",
+      labelled("Soil", soil.element),
+      zones,
+      zoneForm.element,
+      h("div", { class: "row" }, ownSoil),
+      soilForm.element,
+    ),
   );
   return {
     element,
