@@ -80,7 +80,7 @@ export class Backdrop {
     context.scale(devicePixelRatio, devicePixelRatio);
     const { relief, cells } = this;
     if (relief) {
-      if (cells) context.filter = "grayscale(1) brightness(1.12)";
+      if (cells) context.filter = "grayscale(1) contrast(0.5) brightness(1.42)";
       this.#within(context, relief.window, (size) => {
         context.drawImage(relief.picture, 0, 0);
         context.filter = "none";
@@ -94,7 +94,7 @@ export class Backdrop {
       this.#within(context, cells.window, () => {
         Object.assign(context, {
           globalCompositeOperation: "multiply",
-          globalAlpha: 0.62,
+          globalAlpha: 0.85,
           imageSmoothingEnabled: false,
         });
         context.drawImage(cells.picture, 0, 0);

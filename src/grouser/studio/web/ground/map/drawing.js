@@ -10,6 +10,7 @@ import { soilColour } from "./relief.js";
 /** @typedef {import("./viewport.js").Viewport} Viewport */
 
 const SMALLEST = 9; // pixels; what is smaller gets a mark of this size
+const MANY = 60; // points, from which the line counts for more than they do
 const ROOM = 34; // pixels that a label or a handle needs between two points
 
 /** @type {(a: Place, b: Place) => number} */
@@ -237,6 +238,7 @@ function routePoints(view, { points, is_speed_replaced: isReplaced }, selected) 
   /** @type {Place} */
   let shown = [-Infinity, 0];
   let [labelled, said] = [shown, ""];
+  const [least, radius] = points.length > MANY ? [1.3 * ROOM, 4] : [1.5 * SMALLEST, 5.5];
   points.forEach((point, index) => {
     const spot = view.toScreen(point.at);
     if (point.middle && distance(spot, view.toScreen(points[index - 1].at)) > 1.4 * ROOM) {
@@ -245,12 +247,12 @@ function routePoints(view, { points, is_speed_replaced: isReplaced }, selected) 
         dot(view.toScreen(point.middle), 3.5, { class: "between", ...grip("between", index, "body", name) }),
       );
     }
-    if (distance(spot, shown) < 1.5 * SMALLEST && index !== selected && index < points.length - 1) return;
+    if (distance(spot, shown) < least && index !== selected && index < points.length - 1) return;
     shown = spot;
     const kind = index === selected ? "point selected" : "point";
-    shapes.push(dot(spot, 5.5, { class: kind, ...grip("point", index, "body", `Point ${index + 1}`) }));
+    shapes.push(dot(spot, radius, { class: kind, ...grip("point", index, "body", `Point ${index + 1}`) }));
     const text = point.speed === null || isReplaced ? said : `${kilometresAnHour(point.speed)} km/h`;
-    if (text === said || distance(spot, labelled) < 2 * ROOM) return;
+    if (text === said || distance(spot, labelled) < (points.length > MANY ? 4 : 2) * ROOM) return;
     [labelled, said] = [spot, text];
     labels.push(label([spot[0], spot[1] - 12], text));
   });
