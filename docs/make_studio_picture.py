@@ -32,9 +32,13 @@ kind = "harmonic"
 amplitude = "130 mm"
 wavelength = "9 m"
 roughness.iso_class = "C"
-obstacles = [
-    { kind = "rock", at = "15 m", y = "13 m", height = "0.5 m", field = { count = 60, length = "60 m", width = "20 m", size_spread = 0.6 } },
-]
+
+[[ground.obstacles]]
+kind = "rock"
+at = "15 m"
+y = "13 m"
+height = "0.5 m"
+field = { count = 60, length = "60 m", width = "20 m", size_spread = 0.6 }
 """
 
 with tempfile.TemporaryDirectory() as scratch:

@@ -124,13 +124,16 @@ def test_a_search_counts_its_attempts_and_a_cancel_keeps_those_so_far(cli):
 @pytest.mark.parametrize("arguments", [("capstan",), ("carrier", "tension"), ("truck", "drop")])
 def test_rigs_stands_and_wheels_are_shown(cli, arguments):
     summary = run_here(line := ScriptedLine(), *arguments)
-    assert summary | {"cpu_time": 0} == cli("run", *arguments, "--json").json | {"cpu_time": 0}
+    assert summary | {"cpu_time": 0} == grouser.run(*arguments).summary | {"cpu_time": 0}
     series = read_run_folder(Path("run")).series
     assert history(line.posts, "drive_work", "highs").max() == pytest.approx(float(series.drive_work.max()))
     assert ("frame" in line.posts) == (summary["trial"] != "rig")
 
-    assert read_origin(Path("run")).path == arguments[0]
-    cli("run", "capstan", "--duration", "0.1", "--out", "run")
+
+def test_a_run_that_was_replaced_has_no_origin(cli):
+    run_here(ScriptedLine(), "capstan", duration=0.1)
+    assert read_origin(Path("run")).command() == "grouser run capstan --duration 0.1"
+    cli("run", "capstan", "--duration", "0.2", "--out", "run")
     assert read_origin(Path("run")) is None
 
 
