@@ -64,6 +64,7 @@ def by_socket(studio):
 def by_page(studio, browser):
     with visiting(browser, studio, "#/drive/carrier") as page:
         page.get_by_role("status").get_by_text("Ready").wait_for()
+        page.locator(".viewport canvas[data-drawn]").wait_for()
         page.keyboard.down("w")
         page.keyboard.down("a")
         page.wait_for_function(f"() => ({COUNTS})()[1] > {RUN_UP}", polling=200)
