@@ -11,8 +11,8 @@ from terrain_files import write_tiff
 from grouser.bridges.ros import frames
 from grouser.bridges.ros.commanding import Commanding
 from grouser.bridges.ros.options import simulation_for
-from grouser.bridges.ros.pacing import Pacer
 from grouser.engine.setup import keyword_overrides
+from grouser.simulation.pacing import Pacer
 
 
 def simulated(vehicle, **options):

@@ -17,8 +17,8 @@ from sensor_msgs.msg import JointState
 from grouser.bridges.hosted import HostedSimulation
 from grouser.bridges.ros.commanding import Commanding
 from grouser.bridges.ros.options import NodeOptions
-from grouser.bridges.ros.pacing import Pacer
 from grouser.bridges.ros.publishing import Publishing
+from grouser.simulation.pacing import Pacer
 from grouser.simulation.simulation import Stopped
 
 _TWISTS = {"geometry_msgs/msg/Twist": Twist, "geometry_msgs/msg/TwistStamped": TwistStamped}

@@ -7,9 +7,9 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from grouser.bridges.ros.pacing import Pacer
 from grouser.numerics.compiling import share_compiled
 from grouser.results.live import Posts
+from grouser.simulation.pacing import Pacer
 from grouser.studio.jobs.worker import JobLine
 from grouser.studio.running.posts import packed_post
 
