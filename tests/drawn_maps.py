@@ -36,6 +36,11 @@ def write_landmark(path, crs):
     return place[::-1] if crs == "EPSG:4326" else place
 
 
+def started(file, place, **keys):
+    """A ground with its start given, since choosing one takes seconds."""
+    return {"file": file, "start": list(place), "heading": "10 deg", **keys}
+
+
 def metres_between(crs, a, b):
     if crs is None:
         return float(np.hypot(*np.subtract(a, b)))
@@ -91,7 +96,7 @@ class Drawing:
     def landmark(self):
         """Find the highest place in the pictures of the map, as a user would by zooming in."""
         place = np.mean(self.plan["ground"]["bounds"], axis=0)
-        for step, count in ((1.0, 481), (0.1, 41), (0.005, 41)):
+        for step, count in ((1.0, 201), (0.1, 41), (0.005, 41)):
             places, heights = self.heights(place, step, count)
             place = places[np.nanargmax(heights)]
         return place

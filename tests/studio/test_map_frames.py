@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from drawn_maps import RASTERS, Drawing, metres_between, unpacked, write_landmark
+from drawn_maps import RASTERS, Drawing, metres_between, started, unpacked, write_landmark
 from terrain_files import plate, write_crg, write_obj, write_tiff
 
 import grouser
@@ -33,7 +33,7 @@ def middle_of(obstacle):
 @pytest.mark.parametrize("crs", RASTERS)
 def test_what_is_put_on_a_landmark_has_its_place_in_the_file(crs, tmp_path):
     peak = write_landmark(tmp_path / "land.tif", crs)
-    drawing = Drawing(ground={"file": "land.tif", "height_unit": "m"})
+    drawing = Drawing(ground=started("land.tif", peak, height_unit="m"))
     spot = drawing.landmark()
     window = {"x": spot[0], "y": spot[1], "step": 1.0, "columns": 2, "rows": 2}
     assert (
@@ -65,15 +65,17 @@ def test_what_is_put_on_a_landmark_has_its_place_in_the_file(crs, tmp_path):
 
 
 def test_north_is_the_true_one(tmp_path):
-    write_landmark(tmp_path / "land.tif", "EPSG:32633")
+    peak = write_landmark(tmp_path / "land.tif", "EPSG:32633")
     # At 10.05 degrees east and 63.04 north, 4.95 degrees west of the zone's middle, meridians lean to the right.
     lean = math.atan(math.tan(math.radians(4.95)) * math.sin(math.radians(63.04)))
-    assert Drawing(ground="land.tif").plan["ground"]["north"] == pytest.approx(math.pi / 2 - lean, abs=1e-3)
+    assert Drawing(ground=started("land.tif", peak)).plan["ground"]["north"] == pytest.approx(
+        math.pi / 2 - lean, abs=1e-3
+    )
 
 
 def test_a_run_from_a_turned_start_meets_the_obstacle_where_it_was_put(tmp_path):
-    write_landmark(tmp_path / "land.tif", "EPSG:32633")
-    drawing = Drawing(ground={"file": "land.tif"}, tracks="band", speed=2, duration=2, grade="10%")
+    peak = write_landmark(tmp_path / "land.tif", "EPSG:32633")
+    drawing = Drawing(ground=started("land.tif", peak), tracks="band", speed=2, duration=2, grade="10%")
     start, way = np.array([-60.0, 35.0]), np.array([math.cos(math.radians(215)), math.sin(math.radians(215))])
     move_start(drawing, start, start + way)
     assert drawing.data["ground"]["heading"] == "235 deg"
@@ -150,6 +152,6 @@ def test_a_run_is_placed_by_its_own_start_and_only_on_its_terrain(tmp_path):
     drawing.do("draw_route", points=[[-20, 0], [-30, 0]])
     line = drawing.ask("driven", run="run")["line"]
     assert np.allclose([line[0], line[-1]], [[5, 5], [5, 7]], atol=0.05)
-    write_landmark(tmp_path / "land.tif", None)
+    peak = write_landmark(tmp_path / "land.tif", None)
     with pytest.raises(InputError, match="another terrain"):
-        Drawing(ground="land.tif").ask("driven", run="run")
+        Drawing(ground=started("land.tif", peak)).ask("driven", run="run")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from drawn_maps import Drawing, unpacked, write_landmark
+from drawn_maps import Drawing, started, unpacked, write_landmark
 from made_maps import without_simulation
 from terrain_files import write_tiff
 from typer.testing import CliRunner
@@ -57,6 +57,14 @@ def test_each_obstacle_is_placed_moved_turned_sized_and_deleted(kind):
     assert abs(layout.heights(np.mean(shown()["box"], axis=0)[None])[0]) > 0.1
     drawing.do("remove_obstacle", index=0)
     assert drawing.text.strip() == before.strip()
+
+
+def test_a_growing_route_gets_a_line_for_each_point():
+    drawing = Drawing()
+    drawing.do("draw_route", points=[[0, 0], [10, 0]])
+    for x in range(20, 70, 10):
+        drawing.do("add_point", at=[x, 0])
+    assert drawing.text.count('"7.2 km/h"],\n') == 7
 
 
 def test_a_drag_keeps_comments_and_units():
@@ -193,9 +201,21 @@ def test_what_is_refused_is_still_shown_so_that_it_can_be_mended(tmp_path):
         drawing.ask("driven", run="../run")
 
 
+def test_a_click_on_the_map_of_the_terrain_before_is_refused(tmp_path):
+    write_landmark(tmp_path / "land.tif", None)
+    drawing, gesture = Drawing(), {"do": "add_obstacle", "kind": "box", "at": [9, 0]}
+    shown = drawing.plan["ground"]["frame"]
+    assert drawing.ask("edits", gesture=gesture, frame=shown)
+    drawing.edit("terrain", ground={"file": "land.tif", "heading": "90 deg"})
+    drawing.do("set_start", place=[1100, -400])
+    assert drawing.plan["start"]["at"] == [1100, -400]
+    with pytest.raises(InputError, match="The terrain has changed"):
+        drawing.ask("edits", gesture=gesture, frame=shown)
+
+
 def test_a_terrain_is_read_again_once_its_file_has_changed(tmp_path):
-    drawing = Drawing(ground="land.tif")
-    for west in (0, 300):
+    drawing = Drawing(ground=started("land.tif", (20, 20)))
+    for west in (0, 5):
         write_tiff(tmp_path / "land.tif", np.zeros((40, 40)), west)
         drawing.surveyor.answer({"ask": "open"})
         assert drawing.plan["ground"]["bounds"][0] == [west, 0]
@@ -209,7 +229,9 @@ def test_a_mobility_map_lies_on_its_terrain_and_its_command_repeats_it(tmp_path,
     write_tiff(tmp_path / "wall.tif", heights, 250_000, 7e6, 10, "EPSG:32633")
     (tmp_path / "trials").mkdir()
     soil = {"base": "dry-sand", "friction_angle": "30 deg"}
-    drawing = Drawing(path="trials/drawn.toml", ground={"file": "../wall.tif", "voids": "fill"}, soil=soil)
+    drawing = Drawing(
+        path="trials/drawn.toml", ground=started("../wall.tif", (250_100, 7_000_100), voids="fill"), soil=soil
+    )
     drawing.do("add_zone", soil="clay", corners=[[0, 0], [10, 0], [0, 10]])
     order = drawing.ask("order", ends=[[-200, 100], [250, 100]], top_speed="20 km/h")
 

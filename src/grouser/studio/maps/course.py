@@ -99,7 +99,9 @@ def read_course(source: Source, footprint: Footprint) -> LaidCourse:
             given = given_route(request, shape, terrain)
             has_regions = bool(soils and soils.polygons)
             layout, route = lay_out_route(shape, given.source, given.name, footprint, has_regions)
-    if layout is None:
+    # A route that is refused leaves no start, and one that was chosen in its place would be neither used nor shown.
+    needs_no_start = terrain and given and not given.is_relative and "start" not in shape.data
+    if layout is None and not needs_no_start:
         with _noting(problems):
             layout = lay_out(shape, footprint)
     frame = MapFrame(terrain)

@@ -94,7 +94,7 @@ export class Backdrop {
       this.#within(context, cells.window, () => {
         Object.assign(context, {
           globalCompositeOperation: "multiply",
-          globalAlpha: 0.85,
+          globalAlpha: 0.75,
           imageSmoothingEnabled: false,
         });
         context.drawImage(cells.picture, 0, 0);
