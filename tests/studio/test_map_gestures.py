@@ -187,11 +187,15 @@ def test_another_trial_terrain_or_soil_drops_only_the_keys_that_it_would_refuse(
 
 def test_what_is_refused_is_still_shown_so_that_it_can_be_mended(tmp_path):
     write_landmark(tmp_path / "land.tif", None)
-    drawing = Drawing(trial="route", ground="land.tif", route=[[0, 0], [1100, -400]])
+    ground = {"file": "land.tif", "obstacles": [{"kind": "post", "at": 20, "diameter": 1, "height": 1}]}
+    drawing = Drawing(trial="route", ground=ground, route=[[0, 0], [1100, -400]])
+    with pytest.raises(InputError, match="mend the route first"):
+        drawing.do("add_obstacle", kind="box", at=[1200, -300])
     assert "outside the data" in drawing.ask("check")[0]["message"]
     assert drawing.plan["route"]["line"] == [] and drawing.plan["start"] is None
     drawing.do("drag_point", index=0, grabbed=[0, 0], at=[1100, -450])
     assert drawing.ask("check") == [] and drawing.plan["route"]["length"] == pytest.approx(50)
+    assert np.mean(drawing.plan["obstacles"][0]["box"], axis=0) == pytest.approx([1100, -429.5])
     broken = Drawing(ground="gone.tif")
     broken.edit("terrain", ground={})
     assert broken.ask("check") == []

@@ -24,7 +24,7 @@ from grouser.ground.terrain.base import Footprint, Site, Start, Terrain
 from grouser.ground.terrain.spec import TerrainSpec
 from grouser.numerics.structs import Array
 from grouser.scenario.scenario import request_of
-from grouser.studio.maps.frames import FrameOnMap, MapFrame
+from grouser.studio.maps.frames import FrameOnMap, MapFrame, angle_of
 from grouser.vehicle.footprint import footprint_of
 
 
@@ -105,7 +105,11 @@ def read_course(source: Source, footprint: Footprint) -> LaidCourse:
         with _noting(problems):
             layout = lay_out(shape, footprint)
     frame = MapFrame(terrain)
-    start = frame.frame_of(layout.site if layout else _site_as_given(spec, terrain))
+    site = layout.site if layout else _site_as_given(spec, terrain)
+    if layout is None and terrain and given and needs_no_start:
+        first, second = frame.from_file(given.places[:2])
+        site = terrain.site(frame.start_at(first, angle_of(second - first)))
+    start = frame.frame_of(site)
     x, y, yaw = layout.shift if layout else (0.0, 0.0, 0.0)
     anchor = start.shifted((x, y), yaw)
     return LaidCourse(

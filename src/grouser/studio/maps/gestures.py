@@ -82,7 +82,7 @@ class AddObstacle(Gesture):
         _write(
             revision,
             table,
-            obstacles.new_obstacle(self.kind, course.anchor.from_map(self.at)[0], course.footprint),
+            obstacles.new_obstacle(self.kind, revision.anchor.from_map(self.at)[0], course.footprint),
         )
         revision.ground().setdefault("obstacles", []).append(table)
         revision.settle_start(course.is_placed_by_route)
@@ -98,7 +98,7 @@ class DragObstacle(Gesture):
     def apply(self, revision: Revision) -> None:
         course = revision.course
         spec = item_of(course.spec.obstacles, self.index, "obstacle")
-        grabbed, dropped = course.anchor.from_map([self.grabbed, self.at])
+        grabbed, dropped = revision.anchor.from_map([self.grabbed, self.at])
         keys = obstacles.dragged(
             spec, obstacles.box_of(spec, course.footprint), self.handle, grabbed, dropped
         )
@@ -157,7 +157,7 @@ class AddZone(Gesture):
     corners: Annotated[list[Place], Field(min_length=3)]
 
     def apply(self, revision: Revision) -> None:
-        corners = revision.course.anchor.from_map(self.corners).tolist()
+        corners = revision.anchor.from_map(self.corners).tolist()
         polygon = [[revision.rounded(value) for value in corner] for corner in corners]
         revision.soil().setdefault("regions", []).append({"soil": self.soil, "polygon": polygon})
         revision.settle_start(revision.course.is_placed_by_route)
@@ -174,7 +174,7 @@ class DragZone(Gesture):
         course = revision.course
         polygon = item_of(revision.soil().get("regions", []), self.index, "soil zone")["polygon"]
         assert course.soils
-        shift = np.diff(course.anchor.from_map([self.grabbed, self.at]), axis=0)[0]
+        shift = np.diff(revision.anchor.from_map([self.grabbed, self.at]), axis=0)[0]
         for index, corner in enumerate(course.soils.polygons[self.index][1] + shift):
             if self.corner in (None, index):
                 pair = zip(corner.tolist(), polygon[index], strict=True)

@@ -20,6 +20,7 @@ from grouser.files.names import file_of, split_part
 from grouser.files.units import split_quantity, unit_factor
 from grouser.ground.terrain.base import Start
 from grouser.studio.maps.course import LaidCourse
+from grouser.studio.maps.frames import FrameOnMap
 
 _START_KEYS = ("start", "heading")
 
@@ -32,6 +33,19 @@ class Revision:
         )  # m, to which places are rounded
         self.data: Document = copy.deepcopy(course.source.data)
         self.is_start_settled = False
+
+    @property
+    def _lacks_a_start(self) -> bool:
+        """Whether obstacles are measured from a route that is refused, and so have only a rough place."""
+        course = self.course
+        is_refused = course.is_placed_by_route and not course.route
+        return bool(course.terrain and is_refused and "start" not in course.shape.data)
+
+    @property
+    def anchor(self) -> FrameOnMap:
+        if self._lacks_a_start:
+            raise InputError("This is measured from the route's start; mend the route first.")
+        return self.course.anchor
 
     def rounded(self, length: float) -> float:
         return round(float(length), round(-math.log10(self.grain))) + 0.0
@@ -90,7 +104,7 @@ class Revision:
         regions with it. So it is written down while there are any. Without them a route allows no start.
         """
         course = self.course
-        if course.terrain is None or self.is_start_settled:
+        if course.terrain is None or self.is_start_settled or self._lacks_a_start:
             return
         ground, soil = self.data.get("ground"), self.data.get("soil")
         table = ground if isinstance(ground, dict) else course.shape.data
