@@ -28,12 +28,12 @@ class Studio:
         self.folder, self.process, self.url = Path(folder), process, url
         self.port, self.token = urlsplit(url).port, parse_qs(urlsplit(url).query)["token"][0]
         self.origin = f"http://127.0.0.1:{self.port}"
-        self.cookie = {"Cookie": f"grouser-{self.port}={self.token}"}
+        self.credentials = {"Authorization": f"Bearer {self.token}"}
 
     def request(self, method, path, data=None, headers=None):
         """Send the path as it is written. Without `headers`, the request has the token."""
         with contextlib.closing(http.client.HTTPConnection("127.0.0.1", self.port, _PATIENCE)) as connection:
-            connection.request(method, path, data, self.cookie if headers is None else headers)
+            connection.request(method, path, data, self.credentials if headers is None else headers)
             response = connection.getresponse()
             return Reply(response.status, response.headers, response.read())
 
@@ -46,7 +46,7 @@ class Studio:
     def socket(self, address, headers=None):
         from websockets.sync.client import connect
 
-        headers = self.cookie if headers is None else headers
+        headers = self.credentials if headers is None else headers
         return connect(
             f"ws://127.0.0.1:{self.port}{address}", additional_headers=headers, proxy=None, max_size=None
         )

@@ -122,7 +122,7 @@ def test_uploads_keep_to_their_limits(studio):
         (studio.post("/api/files/plan-upload", into="", sizes=many), "1,000"),
         (
             studio.request(
-                "POST", "/api/files/upload?path=a.tif", None, studio.cookie | {"Content-Length": size}
+                "POST", "/api/files/upload?path=a.tif", None, studio.credentials | {"Content-Length": size}
             ),
             "500 MB",
         ),

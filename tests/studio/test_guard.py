@@ -13,10 +13,11 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 from grouser.files import limits
 from grouser.studio.app import _ROUTES
 
-ADDRESSES = ["/", "/studio/web/frame/main.js", "/results/renderer/live.js", "/plotly.js", "/api/files"]
+ADDRESSES = ["/", "/studio/web/frame/main.js", "/results/renderer/live.js", "/plotly.js"]
 
 
-def test_the_printed_address_gives_the_page_and_a_cookie_for_the_rest(studio):
+def test_the_printed_address_gives_the_page_and_a_cookie_that_opens_only_its_code(studio):
+    """Browsers send the cookie to all ports, so whoever has it must get nothing of the folder."""
     jar = http.cookiejar.CookieJar()
     client = urllib.request.build_opener(
         urllib.request.ProxyHandler({}), urllib.request.HTTPCookieProcessor(jar)
@@ -28,6 +29,17 @@ def test_the_printed_address_gives_the_page_and_a_cookie_for_the_rest(studio):
     for address in ADDRESSES:
         with client.open(studio.origin + address) as reply:
             assert reply.read()
+    (cookie,) = jar
+    headers = {"Cookie": f"{cookie.name}={cookie.value}"}
+    assert studio.token not in cookie.value
+    assert studio.request("GET", "/?token=stale", headers=headers).status == 403
+    assert studio.request("GET", "/studio/web/../../api/files", headers=headers).status == 404
+    for route in _ROUTES:
+        if route.path.startswith(("/api", "/files", "/shown")):
+            assert studio.request("GET", route.path, headers=headers).status == 403
+    with pytest.raises(InvalidStatus, match="403"):
+        studio.socket("/api/presence", headers)
+    assert studio.get("/api/files/free-name", path="a.toml", token=studio.token).json == {"path": "a.toml"}
 
 
 def test_it_listens_on_the_loopback_address_alone(studio):
@@ -37,7 +49,7 @@ def test_it_listens_on_the_loopback_address_alone(studio):
 
 
 def test_no_route_answers_without_the_token(studio):
-    wrong = {"Cookie": f"grouser-{studio.port}={studio.token[:-1]}"}
+    wrong = {"Authorization": f"Bearer {studio.token[:-1]}"}
     for address in [*ADDRESSES, *(route.path for route in _ROUTES)]:
         for method in ("GET", "POST"):
             for query, headers in (("", {}), ("", wrong), ("?token=", {}), ("?token=%C3%A9", {})):
@@ -54,12 +66,11 @@ def test_no_route_answers_without_the_token(studio):
         {"Origin": "http://other.invalid"},
         {"Origin": "http://127.0.0.1"},
         {"Origin": "null"},
-        {"Sec-Fetch-Site": "same-site"},
     ],
     ids=str,
 )
 def test_another_host_or_origin_is_refused_even_with_the_token(studio, header):
-    headers = studio.cookie | {key: value.replace("PORT", str(studio.port)) for key, value in header.items()}
+    headers = studio.credentials | {key: value.replace("PORT", str(studio.port)) for key, value in header.items()}
     body = json.dumps({"source": "robot", "path": "foreign.toml"})
     assert studio.request("GET", "/api/files", headers=headers).status == 403
     assert studio.request("POST", "/api/files/copy-sample", body, headers).status == 403
@@ -72,7 +83,7 @@ def test_another_host_or_origin_is_refused_even_with_the_token(studio, header):
 def test_a_socket_needs_the_token_and_keeps_to_the_limit(studio):
     with pytest.raises(InvalidStatus, match="403"):
         studio.socket("/api/presence", {})
-    with studio.socket("/api/presence", studio.cookie | {"Origin": studio.origin}) as socket:
+    with studio.socket("/api/presence", studio.credentials | {"Origin": studio.origin}) as socket:
         assert socket.ping().wait(60)
         with pytest.raises(ConnectionClosed):
             socket.send("x" * (limits.STUDIO_MESSAGE_BYTES + 1))
@@ -98,11 +109,7 @@ def test_a_bad_request_is_told_why(studio, body, status, words):
 
 def test_two_studios_keep_apart_and_ctrl_c_ends_one(studio, tmp_path):
     with serving(tmp_path) as other:
-        # A browser sends the cookies of both ports to each.
-        both = {"Cookie": f"{studio.cookie['Cookie']}; {other.cookie['Cookie']}"}
-        for one in (studio, other):
-            assert one.request("GET", "/api/files", headers=both).json["folder"] == str(one.folder.resolve())
-        assert other.request("GET", f"/?token={studio.token}", headers=studio.cookie).status == 403
+        assert other.request("GET", "/api/files", headers=studio.credentials).status == 403
         with other.socket("/api/presence") as socket:
             assert socket.ping().wait(60)
             other.process.send_signal(signal.SIGINT)

@@ -113,7 +113,7 @@ def test_a_page_of_the_folder_runs_its_scripts_and_links_but_cannot_reach_the_se
     script = "fetch('/api/files').then(() => 'reached', () => 'refused').then(word => document.title = word)"
     (studio.folder / "first.html").write_text(f'<a href="second.html">On</a><script>{script}</script>')
     (studio.folder / "second.html").write_text("<script>document.title = origin</script>")
-    page.goto(f"{studio.origin}/files/first.html")
+    page.goto(f"{studio.origin}/files/first.html?token={studio.token}")
     expect(page).to_have_title("refused")
     page.get_by_role("link", name="On").click()
     expect(page).to_have_title("null")
@@ -146,7 +146,9 @@ def test_a_reload_and_a_restart_of_the_server_lose_nothing(browser, tmp_path, mo
         expect(banner).to_be_visible()
         enter(page, "power", "175")
         with serving(folder, first.port) as second, page.expect_response(has_draft("175 W")):
-            page.context.request.get(second.url)  # The new address gives the browser its token.
+            with page.context.new_page() as other:  # The new address gives the browser its token.
+                other.goto(second.url)
+                expect(other.get_by_role("navigation", name="Files")).to_be_visible()
             expect(banner).to_be_hidden()
             expect(page.get_by_role("status", name="File")).to_have_text("Edited")
         page.goto("about:blank")

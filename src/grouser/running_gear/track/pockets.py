@@ -29,7 +29,7 @@ class Seating:
 
 
 @dataclass(frozen=True)
-class _Frame:
+class _PocketParts:
     spec: TeethSpec
     link: LinkSpec
     pin: Seating
@@ -74,10 +74,10 @@ def generated_half(spec: TeethSpec, link: LinkSpec, pin: Seating) -> Array:
         problem = 'this shape has seats for two pins; for a single-pin link give "wedge" or "rounded"'
         raise Refusal(problem, ("tooth_shape",))
     shape = {"rounded": _rounded, "wedge": _wedge}.get(spec.tooth_shape, _of_arcs)
-    return shape(_Frame(spec, link, pin))
+    return shape(_PocketParts(spec, link, pin))
 
 
-def _rounded(frame: _Frame) -> Array:
+def _rounded(frame: _PocketParts) -> Array:
     """A round seat, then a flank that curves over into a blunt point, so that a slack pin slides off it.
 
     A pin leaves its seat at right angles to its link. The flank leans back from that by the pressure angle.
@@ -94,7 +94,7 @@ def _rounded(frame: _Frame) -> Array:
     return np.vstack([arc, (1 - t) ** 2 * arc[-1] + 2 * t * (1 - t) * (arc[-1] + run * flank) + t**2 * tip])
 
 
-def _wedge(frame: _Frame) -> Array:
+def _wedge(frame: _PocketParts) -> Array:
     """A flat floor, a round root, a straight flank and a land along the tip circle."""
     spec = frame.spec
     lean = frame.half_angle + spec.wedge_angle / 2
@@ -119,7 +119,7 @@ def _wedge(frame: _Frame) -> Array:
     return _topped(frame, np.vstack([arc, corner]), "wedge_angle")
 
 
-def _of_arcs(frame: _Frame) -> Array:
+def _of_arcs(frame: _PocketParts) -> Array:
     """A hollow or a ridge between the two pins, a round seat, and a flank that is one arc.
 
     By default the flank is as round as the path of a pin that swings about the other pin of its link.
@@ -157,7 +157,7 @@ def _root(spec: TeethSpec, seat: Array, seat_radius: float, widest: float) -> tu
     return centre + radius * _radial(np.linspace(0.0, angle, _PIECES + 1)).T * [1, -sign], sign * angle
 
 
-def _topped(frame: _Frame, half: Array, remedy: str) -> Array:
+def _topped(frame: _PocketParts, half: Array, remedy: str) -> Array:
     """Close a tooth with a land about the axle. Flanks that meet below the tip circle make a lower, pointed tooth."""
     thickness = frame.half_thickness(half)
     if thickness[-1] < -1e-9:

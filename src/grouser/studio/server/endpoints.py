@@ -61,7 +61,8 @@ def _route(method: str, path: str, function: Callable[..., Any]) -> Route:
     async def endpoint(request: Request) -> Response:
         arguments: list[Any] = [request]
         if model is not None:
-            fields = dict(request.query_params) if method == "GET" else await _json_of(request)
+            query = {key: value for key, value in request.query_params.items() if key != "token"}
+            fields = query if method == "GET" else await _json_of(request)
             arguments.append(_validated(model, fields))
         if inspect.iscoroutinefunction(function):
             answer = await function(*arguments)

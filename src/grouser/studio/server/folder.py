@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import stat
 import threading
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -78,9 +79,7 @@ class Folder:
         """A page writes only data, and nothing hidden: no plugin, no script and no setting of another tool."""
         path = self.resolve(name)
         parts = path.relative_to(self.root).parts
-        if parts[:1] == (OWN,) and path.suffix.lower() != ".py":
-            return path
-        if any(part.startswith(".") for part in parts):
+        if parts[:1] != (OWN,) and any(part.startswith(".") for part in parts):
             raise InputError(f"{name}: the studio writes no hidden files; give a name with no dot in front")
         if path.suffix.lower() not in DATA_SUFFIXES:
             raise InputError(f"{name}: Grouser reads no such kind of file; check how its name ends")
@@ -99,8 +98,11 @@ class Folder:
 
     def digest(self, name: str) -> str | None:
         """Return the digest of a file as it is on the disk, or None if there is none."""
+        path = self.resolve(name)
         try:
-            with self.resolve(name).open("rb") as file:
+            if path.exists() and not path.is_file():  # Opening a pipe would wait for ever.
+                raise InputError(f"{name}: this is not a file; give another name")
+            with path.open("rb") as file:
                 return hashlib.file_digest(file, "sha256").hexdigest()
         except FileNotFoundError:
             return None
@@ -109,7 +111,7 @@ class Folder:
 
     def save(self, name: str, data: bytes, expected: str | None) -> str:
         """Replace the file whose digest is `expected`, or make a new one for None. Return the new digest."""
-        self.resolve_for_writing(name)
+        path = self.resolve_for_writing(name)
         with self._writing:
             found = self.digest(name)
             if found != expected:
@@ -118,6 +120,8 @@ class Folder:
                 change = "deleted" if found is None else "changed on the disk"
                 raise Conflict(f"{name} was {change} since it was opened; choose which to keep", found)
             if found != digest_of(data):
+                if found and not path.stat().st_mode & stat.S_IWUSR:  # Replacing it would ignore that.
+                    raise InputError(f"{name} is read-only; make it writable, or duplicate it")
                 self.write(name, data)
         return digest_of(data)
 

@@ -1,12 +1,14 @@
 """Admitting only the page that was opened from the printed address."""
 
 import hmac
+import secrets
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from grouser.studio.server.pages import is_of_the_page
 from grouser.studio.server.showing import has_pass
 
 ADDRESS = "127.0.0.1"
@@ -27,13 +29,15 @@ _HEADERS = {
 class Guard:
     """Checks the host, the origin and the token of every request and socket.
 
-    The printed address has the token in its query, and the answer to it sets a cookie for the page's further
-    requests. Browsers share cookies between ports, so the cookie is named after the port.
+    The token is in the query, as in the printed address, or in the header `Authorization: Bearer`. A browser adds
+    neither when it loads the page's modules, so the printed address also sets a cookie. Browsers send cookies to all
+    ports of a host, where another user's server may listen. So the cookie has a secret of its own, which opens only the
+    page's code.
     """
 
     def __init__(self, app: ASGIApp, port: int, token: str) -> None:
         self._app, self._token = app, token
-        self._cookie = f"grouser-{port}"
+        self._cookie, self._cookie_secret = f"grouser-{port}", secrets.token_urlsafe(24)
         self._hosts = {f"{ADDRESS}:{port}", f"localhost:{port}"}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -53,8 +57,8 @@ class Guard:
                 headers = MutableHeaders(scope=message)
                 for name, value in _HEADERS.items():
                     headers.setdefault(name, value)
-                if self._is_token(connection.query_params.get("token")):
-                    cookie = f"{self._cookie}={self._token}; Path=/; HttpOnly; SameSite=Strict"
+                if scope["path"] == "/" and "token" in connection.query_params:
+                    cookie = f"{self._cookie}={self._cookie_secret}; Path=/; HttpOnly; SameSite=Strict"
                     headers.append("set-cookie", cookie)
             await send(message)
 
@@ -66,13 +70,19 @@ class Guard:
             return "The studio answers only at the address that it printed."
         if connection.headers.get("origin", f"http://{host}") != f"http://{host}":
             return "The studio does not answer other pages."
-        if self._is_token(connection.query_params.get("token")) or has_pass(connection):
-            return None
-        # A page on another port is of the same site, so the browser sends the cookie with its requests too.
-        is_own = connection.headers.get("sec-fetch-site", "none") in ("none", "same-origin")
-        if is_own and self._is_token(connection.cookies.get(self._cookie)):
+        if self._is_admitted(connection):
             return None
         return "Open the whole address that 'grouser studio' printed, with its token."
 
-    def _is_token(self, text: str | None) -> bool:
-        return text is not None and hmac.compare_digest(text.encode(errors="replace"), self._token.encode())
+    def _is_admitted(self, connection: HTTPConnection) -> bool:
+        """A wrong token is refused whatever else comes with it, or the page would keep it in place of the right one."""
+        bearer = connection.headers.get("authorization", "").removeprefix("Bearer ")
+        if "token" in connection.query_params or bearer:
+            return _are_same(connection.query_params.get("token", bearer), self._token)
+        if is_of_the_page(connection.scope["path"]):
+            return _are_same(connection.cookies.get(self._cookie, ""), self._cookie_secret)
+        return has_pass(connection)
+
+
+def _are_same(given: str, secret: str) -> bool:
+    return hmac.compare_digest(given.encode(errors="replace"), secret.encode())

@@ -20,6 +20,11 @@ mimetypes.add_type("text/javascript", ".js")
 mimetypes.add_type("text/css", ".css")
 
 
+def is_of_the_page(address: str) -> bool:
+    """Whether an address is of the page's own code, which is the same for everyone."""
+    return address in ("/", "/plotly.js") or address.startswith(("/studio/web/", "/results/renderer/"))
+
+
 def _page(request: Request) -> Response:
     return FileResponse(WEB / "index.html")
 

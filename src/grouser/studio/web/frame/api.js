@@ -1,4 +1,14 @@
-/** Talking to the server. A cookie carries the token. */
+/** Talking to the server. The browser stores the token for this port alone, where all of its tabs find it. */
+
+const TOKEN = "grouser-token";
+const token = () => localStorage.getItem(TOKEN) ?? "";
+
+/** Takes the token out of the address bar, and keeps it. */
+export function keepToken() {
+  const given = new URLSearchParams(location.search).get("token");
+  if (given) localStorage.setItem(TOKEN, given);
+  history.replaceState(null, "", `/${location.hash}`);
+}
 
 export class ApiError extends Error {
   /**
@@ -19,7 +29,8 @@ export class ApiError extends Error {
  * @returns {Promise<any>} the JSON, or an ArrayBuffer for any other type
  */
 export async function request(address, options) {
-  const response = await fetch(address, options).catch((error) => {
+  const headers = { ...options.headers, authorization: `Bearer ${token()}` };
+  const response = await fetch(address, { ...options, headers }).catch((error) => {
     throw error.name === "AbortError" ? error : new ApiError("The studio's server does not answer.", 0);
   });
   const isJson = response.headers.get("content-type")?.startsWith("application/json");
@@ -61,7 +72,7 @@ export const encodePath = (path) => path.split("/").map(encodeURIComponent).join
  * The address of a file of the folder, for a link, an image or an iframe. Pages among them run in a sandbox.
  * @param {string} path
  */
-export const fileUrl = (path) => `/files/${encodePath(path)}`;
+export const fileUrl = (path) => withQuery(`/files/${encodePath(path)}`, { token: token() });
 
 /**
  * Opens a WebSocket. What is sent before it is open waits. `onClose` is not called after `close`.
@@ -70,7 +81,9 @@ export const fileUrl = (path) => `/files/${encodePath(path)}`;
  *   onClose?: () => void}} handlers
  */
 export function openSocket(address, { onMessage, onBytes, onOpen, onClose }) {
-  const socket = new WebSocket(`ws://${location.host}${address}`);
+  const url = new URL(address, `ws://${location.host}`);
+  url.searchParams.set("token", token());
+  const socket = new WebSocket(url);
   /** @type {string[]} */
   const waiting = [];
   socket.binaryType = "arraybuffer";

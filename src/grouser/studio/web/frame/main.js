@@ -1,6 +1,7 @@
 /** The page's entry: the rail, the strip of tabs, and the stage on which a view is shown. */
 
 import { toast } from "../widgets/toast.js";
+import { keepToken } from "./api.js";
 import { watchConnection } from "./connection.js";
 import { h } from "./dom.js";
 import { emit } from "./events.js";
@@ -9,8 +10,7 @@ import { mountRail } from "./rail.js";
 import { showView } from "./router.js";
 import { mountStrip } from "./strip.js";
 
-// The cookie has the token by now, so it need not stay in the address bar.
-history.replaceState(null, "", `/${location.hash}`);
+keepToken();
 
 addEventListener("unhandledrejection", (event) => {
   const { reason } = event;
