@@ -151,6 +151,12 @@ def test_a_band_that_is_a_belt_has_no_drag_from_impacts():
     assert energy["loss_band"] < 1e-3 * energy["drive_work"]
 
 
+def test_a_run_on_segments_is_saved_with_no_channel_of_pins(tmp_path):
+    run = grouser.run("belt-tractor", "straight", tracks="links", duration=0.1)
+    run.save(tmp_path / "run")
+    assert not [name for name in run.series.data_vars if name.startswith("pin_")]
+
+
 def test_the_ripple_of_segments_is_not_passed_off_as_the_ride():
     def summary(tracks, **keys):
         return grouser.run("belt-tractor", "straight", tracks=tracks, duration=1, **keys).summary

@@ -40,7 +40,6 @@ _NOTABLE_SLIP = 0.05  # radii of the drive wheel
 _LUG_FORCE = 10.0  # on one segment, over the weight on the track; so lugs hold whatever the vehicle can pull
 _NOTABLE_OVERRUN = 0.5  # radii of the drive wheel, which is a lug or two
 _DRIVE_LOSS = ("loss_belt_drive", "where belts creep or slip on their drive wheels")
-_OF_PINS = ("pin_force", "pin_force_peak", "pin_speed")
 _OF_ANY_LOOP = ("mean_radius", "ground_length", "shear_distance", "mass", "filter_passes")
 _NOTABLE_SOFTENING = 1.2  # the loop's compliance on the band, over the belt's own
 
@@ -173,8 +172,9 @@ class LinkBelt(_Belt[PackedTrack], LinkTrack):
         return float(link.joint.stiffness[0] * stretch)
 
     def channels(self, connections: Connections, labels: Labels) -> Iterator[Channel]:
-        of_pins = {f"{stem}_{self.name}" for stem in _OF_PINS}
-        yield from (each for each in super().channels(connections, labels) if each.name not in of_pins)
+        yield from (
+            each for each in super().channels(connections, labels) if not each.name.startswith("pin_")
+        )
         del labels[f"pin_{self.name}"]
         yield from self.slip_channels()
 
