@@ -2,8 +2,10 @@
 
 import json
 
+import psutil
 import pytest
 
+from grouser import InputError
 from grouser.files import library, limits
 from grouser.studio.server.folder import Conflict, Folder
 
@@ -54,7 +56,8 @@ def test_the_pages_own_files_are_all_that_is_served_of_the_package(studio):
 
 
 @pytest.mark.parametrize(
-    "name", ["plugin.py", ".grouser/plugin.py", "page.html", ".git/a.toml", "a%00.toml", ""]
+    "name",
+    ["plugin.py", ".grouser/plugin.py", ".grouser/page.html", "page.html", ".git/a.toml", "a%00.toml", ""],
 )
 def test_a_page_writes_only_data(studio, name):
     assert studio.request("POST", f"/api/files/upload?path={name}", b"1").status in (400, 409)
@@ -91,6 +94,10 @@ def test_a_save_needs_the_digest_of_what_is_on_the_disk(tmp_path):
         with pytest.raises(Conflict) as conflict:
             folder.save("a.toml", b"second", expected)
     assert file.read_bytes() == b"another program's"
+    file.chmod(0o440)
+    with pytest.raises(InputError, match="is read-only"):
+        folder.save("a.toml", b"second", conflict.value.digest)
+    file.chmod(0o640)
     second = folder.save("a.toml", b"second", conflict.value.digest)
     assert (file.read_bytes(), file.stat().st_mode & 0o777) == (b"second", 0o640)
     assert list(tmp_path.iterdir()) == [file]
@@ -146,3 +153,23 @@ def test_the_pass_of_a_page_opens_only_its_own_folder(studio, outside):
     ):
         assert studio.request("GET", other, headers={}).status == 403
     assert studio.request("GET", shown.replace("report.html", ".."), headers={}).status == 404
+
+
+@pytest.mark.skipif(not hasattr(psutil, "RLIMIT_FSIZE"), reason="needs a limit on the size of files")
+def test_a_full_disk_spoils_no_file_and_is_explained(studio):
+    file, server = studio.folder / "whole.toml", psutil.Process(studio.process.pid)
+    file.write_text("[hull]\n")
+    usual, base = server.rlimit(psutil.RLIMIT_FSIZE), Folder(studio.folder).digest(file.name)
+    server.rlimit(psutil.RLIMIT_FSIZE, (100, usual[1]))
+    try:
+        replies = {
+            "whole.toml": studio.post("/api/documents/save", path=file.name, text="#" * 200, base=base),
+            "full.csv": studio.request("POST", "/api/files/upload?path=full.csv", bytes(200)),
+            "full.toml": studio.post("/api/files/copy-sample", source="robot", path="full.toml"),
+        }
+    finally:
+        server.rlimit(psutil.RLIMIT_FSIZE, usual)
+    for name, reply in replies.items():
+        assert reply.json["error"].startswith(name) and "free some space" in reply.json["error"]
+    assert file.read_text() == "[hull]\n"
+    assert not [*studio.folder.glob("full.*"), *studio.folder.glob("**/.partial*")]

@@ -70,7 +70,9 @@ def test_no_route_answers_without_the_token(studio):
     ids=str,
 )
 def test_another_host_or_origin_is_refused_even_with_the_token(studio, header):
-    headers = studio.credentials | {key: value.replace("PORT", str(studio.port)) for key, value in header.items()}
+    headers = studio.credentials | {
+        key: value.replace("PORT", str(studio.port)) for key, value in header.items()
+    }
     body = json.dumps({"source": "robot", "path": "foreign.toml"})
     assert studio.request("GET", "/api/files", headers=headers).status == 403
     assert studio.request("POST", "/api/files/copy-sample", body, headers).status == 403
@@ -107,15 +109,27 @@ def test_a_bad_request_is_told_why(studio, body, status, words):
     assert reply.status == status and words in reply.json["error"]
 
 
-def test_two_studios_keep_apart_and_ctrl_c_ends_one(studio, tmp_path):
-    with serving(tmp_path) as other:
+def test_a_second_studio_has_its_own_token_and_library_and_ctrl_c_ends_it(studio, tmp_path, monkeypatch):
+    folder, shelf = tmp_path / "work", tmp_path / "shelf/vehicles"
+    folder.mkdir()
+    shelf.mkdir(parents=True)
+    for file in (shelf / "mine.toml", tmp_path / "private.toml"):
+        file.write_text("[hull]\n")
+    (shelf / "link.toml").symlink_to(tmp_path / "private.toml")
+    (shelf / "dangling.toml").symlink_to("nothing")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("GROUSER_PATH", "shelf")
+    with serving(folder) as other:
+        samples = other.get("/api/files").json["samples"]
+        assert [sample["name"] for sample in samples if not sample["is_shipped"]] == ["mine"]
+        assert other.post("/api/files/copy-sample", source="link", path="a.toml").status == 403
         assert other.request("GET", "/api/files", headers=studio.credentials).status == 403
         with other.socket("/api/presence") as socket:
             assert socket.ping().wait(60)
             other.process.send_signal(signal.SIGINT)
             assert other.process.wait(60) == 0
         assert other.process.stdout.read() == b""
-    assert list(tmp_path.iterdir()) == []
+    assert list(folder.iterdir()) == []
 
 
 def test_a_busy_port_and_a_missing_folder_are_explained(studio, cli):

@@ -44,6 +44,7 @@ def serve(root: Path, port: int | None, announce: Callable[[str], None]) -> None
         problem = "this is not a folder" if root.exists() else "there is no such folder"
         raise InputError(f"{root}: {problem}; make the folder first, or name another")
     folder, token = Folder(root), secrets.token_urlsafe(24)
+    _anchor_settings()
     shelves = {shelf for kind in library.KINDS for shelf in library.search_path(kind)}
     with _listening(port) as listener, confined(folder.root, shelves):
         port = listener.getsockname()[1]
@@ -62,6 +63,15 @@ def serve(root: Path, port: int | None, announce: Callable[[str], None]) -> None
         # The server ends in order and then repeats the signal, which should still let the scratch folder go.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         uvicorn.Server(config).run([listener])
+
+
+def _anchor_settings() -> None:
+    """The studio moves into its folder, where a relative path in the environment would mean another place."""
+    for name in ("GROUSER_PATH", "GROUSER_CACHE"):
+        if places := [
+            Path(place).absolute() for place in os.environ.get(name, "").split(os.pathsep) if place
+        ]:
+            os.environ[name] = os.pathsep.join(map(str, places))
 
 
 def _listening(port: int | None) -> socket.socket:
@@ -84,5 +94,5 @@ def _application(folder: Folder, on_start: Callable[[], None]) -> Starlette:
         finally:
             await app.state.jobs.close()
 
-    handlers = dict.fromkeys((InputError, Refusal, Exception), answer_error)
+    handlers = dict.fromkeys((InputError, Refusal, OSError, Exception), answer_error)
     return Starlette(routes=_ROUTES, exception_handlers=handlers, lifespan=lifespan)

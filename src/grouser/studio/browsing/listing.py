@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from grouser.files import library, limits
+from grouser.files.confinement import is_readable
 from grouser.files.documents import parse_toml
 from grouser.files.errors import InputError
 from grouser.files.text import read_bytes, read_text
@@ -58,9 +59,15 @@ def list_folder(folder: Folder) -> dict[str, Any]:
 
 def list_samples() -> list[Entry]:
     return [
-        {"name": name, **_contents(path, path.stat().st_mtime_ns), "kind": kind[:-1]}
+        {
+            "name": name,
+            **_contents(path, path.stat().st_mtime_ns),
+            "kind": kind[:-1],
+            "is_shipped": path.is_relative_to(library.SHIPPED),
+        }
         for kind in ("vehicles", "scenarios")
         for name, path in library.entries(kind).items()
+        if is_readable(path) and path.is_file()
     ]
 
 

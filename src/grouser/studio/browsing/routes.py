@@ -11,6 +11,7 @@ from starlette.requests import ClientDisconnect, Request
 
 from grouser.files import library, limits
 from grouser.files.errors import InputError
+from grouser.files.text import read_bytes
 from grouser.files.version import VERSION
 from grouser.files.writing import remedy, replacing
 from grouser.studio.browsing.listing import list_folder, list_samples
@@ -50,7 +51,8 @@ def _free_name(request: Request, query: Named) -> dict[str, str]:
 
 
 def _copy_sample(request: Request, body: FromSource) -> dict[str, str]:
-    return _make(folder_of(request), body.path, library.find_any(body.source).read_bytes())
+    sample = read_bytes(library.find_any(body.source), limits.DOCUMENT_BYTES)
+    return _make(folder_of(request), body.path, sample)
 
 
 def _duplicate(request: Request, body: FromSource) -> dict[str, str]:

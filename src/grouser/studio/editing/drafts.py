@@ -31,7 +31,8 @@ class Drafts:
         return self._read(self._place(name))
 
     def write(self, draft: Draft) -> None:
-        self._folder.write(self._place(draft.path), draft.model_dump_json(indent=1).encode())
+        subject = f"{draft.path}: its edits cannot be kept in {_DRAFTS}"
+        self._folder.write(self._place(draft.path), draft.model_dump_json(indent=1).encode(), subject)
 
     def drop(self, name: str) -> None:
         self._folder.resolve(self._place(name)).unlink(missing_ok=True)

@@ -14,6 +14,7 @@ from starlette.routing import Route
 from grouser.files import limits
 from grouser.files.confinement import OutsideFolder
 from grouser.files.errors import InputError, Refusal
+from grouser.files.writing import remedy
 from grouser.studio.server.folder import Conflict, Folder, Missing
 
 if TYPE_CHECKING:
@@ -99,6 +100,8 @@ def _validated(model: type[BaseModel], fields: Any) -> BaseModel:
 
 def answer_error(request: Request, error: Exception) -> Response:
     """Every failure reaches the page as {"error": text}. A conflict adds the digest that is on the disk."""
+    if isinstance(error, OSError) and error.filename:
+        error = InputError(f"{error.filename}: {remedy(error, 'check the path and its permissions')}")
     if not isinstance(error, InputError | Refusal):
         return JSONResponse({"error": f"Grouser failed: {type(error).__name__}: {error}"}, 500)
     details = {"digest": error.digest} if isinstance(error, Conflict) else {}

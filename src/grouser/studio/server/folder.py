@@ -125,8 +125,11 @@ class Folder:
                 self.write(name, data)
         return digest_of(data)
 
-    def write(self, name: str, data: bytes) -> None:
-        """Write a file whole or not at all, whatever was there. A user's files go through `save`."""
+    def write(self, name: str, data: bytes, subject: str = "") -> None:
+        """Write a file whole or not at all, whatever was there. A user's files go through `save`.
+
+        An error speaks of `subject`, if the file's own name would tell the user nothing.
+        """
         path = self.resolve_for_writing(name)
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -135,11 +138,14 @@ class Folder:
                 if path.exists():
                     draft.chmod(path.stat().st_mode)
         except OSError as error:
-            raise InputError(f"{name}: {remedy(error, 'check the path and its permissions')}") from None
+            raise InputError(
+                f"{subject or name}: {remedy(error, 'check the path and its permissions')}"
+            ) from None
 
     def free_name(self, name: str, reserved: Collection[str] = ()) -> str:
         """Return the name, or if that is taken the first free one of name-2, name-3 and so on."""
-        self.resolve(name)
+        if self.resolve(name) == self.root:
+            raise InputError("give the file a name")
         wanted, number = Path(name), 1
         free = wanted
         while os.path.lexists(self.root / free) or free.as_posix() in reserved:
