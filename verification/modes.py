@@ -5,8 +5,10 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
+from scipy.optimize import curve_fit
 
 import grouser
+from grouser.numerics.structs import Array
 from verification.subject import Held, Kind, Row, Subject, off, run
 
 # By mode: the keyword and the axis of its load, and the channel that is watched
@@ -17,6 +19,8 @@ _KICKS = {
 }
 _CARRIER_MASS, _CARRIER_INERTIAS = 7819.24, (13983.08, 27287.61)  # kg and kg m2, of the hull
 _BLOW, _SAMPLE = 0.02, 0.01  # s
+_SAMPLES = 300
+_CARRIER_GAUGE = 2.159  # m
 _SPEED = 0.5  # m/s
 
 
@@ -35,27 +39,48 @@ def two_masses(frequency: float = 1.8, damping_ratio: float = 0.3) -> tuple[floa
     return abs(first) / (2 * math.pi), -(first + second).real / (2 * abs(first))
 
 
-def kick_test(tracks: str) -> dict[str, float]:
-    """Strike `carrier`'s hull through `Simulation`, and time three half swings from turn to turn.
+def kick_test(tracks: str, is_coasting: bool = False) -> dict[str, float]:
+    """Strike `carrier`'s hull once for each mode through `Simulation`, and fit a damped sine to its motion.
 
-    This gives each mode's damped frequency, as a stopwatch would, as the mean of a blow each way.
+    This gives each mode's damped frequency.
     """
+
+    def sine(t: Array, along: float, across: float, rate: float, decay: float, rest: float) -> Array:
+        return np.asarray(rest + np.exp(-decay * t) * (along * np.cos(rate * t) + across * np.sin(rate * t)))
+
     simulation = grouser.Simulation("carrier", tracks=tracks, external_load="hull")
-    simulation.step(0.5, coast=True)
-    standing, frequencies = simulation.snapshot(), dict.fromkeys(_KICKS, 0.0)
-    for (name, (load, axis, channel)), sign in itertools.product(_KICKS.items(), (1, -1)):
+    simulation.step(0.5, coast=is_coasting)
+    standing, frequencies, times = simulation.snapshot(), {}, _SAMPLE * np.arange(_SAMPLES)
+    for name, (load, axis, channel) in _KICKS.items():
         simulation.restore(standing)
         inertia = _CARRIER_MASS if name == "heave" else math.sqrt(_CARRIER_MASS * _CARRIER_INERTIAS[axis])
-        simulation.step(_BLOW, **{load: sign * inertia * _SPEED / _BLOW * np.eye(3)[axis]})
-        times, places = [], []
-        for _ in range(220):
-            places.append(simulation.step(_SAMPLE, **{load: (0, 0, 0)})[channel])
-            times.append(simulation.time)
-        rates, middles = np.diff(places), np.convolve(times, [0.5, 0.5], "valid")
-        rows = np.flatnonzero(rates[:-1] * rates[1:] < 0)[:4]
-        turns = middles[rows] + np.diff(middles)[rows] * rates[rows] / (rates[rows] - rates[rows + 1])
-        frequencies[name] += 0.5 * (len(turns) - 1) / 2 / (turns[-1] - turns[0])
+        simulation.step(_BLOW, **{load: -inertia * _SPEED / _BLOW * np.eye(3)[axis]})
+        places = np.array([simulation.step(_SAMPLE, **{load: (0, 0, 0)})[channel] for _ in times])
+        rate = math.pi / abs(times[places.argmax()] - times[places.argmin()])
+        fitted = curve_fit(sine, times, places, [0.0, places.min() - places[-1], rate, 2.0, places[-1]])[0]
+        frequencies[name] = abs(fitted[2]) / (2 * math.pi)
     return frequencies
+
+
+def roll_stiffness(tracks: str, **changes: float) -> tuple[float, float]:
+    """Give `carrier`'s stiffness in roll under ±20 kN m, and what its stiffness in heave gives at half of the gauge."""
+    simulation = grouser.Simulation(
+        "carrier",
+        tracks=tracks,
+        external_load="hull",
+        set={f"vehicle.track.contact.{key}": value for key, value in changes.items()},
+    )
+    standing = simulation.snapshot()
+
+    def place(name: str, size: float) -> float:
+        load, axis, channel = _KICKS[name]
+        simulation.restore(standing)
+        for share in np.linspace(0.1, 1.0, 10):
+            simulation.step(0.05, **{load: size * share * np.eye(3)[axis]})
+        return float(np.mean([simulation.step(0.1)[channel] for _ in range(12)]))
+
+    in_roll, in_heave = (4e4 / (place(name, 2e4) - place(name, -2e4)) for name in ("roll", "heave"))
+    return in_roll, in_heave * (_CARRIER_GAUGE / 2) ** 2
 
 
 def quarter_car() -> Iterator[Row]:
@@ -72,22 +97,33 @@ def quarter_car() -> Iterator[Row]:
 
 
 def carrier() -> Iterator[Row]:
-    """The damped frequencies of `carrier` in neutral, beside its timed swings after a blow of 0.5 m/s each way."""
-    for tracks in ("links", "band"):
-        found = run("carrier", "modes", tracks=tracks).summary["result"]["damped_frequencies"]
-        for name, frequency in kick_test(tracks).items():
+    """The damped frequencies of `carrier`, beside a damped sine fitted to its motion after a blow of 0.5 m/s."""
+    for tracks, brakes in itertools.product(("links", "band"), (True, False)):
+        found = run("carrier", "modes", tracks=tracks, brakes=brakes).summary["result"]["damped_frequencies"]
+        for name, frequency in kick_test(tracks, is_coasting=not brakes).items():
             yield Row(
-                f"{name.capitalize()}, {tracks}",
+                f"{name.capitalize()}, {tracks}, {'held' if brakes else 'free'}",
                 f"{frequency:.3f} Hz",
                 Kind.ITSELF,
                 off(found[name], frequency),
             )
 
 
+def roll() -> Iterator[Row]:
+    """The stiffness of `carrier` in roll, beside its stiffness in heave times the square of half the gauge."""
+    for name, tracks, changes in (
+        ("Band", "band", {}),
+        ("Links", "links", {}),
+        ("Links, with a tire's `guide_roll_stiffness`", "links", {"guide_roll_stiffness": 1400.0}),
+    ):
+        found, of_springs = roll_stiffness(tracks, **changes)
+        yield Row(name, f"{of_springs / 1e6:.2f} MN m/rad", Kind.THEORY, off(found, of_springs))
+
+
 SUBJECT = Subject(
     "Modes",
     "The trial [`modes`](modes.md) finds them in the free motion of the model itself.",
-    [quarter_car, carrier],
+    [quarter_car, carrier, roll],
     {
         "trials/test_modes.py": [
             Held(
@@ -103,6 +139,6 @@ SUBJECT = Subject(
     - No mode has been compared with a measured one.
     - Friction and contacts make a tracked vehicle's modes depend on the kick: on links, `carrier`'s frequencies are
       about 15% higher after a quarter of it.
-    - The band's roll frequency is below that of links, by 27% for `carrier` and by half for `heavy`.
+    - Links are [too stiff in roll](modes.md#roll-on-links) by default.
     """,
 )

@@ -13,13 +13,13 @@ from grouser.engine.initialisation import prepare
 from grouser.engine.model import Model
 from grouser.engine.setup import Request, read_setup
 from grouser.files.documents import Source
-from grouser.trials.modal import finding
+from grouser.trials.modal import finding, overview
 from grouser.trials.modal.identifying import identify
 from grouser.trials.modal.kicking import NoModes
 
 sys.path.append(str(Path(__file__).parents[2]))
 
-from verification.modes import kick_test, two_masses
+from verification.modes import kick_test, roll_stiffness, two_masses
 
 AXLE = "vehicle.wheels.axles.0."
 
@@ -46,16 +46,24 @@ def test_the_quarter_car_has_the_mode_of_two_masses(frequency, ratio):
 
 @pytest.mark.parametrize("tracks", ["links", "band"])
 def test_the_carrier_swings_so_in_a_kick_test(tracks):
-    """A swing's time changes as it dies away, so two ways of timing it differ by a few per cent."""
+    """A swing's time changes as it dies away, so two ways of fitting it differ by a few per cent."""
     result, warnings = modes("carrier", tracks=tracks)
     for name, frequency in kick_test(tracks).items():
         assert result["damped_frequencies"][name] == pytest.approx(frequency, rel=0.05)
         assert result[f"{name}_frequency"] == pytest.approx(frequency, rel=0.05)
-    assert result["braked_frequencies"]["pitch"] < 0.8 * result["pitch_frequency"]
-    assert ("After a quarter of the kick" in warnings, "The band lacks" in warnings) == (
-        tracks == "links",
-        tracks == "band",
+    coasting = kick_test(tracks, is_coasting=True)
+    assert result["free_frequencies"]["pitch"] == pytest.approx(coasting["pitch"], rel=0.05)
+    assert f"With the sprockets free, pitch is at {result['free_frequencies']['pitch']:.3g} Hz" in warnings
+    for warning in ("After a quarter of the kick", 'guide_roll_stiffness = "1400 N m/rad"'):
+        assert (warning in warnings) == (tracks == "links")
+
+
+def test_the_guides_give_most_of_what_links_add_to_the_springs_in_roll():
+    """This is what the warning tells. The rest is the chain's own twist, and its friction."""
+    usual, softened = (
+        np.divide(*roll_stiffness("links", **keys)) - 1 for keys in ({}, {"guide_roll_stiffness": 1400.0})
     )
+    assert 0 < softened < usual / 2
 
 
 def test_a_truck_has_the_modes_of_a_half_car():
@@ -94,6 +102,7 @@ def test_a_truck_has_the_modes_of_a_half_car():
     pitch_in_heave = (shapes[1, slow[0]] / shapes[0, slow[0]]).real * math.sqrt(inertia / mass)
     assert result["heave_shape"]["pitch"] == pytest.approx(pitch_in_heave, abs=0.03)
     assert abs(pitch_in_heave) > 0.5 and "called heave holds much pitch" in warnings
+    assert result["brakes"] == "off" and result["free_frequencies"] == result["frequencies"]
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -188,16 +197,17 @@ def test_check_prints_the_modes_and_the_ground_pressure(cli):
         "nominal_under_tires": pytest.approx(2550 * 9.81 / (0.36 * 0.625), rel=1e-3)
     }
     found = cli("check", "carrier", "--set", "tracks=band", "--json").json
+    assert found["modes"]["pitch_frequency_with_brakes_off"] > 1.25 * found["modes"]["pitch_frequency"]
     nominal = found["ground_pressure"]["nominal_under_tracks"]
     assert nominal == pytest.approx(found["mass"] * 9.81 / (2 * 0.379 * 2.667), rel=1e-3)
     assert found["ground_pressure"]["mean_maximum"] > nominal
 
 
 def test_check_succeeds_without_modes_and_says_why(cli, monkeypatch):
-    def fail(model):
+    def fail(model, **options):
         raise NoModes("nothing brings the hull back")
 
-    monkeypatch.setattr(finding, "find_modes", fail)
+    monkeypatch.setattr(overview, "find_modes", fail)
     outcome = cli("check", "quarter-car")
     assert (
         outcome.status == 0 and "not found" in outcome.out and "nothing brings the hull back" in outcome.out

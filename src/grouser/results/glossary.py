@@ -239,6 +239,7 @@ _BY_TRIAL = {
         "kicks": Meaning("The speed that the kick gave the body, for rotations at its radius of gyration."),
         "light_kick_frequencies": Meaning("Undamped, after a quarter of that kick."),
         "braked_frequencies": Meaning("Undamped, with the sprockets and wheels held."),
+        "free_frequencies": Meaning("Undamped, with the sprockets and wheels free to turn."),
     },
     "drop": {
         "decay_time": Meaning("When the hull last left its final level by over 5% of the drop.", "less"),

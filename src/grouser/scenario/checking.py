@@ -183,22 +183,9 @@ def _ground_pressures(model: Model, at_rest: Figures) -> Figures:
 
 
 def _main_modes(model: Model, is_standing: bool) -> Figures:
-    """A file is valid whether or not its vehicle has modes."""
-    from grouser.trials.modal.doubts import doubts
-    from grouser.trials.modal.finding import find_modes
-    from grouser.trials.modal.kicking import NoModes
+    from grouser.trials.modal.overview import main_modes  # Only vehicles need it.
 
-    try:
-        if not is_standing:
-            raise NoModes("the vehicle does not stand")
-        modes = find_modes(model)
-    except (NoModes, InputError) as failure:
-        return {"not_found": (str(failure), "")}
-    has_doubts = any(doubts(modes, None, model))
-    note = (
-        "rough figures; the trial modes says why" if has_doubts else "the trial modes says how far they hold"
-    )
-    return modes.figures() | {"note": (note, "")}
+    return main_modes(model) if is_standing else {"not_found": ("the vehicle does not stand", "")}
 
 
 def _check_ground(path: Path, source: Source) -> CheckReport:

@@ -27,9 +27,8 @@ OF_LINKS = [
     *_keys("link", "stiffness_y stiffness_z roll_stiffness yaw_stiffness torque_preload"),
     *_keys("link", "damping_ratio friction_stiffness friction_damping"),
     *_keys("sprocket", " ".join(GENERATED_TOOTH_KEYS) + " tooth_profile pin_profile interpolation"),
-    *_keys(
-        "contact", "ground_damping_ratio sprocket_friction wheel_friction guide_stiffness guide_damping_ratio"
-    ),
+    *_keys("contact", "ground_damping_ratio sprocket_friction wheel_friction"),
+    *_keys("contact", "guide_stiffness guide_damping_ratio guide_roll_stiffness"),
 ]
 _OF_LINKS_ON_FIRM_GROUND = _keys("contact", "ground_stiffness")  # on soil it also limits a band's stiffness
 # A band takes its running losses from these.

@@ -139,7 +139,7 @@ class TrackDesign:
     def guide_constants(self) -> dict[str, float]:
         shoe = self.link.shoe
         stiffness, damping = self.spring_damper("guide")
-        roll_stiffness = stiffness * self.link.pitch**2
+        roll_stiffness = self.contact.guide_roll_stiffness or stiffness * self.link.pitch**2
         return {
             "height": shoe.guide_height,
             "stiffness": stiffness,

@@ -240,6 +240,9 @@ class ContactSpec(Spec):
     roller_damping_ratio: Ratio = 0.2  # of that contact; if left out, 0.05 beside the tire's hysteresis
     guide_stiffness: Stiffness | None = None  # of a guide tooth against a wheel; default: 1e7 N/m, scaled
     guide_damping_ratio: Ratio = 0.2  # of that contact
+    # of a link that tilts sideways against a wheel; default: guide_stiffness times the pitch squared, which is far
+    # more than a wheel's tire gives
+    guide_roll_stiffness: Annotated[float, quantity("N m/rad", above=0)] | None = None
 
     def law(self, contact: str, scale: float) -> tuple[float, float]:
         """Give the stiffness and damping ratio of one of the contacts."""

@@ -30,7 +30,10 @@ def doubts(modes: Modes, light: Modes | None, model: Model) -> Iterator[str]:
             f"In {_listed(names)} the hull moves differently after a kick one way and the other, as when dampers "
             "differ in bump and rebound, a track goes slack or wheels lift. The figures are for the mean of both."
         )
-    if changes := list(_changes(modes, light)) if light else []:
+    if changes := [
+        f"the {name} frequency is {abs(change):.0%} {'higher' if change > 0 else 'lower'}"
+        for name, _, change in (_changes(modes, light) if light else ())
+    ]:
         yield (
             f"After a quarter of the kick, {_listed(changes)}. Dry friction and contacts make the modes depend on the "
             "size of the motion; give the kick that you care about."
@@ -51,18 +54,43 @@ def doubts(modes: Modes, light: Modes | None, model: Model) -> Iterator[str]:
                 f"The band's wheels and stops are softened for its step, which affects modes as fast as "
                 f"{_listed(soft)}; use links for them."
             )
-        if "roll" in main:
-            yield (
-                "The band lacks the stiffness in roll that guide teeth give to links, so its roll frequency may be as "
-                "little as half of theirs."
-            )
+    elif "roll" in main:
+        yield from _guides(main["roll"].oscillation.rate, model)
 
 
-def _changes(modes: Modes, light: Modes) -> Iterator[str]:
-    for name in (name for name in MAIN_MODES if name in modes.by_name and name in light.by_name):
-        change = light.by_name[name].oscillation.frequency / modes.by_name[name].oscillation.frequency - 1
-        if abs(change) > _NOTABLE_CHANGE:
-            yield f"the {name} frequency is {abs(change):.0%} {'higher' if change > 0 else 'lower'}"
+def brake_doubts(modes: Modes, other: Modes) -> Iterator[str]:
+    """`other` are the modes with the brakes the other way."""
+    if changes := [f"{name} is at {frequency:.3g} Hz" for name, frequency, _ in _changes(modes, other)]:
+        yield (
+            f"These are the modes with the tracks held, as in drop. With the sprockets free, {_listed(changes)}; "
+            "give brakes = false for that."
+            if modes.is_braked
+            else f"These are the modes with the wheels free. On the brakes, as in drop, {_listed(changes)}; "
+            "give brakes = true for that."
+        )
+
+
+def _changes(modes: Modes, other: Modes) -> Iterator[tuple[str, float, float]]:
+    """Give each main mode that differs notably in `other`, with its frequency there and its relative change."""
+    for name in (name for name in MAIN_MODES if name in modes.by_name and name in other.by_name):
+        frequency = other.by_name[name].oscillation.frequency
+        if abs(change := frequency / modes.by_name[name].oscillation.frequency - 1) > _NOTABLE_CHANGE:
+            yield name, frequency, change
+
+
+def _guides(roll_rate: float, model: Model) -> Iterator[str]:
+    """A tire of stiffness k and width b resists tilting by k b2/12, and about two links are guided under it."""
+    wheels = [(t.design, w) for t in model.vehicle.tracks for w in t.design.wheels if w.role == "road wheel"]
+    of_guides = sum(2 * design.guide_constants()["roll_stiffness"] for design, _ in wheels)
+    of_tires = sum(design.wheel_stiffness(wheel) * wheel.width**2 / 12 for design, wheel in wheels)
+    of_mode = model.tree.mass_matrix()[3, 3] * roll_rate**2
+    if of_guides > 2 * of_tires and of_guides - of_tires > _NOTABLE_CHANGE * of_mode:
+        fitting = float(f"{of_tires / len(wheels) / 2:.2g}")
+        yield (
+            f"The links resist the road wheels' tilt {of_guides / of_tires:.0f} times as stiffly as the wheels' tires "
+            "would, until they lift at an edge, so the roll frequency is too high. Give the track's "
+            f'contact.guide_roll_stiffness = "{fitting:.12g} N m/rad"; the band has the springs\' stiffness alone.'
+        )
 
 
 def _coupling(modes: Modes) -> Iterator[str]:

@@ -17,9 +17,8 @@ from grouser.trials.modal.kicking import Freedom, Kicker, NoModes, Response, fre
 MAIN_MODES = ("heave", "pitch", "roll")
 
 _LEAST_PERIODS, _USUAL_PERIODS = 2.5, 4.0  # of a mode, that a response must span, and that a second one does
-_SLIDING = (
-    0.7  # the damping ratio from which a lesser part of a motion is taken for sliding, and not for a mode
-)
+# From this damping ratio on, a lesser part of a motion is taken for sliding, and not for a mode.
+_SLIDING = 0.7
 _CANDIDATES = 3  # modes of each kick
 _LEAST_REACH = 0.1  # of the mode that moves the kicked freedom furthest, for another to be named after it
 # For a further mode of the hull to be listed: its least reach, most misfit, and least logarithmic gap in frequency
@@ -32,9 +31,8 @@ class Mode:
     oscillation: Oscillation
     response: Response
     kicked: Array  # m/s: the rate of the kicked motion at each sample
-    hull_shape: (
-        Array  # the hull's `MOTIONS` for a unit of the kicked one, with rotations at the radius of gyration
-    )
+    # The hull's `MOTIONS` for a unit of the kicked one, with rotations at the radius of gyration
+    hull_shape: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,11 +56,15 @@ def find_modes(
     brakes: bool | None = None,
     speeds: Callable[[Freedom], float | None] = lambda freedom: None,
     on_kick: Callable[[], None] = lambda: None,
+    is_wanted: Callable[[Freedom], bool] = lambda freedom: True,
 ) -> Modes:
     """Find the modes of a vehicle that has settled, and leave it as it was. Raises `NoModes` if there are none.
 
-    Unless `brakes` says otherwise, it is in neutral if it then stays where it is. `speeds` gives each kick's, in m/s.
+    Unless `brakes` says otherwise, tracks are held, and wheels are free if it then stays where it is. `speeds` gives
+    each kick's, in m/s.
     """
+    if brakes is None and model.vehicle.tracks:
+        brakes = True
     with undone(model):
         model.clock["is_running"] = 0  # so that drives which follow a schedule hold still
         kicker, freedoms = Kicker(model, on_kick), freedoms_of(model)
@@ -76,6 +78,7 @@ def find_modes(
             kicker.release()
         for freedom in freedoms if model.ground.soil else ():
             kicker.bed_in(freedom, speeds(freedom))
+        freedoms = list(filter(is_wanted, freedoms))
         weights = _weights(model, kicker.mass_matrix, bool(brakes))
         candidates = [_candidates(kicker, freedom, speeds(freedom), weights) for freedom in freedoms]
     of_hull = [(f, modes) for f, modes in zip(freedoms, candidates, strict=True) if not f.body]

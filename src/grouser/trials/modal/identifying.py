@@ -12,6 +12,8 @@ _MOST_SIGNALS = 10
 _NOISE = 2e-3  # of the largest singular value; what is smaller is not given a pole
 _ALIKE = 0.7  # the likeness from which two shapes count as that of one mode
 _NEAR = 2.0  # the factor in frequency within which they must also lie
+# The modes' shares in the energy of one motion sum to 1. Two that are this near in frequency and claim more are one.
+_OVERLAPPING, _MOST_SHARES = 1.5, 1.25
 _ITERATIONS = 40
 
 
@@ -55,8 +57,10 @@ def identify(rates: Array, weights: Array, kicked: Array, interval: float) -> li
     shapes = np.linalg.lstsq(powers, rates.astype(complex), rcond=None)[0]
     parts, poles = powers * (shapes @ kicked), np.log(roots) / interval
     times = interval * np.arange(len(rates))
+    signals, direction = shapes @ weights, np.linalg.lstsq(weights, kicked, rcond=None)[0]
+    shares = np.array([_likeness(signal, direction) for signal in signals])
     found = []
-    for group in _groups(poles, shapes @ weights, np.linalg.norm(parts, axis=0), times[-1]):
+    for group in _groups(poles, signals, shares, np.linalg.norm(parts, axis=0), times[-1]):
         alone = rates - (np.delete(powers, group, axis=1) @ np.delete(shapes, group, axis=0)).real
         own = alone @ kicked
         first = poles[group[0]]
@@ -66,7 +70,7 @@ def identify(rates: Array, weights: Array, kicked: Array, interval: float) -> li
         if 1 / times[-1] < rate < 2 / interval:
             reach = float(np.linalg.norm(fitted) / rate)
             misfit = float(np.linalg.norm(own - fitted) / np.linalg.norm(own))
-            shape, weighted = fitted @ alone / (fitted @ own), shapes[group[0]] @ weights
+            shape, weighted = fitted @ alone / (fitted @ own), signals[group[0]]
             weighted = weighted if first.imag >= 0 else weighted.conj()
             found.append(Oscillation(rate, ratio, shape, weighted, reach, misfit, fitted))
     return sorted(found, key=lambda mode: -mode.reach)
@@ -84,11 +88,11 @@ def _roots(signals: Array) -> Array:
     return np.asarray(roots[roots != 0])
 
 
-def _groups(poles: Array, shapes: Array, strengths: Array, duration: float) -> list[list[int]]:
+def _groups(poles: Array, shapes: Array, shares: Array, strengths: Array, duration: float) -> list[list[int]]:
     """Gather the poles of each mode, with the strongest first.
 
     A linear mode has two: a conjugate pair, or two real ones if it is overdamped. A mode whose frequency changes as it
-    dies away shows as several pairs of one shape.
+    dies away shows as several pairs of one shape. `shares` are the parts of their energies that the kicked motion has.
     """
     waiting = [row for row in np.argsort(-strengths).tolist() if abs(poles[row]) * duration > 0.5]
     groups = []
@@ -98,8 +102,9 @@ def _groups(poles: Array, shapes: Array, strengths: Array, duration: float) -> l
         for row in waiting[1:]:
             is_real = not poles[first].imag, not poles[row].imag
             shape = shapes[row] if poles[row].imag * poles[first].imag >= 0 else shapes[row].conj()
-            is_near = 1 / _NEAR < abs(poles[row] / poles[first]) < _NEAR
-            if (all(is_real) or (is_near and not any(is_real))) and _likeness(shapes[first], shape) > _ALIKE:
+            gap = math.inf if any(is_real) else abs(math.log(abs(poles[row] / poles[first])))
+            is_alike = (all(is_real) or gap < math.log(_NEAR)) and _likeness(shapes[first], shape) > _ALIKE
+            if is_alike or (gap < math.log(_OVERLAPPING) and shares[first] + shares[row] > _MOST_SHARES):
                 group.append(row)
         waiting = [row for row in waiting if row not in group]
         if len(group) > 1:

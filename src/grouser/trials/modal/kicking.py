@@ -50,9 +50,8 @@ class Response:
     speed: float  # m/s of the kick; for a rotation, at the body's radius of gyration
     interval: float  # s between samples
     rates: Array  # (samples, degrees of freedom): the means over each interval
-    unevenness: (
-        float  # the part of the kicked motion that does not reverse with the kick, over the part that does
-    )
+    # The part of the kicked motion that does not reverse with the kick, over the part that does
+    unevenness: float
     stops: list[str]  # that were struck
 
 

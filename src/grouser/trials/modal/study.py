@@ -9,7 +9,7 @@ from grouser.engine.model import Model
 from grouser.engine.stops import Stop
 from grouser.numerics.figures import Figures
 from grouser.recording.running import RunPlan
-from grouser.trials.modal.doubts import doubts
+from grouser.trials.modal.doubts import brake_doubts, doubts
 from grouser.trials.modal.finding import MAIN_MODES, Mode, Modes, find_modes
 from grouser.trials.modal.kicking import MOTIONS, Kicker, NoModes
 from grouser.trials.modal.pictures import Figurine, decay_plot
@@ -31,7 +31,7 @@ class ModalStudy:
     ) -> None:
         self._modes = Modes({}, [], bool(brakes), [])
         self._light: Modes | None = None
-        self._braked: Modes | None = None
+        self._other: Modes | None = None  # with the brakes the other way
         self._figurine: Figurine | None = None
         try:
             if stop:
@@ -44,12 +44,12 @@ class ModalStudy:
         with contextlib.suppress(NoModes):  # These figures are then null.
             self._light = find_modes(model, modes.is_braked, speeds.get, on_kick)
         with contextlib.suppress(NoModes):
-            self._braked = (
-                modes if modes.is_braked else find_modes(model, True, lambda freedom: kick, on_kick)
-            )
+            self._other = find_modes(model, not modes.is_braked, lambda freedom: kick, on_kick)
         self._figurine = Figurine(model)
         self.warnings = list(doubts(modes, self._light, model))
-        if modes.is_braked and brakes is None:
+        if brakes is None and self._other:
+            self.warnings += brake_doubts(modes, self._other)
+        if modes.is_braked and brakes is None and not model.vehicle.tracks:
             self.warnings.append("The vehicle would roll away here, so these are its modes on the brakes.")
 
     def kick_down(self, model: Model, plan: RunPlan) -> RunPlan:
@@ -62,6 +62,7 @@ class ModalStudy:
 
     def figures(self) -> Figures:
         found = self._modes.by_name
+        braked, free = (self._modes, self._other) if self._modes.is_braked else (self._other, self._modes)
 
         def each(
             value: Callable[[Mode], float], modes: Modes | None = self._modes
@@ -83,7 +84,8 @@ class ModalStudy:
             "damped_frequencies": (each(damped), "Hz"),
             "kicks": (each(lambda mode: mode.response.speed), "m/s"),
             "light_kick_frequencies": (each(frequency, self._light), "Hz"),
-            "braked_frequencies": (each(frequency, self._braked), "Hz"),
+            "braked_frequencies": (each(frequency, braked), "Hz"),
+            "free_frequencies": (each(frequency, free), "Hz"),
         }
         for name in (name for name in MAIN_MODES if name in found):
             shape = found[name].hull_shape.round(3) + 0.0

@@ -27,7 +27,8 @@ class ModesTrial(Trial):
     # the speed that a kick gives the hull, for pitch and roll at its radius of gyration; default: about 0.5 m/s, or
     # less if that would lift it off or strike a stop
     kick: Annotated[float, quantity("m/s", least=1e-4, most=5)] | None = None
-    # true holds the sprockets and wheels, and false leaves them free; default: free, unless it would roll away
+    # true holds the sprockets and wheels, and false leaves them free; default: held on tracks, and free on wheels
+    # unless it would roll away
     brakes: bool | None = None
     _study: "ModalStudy"
 
