@@ -1,4 +1,4 @@
-"""Many band vehicles on soil at 50 Hz, with all that Python does for each step. The figures of docs/world.md.
+"""Many band vehicles on soil at 50 Hz, with all that Python does for each step. The figures of docs/performance.md.
 
 python benchmarks/world.py [COUNT...]
 """

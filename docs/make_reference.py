@@ -56,11 +56,11 @@ INTRODUCTION = """\
 
 Every key of every file. `python docs/make_reference.py` writes this page from the code that reads them.
 
-A quantity is a number with [any unit of its kind](vehicles.md#units); a bare number is SI, but an angle needs its
+A quantity is a number with [any unit of its kind](input.md#units); a bare number is SI, but an angle needs its
 unit. Where two units stand, the second is for a shaft or a revolute joint. A curve is a value, a list of pairs or a
-[table](tables.md). A [signal](driveline.md#writing-a-network) may also be
+[table](input.md). A [signal](driveline.md#writing-a-network) may also be
 arithmetic over the controls. A default marked "scaled" is for a vehicle of middling size; the
-[contacts](vehicles.md#contacts) and the [searches](mobility.md) say how it scales.
+[contacts](vehicles.md#contacts) and the [searches](searches.md) say how it scales.
 
 `grouser check NAME` lists the parameters of a component of the library, such as `torsion-arm`.
 """
@@ -115,7 +115,7 @@ CHAPTERS = {
         Table("`[points.NAME]`", vehicle.PointSpec),
         *(Table(f"Sensor `{kind}`", spec, note="A table `[sensors.NAME]`. See [sensors](sensors.md).")
           for kind, spec in sensor_spec.KINDS.items()),
-        Table("`[minimal]`", MinimalSpec, note="See [minimal vehicles](minimal-vehicles.md)."),
+        Table("`[minimal]`", MinimalSpec, note="See [minimal vehicles](importing.md#minimal-vehicles)."),
         Table("Shapes", shapes.ShapeSpec),
         *kinds("Shape `{}`", shapes.ShapeSpec, box=shapes.BoxSpec, prism=shapes.PrismSpec,
                cylinder=shapes.CylinderSpec, mesh=shapes.MeshShapeSpec),
@@ -151,7 +151,7 @@ CHAPTERS = {
     ],
     "Ground file": [
         Table("Any ground", overlays.GroundSpec,
-              note="See [terrain](terrain.md) and [profiles](running.md#profiles). A terrain's `kind` follows from "
+              note="See [terrain](terrain.md) and [profiles](terrain.md#profiles). A terrain's `kind` follows from "
                    "the ending of its `file`."),
         *kinds("Ground `{}`", overlays.GroundSpec, flat=ground.FlatSpec, harmonic=ground.HarmonicSpec,
                profile=ground.ProfileSpec, raster=terrain.RasterSpec, image=terrain.ImageSpec, mesh=terrain.MeshSpec,
@@ -220,7 +220,7 @@ CHAPTERS = {
         *(Table(f"Trial `{name}`", spec, (Trial, *(Controls,) * issubclass(spec, Controls)),
                 note=f"It refuses {', '.join(f'`{key}`' for key in spec.unused)}." * bool(spec.unused))
           for name, spec in TRIALS.items()),
-        Table("`[commands]` of a replay", logs.LogSpec, note="See [replaying a log](logs.md)."),
+        Table("`[commands]` of a replay", logs.LogSpec, note="See [replaying a log](routes.md#replaying-a-log)."),
         Table("`[driver]` of a route", route_following.PreviewDriverSpec,
               note="See [the driver](routes.md#the-driver)."),
     ],

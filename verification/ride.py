@@ -4,7 +4,7 @@ from verification.subject import Held, Kind, Subject
 
 SUBJECT = Subject(
     "Ride measures",
-    "[Ride measures](mobility.md#ride-measures) and the record. The standards' values are from public copies.",
+    "[Ride measures](searches.md#ride-measures) and the record. The standards' values are from public copies.",
     [],
     {
         "mobility/test_ride_measures.py": [

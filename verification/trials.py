@@ -78,7 +78,7 @@ def auxiliary_trials() -> Iterator[list[str]]:
 
 SUBJECT = Subject(
     "Trials",
-    "The [auxiliary trials and saved states](auxiliary-trials.md), and the [searches for limits](mobility.md).",
+    "The [auxiliary trials and saved states](trials.md#with-the-hull-held), and the [searches for limits](searches.md).",
     [auxiliary_trials],
     {
         "trials/test_auxiliary_trials.py": [
@@ -137,7 +137,7 @@ SUBJECT = Subject(
     },
     """
     - A tensioner's setting holds for one track model only.
-    - A search gives no rating. [`carrier`'s step and gap](mobility.md#limits-of-carrier) are well above the M113's
+    - A search gives no rating. [`carrier`'s step and gap](searches.md#limits-of-carrier) are well above the M113's
       catalogue figures.
     - A search misses a failure that lies wholly between two of its steps, such as a sharp resonance.
     - Without a driveline the drive is ideal, so no result is limited by the engine.

@@ -39,7 +39,7 @@ SCENARIO = 'vehicle = "robot"\ntrial = "straight"\n'
 
 
 def test_the_manual_states_the_limits_that_hold():
-    page = (Path(__file__).parents[2] / "docs" / "limits.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[2] / "docs" / "input.md").read_text(encoding="utf-8")
     rows = re.findall(r"\| ([\d,]+) ?(\S*) \|$", page.split("## Limits")[1].split("##")[0], re.MULTILINE)
     factors = {"": 1, "MB": 1e6, "GB": 1e9, "m/s": 1, "h": 3600}
     assert [int(number.replace(",", "")) * factors[unit] for number, unit in rows] == IN_THE_MANUALS_ORDER

@@ -74,7 +74,7 @@ def on_clay() -> Iterator[Finding | Chart]:
 
 SUBJECT = Subject(
     "Ground pressure",
-    """The [mean maximum pressure](running.md#ground-pressure) is the mean of the peaks under the road wheels. The runs
+    """The [mean maximum pressure](soil.md#ground-pressure) is the mean of the peaks under the road wheels. The runs
     are of the trial `straight`, at 1.5 m/s.
     """,
     [on_sand, on_clay],
