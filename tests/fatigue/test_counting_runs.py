@@ -73,7 +73,7 @@ def test_the_filter_across_the_joints_keeps_to_what_its_note_says(links):
     exact = grouser.run(
         "carrier", "straight", speed=8, duration=1.5, fatigue=True, joint_filter=False, **ROUGH
     )
-    assert "up to 5%" in links.summary["notes"][0] and "notes" not in exact.summary
+    assert "up to 5%" in links.summary["notes"][0] and "up to 5%" not in str(exact.summary.get("notes"))
     for load in ("pin_force", "link_tension"):
         filtered, unfiltered = (run.summary["result"]["equivalent_load"][load] for run in (links, exact))
         assert filtered == approx(unfiltered, rel=0.05)
@@ -86,17 +86,46 @@ def test_counting_changes_nothing_else(links):
     assert "equivalent_load" not in plain.summary["result"]
 
 
-def test_equivalent_loads_do_not_depend_on_the_sample_rate(links):
-    def loads(rate):
-        run = grouser.run(
-            "carrier", "straight", speed=8, duration=1.5, fatigue=True, sample_rate=rate, **ROUGH
-        )
-        return run.summary["result"]["equivalent_load"]
+@pytest.mark.parametrize("end", [{"duration": 0.5}, {"distance": 4.1}])
+def test_the_sample_rate_changes_no_cycle(end):
+    usual, *others = (
+        grouser.run("carrier", "straight", speed=8, fatigue=True, sample_rate=rate, **end, **ROUGH).fatigue
+        for rate in (200, 3, 1000)
+    )
+    assert all(usual.identical(other) for other in others)
 
-    usual = links.summary["result"]["equivalent_load"]
-    assert loads(10) == usual
-    # A high rate shortens the tick, which moves the run itself as a shorter step would: by about 2%.
-    assert loads(1000) == approx(usual, rel=0.02)
+
+def test_a_record_with_more_samples_than_ticks_still_filters_every_step():
+    options = {"speed": 8, "duration": 0.3, "sample_rate": 1000, "unfiltered": "acceleration_z"}
+    run = grouser.run("carrier", "straight", fatigue=True, **options, **ROUGH)
+    steps, series = run.unfiltered, run.series.isel(time=slice(3, -3))
+    offsets = 1000 * (steps.time.values - steps.time.values[0] / 2 - series.time.values[:, None])  # samples
+    weights = np.where(abs(offsets) < 3, np.polyval([0.16, 0.5, 0.34], np.cos(np.pi * offsets / 3)), 0.0)
+    exact = weights @ steps.acceleration_z.values / weights.sum(axis=1)
+    # The window is taken at the middle of each reading's two or three steps. Readings at the ticks alone miss by more.
+    assert np.std(series.acceleration_z.values - exact) < 0.03 * np.std(exact)
+
+
+@pytest.mark.parametrize("fatigue", [False, True])
+def test_no_sample_is_without_its_peak(fatigue):
+    series = grouser.run("carrier", "straight", duration=0.1, sample_rate=1000, fatigue=fatigue).series
+    assert (series.link_tension_peak_left[:-1] >= series.track_tension_left[:-1]).all()
+
+
+def test_the_two_pins_of_a_link_are_parts_of_their_own():
+    run = grouser.run("heavy", "straight", speed=8, duration=0.3, fatigue=True, unfiltered="pin_force_left")
+    assert_counted(run, "pin_force[left.front]", run.unfiltered.pin_force_left[:, ::2])
+    assert_counted(run, "pin_force[left.rear]", run.unfiltered.pin_force_left[:, 1::2])
+
+
+def test_a_load_that_rests_on_one_cycle_is_named():
+    def notes(ground):
+        options = {"speed": 5, "distance": 50, "ground": ground, "fatigue": True}
+        return " ".join(grouser.run("quarter-car", "straight", **options).summary.get("notes", ()))
+
+    wave = {"kind": "harmonic", "amplitude": 0.02}
+    assert "over half of the damage in wheel_load, spring_force" in notes(wave | {"wavelength": 50})
+    assert "over half" not in notes(wave | {"wavelength": 10})
 
 
 def test_a_band_and_its_driveline_have_the_packages_counts():

@@ -124,9 +124,13 @@ class Model:
         """A smaller step shortens the tick with it, so that the errors of both shrink together."""
         return max(1, round(tick / max(self.safe_step, self.step)))
 
+    def steps_between_readings(self, sample_rate: float) -> int:
+        """Give the most steps that a record at this rate may leave between two readings of the channels."""
+        return self._steps_in(max(_SHORT_TICK, 1 / (_TICKS_IN_SAMPLE * sample_rate)))
+
     def fit_tick(self, sample_rate: float) -> None:
         """Shorten the tick if a record at this rate needs that, since it reads the channels at each tick."""
-        most = self._steps_in(max(_SHORT_TICK, 1 / (_TICKS_IN_SAMPLE * sample_rate)))
+        most = self.steps_between_readings(sample_rate)
         for field in ("tick_steps", "until_tick"):
             self.clock[field] = min(self.clock.item(field), most)
 

@@ -101,6 +101,11 @@ class Cycles:
     def worst_parts(self) -> dict[str, PartCycles]:
         return {load: max(parts, key=self.equivalent_load) for load, parts in self.by_load().items()}
 
+    def loads_of_one_cycle(self) -> list[str]:
+        """Give the kinds of load in whose worst part the largest cycle does over half of the damage."""
+        worst = self.worst_parts()
+        return [load for load, part in worst.items() if 0 < part.members * part.damage(self.slope) < 2]
+
     def equivalent_loads(self) -> dict[str, float]:
         """Give that of the worst part for each kind of load."""
         return {load: self.equivalent_load(part) for load, part in self.worst_parts().items()}

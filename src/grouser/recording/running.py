@@ -48,6 +48,9 @@ class StepReader(Protocol):
 
     def start(self) -> None: ...
     def before_chunk(self, steps: int) -> None: ...
+    def stop(self) -> None:
+        """Take note that it sees no more steps, although the run may go on to its next sample."""
+
     def finish(self, record: "Record") -> None: ...
 
 
@@ -68,6 +71,7 @@ class RunPlan:
     is_filmed: bool = False
     patience: float = 1.0  # times the usual wait, before a vehicle that makes no headway counts as stuck
     step_readers: tuple[StepReader, ...] = ()
+    keeps_tick: bool = False  # at any sample rate, so that the rate cannot change the run
 
     @property
     def controls(self) -> dict[str, float]:
@@ -147,7 +151,8 @@ def run_plan(
 def start_plan(
     model: Model, meter: Meter, plan: RunPlan, sample_rate: float
 ) -> tuple["PlanRunner", Recorder]:
-    model.fit_tick(sample_rate)
+    if not plan.keeps_tick:
+        model.fit_tick(sample_rate)
     stepper = Stepper(model, meter, plan.patience)
     stepper.start()
     recorder = Recorder(meter, sample_rate, max(LONGEST_CHUNK, model.step) + 1 / sample_rate, plan.until)
@@ -230,6 +235,16 @@ def pack_programs(
     return Table.of(Program, programs)
 
 
+def _between_ticks(model: Model, recorder: Recorder) -> list[Mapping[str, Any]]:
+    """Give the step observer that a record needs if the tick is too long for it."""
+    most_steps = model.steps_between_readings(recorder.sample_rate)
+    if model.clock.item("tick_steps") <= most_steps:
+        return []
+    from grouser.recording.between_ticks import reader_between_ticks  # few runs need its kernel
+
+    return [reader_between_ticks(model, recorder.table, most_steps)]
+
+
 class PlanRunner:
     """A vehicle's stepper on its way through a plan."""
 
@@ -241,8 +256,8 @@ class PlanRunner:
         if turn is not None:
             turn["is_held"] = 1
         self._programs = pack_programs(self._model.drive.commands, plan, turn)
-        self._step_observers = Table.of(StepObserver, [reader.observer for reader in plan.step_readers])
-        for reader in plan.step_readers:
+        self._readers, self._between_ticks = plan.step_readers, _between_ticks(self._model, recorder)
+        for reader in self._readers:
             reader.start()
         self._stop_at(plan.distance or math.inf)
         self._chunks = 0
@@ -274,7 +289,7 @@ class PlanRunner:
     def run_chunk(self, most_steps: int = _CHUNK_STEPS) -> Stop | None:
         model = self._model
         steps = chunk_steps(min(most_steps, self._steps_left()), model.step)
-        for reader in self._plan.step_readers:
+        for reader in self._readers:
             reader.before_chunk(steps)
         self._recorder.follow(self.stepper.run, steps, model.step)
         stop = self.stepper.find_stop()
@@ -289,11 +304,16 @@ class PlanRunner:
 
     def _stop_at(self, distance: float) -> None:
         self._distance = distance
+        observers = Table.of(StepObserver, [*self._between_ticks, *(each.observer for each in self._readers)])
         self.stepper.follow(
-            self._recorder.observer, distance, programs=self._programs, step_observers=self._step_observers
+            self._recorder.observer, distance, programs=self._programs, step_observers=observers
         )
 
     def _end_at_next_sample(self) -> None:
+        """The steps up to there depend on the sample rate, so the step readers do not see them."""
+        for reader in self._readers:
+            reader.stop()
+        self._readers = ()
         rate = self._recorder.sample_rate
         self._end = min(self._end, math.ceil(self._model.time * rate) / rate)
         self._stop_at(math.inf)

@@ -25,6 +25,8 @@ class HeldTap(Constants):
 
 class SamplerState(State):
     time: float  # s, of the last reading
+    rates_time: float  # s, of the last reading of the rates, which may have come between two ticks
+    peak_samples: int  # the number that have been given peaks
 
 
 class Sampler(Constants):
@@ -60,7 +62,7 @@ def take_reading(sampler: Sampler, time: float) -> None:
     start, end = sampler.state.time / sampler.interval, time / sampler.interval
     if end <= start:
         return
-    duration, sampler.state.time = time - sampler.state.time, time
+    sampler.state.time = time
     width, ring = len(sampler.addresses), len(sampler.weights)
     first_rate, first_peak = sampler.sampled_count, sampler.sampled_count + sampler.rate_count
     readings, changes = sampler.readings, sampler.changes
@@ -76,15 +78,28 @@ def take_reading(sampler: Sampler, time: float) -> None:
         for tap in range(first_rate):
             row[tap].value = readings[tap].value - back * changes[tap].value
 
-    middle = 0.5 * (start + end)
-    nearest = math.floor(middle + 0.5)
+    # A tick that is longer than a sample gives its peaks to each sample that would otherwise have none.
+    nearest = spread_rates(sampler, time)
+    for sample in range(min(sampler.state.peak_samples, nearest), nearest + 1):
+        row = part(sampler.samples, sample % ring * width, width)
+        for tap in range(first_peak, width):
+            row[tap].value = max(row[tap].value, readings[tap].value)
+    sampler.state.peak_samples = nearest + 1
+    for tap in range(first_peak, width):
+        poke(sampler.addresses[tap].value, 0.0)
+
+
+@inline
+def spread_rates(sampler: Sampler, time: float) -> int:
+    """Add the rates' `changes` since their last reading to the samples in reach, and return the nearest of those."""
+    width, ring = len(sampler.addresses), len(sampler.weights)
+    first_rate, first_peak = sampler.sampled_count, sampler.sampled_count + sampler.rate_count
+    earlier, sampler.state.rates_time = sampler.state.rates_time, time
+    middle, duration = 0.5 * (earlier / sampler.interval + time / sampler.interval), time - earlier
+    changes = sampler.changes
     for sample in range(max(0, math.floor(middle) + 1 - HALF_WINDOW), math.floor(middle) + 1 + HALF_WINDOW):
         row, weight = part(sampler.samples, sample % ring * width, width), window(middle - sample)
         sampler.weights[sample % ring].value += weight * duration
         for tap in range(first_rate, first_peak):
             row[tap].value += weight * changes[tap].value
-
-    row = part(sampler.samples, nearest % ring * width, width)
-    for tap in range(first_peak, width):
-        row[tap].value = max(row[tap].value, readings[tap].value)
-        poke(sampler.addresses[tap].value, 0.0)
+    return math.floor(middle + 0.5)

@@ -102,6 +102,9 @@ class UnfilteredRecorder:
             self._samples = Table(Number, size)
             self._table.lend(samples=self._samples)
 
+    def stop(self) -> None:
+        """Its record simply ends with the last step that it saw."""
+
     def _drain(self) -> None:
         count = min(self._countdown.item("count"), self._most_samples - self._count)
         if count < self._countdown.item("count"):

@@ -72,9 +72,7 @@ class DutyCycle:
                 for (label, section), own in zip(sections.items(), by_label, strict=True)
             },
             "warnings": list(_warnings(sections)),
-            "notes": list(
-                dict.fromkeys(n for s in sections.values() for n in s.run.summary.get("notes", ()))
-            ),
+            "notes": list(_passed_on(sections, "notes")),
         }
 
     @functools.cached_property
@@ -220,11 +218,16 @@ def _warnings(sections: Mapping[str, _Section]) -> Iterator[str]:
             f"The runs differ in {', '.join(keys[:_NAMED_KEYS])}{more}. Their damage adds up only if those are "
             "states of one vehicle, such as its payloads."
         )
+    yield from _passed_on(sections, "warnings")
+
+
+def _passed_on(sections: Mapping[str, _Section], kind: str) -> Iterator[str]:
+    """Give each of the runs' warnings or notes once, after the runs that have it."""
     raised: dict[str, list[str]] = {}
     for label, section in sections.items():
-        for warning in section.run.summary["warnings"]:
-            raised.setdefault(warning, []).append(label)
-    yield from (f"{', '.join(labels)}: {warning}" for warning, labels in raised.items())
+        for text in section.run.summary.get(kind, ()):
+            raised.setdefault(text, []).append(label)
+    yield from (f"{', '.join(labels)}: {text}" for text, labels in raised.items())
 
 
 def _per_cent(share: float | None) -> ShownCell:

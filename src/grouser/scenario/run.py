@@ -294,7 +294,11 @@ def _build(scenario: Scenario, trial: Trial, setup: Setup) -> tuple[RunPlan, Mod
     plan = replace(plan, until=plan.until + trial.until, is_filmed=scenario.is_filmed)
     with scenario.source.blamed():
         check_conditions(plan.until, meter)
-        plan = replace(plan, step_readers=scenario.trial.step_readers(model, meter, plan))
+        plan = replace(
+            plan,
+            step_readers=scenario.trial.step_readers(model, meter, plan),
+            keeps_tick=scenario.trial.fatigue,
+        )
     return plan, model, meter
 
 

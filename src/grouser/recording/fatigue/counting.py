@@ -29,6 +29,7 @@ class FatigueCount:
         self._counter = Counter(counted_parts(model))
         self.observer = {"observe": count_step, "observer": self._counter.table}
         self._start: tuple[float, float] | None = None
+        self._end: tuple[float, float] | None = None
 
     def _odometer(self) -> tuple[float, float]:
         return float(self._model.gauges.item("distance")), self._model.time
@@ -40,11 +41,15 @@ class FatigueCount:
     def before_chunk(self, steps: int) -> None:
         self._counter.make_room(steps)
 
+    def stop(self) -> None:
+        self._end = self._odometer()
+
     def finish(self, record: Record) -> None:
         if record.stop and record.stop.status == "diverged":
             record.warnings.append("The run diverged, so its cycles of load mean nothing and are left out.")
             return
-        distance, duration = np.subtract(self._odometer(), self._start or self._odometer()).tolist()
+        end = self._end or self._odometer()
+        distance, duration = np.subtract(end, self._start or end).tolist()
         if not duration:
             record.warnings.append("The run took no step, so no cycles of load were counted.")
             return
@@ -57,6 +62,12 @@ class FatigueCount:
         record.warnings += self._doubts(record, record.cycles)
         if any(unit.filter.gains for unit in self._chains):
             record.notes.append(_FILTER_NOTE)
+        if loads := record.cycles.loads_of_one_cycle():
+            record.notes.append(
+                f"One cycle did over half of the damage in {', '.join(loads)}. The equivalent load takes it to recur "
+                f"every {f'{distance:.4g} m' if has_travelled else f'{duration:.4g} s'}; if it is only the start or "
+                "a rare blow, run for longer."
+            )
 
     def _doubts(self, record: Record, cycles: Cycles) -> Iterator[str]:
         if not cycles.has_travelled:

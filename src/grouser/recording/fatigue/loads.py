@@ -25,12 +25,21 @@ def _tracks(model: Model) -> Iterator[CountedPart]:
             yield CountedPart("track_tension", name, _each_row(track.state["tension_integral"]))
         else:
             if track.design.sprocket.teeth:
-                yield CountedPart("pin_force", name, _each_row(track.pins["force_integral"]))
+                yield from _pins(name, _each_row(track.pins["force_integral"]), len(track.links))
             yield CountedPart("link_tension", name, _each_row(track.joints["tension_integral"]))
         order = track.band.wheels if isinstance(track, PackedBand) else wheels
         for wheel in wheels[1:]:  # The first is the sprocket.
             source = StateField(track.wheel_states["load_integral"], order.index(wheel))
             yield CountedPart("wheel_load", wheel.name, [source])
+
+
+def _pins(track: str, pins: list[StateField], links: int) -> Iterator[CountedPart]:
+    """The teeth may drive on one of a link's two pins alone, so those are not averaged with each other."""
+    if len(pins) == links:
+        yield CountedPart("pin_force", track, pins)
+    else:
+        yield CountedPart("pin_force", f"{track}.front", pins[:links])
+        yield CountedPart("pin_force", f"{track}.rear", pins[links:])
 
 
 def _tires(model: Model) -> Iterator[CountedPart]:
