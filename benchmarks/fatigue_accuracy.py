@@ -1,4 +1,4 @@
-"""How equivalent loads depend on the filter across the joints, on the step and on the sample rate.
+"""How equivalent loads depend on the filter across the joints and on the step.
 
 python benchmarks/fatigue_accuracy.py [CASE...]
 
@@ -26,7 +26,6 @@ CASES: dict[str, dict[str, Any]] = {
 }
 VARIANTS: dict[str, dict[str, Any]] = {
     "default": {},
-    "1000 Hz": {"sample_rate": 1000},
     "half the step": {"step_scale": 0.5},
     "no filter": {"joint_filter": False},
 }

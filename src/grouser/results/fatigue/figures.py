@@ -41,7 +41,7 @@ def definition(cycles: Cycles) -> str:
 
 def fatigue_tables(cycles: Cycles) -> Iterator[dict[str, Any]]:
     """Give the table of the worst parts, and that of all."""
-    pooled = "Pins and links are counted one by one, and each row has the mean damage of a track's."
+    pooled = "Pins and links are counted one by one, and each row has their mean damage."
     for title, parts, note in (
         ("Fatigue: the worst part for each load", cycles.worst_parts().values(), definition(cycles)),
         ("Fatigue: all parts", [part for like in cycles.by_load().values() for part in like], pooled),
