@@ -32,6 +32,11 @@ def test_the_road_has_the_tables_spectrum(tmp_path, scale):
         assert np.mean(density[band] / wanted) == approx(1, rel=0.12)  # 31 segments of 16 lines scatter by 5%
 
 
+def test_a_peak_between_zeros_is_a_triangle(tmp_path):
+    heights = road(tmp_path, "0.1,0\n0.2,1e-4\n0.3,0\n", np.arange(0, 6553.6, 0.05))
+    assert heights.var() == approx(0.5 * 0.2 * 1e-4, rel=0.01)
+
+
 def test_a_peak_narrower_than_a_line_keeps_its_variance(tmp_path):
     heights = road(tmp_path, "0.50001,2\n0.50003,2\n", np.arange(0, 2000, 0.05))
     assert heights.var() == approx(2 * 0.00002, rel=0.01)
@@ -66,6 +71,7 @@ def test_cycles_and_radians_give_the_same_road(tmp_path, heading, of_x, of_y):
         ("0.1,1024\n2,2.5", "RMS slope.*check the units"),
         ("0.1,1e-3\n500,1e-12", "the most is 100"),
         ("0.001,1e-3\n50,1e-12", "lowest frequency can be"),
+        ("Wavelength,PSD\n0.5,1e-8\n10,4e-6", "give their inverses"),
         ("f [Hz],G [m3]\n0.1,1e-3\n1,1e-5", "Hz"),
     ],
 )

@@ -4,6 +4,7 @@ Frequencies are in cycle/m, and densities are one-sided, in m2/(cycle/m).
 """
 
 import math
+import re
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +21,7 @@ _CLASS_A = 16e-6  # m3, the displacement spectrum at the reference frequency; ea
 _REFERENCE = 0.1  # cycle/m
 _LOWEST, _HIGHEST = 0.011, 2.83  # cycle/m, of the classes
 _SPACING = 0.05  # m, of their posts: seven in the shortest wave
+_WAVELENGTH = re.compile(r"length|lambda|λ", re.IGNORECASE)
 _FINEST = 100.0  # cycle/m
 _STEEPEST = 1.0  # the most RMS slope of a user's spectrum; class H has 0.54
 
@@ -56,6 +58,9 @@ def read_spectrum(path: Path) -> Spectrum:
     # Between two rows the density is a power of the frequency, which is a straight line on a log-log plot.
     fine = np.union1d(np.linspace(edges[0], edges[-1], 8 * len(edges)), np.append(edges, frequencies))
     values = np.exp(np.interp(np.log(fine), np.log(frequencies), np.log(np.maximum(density, 1e-200))))
+    # A zero has no place on that plot, so beside one the density is linear.
+    is_beside_zero = np.interp(fine, frequencies, density == 0) > 0
+    values = np.where(is_beside_zero, np.interp(fine, frequencies, density), values)
     variance = np.append(0.0, np.cumsum(np.diff(fine) * (values[1:] + values[:-1]) / 2))
     spectrum = Spectrum(spacing, lines, np.diff(np.interp(edges, fine, variance)) / width)
     slope = 2 * math.pi * math.sqrt(np.sum(spectrum.density * spectrum.frequencies**2) * width)
@@ -70,6 +75,8 @@ def read_spectrum(path: Path) -> Spectrum:
 def _read_rows(path: Path) -> tuple[Array, Array]:
     """A density whose unit names no angle, such as m3, is per cycle or per radian as its frequencies are."""
     sheet = read_sheet(path).pair(("1/m", "rad/m"), "m3")
+    if not sheet.stated_unit(0, "1/m", "rad/m") and any(_WAVELENGTH.search(row[0]) for row in sheet.headings):
+        raise InputError(f"{path}: this is headed as wavelengths; give their inverses, in cycle/m")
     of_x, of_y = sheet.stated_unit(0, "1/m", "rad/m") or "", sheet.stated_unit(1, "m3", "m3/rad") or ""
     is_angular = is_kind(of_x, "rad/m")
     frequencies = sheet.numbers(0, "rad/m") / math.tau if is_angular else sheet.numbers(0, "1/m")
