@@ -24,7 +24,8 @@ from grouser.ground.soil.measurements import is_shear_table, read_plate_trials, 
 from grouser.ground.terrain.raster_files.ascii_grids import open_ascii_grid
 from grouser.ground.terrain.road_files.reading import read_road
 from grouser.running_gear.tire.soil.families import Family
-from grouser.running_gear.track.sprocket import _read_outline
+from grouser.running_gear.track.outlines import read_outline_file
+from grouser.running_gear.track.sprocket import _interpolated
 
 LONG = int(os.environ.get("GROUSER_FUZZ", 0))
 fuzzed = settings(max_examples=LONG or 60, derandomize=not LONG)
@@ -101,7 +102,10 @@ TABLES = {
         "Lane 2\ntime [s];speed [km/h]\n0;0\n1,5;10\n2;1.200,5\n",
         lambda path: [read_series_file(path, ("s", "m"), "m/s").points],
     ),
-    "tooth": ("# x z\n-0.06 0.04\n0 -0.018\n0.06 0.04\n", lambda path: [_read_outline(path, "spline", True)]),
+    "tooth": (
+        "# x z\n-0.06 0.04\n0 -0.018\n0.06 0.04\n",
+        lambda path: [_interpolated(read_outline_file(path, "pin_profile"), "spline", True)],
+    ),
     "plate": (
         "trial,diameter,depth,force\n,mm,mm,N\nA,40,1,20\nA,40,5,61\nB,80,2,70\nB,80,9,400\n",
         read_soil_test,

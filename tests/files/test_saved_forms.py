@@ -12,7 +12,7 @@ from grouser.files.series import read_series_file
 from grouser.ground.routes.table_files import read_table_route
 from grouser.ground.soil.measurements import read_plate_trials, read_shear_trials
 from grouser.running_gear.tire.soil.families import Family
-from grouser.running_gear.track.sprocket import _read_outline
+from grouser.running_gear.track.outlines import read_outline_file
 from grouser.vehicle.importers.entity_xml import read_entity
 
 # By kind: a clean file, its reader, and the last values that it holds, in SI.
@@ -34,7 +34,7 @@ TABLES = {
     ),
     "tooth": (
         "x [mm],z [mm]\n-60.5,40\n0,-18\n60.5,40",
-        lambda path: _read_outline(path, "straight", closed=False),
+        lambda path: read_outline_file(path, "tooth_profile").points,
         [0.0605, 0.04],
     ),
     "plate": (

@@ -25,17 +25,18 @@ class GivenOutline:
         return InputError(f"{self.file}: {problem}") if self.file else Refusal(problem, (self.key,))
 
 
+def read_outline_file(path: Path, key: str) -> GivenOutline:
+    sheet = read_sheet(path).pair(("m",), "m")
+    if not 3 <= len(sheet.rows) <= MOST_PROFILE_POINTS:
+        raise InputError(f"{path}: give two columns, x and z in metres, and 3 to {MOST_PROFILE_POINTS} rows")
+    return GivenOutline(np.column_stack([sheet.numbers(0, "m"), sheet.numbers(1, "m")]), key, path)
+
+
 def read_outline(value: Any, info: ValidationInfo) -> GivenOutline:
     reading: Reading = info.context  # type: ignore[assignment]
     key = info.field_name or ""
     if isinstance(value, Path) or (isinstance(value, str) and value.isprintable()):
-        path = value if isinstance(value, Path) else reading.source.file(value)
-        sheet = read_sheet(path).pair(("m",), "m")
-        if not 3 <= len(sheet.rows) <= MOST_PROFILE_POINTS:
-            raise InputError(
-                f"{path}: give two columns, x and z in metres, and 3 to {MOST_PROFILE_POINTS} rows"
-            )
-        return GivenOutline(np.column_stack([sheet.numbers(0, "m"), sheet.numbers(1, "m")]), key, path)
+        return read_outline_file(value if isinstance(value, Path) else reading.source.file(value), key)
     are_pairs = isinstance(value, list) and all(isinstance(pair, list) and len(pair) == 2 for pair in value)
     if not are_pairs or not 3 <= len(value) <= MOST_PROFILE_POINTS:
         raise Refusal(
