@@ -161,6 +161,24 @@ def test_a_users_component_is_offered_with_its_parameters(tmp_path):
     assert field(shown, f"{key}.radius")["required"] and shown["problems"] == []
 
 
+def test_a_default_that_is_arithmetic_is_shown_by_its_value():
+    text = changed(sample("carrier"), "track.rollers", [{"x": [-1.5, -2.5], "z": 0.2, "radius": 0.05}])
+    text = changed(changed(text, "track.link.width", "400 mm"), "track.right.link.width", "300 mm")
+    shown = view(text)
+    both, right = (field(shown, f"{table}.rollers.0.width") for table in ("track", "track.right"))
+    assert (both["hint"], right["hint"], right["shown"]) == ("0.15 to 0.2", "0.15", "m")
+    assert right["help"].endswith("given, track_width / 2")
+
+
+def test_a_curve_starts_from_a_default_in_its_own_unit(tmp_path):
+    (tmp_path / "fan.toml").write_text(
+        'extends = "turret"\nkind = "part"\nparameters.speed.default = "30 rpm"'
+    )
+    shown = view(changed(sample("robot"), "parts.fan", {"component": "fan"}), tmp_path / "a.toml")
+    speed = field(shown, "parts.fan.speed")
+    assert (speed["constant"]["si"], speed["y"]["shown"]) == (pytest.approx(np.pi), "rpm")
+
+
 def test_inherited_values_are_shown_and_can_be_changed_in_part():
     right = field(view(sample("carrier")), "track.right.suspension.0.damping.2")
     assert (right["text"], right["hint"], right["shown"]) == ("", "500", "N m s/rad")

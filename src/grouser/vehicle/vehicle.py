@@ -1,7 +1,7 @@
 """Reading a vehicle file, with its components, into one description in SI."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from grouser.files.documents import Document, Source, check_format
@@ -14,7 +14,7 @@ from grouser.running_gear.tire.wheels import Axles, AxleWheel
 from grouser.vehicle.assembling.assembly import Assembly, Placement
 from grouser.vehicle.assembling.components import Catalogue
 from grouser.vehicle.assembling.mounting import Mounter, mass_scale
-from grouser.vehicle.assembling.parameters import STATIC_BIAS, STATIC_LOAD
+from grouser.vehicle.assembling.parameters import STATIC_BIAS, STATIC_LOAD, ComponentParameters
 from grouser.vehicle.assembling.points import BodyPoint, read_points
 from grouser.vehicle.assembling.sensors import MountedSensor, mount_sensors
 from grouser.vehicle.assembling.spec import FORMAT, VehicleSpec
@@ -43,6 +43,8 @@ class Vehicle:
     # Reading only guesses the loads of those, so that it runs no kernel. A model calls this with the vehicle, its
     # ground and its settings, and is built from the vehicle that it returns.
     find_loads: "Callable[[Vehicle, Any, Any], Vehicle] | None" = None
+    # Those of its components, by the path of each table of the file that has a say in them.
+    read_parameters: Mapping[KeyPath, Sequence[ComponentParameters]] = field(default_factory=dict)
 
     def with_loads(self, loads: StationLoads) -> "Vehicle":
         """Mount the same components again, with these values for its automatic loads."""
@@ -143,4 +145,5 @@ def _mounted(source: Source, default_name: str, catalogue: Catalogue, loads: Sta
         points,
         sensors,
         auto_stations=mounter.auto_stations,
+        read_parameters=mounter.read_parameters,
     )

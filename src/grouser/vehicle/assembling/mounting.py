@@ -1,6 +1,6 @@
 """Putting a component onto the vehicle, with the parameters that its table gives."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -47,6 +47,9 @@ class Mounter:
     steerings: list[DeclaredSteering] = field(default_factory=list)  # of the components mounted so far
     found_loads: StationLoads = field(default_factory=dict)
     auto_stations: list[AutoStation] = field(default_factory=list)  # among the components mounted so far
+    layers: Sequence[KeyPath] = ((),)  # the tables of the file under which the paths of components stand
+    # By the path of each table of the file that has a say in them.
+    read_parameters: dict[KeyPath, list[ComponentParameters]] = field(default_factory=dict)
 
     def knowing(self, **facts: float) -> "Mounter":
         return replace(self, facts={**self.facts, **facts})
@@ -85,6 +88,8 @@ class Mounter:
 
         parameters = ComponentParameters(component, given, self.facts, self.source, blame_key, found)
         parameters.check_keys(type(mount).model_fields)
+        for layer in self.layers:
+            self.read_parameters.setdefault(layer + path, []).append(parameters)
         return component, parameters
 
     def mount(

@@ -69,6 +69,11 @@ class ComponentParameters:
             return False
         return bool(self._given.get(name, parameter.default) == AUTO)
 
+    def used_numbers(self) -> dict[str, float]:
+        """Give the numbers that were needed, in SI, or none while they may rest on a guess of a load."""
+        known = {} if self.automatic_loads() else self._values.known
+        return {name: value for name, value in known.items() if isinstance(value, int | float)}
+
     def check_all_used(self) -> None:
         for key in self._given:
             if key not in self._values.known:

@@ -133,7 +133,7 @@ def _check_sizes(tables: TrackTables, pitch: float) -> None:
 def _mount_track(
     tables: TrackTables, carrier: int, share: float, mounter: Mounter, wheel_load: float
 ) -> MountedTrack:
-    spec, assembly = tables.spec, mounter.assembly
+    spec, assembly, mounter = tables.spec, mounter.assembly, replace(mounter, layers=tables.layers)
     belt = read_belt(tables, mounter)
     pitch = belt.rough_pitch if belt else _given_pitch(tables, mounter)
     _check_sizes(tables, pitch)

@@ -63,6 +63,7 @@ def quantity_node(takes: Takes, place: KeyPlace, default: Any) -> Node:
     """`text` and `hint` are the numbers alone, and `shown` is their unit."""
     unit = unit_at(takes, place)
     shown = usual_unit(takes, unit)
+    value = default if place.value is None else place.value
     if isinstance(default, float) and place.inherited is None:  # a spec's default, which is in SI
         number = default / unit_factor(shown, unit) if shown in ("deg", "%") else default
         default = "no limit" if math.isinf(default) else f"{number:.6g} {shown}".strip()
@@ -82,7 +83,7 @@ def quantity_node(takes: Takes, place: KeyPlace, default: Any) -> Node:
         "unit": unit,
         "shown": shown,
         "bare": own == "" and unit != "rad",  # a number that is typed is then written without a unit too
-        "si": si_of(place.value, unit, place),
+        "si": si_of(value, unit, place),
     }
 
 
@@ -118,7 +119,7 @@ def curve_node(takes: Takes, place: KeyPlace, default: Any, source: Source) -> N
         with contextlib.suppress(InputError, Refusal):
             series = read_series_file(source.file(value), x_units, y_unit, str(place.path[-1]))
             node["points"], x_unit = series.points.tolist(), series.x_unit
-    levels = [y for _, y in rows] if rows else [value] if written_unit(value, y_unit) else []
+    levels = [y for _, y in rows] if rows else [one for one in (value, default) if written_unit(one, y_unit)]
     return thinned(node) | {"x": axis_of(x_unit, [x for x, _ in rows]), "y": axis_of(y_unit, levels)}
 
 

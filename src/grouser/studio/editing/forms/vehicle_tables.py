@@ -12,12 +12,13 @@ from grouser.files.documents import Document, Source, merged, read_document
 from grouser.files.errors import InputError, Refusal
 from grouser.files.parameters import Declaration
 from grouser.files.schema import Key, Takes, keys_of
-from grouser.files.units import looks_like_quantity
+from grouser.files.units import looks_like_quantity, unit_factor
 from grouser.multibody.packing import RigidBody
 from grouser.running_gear.tire.spec import laid_over
 from grouser.running_gear.track.spec import DriveWheelSpec, TeethSpec
 from grouser.studio.editing.forms.loose_keys import by_name, table_of
 from grouser.studio.editing.forms.places import KeyPlace
+from grouser.studio.editing.forms.values import usual_unit
 from grouser.vehicle.assembling import spec as specs
 from grouser.vehicle.assembling.components import Catalogue, Component, ComponentSpec, Kind, load_component
 from grouser.vehicle.minimal import MinimalSpec, expand_minimal
@@ -177,8 +178,12 @@ class VehicleTables:
         own = {"component": replace(own.pop("component"), takes=choice, meaning=meaning), **own}
         if spec is specs.SprocketMount and place.surrounds.is_belt:
             own |= {key.name: key for key in keys_of(DriveWheelSpec)}
+        mounted = self._vehicle.read_parameters.get(place.path, ()) if self._vehicle else ()
+        numbers = [parameters.used_numbers() for parameters in mounted]
         for name, parameter in component.spec.parameters.items() if component else ():
             key = parameter_key(name, parameter)
+            if key.default_note and key.takes.kind == "quantity" and name not in place.table:
+                key = _worked_out(key, [used[name] for used in numbers if name in used])
             if issubclass(spec, specs.StationsMount) and key.takes.kind in ("quantity", "choice"):
                 key = replace(key, takes=Takes("stations", inner=(key.takes,)))
             # A toothed sprocket's component takes its radius from the teeth.
@@ -199,6 +204,19 @@ class VehicleTables:
         for name, table in self._inline.items():
             kinds[name] = table.get("kind") or kinds.get(str(table.get("extends")))
         return kinds
+
+
+def _worked_out(key: Key, values: list[float]) -> Key:
+    """Show a default that is arithmetic by its value, or by its range over the stations and sides that share it."""
+    if not values:
+        return key
+    shown = usual_unit(key.takes, key.takes.unit)
+    size = unit_factor(shown, key.takes.unit) if shown else 1.0
+    low, high = (f"{float(f'{end(values) / size:.4g}'):g}".replace("e+0", "e") for end in (min, max))
+    meaning = "; ".join(filter(None, (key.meaning, f"unless given, {key.default_note}")))
+    if low != high:
+        return replace(key, meaning=meaning, default_note=f"{low} to {high}")
+    return replace(key, meaning=meaning, default=f"{low} {shown}" if shown else float(low), default_note="")
 
 
 def _without_forces(table: Document) -> Document:

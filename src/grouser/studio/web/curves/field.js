@@ -25,7 +25,7 @@ const FORCES = ["N", "N m"];
  */
 function firstPoints({ key, x, y, constant }) {
   if (!x || !y) return [];
-  const level = constant?.si ?? (Number.parseFloat(constant?.hint ?? "") || 0);
+  const level = constant?.si ?? 0;
   const isSloped = !level && FORCES.includes(y.unit) && x.unit !== "s";
   const reach = x.unit.endsWith("/s") ? 1 : 0.1; // of a force element's rate or travel, in SI
   const places = key === "table" ? [-reach, 0, reach] : (USUAL_RANGE[x.unit] ?? [0, 0.5, 1]);

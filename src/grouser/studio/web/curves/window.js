@@ -103,9 +103,8 @@ export function openCurve(doc, first, signal) {
     if (!now || !(now.points || isOutline)) return element.close();
     if (now.points) field = now;
     around = now.around ?? around;
-    const own = doc.state.problems.filter(
-      ({ path }) => isOutline || (path && isUnder(path, first.path.slice(0, -1))),
-    );
+    const table = first.path.length > 1 ? first.path.slice(0, -1) : first.path;
+    const own = doc.state.problems.filter(({ path }) => isOutline || (path && isUnder(path, table)));
     showProblems(problems, own.slice(0, 1));
     undo.disabled = !doc.state.canUndo;
     redo.disabled = !doc.state.canRedo;
@@ -129,11 +128,12 @@ export function openCurve(doc, first, signal) {
     if (mounted === `${readOnly} ${x.shown} ${y.shown}`) return curve?.update(points);
     mounted = `${readOnly} ${x.shown} ${y.shown}`;
     curve?.dispose();
+    const load = y.unit === "N m" ? "torque" : "force";
     const inSi = () => points.map((point) => point.map((value) => value * x.size));
     curve = mountCurve(stage, {
       points,
       x: { label: isOutline ? "x" : (QUANTITIES[x.unit] ?? "ratio"), unit: x.shown },
-      y: { label: isOutline ? "z" : spaced(field.key === "table" ? "force" : field.key), unit: y.shown },
+      y: { label: isOutline ? "z" : field.key === "table" ? load : spaced(field.key), unit: y.shown },
       onChange,
       readOnly,
       steps: field.steps,

@@ -86,7 +86,8 @@ export function mountForm(
     const key = target instanceof Element && target.closest("[data-row]")?.getAttribute("data-row");
     const field = key ? find(doc.state.form, key) : undefined;
     if (!field) return;
-    const usual = field.constant?.hint ?? field.hint;
+    const { hint = "", shown: unit } = field.constant ?? field;
+    const usual = unit && !field.set && /^[-\d.e]+( to [-\d.e]+)?$/.test(hint) ? `${hint} ${unit}` : hint;
     const note = usual && ` ${field.inherited ? "Inherited" : "Default"}: ${usual}.`;
     fill(foot, h("b", null, `${key} `), field.help && `${field.help}.`, note);
     onFocus?.(field.path);
