@@ -1,10 +1,12 @@
 """The editor in Chromium: form, text, side view and curves, which all change one document."""
 
+import contextlib
 import re
 import tomllib
 
 import pytest
 from playwright.sync_api import expect
+from studios import visiting
 
 from grouser.files.library import SHIPPED
 
@@ -12,11 +14,26 @@ ROBOT = (SHIPPED / "vehicles" / "robot.toml").read_text(encoding="utf-8")
 IN_INCHES = ROBOT.replace('idler = { x = "0.42 m", z = "0.13 m"', 'idler = { x = "16.5 in", z = "5 in"')
 
 
+@pytest.fixture(scope="module")
+def shared_page(browser, studio):
+    with visiting(browser, studio) as opened:
+        yield opened
+
+
+@pytest.fixture
+def page(shared_page):
+    """Each test has a file of its own, so they share one page and spare the time of loading it."""
+    yield shared_page
+    troubles, shared_page.troubles[:] = list(shared_page.troubles), []
+    assert troubles == []
+
+
 class Editor:
     def __init__(self, page, studio, name, text):
         self.page, self.path = page, studio.folder / name
         self.path.write_text(text, encoding="utf-8")
         page.goto(f"{studio.origin}/#/vehicle/{name}")
+        page.get_by_role("heading", name=name).wait_for()
         self.text = page.get_by_label("TOML text")
         expect(self.text).to_have_value(text)
 
@@ -40,6 +57,26 @@ class Editor:
         self.page.mouse.down()
         self.page.mouse.move(x + right, y + down, steps=3)
         self.page.mouse.up()
+
+    @contextlib.contextmanager
+    def slow(self, action):
+        """The first request of this kind reaches the server only after the block."""
+        held = []
+        self.page.route(f"**/api/documents/{action}*", lambda route: held.append(route), times=1)
+
+        def wait():
+            while not held:
+                self.page.wait_for_timeout(20)
+
+        yield wait
+        held[0].continue_()
+
+    def put_caret(self, place):
+        self.text.focus()
+        self.text.evaluate("(area, place) => area.setSelectionRange(place, place)", place)
+
+    def come_back(self):
+        self.page.evaluate("dispatchEvent(new Event('focus'))")
 
     def saved(self):
         self.page.keyboard.press("Control+s")
@@ -119,8 +156,75 @@ def test_both_versions_are_offered_when_the_file_has_changed_on_the_disk(page, s
     assert (studio.folder / "shared-2.toml").read_text(encoding="utf-8") == ROBOT.replace("33.4 kg", "40 kg")
 
     editor.path.write_text(ROBOT, encoding="utf-8")  # without edits, the page follows the disk
-    page.evaluate("dispatchEvent(new Event('focus'))")
+    editor.come_back()
     expect(editor.text).to_have_value(ROBOT)
+
+    editor.path.write_text(theirs, encoding="utf-8")  # but not if the user types before it can
+    with editor.slow("open") as wait:
+        editor.come_back()
+        wait()
+        editor.put_caret(0)
+        page.keyboard.type("#")
+    page.keyboard.press("Control+s")
+    editor.button("Take the disk's").click()
+    expect(page.get_by_role("dialog")).to_be_hidden()
+    assert editor.path.read_text(encoding="utf-8") == theirs
+
+    editor.type("hull.mass", "41")  # another page takes this edit up, adds to it and saves
+    editor.shows("41 kg")
+    other = studio.get("/api/documents/open", path="shared.toml").json
+    studio.post(
+        "/api/documents/save", path="shared.toml", text=f"# more\n{other['text']}", base=other["base"]
+    )
+    editor.come_back()
+    expect(editor.text).to_have_value(f"# more\n{other['text']}")
+    expect(page.get_by_role("status", name="File")).to_have_text("Saved")
+
+
+def test_edits_that_overlap_in_time_are_all_kept(page, studio):
+    editor = Editor(page, studio, "quick.toml", ROBOT)
+    with editor.slow("change") as wait:
+        editor.field("hull.mass").fill("40")
+        editor.put_caret(0)
+        wait()
+        page.keyboard.type('name = "a')  # which is not TOML yet
+    editor.shows("40 kg")
+    page.keyboard.type('b"\n')
+    expect(editor.text).to_have_value('name = "ab"\n' + ROBOT.replace("33.4 kg", "40 kg"))
+
+    with editor.slow("change") as wait:
+        editor.field("track.suspension.0.x.0").fill("0.28")
+        editor.drag("road wheel 3", 6, 0)  # which is an entry of the same list
+        wait()
+    before, after = (data["track"]["suspension"] for data in (tomllib.loads(ROBOT), editor.saved()))
+    assert [one != other for one, other in zip(before["x"], after["x"], strict=True)] == [
+        True,
+        False,
+        True,
+        False,
+    ]
+
+
+def test_leaving_is_questioned_only_if_an_edit_cannot_reach_the_server(browser, studio):
+    with visiting(browser, studio, "#/runs") as page:
+        sockets = []
+        page.route_web_socket(
+            "**/api/presence", lambda socket: socket.close() if sockets else sockets.append(socket)
+        )
+        page.reload()
+        editor = Editor(page, studio, "down.toml", 'kind = "firm"\n')
+
+        def is_questioned(text):
+            with editor.slow("change") as wait:
+                editor.text.fill(text)
+                wait()
+                return page.evaluate("!dispatchEvent(new Event('beforeunload', {cancelable: true}))")
+
+        assert not is_questioned("# short")
+        assert is_questioned("#" * 70_000)  # more than a page that closes can send
+        sockets[0].close()
+        page.get_by_text("The server is not answering.").wait_for()
+        assert is_questioned("# short")
 
 
 def test_a_speed_becomes_a_curve_that_is_edited_in_its_own_units(page, studio):

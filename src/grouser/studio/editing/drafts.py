@@ -42,6 +42,9 @@ class Drafts:
             self.write(draft.model_copy(update={"path": new_name}))
             self.drop(name)
 
+    def has_folder(self) -> bool:
+        return self._folder.resolve(_DRAFTS).is_dir()
+
     def names(self) -> list[str]:
         """List the files that have a draft."""
         names = []

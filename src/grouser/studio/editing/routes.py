@@ -16,6 +16,7 @@ from grouser.studio.editing.text.encoding import encoded_like, text_of
 from grouser.studio.server.endpoints import RequestBody, folder_of, get, jobs_of, post
 from grouser.studio.server.folder import Folder, Missing, digest_of
 
+# Held from reading a file to keeping its draft, so that a slow edit cannot undo a later one or be missed by a reload.
 _drafting = threading.Lock()
 
 
@@ -46,7 +47,8 @@ class _Text(_DocumentQuery):
 
 def _open(request: Request, query: _DocumentQuery) -> Response:
     folder = folder_of(request)
-    disk, draft = _on_disk(folder, query.path), Drafts(folder).read(query.path)
+    with _drafting:
+        disk, draft = _on_disk(folder, query.path), Drafts(folder).read(query.path)
     if draft is None:
         if disk is None:
             raise Missing(f"{query.path}: there is no such file; it may have been moved or deleted")
@@ -57,25 +59,30 @@ def _open(request: Request, query: _DocumentQuery) -> Response:
 def _peek(request: Request, query: _DocumentQuery) -> dict[str, Any]:
     """Tell what another program or another page has done to the document meanwhile."""
     folder = folder_of(request)
-    draft = Drafts(folder).read(query.path)
-    return {"digest": folder.digest(query.path), "draft": draft and draft.text}
+    drafts = Drafts(folder)
+    with _drafting:
+        draft, digest = drafts.read(query.path), folder.digest(query.path)
+    return {"digest": digest, "draft": draft and draft.text, "has_drafts": drafts.has_folder()}
 
 
 def _change(request: Request, body: _Text) -> Response:
     folder = folder_of(request)
-    disk = _on_disk(folder, body.path)
-    if body.scratch:
-        return _answer(Draft(path=body.path, base=None, text=_edited(body)), None, body.side)
-    return _answer(_kept(folder, body, _edited(body), disk), disk, body.side)
+    with _drafting:
+        disk, text = _on_disk(folder, body.path), _edited(body)
+        if body.scratch:
+            disk, draft = None, Draft(path=body.path, base=None, text=text)
+        else:
+            draft = _kept(folder, body, text, disk)
+    return _answer(draft, disk, body.side)
 
 
 def _save(request: Request, body: _Text) -> Response:
     folder = folder_of(request)
-    disk = _on_disk(folder, body.path)
-    draft = _kept(folder, body, _edited(body), disk)
-    original = folder.read(body.path).data if disk else b""
-    digest = folder.save(body.path, encoded_like(draft.text, original, Path(body.path)), draft.base)
     with _drafting:
+        disk = _on_disk(folder, body.path)
+        draft = _kept(folder, body, _edited(body), disk)
+        original = folder.read(body.path).data if disk else b""
+        digest = folder.save(body.path, encoded_like(draft.text, original, Path(body.path)), draft.base)
         Drafts(folder).drop(body.path)
     return _answer(draft.model_copy(update={"base": digest}), (draft.text, digest), body.side)
 
@@ -128,13 +135,12 @@ def _edited(body: _Text) -> str:
 def _kept(folder: Folder, body: _Text, text: str, disk: tuple[str, str] | None) -> Draft:
     """Keep the text as the file's draft, unless the file itself says the same."""
     drafts, draft = Drafts(folder), Draft(path=body.path, base=body.base, text=text)
-    with _drafting:
-        if disk and disk[0] == text:
-            drafts.drop(body.path)
-            return draft.model_copy(update={"base": disk[1]})
-        if not body.edits and not _is_toml(text) and (earlier := drafts.read(body.path)):
-            draft.last_good = earlier.text if _is_toml(earlier.text) else earlier.last_good
-        drafts.write(draft)
+    if disk and disk[0] == text:
+        drafts.drop(body.path)
+        return draft.model_copy(update={"base": disk[1]})
+    if not body.edits and not _is_toml(text) and (earlier := drafts.read(body.path)):
+        draft.last_good = earlier.text if _is_toml(earlier.text) else earlier.last_good
+    drafts.write(draft)
     return draft
 
 

@@ -1,10 +1,15 @@
 /** The documents that are open. */
 
 import { api } from "../frame/api.js";
+import { isConnected } from "../frame/connection.js";
 import { on } from "../frame/events.js";
-import { commitField, OpenDocument } from "./open_document.js";
+import { toast } from "../widgets/toast.js";
+import { OpenDocument } from "./open_document.js";
+import { commitField } from "./sending.js";
 
 export { OpenDocument };
+
+const MOST_BEACON_BYTES = 60_000; // a browser sends no more than 64 KiB for a page that closes
 
 /** @type {Map<string, OpenDocument>} */
 const documents = new Map();
@@ -53,9 +58,22 @@ export async function saveFirst(path) {
 
 on("closed", ({ path }) => documents.delete(path));
 addEventListener("focus", () => {
-  for (const opened of documents.values()) opened.refresh().catch(() => {}); // The frame tells of a lost server.
+  for (const [path, opened] of documents) {
+    opened.refresh().then(
+      (hasChanged) => hasChanged && toast(`${path} was changed elsewhere, and is shown as it is now.`),
+      () => {}, // The frame tells of a lost server.
+    );
+  }
+});
+
+function unsent() {
+  commitField();
+  return [...documents.values()].flatMap((opened) => opened.unsent() ?? []);
+}
+addEventListener("beforeunload", (event) => {
+  const bytes = unsent().reduce((sum, body) => sum + body.size, 0);
+  if (bytes > (isConnected() ? MOST_BEACON_BYTES : 0)) event.preventDefault(); // The browser then asks.
 });
 addEventListener("pagehide", () => {
-  commitField();
-  for (const opened of documents.values()) opened.flush();
+  for (const body of unsent()) navigator.sendBeacon("/api/documents/change", body);
 });

@@ -1,18 +1,15 @@
 /** An open file. Its text is the one truth: the server edits it, keeps it as a draft, and says what follows from it. */
 
 import { ApiError, api } from "../frame/api.js";
-import { emit, on } from "../frame/events.js";
+import { emit } from "../frame/events.js";
 import { resolveConflict } from "./conflict.js";
+import { joined } from "./differences.js";
 import { History } from "./history.js";
-import { dotted, fieldAt } from "./paths.js";
+import { fieldAt } from "./paths.js";
+import { commitField, overtakes, patiently } from "./sending.js";
 
 /** @import {Change, KeyPath, Problem, State} from "./types.js" */
-/**
- * @typedef {object} EditOptions
- * @property {unknown} [group] Edits of one group are one step of undo, and a later one overtakes one that waits.
- * @property {boolean} [fromStart] The edit is made to the text from which its group began.
- */
-/** @typedef {EditOptions & {changes: Change[], done?: Promise<void>}} Edit */
+/** @import {Edit, EditOptions} from "./sending.js" */
 
 const TYPING_PAUSE = 1000; // ms after which typing is a new step of undo
 
@@ -58,11 +55,12 @@ export class OpenDocument {
   }
 
   /**
-   * @param {Change[]} changes
+   * @param {Change[] | (() => Change[])} wanted A function is called once all earlier edits have been answered.
    * @param {EditOptions} [options]
    * @returns {Promise<void>}
    */
-  edit(changes, options = {}) {
+  edit(wanted, options = {}) {
+    const changes = Array.isArray(wanted) ? () => wanted : wanted;
     const waiting = this.#edits.slice(1).at(-1);
     if (waiting?.done && overtakes({ changes, ...options }, waiting)) {
       waiting.changes = changes;
@@ -114,17 +112,25 @@ export class OpenDocument {
     }
   }
 
-  /** Takes up what another program or another page has done to the file, as a step that can be undone. */
+  /**
+   * Takes up what another program or another page has done to the file, as a step that can be undone.
+   * @returns {Promise<boolean>} whether that has changed the text
+   */
   refresh = () =>
     this.#inTurn(async () => {
       const { path, text, base, dirty } = this.state;
-      const { digest, draft } = await api.get("/api/documents/peek", { path });
-      if (text !== this.#sent || text !== this.state.text) return;
-      if (digest === base && draft === (dirty ? text : null)) return;
-      if (draft === null && (dirty || digest === null)) return this.#send(true);
+      const { digest, draft, has_drafts } = await api.get("/api/documents/peek", { path });
+      if (text !== this.#sent || text !== this.state.text) return false;
+      if (digest === base && draft === (dirty ? text : null)) return false;
+      // A draft that is gone was saved or reverted in another page, unless all drafts have gone with their folder.
+      if (draft === null && (digest === null || (dirty && !has_drafts)))
+        return this.#send(true).then(() => false);
       const answer = await api.get("/api/documents/open", { path, side: this.side });
-      if (text === this.state.text) this.#history.record(text, answer.text);
-      this.#accept(answer, text);
+      // What was typed meanwhile rests on the old file, so it must not get the new one's digest.
+      if (text !== this.state.text) return false;
+      this.#history.record(text, answer.text);
+      this.#accept(answer);
+      return text !== answer.text;
     });
 
   /** Checks the text again, since a file that it names may have changed, or the side that is drawn. */
@@ -140,31 +146,33 @@ export class OpenDocument {
     this.#publish({});
   }
 
-  /** Sends what the server lacks as the page closes, and tells whether there was any. */
-  flush() {
-    if (this.state.text === this.#sent && !this.#edits.length) return false;
-    const body = JSON.stringify(this.#body(this.state.text, this.#edits));
-    navigator.sendBeacon("/api/documents/change", new Blob([body], { type: "application/json" }));
-    return true;
+  /** The request that would give the server what it lacks, if there is anything. */
+  unsent() {
+    if (this.isScratch || (this.state.text === this.#sent && !this.#edits.length)) return null;
+    return new Blob([JSON.stringify(this.#body(this.state.text, this.#edits))], { type: "application/json" });
   }
 
   /** @param {"undo" | "redo"} way */
   #step(way) {
     return this.#inTurn(() => {
-      this.#publish({ text: this.#history.step(way, this.state.text) });
+      this.#publish({ text: this.#history.step(way, this.state.text), stepped: true });
       return this.#send();
     });
   }
 
-  /** @param {Edit} edit */
+  /**
+   * What the user types meanwhile is joined to the edit, since half a line of it need not be TOML.
+   * @param {Edit} edit
+   */
   async #make(edit) {
-    for (;;) {
-      const { text } = this.state;
+    for (let text = this.#sent; ; text = this.state.text) {
       const start = (edit.fromStart && this.#history.startOf(edit.group)) || text;
       const answer = await patiently(this.#body(start, [edit]));
-      if (text !== this.state.text) continue; // The user has typed meanwhile.
-      this.#history.record(text, answer.text, edit.group);
-      return this.#accept(answer);
+      const both = joined(text, answer.text, this.state.text);
+      if (both === null) continue;
+      this.#history.record(this.state.text, both, edit.group);
+      this.state = { ...this.state, text: both };
+      return this.#accept(answer, answer.text);
     }
   }
 
@@ -179,7 +187,7 @@ export class OpenDocument {
    */
   #body(text, edits = []) {
     const { path, base } = this.state;
-    const changes = edits.flatMap((edit) => edit.changes);
+    const changes = edits.flatMap((edit) => edit.changes());
     return { path, base, text, side: this.side, scratch: this.isScratch, edits: changes };
   }
 
@@ -198,7 +206,7 @@ export class OpenDocument {
 
   /** @param {Partial<State>} changes */
   #publish(changes) {
-    const state = { ...this.state, ...changes };
+    const state = { ...this.state, stepped: false, ...changes };
     const isNews = state.dirty !== this.state.dirty || this.state.valid === undefined;
     const more = this.#reported.text === state.text ? this.#reported.problems : [];
     const isNew = (/** @type {Problem} */ one) =>
@@ -224,40 +232,4 @@ export class OpenDocument {
     this.#queue = done.catch(() => {});
     return done;
   }
-}
-
-/**
- * @param {Edit} edit
- * @param {Edit} earlier
- */
-function overtakes(edit, earlier) {
-  /** @param {Edit} one */
-  const keys = (one) =>
-    one.changes.map((c) => (c.insert || c.remove ? Math.random() : dotted(c.path))).join();
-  return (
-    edit.group !== undefined &&
-    edit.group === earlier.group &&
-    (edit.fromStart || keys(edit) === keys(earlier))
-  );
-}
-
-/**
- * Sends a change, and waits for a server that is gone.
- * @param {unknown} body
- */
-async function patiently(body) {
-  for (;;) {
-    try {
-      return await api.post("/api/documents/change", body);
-    } catch (error) {
-      if (!(error instanceof ApiError && error.status === 0)) throw error;
-      await new Promise((resolve) => on("reconnected", resolve));
-    }
-  }
-}
-
-/** A field makes its edit when it is left, so this takes up what is being typed into one. */
-export function commitField() {
-  const input = document.activeElement;
-  if (input instanceof HTMLInputElement) input.dispatchEvent(new Event("change"));
 }

@@ -1,6 +1,7 @@
 /** The TOML text: a text area that lies over its coloured lines. */
 
 import { h, loadStyle } from "../frame/dom.js";
+import { sharedEnds } from "./differences.js";
 import { dotted } from "./paths.js";
 
 /** @import {KeyPath, State} from "./types.js" */
@@ -26,19 +27,6 @@ function coloured(line) {
     at = match.index + match[0].length;
   }
   return h("div", null, parts, line.slice(at));
-}
-
-/**
- * The numbers of items at the start and at the end that two lists or texts share.
- * @param {ArrayLike<string>} one
- * @param {ArrayLike<string>} other
- */
-function sharedEnds(one, other) {
-  const most = Math.min(one.length, other.length);
-  let [start, end] = [0, 0];
-  while (start < most && one[start] === other[start]) start++;
-  while (end < most - start && one[one.length - 1 - end] === other[other.length - 1 - end]) end++;
-  return [start, end];
 }
 
 /**
@@ -77,14 +65,18 @@ export function mountText(element, doc, { onPick } = {}) {
   }
 
   /** @param {State} state */
-  function show({ text, problems }) {
+  function show({ text, problems, stepped }) {
     const [next, isTyped] = [text.split("\n"), area.value === text];
     const [start, end] = sharedEnds(shown, next);
     for (let index = shown.length - end; index > start; index--) lines.children[index - 1].remove();
     const fresh = document.createDocumentFragment();
     for (const line of next.slice(start, next.length - end)) fresh.append(coloured(line));
     lines.insertBefore(fresh, lines.children[start] ?? null);
-    if (!isTyped) {
+    if (!isTyped && !stepped && document.activeElement === area) {
+      // The user is about to type here, so the caret and the view stay where they are.
+      const [before, after] = sharedEnds(area.value, text);
+      area.setRangeText(text.slice(before, text.length - after), before, area.value.length - after);
+    } else if (!isTyped) {
       const caret = shown.length ? text.length - sharedEnds(area.value, text)[1] : 0;
       area.value = text;
       area.setSelectionRange(caret, caret);

@@ -127,6 +127,7 @@
  * @property {boolean} canUndo
  * @property {boolean} canRedo
  * @property {Drawing | null} drawing The last one that could be made.
+ * @property {boolean} stepped The last change was an undo or a redo.
  * @property {boolean} outdated The drawing is that of an earlier text.
  * @property {Figures | null} figures
  */

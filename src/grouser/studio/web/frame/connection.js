@@ -7,6 +7,9 @@ import { emit } from "./events.js";
 
 const RETRY = 1500; // ms
 
+let isLost = false;
+export const isConnected = () => !isLost;
+
 /** @param {HTMLElement} banner */
 export function watchConnection(banner) {
   const advice =
@@ -14,12 +17,14 @@ export function watchConnection(banner) {
   function connect() {
     openSocket("/api/presence", {
       onOpen() {
+        isLost = false;
         if (banner.hidden) return;
         banner.hidden = true;
         emit("reconnected");
         emit("files");
       },
       onClose() {
+        isLost = true;
         if (banner.hidden)
           fill(banner, icon("warning"), h("b", null, "The server is not answering."), advice);
         banner.hidden = false;

@@ -2,6 +2,7 @@
 
 import { powerBelow, roundTo, tidy } from "../../curves/scales.js";
 import { svg } from "../../frame/dom.js";
+import { commitField } from "../sending.js";
 
 /** @import {Change, Handle} from "../types.js" */
 /**
@@ -65,12 +66,26 @@ export function handleOf(stage, first) {
     name,
   );
 
+  /** Starts a gesture. It moves the part from where all earlier edits leave it, so that it takes none of them back. */
+  function gesture() {
+    /** @type {Handle | undefined} */
+    let start;
+    const options = { group: {}, fromStart: true };
+    /** @param {number[]} shifts */
+    return (shifts) =>
+      stage.doc.edit(() => {
+        start ??= handle;
+        return changesOf(start, shifts);
+      }, options);
+  }
+
   element.addEventListener("pointerdown", (down) => {
     if (down.button) return;
     down.stopPropagation();
+    commitField();
     stage.pick(handle);
     if (stage.doc.state.outdated) return;
-    const [start, group, moving] = [handle, {}, new AbortController()];
+    const [start, shift, moving] = [handle, gesture(), new AbortController()];
     const metres = 1 / (1000 * stage.scale());
     const steps = stepsOf(start, 3 * metres);
     let shifts = [0, 0];
@@ -79,7 +94,7 @@ export function handleOf(stage, first) {
       if (next.join() === shifts.join()) return;
       shifts = next;
       stage.preview({ label: start.label, x: start.x + 1000 * shifts[0], y: start.y - 1000 * shifts[1] });
-      stage.doc.edit(changesOf(start, shifts), { group, fromStart: true });
+      shift(shifts);
     }
     /** @param {PointerEvent} event */
     function follow({ clientX, clientY, shiftKey }) {
@@ -104,19 +119,19 @@ export function handleOf(stage, first) {
   });
 
   // Presses that come before the last has been answered add up from where the part was at the first of them.
-  /** @type {{start: Handle, shifts: number[], waiting: number} | null} */
+  /** @type {{shift: ReturnType<typeof gesture>, shifts: number[], waiting: number} | null} */
   let nudging = null;
   element.addEventListener("keydown", async (event) => {
     if (event.key === "Enter" || event.key === " ") return stage.pick(handle);
     const way = ARROWS[event.key];
     if (!way || (stage.doc.state.outdated && !nudging)) return;
     event.preventDefault();
-    nudging ??= { start: handle, shifts: [0, 0], waiting: 0 };
+    nudging ??= { shift: gesture(), shifts: [0, 0], waiting: 0 };
     const own = nudging;
-    const steps = stepsOf(own.start, stage.nudge() * (event.shiftKey ? 10 : event.altKey ? 0.1 : 1));
+    const steps = stepsOf(handle, stage.nudge() * (event.shiftKey ? 10 : event.altKey ? 0.1 : 1));
     own.shifts = own.shifts.map((shift, axis) => roundTo(shift + way[axis] * steps[axis], 1e-12));
     own.waiting++;
-    await stage.doc.edit(changesOf(own.start, own.shifts), { group: own, fromStart: true }).finally(() => {
+    await own.shift(own.shifts).finally(() => {
       if (!--own.waiting) nudging = null;
     });
   });
