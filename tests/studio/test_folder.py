@@ -8,6 +8,7 @@ import pytest
 from grouser import InputError
 from grouser.files import library, limits
 from grouser.studio.server.folder import Conflict, Folder
+from grouser.studio.server.pages import WEB
 
 
 @pytest.fixture(scope="module")
@@ -48,6 +49,12 @@ def test_no_path_leads_outside(studio, outside, way):
 def test_the_listing_follows_no_link_outside(studio, outside):
     paths = [file["path"] for file in studio.get("/api/files").json["files"]]
     assert "own.toml" in paths and not {"link.toml", "door/private.toml", "dangling.toml"} & set(paths)
+
+
+def test_every_shipped_vehicle_has_its_picture():
+    """`python docs/make_sample_pictures.py` draws them."""
+    pictures = {file.stem for file in WEB.glob("frame/samples/*.svg")}
+    assert pictures == {file.stem for file in library.SHIPPED.glob("vehicles/*.toml")}
 
 
 def test_the_pages_own_files_are_all_that_is_served_of_the_package(studio):

@@ -103,7 +103,7 @@ def test_a_job_at_work_ends_with_its_workers_when_the_server_is_gone():
 
 def test_no_process_outlives_a_killed_server(tmp_path, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(tmp_path))
-    with serving(tmp_path) as studio, studio.socket("/api/presence"):
+    with serving(tmp_path) as studio, studio.socket("/api/maps/survey"):
         server, deadline = psutil.Process(studio.process.pid), time.monotonic() + 60
         while not (children := server.children()) and time.monotonic() < deadline:
             time.sleep(0.05)

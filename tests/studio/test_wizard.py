@@ -1,5 +1,6 @@
 """The frame and the wizard, used in Chromium as a newcomer uses them."""
 
+import contextlib
 import json
 import shutil
 import tomllib
@@ -120,7 +121,13 @@ def test_a_page_of_the_folder_runs_its_scripts_and_links_but_cannot_reach_the_se
     page.troubles[:] = [trouble for trouble in page.troubles if "Content Security Policy" not in trouble]
 
 
-def test_a_reload_and_a_restart_of_the_server_lose_nothing(browser, tmp_path, monkeypatch):
+@pytest.fixture
+def servers():
+    with contextlib.ExitStack() as stack:
+        yield stack
+
+
+def test_a_reload_and_a_restart_of_the_server_lose_nothing(browser, servers, tmp_path, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(tmp_path))  # A killed server leaves its scratch folder.
     folder = tmp_path / "work"
     folder.mkdir()
@@ -129,7 +136,8 @@ def test_a_reload_and_a_restart_of_the_server_lose_nothing(browser, tmp_path, mo
     def has_draft(text):
         return lambda reply: reply.url.endswith("/documents/change") and text in reply.text()
 
-    with serving(folder) as first, visiting(browser, first, "#/new") as page:
+    first = servers.enter_context(serving(folder))
+    with visiting(browser, first, "#/new") as page:
         press(page, "Wheeled vehicle")
         field(page, "Mass").fill("800")
         page.reload()
@@ -145,7 +153,8 @@ def test_a_reload_and_a_restart_of_the_server_lose_nothing(browser, tmp_path, mo
         banner = page.get_by_text("The server is not answering.")
         expect(banner).to_be_visible()
         enter(page, "power", "175")
-        with serving(folder, first.port) as second, page.expect_response(has_draft("175 W")):
+        second = servers.enter_context(serving(folder, first.port))
+        with page.expect_response(has_draft("175 W")):
             with page.context.new_page() as other:  # The new address gives the browser its token.
                 other.goto(second.url)
                 expect(other.get_by_role("navigation", name="Files")).to_be_visible()
@@ -156,7 +165,8 @@ def test_a_reload_and_a_restart_of_the_server_lose_nothing(browser, tmp_path, mo
             one for one in page.troubles if "ERR_CONNECTION" not in one and "WebSocket" not in one
         ]
 
-    with serving(folder) as third, visiting(browser, third, "#/vehicle/robot.toml") as page:
+    # A new profile of the browser remembers nothing, so all of this comes from the folder.
+    with visiting(browser, second, "#/vehicle/robot.toml") as page:
         expect(field(page, "power")).to_have_value("175")
         page.get_by_role("link", name="wheeled").click()
         expect(field(page, "width")).to_have_value("0.21")

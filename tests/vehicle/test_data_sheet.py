@@ -71,3 +71,26 @@ def test_any_plausible_figures_give_a_valid_file(exponent, stretch, count, is_ot
     on_tracks, on_tires = (read_vehicle(Source("v", tomllib.loads(text)), "v") for text in (tracked, wheeled))
     assert len(on_tracks.tracks) == 2 and len(on_tires.wheels) == 2 * min(count, 6)
     assert on_tires.mass == pytest.approx(mass, rel=1e-3)  # The hull's mass has four digits.
+
+
+def test_a_tandem_stands_where_it_is_given_and_all_axles_share_the_load():
+    vehicle = tomllib.loads(written("tires", mass="16 t", axles=3, wheelbase=5.2, tandem=1.4))
+    assert [axle["x"] for axle in vehicle["wheels"]["axles"]] == ["2.6 m", "-1.2 m", "-2.6 m"]
+    loads = grouser.run(vehicle, "equilibrium").summary["result"]["wheel_loads"]
+    # The hull's centre has three digits, and the springs share the load out.
+    assert list(loads.values()) == pytest.approx([16_000 * 9.81 / 6] * 6, rel=0.02)
+
+
+def test_a_low_robot_gets_wheels_that_fit_under_its_roof():
+    vehicle = tomllib.loads(written("tracks", mass=24, track_length=0.5, height=0.15))
+    idler, roof = vehicle["track"]["idler"], max(z for _, z in vehicle["hull"]["shapes"][0]["outline"])
+    assert sum(float(idler[key].split()[0]) for key in ("z", "radius")) < roof
+    summary = grouser.run(vehicle, "straight", speed=1, duration=0.3).summary
+    assert (summary["status"], summary["warnings"]) == ("ok", [])
+
+
+def test_a_tandem_of_two_axles_and_a_power_in_the_wrong_unit_are_refused():
+    with pytest.raises(Refusal, match="no tandem"):
+        written("tires", mass=3000, tandem=1.2)
+    with pytest.raises(Refusal, match="to 30 kW"):
+        written("tracks", mass=30, power="150 kW")

@@ -3,7 +3,7 @@
 import { tile, tileSection } from "../widgets/tile.js";
 import { copySample, newScenario } from "./actions.js";
 import { fill, h } from "./dom.js";
-import { followListing, iconFor, stem, viewFor } from "./listing.js";
+import { followListing, iconFor, pictureOf, stem, viewFor } from "./listing.js";
 import { navigate } from "./router.js";
 
 const LATEST_FILES = 4;
@@ -60,7 +60,7 @@ export async function mount(element, { signal }) {
         "Choose one to edit a copy of it.",
         samples.map((sample) =>
           tile(
-            iconFor(sample),
+            pictureOf(sample),
             sample.name,
             sample.description || "A scenario: a vehicle, a ground and a trial",
             () => copySample(sample),

@@ -1,13 +1,16 @@
 /** What the folder and the library hold. */
 
+import { icon } from "../widgets/icons.js";
 import { api } from "./api.js";
+import { h } from "./dom.js";
 import { on } from "./events.js";
 
 /**
  * @typedef {{path: string, kind: "vehicle" | "scenario" | "plan" | "other" | "data" | "draft", description?: string,
  *   modified: number, bytes: number}} FileEntry
  * @typedef {{path: string, status: string, trial: string, vehicle: string, modified: number}} RunEntry
- * @typedef {{name: string, kind: "vehicle" | "scenario", description: string, wheeled: boolean}} Sample
+ * @typedef {{name: string, kind: "vehicle" | "scenario", description: string, wheeled: boolean,
+ *   is_shipped: boolean}} Sample
  * @typedef {{folder: string, version: string, files: FileEntry[], runs: RunEntry[], samples: Sample[],
  *   drafts: string[], maps: {path: string, modified: number}[], complete: boolean}} Listing
  */
@@ -77,4 +80,14 @@ export const viewFor = ({ kind }) =>
 export function iconFor({ kind, wheeled }) {
   if (kind === "vehicle") return wheeled ? "wheel" : "vehicle";
   return kind === "scenario" ? "map" : kind === "draft" ? "edit" : "file";
+}
+
+/**
+ * The side view of a shipped vehicle. Any other sample has its icon in that place.
+ * @param {Sample} sample
+ */
+export function pictureOf(sample) {
+  const src = import.meta.resolve(`./samples/${sample.name}.svg`);
+  const isDrawn = sample.is_shipped && sample.kind === "vehicle";
+  return h("figure", null, isDrawn ? h("img", { src, alt: "" }) : icon(iconFor(sample)));
 }

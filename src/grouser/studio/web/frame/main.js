@@ -1,10 +1,11 @@
 /** The page's entry: the rail, the strip of tabs, and the stage on which a view is shown. */
 
+import { emptyState } from "../widgets/states.js";
 import { toast } from "../widgets/toast.js";
 import { keepToken } from "./api.js";
 import { watchConnection } from "./connection.js";
 import { h } from "./dom.js";
-import { emit } from "./events.js";
+import { emit, on } from "./events.js";
 import { listing } from "./listing.js";
 import { mountRail } from "./rail.js";
 import { showView } from "./router.js";
@@ -27,7 +28,12 @@ document.body.prepend(rail, h("div", { class: "workspace" }, tabs, banner, stage
 
 watchConnection(banner);
 mountRail(rail);
-const strip = mountStrip(tabs, await listing());
+const first = await listing().catch((error) => {
+  stage.append(emptyState({ icon: "warning", title: "The folder cannot be shown", text: error.message }));
+  on("reconnected", () => location.reload());
+  throw error;
+});
+const strip = mountStrip(tabs, first);
 
 const show = () => showView(stage, strip);
 

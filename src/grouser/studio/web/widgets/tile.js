@@ -3,16 +3,16 @@ import { icon } from "./icons.js";
 
 /**
  * A large button with a line of explanation. Several stand in a `.tiles`.
- * @param {import("./icons.js").IconName} name
+ * @param {import("./icons.js").IconName | HTMLElement} mark an icon's name, or a picture
  * @param {string} title
  * @param {string} text
  * @param {() => unknown} onclick
  */
-export const tile = (name, title, text, onclick) =>
+export const tile = (mark, title, text, onclick) =>
   h(
     "button",
     { type: "button", class: "tile", "aria-label": title, "aria-description": text, onclick },
-    icon(name),
+    typeof mark === "string" ? icon(mark) : mark,
     h("b", null, title),
     h("span", null, text),
   );

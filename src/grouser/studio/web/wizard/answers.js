@@ -9,16 +9,19 @@ import { on } from "../frame/events.js";
  */
 export async function openAnswers({ path, query, setQuery, signal }) {
   /** @type {Record<string, string>} */
-  const answers = query.size
-    ? Object.fromEntries(query)
-    : ((await api.get("/api/wizard/answers"))[path] ?? {});
+  const { warnings = "", ...stored } = (await api.get("/api/wizard/answers"))[path] ?? {};
+  /** @type {Record<string, string>} */
+  const answers = query.size ? Object.fromEntries(query) : stored;
   let sending = Promise.resolve();
   function send() {
-    sending = sending.then(() => api.post("/api/wizard/keep-answers", { path, answers })).catch(() => {}); // Sent again below.
+    sending = sending
+      .then(() => api.post("/api/wizard/keep-answers", { path, answers: { ...answers, warnings } }))
+      .catch(() => {}); // Sent again below.
   }
   on("reconnected", send, signal);
   return {
     answers,
+    warnings: warnings.split("\n").filter(Boolean), // of an import
     /** @param {Record<string, string>} changes */
     remember(changes) {
       Object.assign(answers, changes);

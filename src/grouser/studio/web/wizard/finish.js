@@ -24,7 +24,8 @@ export function mountFinish(element, { doc, answers, remember }) {
   const { path } = doc.state;
   /** @type {(key: string, usual: string | number) => HTMLInputElement} */
   const field = (key, usual) => {
-    const input = h("input", { value: answers[key] ?? usual, spellcheck: false });
+    const inputmode = typeof usual === "number" ? "decimal" : null;
+    const input = h("input", { value: answers[key] ?? usual, inputmode, spellcheck: false });
     input.addEventListener("input", () => remember({ [key]: input.value }));
     return input;
   };

@@ -36,6 +36,7 @@ export const FIGURES = {
     ...COMMON,
     { key: "axles", label: "Axles" },
     { key: "wheelbase", label: "First to last axle", unit: "m" },
+    { key: "tandem", label: "Tandem spacing", unit: "m" },
     { key: "gauge", label: "Gauge", unit: "m" },
     { key: "tire_diameter", label: "Tire diameter", unit: "m" },
     { key: "tire_width", label: "Tire width", unit: "m" },
@@ -64,7 +65,14 @@ export const withUnit = (text, unit) =>
  */
 export function fieldRow(label, control, unit) {
   control.ariaLabel = label;
-  const entry = h("span", { class: "wizard-entry" }, control, unit && h("small", null, unit));
+  const beside = h("small", null, unit);
+  const entry = h("span", { class: "wizard-entry" }, control, beside);
+  if (control instanceof HTMLInputElement && control.inputMode === "decimal") {
+    // "40 t" must not read as "40 t kg".
+    const follow = () => fill(beside, !Number.isNaN(Number(control.value)) && unit);
+    control.addEventListener("input", follow);
+    follow();
+  }
   return h("label", { class: "wizard-field" }, label, entry);
 }
 
@@ -84,7 +92,7 @@ export function mountSheet(element, { doc, answers, remember }) {
       h("option", { value: name }, text),
     );
     const control = figure.choices
-      ? h("select", { value }, options)
+      ? h("select", { value, class: "estimated" }, options)
       : h("input", { value, inputmode: "decimal", spellcheck: false });
     control.addEventListener("input", () => {
       remember({ [figure.key]: control.value.trim() });

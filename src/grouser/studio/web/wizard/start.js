@@ -5,7 +5,7 @@ import { freeName } from "../frame/actions.js";
 import { api } from "../frame/api.js";
 import { fill, h } from "../frame/dom.js";
 import { emit } from "../frame/events.js";
-import { baseName, followListing, iconFor } from "../frame/listing.js";
+import { baseName, followListing, pictureOf } from "../frame/listing.js";
 import { redirect } from "../frame/router.js";
 import { button } from "../widgets/button.js";
 import { busyState, notice } from "../widgets/states.js";
@@ -66,8 +66,8 @@ export async function mountStart(element, { signal }) {
       if (!path)
         throw new Error("None of these files ends in .urdf. Expand a xacro file with ROS's xacro first.");
       const { text, warnings } = await api.post("/api/wizard/urdf", { path, tracks: onTracks.checked });
-      for (const warning of warnings.slice(0, 4)) toast(warning, "warn"); // The file's head lists them all.
-      return { name: baseName(path).slice(0, -".urdf".length), text };
+      const name = baseName(path).slice(0, -".urdf".length);
+      return { name, text, answers: { warnings: warnings.join("\n") } };
     });
   /** @param {string[]} paths */
   const onUploaded = (paths) =>
@@ -143,7 +143,7 @@ export async function mountStart(element, { signal }) {
         "",
         samples
           .filter(({ kind }) => kind === "vehicle")
-          .map((one) => tile(iconFor(one), one.name, one.description, () => fromSample(one.name))),
+          .map((one) => tile(pictureOf(one), one.name, one.description, () => fromSample(one.name))),
       ),
     );
   }, signal);

@@ -8,6 +8,7 @@ import { mountSideView } from "../editor/side_view.js";
 import { remove } from "../frame/actions.js";
 import { fill, h } from "../frame/dom.js";
 import { button } from "../widgets/button.js";
+import { notice } from "../widgets/states.js";
 import { openAnswers } from "./answers.js";
 import { mountDrivelineChoice } from "./driveline.js";
 import { mountFinish } from "./finish.js";
@@ -92,6 +93,12 @@ export async function mountSteps(element, context) {
     panel.dispose?.();
     const index = steps.indexOf(current);
     const body = h("div", { class: "wizard-body" });
+    if (wizard.warnings.length && (index === 0 || current.name === "finish")) {
+      const notices = wizard.warnings.map((text) => notice(text, "warn"));
+      body.append(
+        h("div", { class: "wizard-fields" }, h("h3", { class: "caption" }, "From the import"), notices),
+      );
+    }
     panel =
       current.name === "figures"
         ? mountSheet(body, wizard)

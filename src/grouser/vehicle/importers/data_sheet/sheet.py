@@ -13,6 +13,10 @@ from grouser.vehicle.vehicle import read_vehicle
 
 _DIGITS = 3  # of an estimate
 _STATED_DIGITS = 6
+_SPECIFIC_POWER = (
+    0.05,
+    1000.0,
+)  # W/kg, from below a planetary rover's to a racing car's; beyond, a unit has slipped
 
 
 class DataSheetSpec(Spec):
@@ -46,6 +50,9 @@ class DataSheet:
     def top(self, description: str, origin: str, power: float) -> TomlTable:
         mass = self.spec.mass
         weight = amount(mass / 1000, "t", _DIGITS) if mass >= 1000 else amount(mass, "kg", _DIGITS)
+        least, most = (mass * limit for limit in _SPECIFIC_POWER)
+        if not least <= self.figure("power", power) <= most:
+            raise Refusal(f"with this mass, give from {least / 1000:.3g} to {most / 1000:.6g} kW", ("power",))
         top = TomlTable("")
         top.lines += comment_lines(
             f"Made from a few figures, for {stated(mass, 'kg')} in all. Replace the estimates as you learn the real "
@@ -54,7 +61,7 @@ class DataSheet:
         )
         top.add("format", FORMAT)
         top.add("description", f"{weight} {description}")
-        self.state(top, "power", stated(self.figure("power", power), "W"), "power")
+        self.state(top, "power", stated(self.figures["power"], "W"), "power")
         return top
 
     def finished(self, tables: list[TomlTable], hull: TomlTable, loose_mass: float = 0.0) -> str:

@@ -41,7 +41,10 @@ def tracked_file(sheet: DataSheet) -> str:
     width = sheet.size("width", 0.78 * length + shoe, max(2.5 * shoe, 0.3 * length), 3 * length)
     count = sheet.figure("road_wheels", next((n for n, most in _HEAVIEST_ON.items() if mass <= most), 7))
     sprocket = min(length / (2.6 * (count - 1)), length / 6)
-    height = sheet.size("height", max(0.55 * length, 4.2 * sprocket), 3.2 * sprocket, 2 * length)
+    height = sheet.size("height", max(0.55 * length, 4.2 * sprocket), 0.2 * length, 3 * length)
+    sprocket = min(
+        sprocket, height / 4.2
+    )  # A low vehicle has smaller wheels, so that its tracks stay under the roof.
     sizes = {"track_length": length, "track_width": shoe, "width": width, "height": height}
     estimate, estimates = estimate_vehicle(
         MinimalSpec.model_construct(None, mass=mass, road_wheels=count, sprocket_radius=sprocket, **sizes)
