@@ -46,6 +46,9 @@ def test_a_new_vehicle_goes_from_the_wizard_to_a_report_with_no_text_typed_but_n
         expect(page.get_by_role("heading", name=step, exact=True, level=2)).to_be_visible()
         if step in changes:
             enter(page, *changes[step])
+    enter(page, "Duration", "-1")
+    press(page, "Run")
+    expect(page.get_by_role("main").get_by_role("alert")).to_contain_text("First run: duration")
     enter(page, "Speed", "9")
     enter(page, "Duration", "0.5")
     press(page, "Run")

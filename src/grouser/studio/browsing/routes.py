@@ -100,7 +100,9 @@ def _move(folder: Folder, source: str, name: str) -> dict[str, str]:
         # Of a link, the link itself is moved.
         (folder.resolve(str(PurePosixPath(source).parent)) / PurePosixPath(source).name).rename(target)
     except OSError as error:
-        raise InputError(f"{name}: {remedy(error, 'give another name')}") from None
+        raise InputError(
+            f"{source} cannot be moved to {name}: {remedy(error, 'check the permissions')}"
+        ) from None
     return {"path": folder.name_of(target)}
 
 

@@ -82,7 +82,7 @@ def _check_test(request: Request, body: _TestRequest) -> dict[str, Any]:
     from grouser.engine.setup import Override
     from grouser.scenario.run import read_run
 
-    overrides = [Override((key,), value, "the first run") for key, value in body.keys.items()]
+    overrides = [Override((key,), value, "First run") for key, value in body.keys.items()]
     read_run(folder_of(request).resolve(body.vehicle), "straight", overrides)
     return {}
 

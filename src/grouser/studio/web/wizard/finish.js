@@ -2,11 +2,12 @@
 
 import { freeName } from "../frame/actions.js";
 import { api } from "../frame/api.js";
-import { h } from "../frame/dom.js";
+import { fill, h } from "../frame/dom.js";
 import { emit } from "../frame/events.js";
 import { navigate } from "../frame/router.js";
 import { startRun } from "../runs/start.js";
 import { button } from "../widgets/button.js";
+import { notice } from "../widgets/states.js";
 import { fieldRow, withUnit } from "./sheet.js";
 
 /**
@@ -37,6 +38,7 @@ export function mountFinish(element, { doc, answers, remember }) {
   ];
   const remark =
     "Run saves the vehicle with a scenario for this test, and shows its report. The first run on a computer compiles for about a minute.";
+  const fault = h("div", { hidden: true });
   element.append(
     h(
       "div",
@@ -45,6 +47,7 @@ export function mountFinish(element, { doc, answers, remember }) {
       h("h3", null, "First run"),
       fieldRow("Speed", speed, "km/h"),
       fieldRow("Duration", duration, "s"),
+      fault,
       h("p", { class: "muted" }, remark),
     ),
   );
@@ -77,10 +80,20 @@ export function mountFinish(element, { doc, answers, remember }) {
     emit("closed", { path, view: source === path ? "new" : undefined });
   }
 
+  /** @param {boolean} runs */
+  function attempt(runs) {
+    fault.hidden = true;
+    return finish(runs).catch((error) => {
+      fill(fault, notice(error.message, "danger"));
+      fault.hidden = false;
+      fault.scrollIntoView({ block: "nearest" });
+    });
+  }
+
   return {
     actions: [
-      button("Save and edit", () => finish(false)),
-      button("Run", () => finish(true), { kind: "primary", icon: "play" }),
+      button("Save and edit", () => attempt(false)),
+      button("Run", () => attempt(true), { kind: "primary", icon: "play" }),
     ],
   };
 }
