@@ -78,7 +78,7 @@ def auxiliary_trials() -> Iterator[list[str]]:
 
 SUBJECT = Subject(
     "Trials",
-    "The [auxiliary trials and saved states](trials.md#with-the-hull-held), and the [searches for limits](searches.md).",
+    "The [trials with the hull held](trials.md#with-the-hull-held), saved states, and the [searches](searches.md).",
     [auxiliary_trials],
     {
         "trials/test_auxiliary_trials.py": [

@@ -205,3 +205,8 @@ def test_the_lane_change_finds_a_limit_that_falls_with_grip():
         assert np.interp([lane.start, lane.end], line.route_x, line.route_y) == pytest.approx(
             lane.middle, abs=1e-6
         )
+
+
+def test_links_warn_that_their_guide_teeth_lessen_the_roll():
+    summary = grouser.run("carrier", "circle", radius=15, until=GENTLE, sample_rate=20).summary
+    assert any("the roll gradient is too low" in warning for warning in summary["warnings"])

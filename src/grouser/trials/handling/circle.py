@@ -28,6 +28,7 @@ from grouser.trials.driving.following import check_driver, following_model, line
 from grouser.trials.handling.bicycle import bicycle_gradient
 from grouser.trials.handling.cornering import Cornering, Gradient
 from grouser.trials.handling.limit_watch import LimitWatch
+from grouser.trials.measures.guide_roll import guide_roll_warnings
 from grouser.trials.searches.search import rounded
 from grouser.trials.trial import Curves, Trial
 from grouser.vehicle.footprint import footprint_of
@@ -167,6 +168,9 @@ class CircleTrial(Trial):
                     f"The {name} gradient is uncertain by {gradient.error:.2g} rad per g, because the turn was not "
                     "steady; look at its plot, and with a driveline give one gear."
                 )
+        if (roll := gradients["roll"]) and roll.slope:
+            stiffness = model.weight * values["z"][0] / abs(roll.slope)
+            cautions += guide_roll_warnings(model, stiffness, "the roll gradient is too low")
         if not self._watch.cause:
             cautions.append(
                 "No lateral limit was found: the run ended while the vehicle still held the circle."

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from grouser.engine.model import Model
+from grouser.trials.measures.guide_roll import guide_roll_warnings
 from grouser.trials.modal.finding import MAIN_MODES, Modes
 from grouser.trials.modal.kicking import MOTIONS
 
@@ -55,7 +56,8 @@ def doubts(modes: Modes, light: Modes | None, model: Model) -> Iterator[str]:
                 f"{_listed(soft)}; use links for them."
             )
     elif "roll" in main:
-        yield from _guides(main["roll"].oscillation.rate, model)
+        stiffness = model.tree.mass_matrix()[3, 3] * main["roll"].oscillation.rate ** 2
+        yield from guide_roll_warnings(model, stiffness, "the roll frequency is too high")
 
 
 def brake_doubts(modes: Modes, other: Modes) -> Iterator[str]:
@@ -76,21 +78,6 @@ def _changes(modes: Modes, other: Modes) -> Iterator[tuple[str, float, float]]:
         frequency = other.by_name[name].oscillation.frequency
         if abs(change := frequency / modes.by_name[name].oscillation.frequency - 1) > _NOTABLE_CHANGE:
             yield name, frequency, change
-
-
-def _guides(roll_rate: float, model: Model) -> Iterator[str]:
-    """A tire of stiffness k and width b resists tilting by k b2/12, and about two links are guided under it."""
-    wheels = [(t.design, w) for t in model.vehicle.tracks for w in t.design.wheels if w.role == "road wheel"]
-    of_guides = sum(2 * design.guide_constants()["roll_stiffness"] for design, _ in wheels)
-    of_tires = sum(design.wheel_stiffness(wheel) * wheel.width**2 / 12 for design, wheel in wheels)
-    of_mode = model.tree.mass_matrix()[3, 3] * roll_rate**2
-    if of_guides > 2 * of_tires and of_guides - of_tires > _NOTABLE_CHANGE * of_mode:
-        fitting = float(f"{of_tires / len(wheels) / 2:.2g}")
-        yield (
-            f"The links resist the road wheels' tilt {of_guides / of_tires:.0f} times as stiffly as the wheels' tires "
-            "would, until they lift at an edge, so the roll frequency is too high. Give the track's "
-            f'contact.guide_roll_stiffness = "{fitting:.12g} N m/rad"; the band has the springs\' stiffness alone.'
-        )
 
 
 def _coupling(modes: Modes) -> Iterator[str]:
