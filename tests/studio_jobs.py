@@ -29,3 +29,13 @@ def wait_with_a_worker(line):
     line.send({"type": "started", "processes": [os.getpid(), worker.pid]})
     line.receive(None)
     os.kill(os.getpid(), signal.SIGKILL)
+
+
+def wind_up(line, name):
+    line.last_order = {"type": "finish"}
+    worker = subprocess.Popen([sys.executable, "-S", "-c", "import signal; signal.pause()"])
+    line.send({"type": "started", "processes": [os.getpid(), worker.pid]})
+    order = line.receive(None)
+    for _ in range(10):  # Nobody hears these.
+        line.send(bytes(100_000))
+    Path(name).write_text(order["type"])

@@ -44,6 +44,15 @@ def test_a_stored_planned_route_keeps_its_line_and_speeds():
     assert route.line.stations[-1] == pytest.approx(20) and route.speeds[0, 1] == 0.3 < route.speeds[1, 1]
 
 
+def test_a_stored_journal_of_a_drive_is_saved_as_a_scenario(tmp_path):
+    from grouser.studio.running.journals import save_drive
+    from grouser.studio.server.folder import Folder
+
+    Folder(tmp_path).write(".grouser/drives/a.jsonl", (FOLDER / "drive-format-1.jsonl").read_bytes())
+    trial = read_run(tmp_path / save_drive(Folder(tmp_path), "a", "lap")["path"], None, []).trial
+    assert trial.duration == 0.08 and trial.commands.speeds.tolist() == [0, 0.0654, 0.1308]
+
+
 def test_a_stored_note_of_the_studio_names_its_run(tmp_path):
     from grouser.studio.running.request import read_origin
 

@@ -13,8 +13,9 @@ from grouser.control.stick import Stick, StickDriver
 from grouser.files import library
 from grouser.results.live.surroundings import GroundInSight
 from grouser.scenario.driving import HandDrive, driving_source
-from grouser.studio.running import drive_job
+from grouser.studio.running import drive_job, journals
 from grouser.studio.running.broadcast import Timekeeper
+from grouser.studio.server.folder import Folder
 
 
 class Over(Exception):
@@ -44,11 +45,8 @@ def stick(ahead, left, is_braking=False):
     return {"type": "stick", "ahead": ahead, "left": left, "is_braking": is_braking}
 
 
-def saving(name):
-    return {"type": "save", "name": name, "ticket": ""}
-
-
-ROUND = [(0, stick(1, 0)), (1.2, stick(0.6, 1)), (2.6, stick(-1, -0.5)), (4.0, saving("lap"))]
+PAUSE = {"type": "pause", "is_paused": True}
+ROUND = [(0, stick(1, 0)), (1.2, stick(0.6, 1)), (2.6, stick(-1, -0.5)), (4.0, PAUSE)]
 SCENARIO = """
 format = 1
 vehicle = "own.toml"
@@ -75,7 +73,8 @@ def test_a_saved_drive_is_repeated_to_a_nanometre(cli, monkeypatch, path, option
     Path("sub/dunes.toml").write_text(SCENARIO)
     shutil.copy(library.find("vehicles", "carrier"), "sub/own.toml")
     drive = scripted_drive(monkeypatch, path, options, ROUND)
-    assert drive.state["saved"]["command"] == f"grouser run {saved}"
+    answer = journals.save_drive(Folder(Path()), drive.state["journal"], "lap")
+    assert answer == {"path": saved, "command": f"grouser run {saved}", "changed": []}
 
     run = grouser.run(saved)
     model, last = run._model, drive.frames[-1]
@@ -89,12 +88,61 @@ def test_a_saved_drive_is_repeated_to_a_nanometre(cli, monkeypatch, path, option
     assert path != "sub/dunes.toml" or (run.summary["mass"] > 9000 and run.ruts is not None)
 
 
-@pytest.mark.parametrize(("name", "problem"), [("../lap", "plain name"), ("kept", "kept.csv exists already")])
-def test_saving_replaces_nothing_and_stays_in_its_folder(cli, monkeypatch, name, problem):
+def test_a_drive_that_backs_out_of_being_stuck_is_repeated_to_its_end(cli, monkeypatch):
+    Path("wall.toml").write_text(
+        'format = 1\nvehicle = "truck"\ntrial = "straight"\nfriction = 0.3\n'
+        'ground.obstacles = [{ kind = "step", at = 3, height = 1 }]\n'
+    )
+    script = [(0, stick(0.2, 0)), (8, stick(-0.5, 0)), (10, PAUSE)]
+    drive = scripted_drive(monkeypatch, "wall.toml", {}, script)
+    journals.save_drive(Folder(Path()), drive.state["journal"], "out")
+    run = grouser.run("out.toml")
+    assert (run.summary["status"], run._model.time) == ("ok", drive.frames[-1]["time"])
+    assert run.series.speed[-1] < -2 and any("was stuck at" in text for text in run.summary["warnings"])
+    assert grouser.run("out.toml", ends_when_stuck=True).summary["status"] == "stuck"
+    with pytest.raises(grouser.InputError, match="would never reach its distance"):
+        grouser.run("truck", "steer", distance=5, ends_when_stuck=False)
+
+
+def test_drives_are_saved_after_a_reset_and_a_crash_and_replace_nothing(cli, monkeypatch):
+    shutil.copy(library.find("vehicles", "truck"), "own.toml")
+    script = [(0, stick(1, 0)), (0.3, {"type": "reset"}), (0, {"type": "reset"})]
+    drive = scripted_drive(monkeypatch, "own.toml", {}, [*script, (0, stick(-1, 0)), (0.5, PAUSE)])
+    folder = Folder(Path())
+    first, last = sorted(journals.list_drives(folder), key=lambda kept: kept["duration"])
+    assert (last["name"], last["duration"]) == (drive.state["journal"], drive.frames[-1]["time"])
+    assert 0.3 <= first["duration"] < 0.35  # a frame
+
+    with next(Path().glob(f".grouser/drives/{last['name']}.*")).open("a") as journal:
+        journal.write(f"[{last['duration']}, -9, 0]\n7")  # as a crash may leave it
+    with Path("own.toml").open("a") as vehicle:
+        vehicle.write("\n# changed")
+    assert journals.save_drive(folder, last["name"], "back")["changed"] == ["own.toml"]
+    assert f"duration = {last['duration']}\n" in Path("back.toml").read_text()
+    assert -1.1 < np.loadtxt("back.csv", delimiter=",", skiprows=1)[-1, 1] < -0.9  # 0.5 s at 0.2 g
+
     Path("kept.csv").write_text("mine")
-    drive = scripted_drive(monkeypatch, "carrier", {"tracks": "band"}, [(0, saving(name))])
-    assert problem in drive.state["saved"]["error"]
-    assert [(path.name, path.read_text()) for path in Path().iterdir()] == [("kept.csv", "mine")]
+    for name, problem in (("../lap", "plain name"), ("kept", "kept.csv exists already")):
+        with pytest.raises(grouser.InputError, match=problem):
+            journals.save_drive(folder, first["name"], name)
+    assert Path("kept.csv").read_text() == "mine" and not Path("kept.toml").exists()
+
+
+def test_a_drive_goes_on_and_warns_if_it_cannot_be_kept(cli, monkeypatch):
+    Path(".grouser").mkdir()
+    Path(".grouser/drives").write_text("in the way")
+    drive = scripted_drive(monkeypatch, "truck", {}, [(0, stick(1, 0)), (0.2, PAUSE), (0, PAUSE)])
+    assert drive.state["journal"] is None and "cannot be kept" in drive.states[-1]["warnings"][0]
+
+
+def test_letting_go_of_keys_keeps_a_pause_and_a_new_key_ends_it(cli, monkeypatch):
+    releases = [(0, order) for order in (stick(0, 1), None, None, stick(0, 0), None, None)]
+    script = [(0, stick(1, 1)), (0.2, PAUSE), *releases]
+    assert scripted_drive(monkeypatch, "truck", {}, script).frames[-1]["time"] < 0.2 + 1 / 30
+    assert (
+        scripted_drive(monkeypatch, "truck", {}, [*script, (0, stick(1, 0)), (0.3, None)]).frames[-1]["time"]
+        >= 0.3
+    )
 
 
 def test_an_overturned_vehicle_stops_and_a_reset_puts_it_back(cli, monkeypatch):
@@ -115,6 +163,7 @@ def test_a_page_that_leaves_lets_go_and_pauses(cli, monkeypatch):
         (lambda line: line.state["stage"] == "Paused", {"type": "pause", "is_paused": False}),
         (lambda line: line.state["stage"] == "Ready", {"type": "pages", "count": 1}),  # It has dozed off.
     ]
+    monkeypatch.setattr(drive_job, "_DOZING", 0.5)
     speeds = [
         f["readings"]["speed"]
         for f in scripted_drive(monkeypatch, "carrier", {"tracks": "band"}, script).frames

@@ -101,6 +101,18 @@ def test_a_job_at_work_ends_with_its_workers_when_the_server_is_gone():
     assert with_jobs(work)
 
 
+def test_a_job_with_a_last_order_obeys_it_when_the_server_is_gone(tmp_path):
+    async def work(jobs):
+        job = await jobs.start("studio_jobs:wind_up", name=str(tmp_path / "last"))
+        started = await anext(job.messages())
+        job._process._transport.get_pipe_transport(1).close()
+        job._outward.transport.abort()
+        await asyncio.sleep(0)
+        return have_ended(started["processes"])
+
+    assert with_jobs(work) and (tmp_path / "last").read_text() == "finish"
+
+
 def test_no_process_outlives_a_killed_server(tmp_path, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     with serving(tmp_path) as studio, studio.socket("/api/maps/survey"):

@@ -11,6 +11,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sessions import ScriptedLine, viewing
+from studios import serving
 
 import grouser
 from grouser.cli.options import overrides_from
@@ -76,11 +77,22 @@ def test_the_shown_command_gives_the_summary_of_the_watched_run(studio, cli, mon
 def test_a_job_that_dies_is_reported(studio):
     started = studio.post("/api/runs/start", path="capstan", is_paused=True).json
     with viewing(studio, "runs", started["path"]) as viewer:
-        viewer.until(lambda: viewer.state.get("is_paused"))
         assert [run["path"] for run in studio.get("/api/runs/going").json] == [started["path"]]
         for job in psutil.Process(studio.process.pid).children():
             job.kill()
         assert viewer.ending()["crashed"] and "ended unexpectedly" in viewer.ending()["message"]
+
+
+def test_a_server_that_is_stopped_keeps_the_record_of_a_run(tmp_path):
+    with serving(tmp_path) as first:
+        path = first.post("/api/runs/start", path="capstan", options={"duration": 600}, pace=1).json["path"]
+        with viewing(first, "runs", path) as viewer:
+            viewer.until(lambda: viewer.state.get("time"))
+            viewer.send("pause", is_paused=True)
+            viewer.until(lambda: viewer.state.get("is_paused"))
+    kept = read_run_folder(tmp_path / path)
+    assert kept.summary["status"] == "interrupted" and kept.summary["stop"]["time"] >= viewer.state["time"]
+    assert read_origin(tmp_path / path).options == {"duration": 600}
 
 
 @pytest.mark.parametrize(
@@ -94,6 +106,8 @@ def test_a_job_that_dies_is_reported(studio):
         ("runs/replay", {"path": "../run"}, 403),
         ("runs/compare", {"paths": ["runs/a", "../b"]}, 403),
         ("drives/start", {"path": "../a.toml"}, 403),
+        ("drives/save", {"journal": "../a", "name": "b"}, 400),
+        ("drives/save", {"journal": "a", "name": "b"}, 404),
         ("drives/start", {"path": "demo", "options": {"out": "elsewhere"}}, 400),
     ],
 )
@@ -121,10 +135,11 @@ def test_a_search_counts_its_attempts_and_a_cancel_keeps_those_so_far(cli):
     assert summary["status"] == "interrupted" and len(summary["attempts"]) == 1
 
 
-@pytest.mark.parametrize("arguments", [("capstan",), ("carrier", "tension"), ("truck", "drop")])
+@pytest.mark.parametrize("arguments", [("capstan",), ("carrier", "tension"), ("truck", "modes")])
 def test_rigs_stands_and_wheels_are_shown(cli, arguments):
-    summary = run_here(line := ScriptedLine(), *arguments)
-    assert summary | {"cpu_time": 0} == grouser.run(*arguments).summary | {"cpu_time": 0}
+    options = {"until": "time > 1.2 s", "fatigue": True} if "tension" in arguments else {}
+    summary = run_here(line := ScriptedLine(), *arguments, **options)
+    assert summary | {"cpu_time": 0} == grouser.run(*arguments, **options).summary | {"cpu_time": 0}
     series = read_run_folder(Path("run")).series
     assert history(line.posts, "drive_work", "highs").max() == pytest.approx(float(series.drive_work.max()))
     assert ("frame" in line.posts) == (summary["trial"] != "rig")
@@ -192,11 +207,12 @@ def test_the_pace_is_kept_and_a_slow_machine_is_measured_as_slow():
     assert keeper.lead(12.0) == 0 and factor == pytest.approx(0.5)
 
 
-def test_a_past_run_gets_its_replay(studio):
-    grouser.run("wheel", "straight", duration=0.2, out=studio.folder / "past")
-    assert not studio.get("/api/runs/describe", path="past").json["has_replay"]
-    assert studio.post("/api/runs/replay", path="past").status == 200
-    assert studio.get("/api/runs/describe", path="past").json["has_replay"]
-    assert "differs from the stored run" not in (studio.folder / "past/replay.html").read_text(
-        encoding="utf-8"
-    )
+def test_a_cancelled_run_gets_a_replay_of_as_much_as_it_ran(studio, monkeypatch):
+    monkeypatch.chdir(studio.folder)
+    orders = [{"type": "cancel"}]
+    line = ScriptedLine(lambda line: orders.pop() if orders and "frame" in line.posts else None)
+    assert run_here(line, "wheel", "straight", duration=20)["status"] == "interrupted"
+    assert not studio.get("/api/runs/describe", path="run").json["has_replay"]
+    run_job.replay(line, "run")
+    assert studio.get("/api/runs/describe", path="run").json["has_replay"]
+    assert "differs from the stored run" not in Path("run/replay.html").read_text(encoding="utf-8")

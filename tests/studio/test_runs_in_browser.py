@@ -2,12 +2,15 @@
 
 import json
 import re
+import shutil
+from urllib.parse import unquote
 
 import pytest
 from playwright.sync_api import expect
 from studios import visiting
 
 import grouser
+from grouser.files import library
 
 # A gamepad whose stick and buttons the test moves
 GAMEPAD = """() => {
@@ -21,7 +24,22 @@ GAMEPAD = """() => {
 def page(browser, studio):
     """A small page, since each pixel of the 3D view is drawn in software."""
     with visiting(browser, studio, "#/runs", 900, 480) as opened:
+
+        def without_scripts(route):
+            """Plotly takes seconds to load, and has the tests of reports to itself."""
+            text = (studio.folder / unquote(route.request.url.split("/files/")[1])).read_text("utf-8")
+            route.fulfill(content_type="text/html", body=re.sub(r"(?s)<script.*?</script>", "", text))
+
+        opened.route(f"{studio.origin}/files/**", without_scripts)
         yield opened
+
+
+def edit_without_saving(studio, name, sample, mass):
+    shutil.copy(library.find("vehicles", sample), studio.folder / name)
+    state = studio.get("/api/documents/open", path=name).json
+    edits = [{"path": ["hull", "mass"], "value": mass}]
+    studio.post("/api/documents/change", path=name, text=state["text"], base=state["base"], edits=edits)
+    assert mass not in (studio.folder / name).read_text("utf-8")
 
 
 def status(page):
@@ -39,12 +57,15 @@ def wait_for_reading(page, label, condition):
 
 
 def test_a_run_is_paused_reloaded_cancelled_and_compared(page, studio):
-    click(page, "New run")
+    edit_without_saving(studio, "own.toml", "wheel", "1234 kg")
+    # The first page draws nothing, since software WebGL takes seconds to start.
+    page.route("**/renderer/worker.js", lambda route: route.fulfill(content_type="text/javascript"), times=1)
+    page.evaluate("void import('/studio/web/runs/start.js').then((start) => start.chooseRun('own.toml'))")
     page.get_by_label("Pace").select_option("Real time")
     page.get_by_label("duration", exact=True).fill("1 h")
     click(page, "Run")
     command = page.get_by_role("group", name="Command")
-    expect(command).to_have_text("grouser run carrier straight --duration '1 h'")
+    expect(command).to_have_text("grouser run own.toml straight --duration '1 h'")
 
     wait_for_reading(page, "Time and distance", "x > 0.3")
     click(page, "Pause")
@@ -61,12 +82,13 @@ def test_a_run_is_paused_reloaded_cancelled_and_compared(page, studio):
     click(page, "Go on")
     wait_for_reading(page, "Time and distance", f"x > {held} + 0.2")
     click(page, "Cancel")
-    expect(status(page)).to_have_text("Finished: interrupted")
+    expect(status(page)).to_have_text("Stopped: interrupted")
     expect(page.get_by_title("Report").content_frame.get_by_text("stopped by the user")).to_be_visible()
     (summary,) = studio.folder.glob("runs/*/summary.json")
     assert json.loads(summary.read_text())["simulated_time"] > float(held)
+    assert "1234 kg" in summary.with_name("scenario.toml").read_text("utf-8")
 
-    grouser.run("carrier", "straight", speed=3, duration=0.2, out=studio.folder / "by-hand")
+    grouser.run("wheel", "straight", speed=3, duration=0.2, out=studio.folder / "by-hand")
     page.goto(f"{studio.origin}/#/runs")
     expect(page.get_by_role("row").filter(has_text="by-hand")).to_contain_text(re.compile("ok.*mean speed"))
     for name in ("by-hand", summary.parent.name):
@@ -78,9 +100,12 @@ def test_a_run_is_paused_reloaded_cancelled_and_compared(page, studio):
 
 
 def test_a_drive_by_keyboard_and_gamepad_is_saved(page, studio):
-    studio.post("/api/drives/start", path="carrier", options={"soil": "dry-sand"})
-    page.goto(f"{studio.origin}/#/drive/carrier")
+    edit_without_saving(studio, "named.toml", "carrier", "8123 kg")
+    keys = 'format = 1\nvehicle = "named.toml"\ntrial = "straight"\nsoil = "dry-sand"\n'
+    (studio.folder / "sand.toml").write_text(keys)
+    page.evaluate("import('/studio/web/runs/start.js').then((start) => start.startDrive('sand.toml'))")
     expect(status(page)).to_have_text("Ready")
+    assert "8123 kg" in (studio.folder / "named.toml").read_text("utf-8")
     page.get_by_label("Top speed").fill("4")
     page.keyboard.press("Enter")
     page.keyboard.down("w")
@@ -100,9 +125,17 @@ def test_a_drive_by_keyboard_and_gamepad_is_saved(page, studio):
     page.evaluate("pad.buttons[6].value = 0")
 
     click(page, "Save as scenario")
+    expect(status(page)).to_have_text(re.compile("Paused|Ready"))  # After long enough it has dozed off.
     click(page, "Save")
-    expect(page.get_by_role("group", name="Command")).to_have_text("grouser run carrier-drive.toml")
+    command = page.get_by_role("group", name="Command")
+    expect(command).to_have_text("grouser run sand-drive.toml")
     shown = float(page.locator(".viewport").get_attribute("data-time"))
-    run = grouser.run(studio.folder / "carrier-drive.toml")
+
+    page.goto(f"{studio.origin}/#/runs")
+    for name in ("Close", "Recent drives", "Save…", "Save"):
+        click(page, name)
+    expect(command).to_have_text("grouser run sand-drive-2.toml")
+    assert len({log.read_text() for log in studio.folder.glob("sand-drive*.csv")}) == 1
+    run = grouser.run(studio.folder / "sand-drive.toml")
     assert run.summary["simulated_time"] == pytest.approx(shown, abs=0.005)  # a sample
     assert run.series.speed.max() > 3 / 3.6 and run.series.speed.min() < -2 / 3.6 and run.series.yaw.max() > 0

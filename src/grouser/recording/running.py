@@ -70,6 +70,7 @@ class RunPlan:
     share_done: Callable[[Model], float] = lambda model: 0.0
     is_filmed: bool = False
     patience: float = 1.0  # times the usual wait, before a vehicle that makes no headway counts as stuck
+    ends_when_stuck: bool = True
     step_readers: tuple[StepReader, ...] = ()
     keeps_tick: bool = False  # at any sample rate, so that the rate cannot change the run
 
@@ -145,7 +146,10 @@ def run_plan(
     runner, recorder = start_plan(model, meter, plan, sample_rate)
     if plan.duration and not (plan.distance or plan.until):
         recorder.check_room(plan.duration)
-    return record_run(runner, recorder, stop, progress)
+    record = record_run(runner, recorder, stop, progress)
+    if not plan.ends_when_stuck and (stuck := runner.audit.stuck):
+        record.warnings.append(f"The vehicle was {stuck}.")
+    return record
 
 
 def start_plan(
@@ -327,7 +331,7 @@ class PlanRunner:
             self.poses, self._pose_interval = self.poses[::2], 2 * self._pose_interval
 
     def _watch_headway(self) -> Stop | None:
-        if stuck := self.audit.stuck:
+        if self._plan.ends_when_stuck and (stuck := self.audit.stuck):
             return replace(stuck, time=self.time)
         plan = self._plan
         if plan.duration is None and (plan.is_coasting or not self._model.drive.commands.item("speed")):

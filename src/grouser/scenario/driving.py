@@ -16,16 +16,15 @@ from grouser.engine.stepper import Stepper
 from grouser.engine.stops import Stop
 from grouser.files import library
 from grouser.files.cautions import collecting
-from grouser.files.documents import Document, Source, parse_key, read_document
+from grouser.files.documents import Source, parse_key, read_document
 from grouser.files.errors import InputError
 from grouser.files.xml import is_xml
 from grouser.numerics.structs import Array
 from grouser.recording.channels import vehicle_meter
 from grouser.scenario.scenario import FORMAT, read_scenario, request_of
 
-_REMINDER = (
-    0.5  # s after which a command is logged again, so that a held one is not taken for a gap in the log
-)
+# A command is logged again after so many s, so that a held one is not taken for a gap in the log.
+_REMINDER = 0.5
 
 
 def driving_source(subject: str, changes: Mapping[str, Any]) -> Source:
@@ -53,11 +52,14 @@ def driving_source(subject: str, changes: Mapping[str, Any]) -> Source:
 
 
 class HandDrive:
-    """A vehicle that has settled at rest. `source` is as `driving_source` gives it."""
+    """A vehicle that has settled at rest. `source` is as `driving_source` gives it.
+
+    `document`, in the source's folder, repeats the drive once it has `log` as its `commands`, and a `duration`.
+    """
 
     def __init__(self, source: Source) -> None:
-        self._document = {"format": FORMAT, "trial": "steer"} | source.data
-        standing = replace(source, data=self._document | {"speed": 0.0, "yaw_rate": 0.0})
+        self.document = {"format": FORMAT, "trial": "steer", "ends_when_stuck": False} | source.data
+        standing = replace(source, data=self.document | {"speed": 0.0, "yaw_rate": 0.0})
         scenario = read_scenario(request_of(standing, []))
         trial = scenario.trial
         with collecting(list(scenario.warnings)) as self._warnings, scenario.source.blamed():
@@ -71,7 +73,7 @@ class HandDrive:
         self._stepper.start()
         self._turn = turn_of(model)
         self._turn["is_held"], model.drive.commands["is_coasting"] = 1, 0
-        self._log = [(0.0, 0.0, 0.0)]
+        self.log = [(0.0, 0.0, 0.0)]  # each command: its time, its speed and its rate of turn
         self.values: dict[str, Array] = self._meter.since(self._meter.raw(), 0.0)
         self.go(0.0, 0.0, 0.02)  # A run starts at its log's first speed, and forces are means over some time.
 
@@ -80,10 +82,10 @@ class HandDrive:
         if self.stop:
             return
         model, start = self.model, self.model.time
-        if (speed, yaw_rate) != self._log[-1][1:] or (
-            start > self._log[-1][0] + _REMINDER and (speed or yaw_rate)
+        if (speed, yaw_rate) != self.log[-1][1:] or (
+            start > self.log[-1][0] + _REMINDER and (speed or yaw_rate)
         ):
-            self._log.append((start, speed, yaw_rate))
+            self.log.append((start, speed, yaw_rate))
         model.drive.commands["speed"], self._turn["rate"] = speed, yaw_rate
         tick, earlier = int(model.clock.item("tick_steps")), self._meter.raw()
         try:
@@ -98,15 +100,5 @@ class HandDrive:
     @property
     def warnings(self) -> list[str]:
         audit = self._stepper.audit
-        stuck = [f"The vehicle was {audit.stuck}. A run of this drive ends there."] if audit.stuck else []
+        stuck = [f"The vehicle was {audit.stuck}."] if audit.stuck else []
         return list(dict.fromkeys(self._warnings + audit.warnings() + stuck))
-
-    def log_text(self) -> str:
-        """The commands so far, as a table for the key `commands`. Every digit of a time is needed to find its step."""
-        rows = (",".join(map(repr, row)) for row in self._log)
-        return "\n".join(["time [s],speed [m/s],yaw_rate [rad/s]", *rows, ""])
-
-    def scenario(self, log_name: str) -> Document:
-        """The scenario that repeats the drive so far. It belongs into the source's folder, with its log."""
-        first = {"format": FORMAT, "trial": "steer", "commands": log_name, "duration": self.model.time}
-        return first | self._document

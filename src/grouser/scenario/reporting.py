@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,11 +14,13 @@ from grouser.files.errors import InputError, Refusal, shown
 from grouser.files.text import read_bytes
 from grouser.files.units import to_si
 from grouser.files.writing import remedy, replacing
+from grouser.recording.finishing import read_conditions
 from grouser.results.comparison import MOST_RUNS, write_comparison
 from grouser.results.page import is_page_of, save_page
 from grouser.results.report import report_page
 from grouser.results.storage.stored import KEPT_REPORT, REPLAY, RunData, read_run_folder
 from grouser.scenario.run import Progress, read_run, run_scenario, scene_of
+from grouser.scenario.scenario import Scenario
 
 if TYPE_CHECKING:
     from grouser.results.replay.scene import Scene
@@ -40,7 +43,13 @@ def film_again(folder: Path, data: RunData, progress: Progress) -> tuple["Scene"
     """The scene of a stored run, and any warning. A folder lacks the parts' motion, so its scenario is repeated."""
     if data.summary["trial"] == "rig":
         raise InputError(f"{folder}: a rig has nothing to show in 3D; leave out --replay and --animation")
-    again = run_scenario(read_run(folder, None, [Override(("replay",), True, "--replay")]), progress)
+    scenario = read_run(folder, None, [Override(("replay",), True, "--replay")])
+    status = data.summary["status"]
+    # An interrupted run is repeated only as far as it came. Of a search, that is not told by one time.
+    if status == "interrupted" and isinstance(scenario, Scenario) and "attempts" not in data.summary:
+        until = read_conditions(f"time >= {float(data.series['time'].values[-1]) - 1e-9:.9f} s")
+        scenario, status = replace(scenario, trial=scenario.trial.model_copy(update={"until": until})), "ok"
+    again = run_scenario(scenario, progress)
     if again.summary["status"] == "interrupted":
         raise KeyboardInterrupt
     if again.summary["status"] == "failed" != data.summary["status"]:
@@ -52,7 +61,7 @@ def film_again(folder: Path, data: RunData, progress: Progress) -> tuple["Scene"
     )
     gap = float(np.nan_to_num(np.linalg.norm(stored - repeated, axis=1)).max())
     warnings = []
-    if gap > _NOTABLE_GAP or counts[0] != counts[1] or again.summary["status"] != data.summary["status"]:
+    if gap > _NOTABLE_GAP or counts[0] != counts[1] or again.summary["status"] != status:
         warnings.append(
             f"This is a repeat of the scenario, and it differs from the stored run: its path by up to {gap:.2g} m, "
             f"and it ends as {again.summary['status']} at {again.summary['simulated_time']:g} s."

@@ -24,6 +24,7 @@ class JobProcess:
         assert process.stdin is not None and process.stdout is not None
         self._process, self._outward, self._inward = process, process.stdin, process.stdout
         self._is_cancelled = False
+        self.winds_up = False  # whether the server waits for it to obey its `last_order`
         self.ended = asyncio.ensure_future(self._end())
 
     def send(self, message: Message) -> None:
@@ -62,6 +63,10 @@ class JobProcess:
         self._is_cancelled = True
         if not self.ended.done():
             self._kill_group()
+
+    def hang_up(self) -> None:
+        """Close the line, as the end of the server does."""
+        self._outward.close()
 
     def _kill_group(self) -> None:
         with contextlib.suppress(ProcessLookupError, PermissionError):
@@ -117,6 +122,12 @@ class JobPool:
         self._is_closed = True
         if self._spare:
             await self._spare
+        if winding := [job for job in self._all if job.winds_up]:
+            for job in self._all:
+                job.hang_up()
+            with contextlib.suppress(OSError):  # The terminal may be gone.
+                print("Writing what the runs have recorded so far.", file=sys.stderr)
+            await asyncio.wait([job.ended for job in winding], timeout=worker.WINDING_UP)
         for job in self._all:
             job.kill()
         if self._all:

@@ -1,6 +1,7 @@
-"""A job's own process. It waits for one job, does it and ends; it also ends as soon as the server is gone."""
+"""A job's own process. It waits for one job, does it and ends. It also ends when the server is gone."""
 
 import _thread
+import contextlib
 import importlib
 import math
 import os
@@ -16,13 +17,20 @@ from grouser.files.errors import InputError, Refusal
 from grouser.studio.jobs.frames import HEADER, Message, packed, unpacked
 
 CANCEL = "_cancel"  # the type of the message that acts as Ctrl-C
+WINDING_UP = 300.0  # s that a job with a `last_order` may outlive the server
 _LONGEST_WAIT = 0.2  # s; a cancel that comes just as a wait begins is heard only after it
 
 
 class JobLine:
-    """A job's end of the line to the server."""
+    """A job's end of the line to the server.
+
+    When the server is gone the job is killed, unless it has set a `last_order`. It then receives that, so that it can
+    write what it has, and all that it sends is dropped.
+    """
 
     def __init__(self, inward: BinaryIO, outward: BinaryIO) -> None:
+        self.last_order: Message | None = None
+        self.is_orphaned = False
         self._inward = inward
         self._received: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._unsent: queue.Queue[bytes] = queue.Queue(maxsize=2)
@@ -58,16 +66,19 @@ class JobLine:
                 _interrupt()
             else:
                 self._received.put(message)
+        self.is_orphaned = True
+        if self.last_order is not None:
+            self._received.put(self.last_order)
+            time.sleep(WINDING_UP)
         _end_with_children()
 
     def _write(self) -> None:
-        try:
-            while True:
-                self._outward.write(self._unsent.get())
+        while True:
+            data = self._unsent.get()
+            with contextlib.suppress(OSError):  # The server is gone, which `_listen` hears too.
+                self._outward.write(data)
                 self._outward.flush()
-                self._unsent.task_done()
-        except OSError:
-            _end_with_children()
+            self._unsent.task_done()
 
 
 def _interrupt() -> None:
@@ -117,6 +128,8 @@ def main() -> None:
     line = JobLine(inward, outward)
     line.send(_outcome(line))
     line.flush()
+    if line.is_orphaned:  # No server is left to end its workers.
+        _end_with_children()
 
 
 if __name__ == "__main__":

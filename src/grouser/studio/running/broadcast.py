@@ -33,6 +33,10 @@ class Broadcast:
             self._state |= changes
             self._channel.send({"type": "state", **changes})
 
+    def leave_order(self, order: dict[str, Any]) -> None:
+        """Have this order come when the server is gone, in place of the job's end."""
+        self._channel.last_order = order
+
     def orders(self, timeout: float | None = 0.0) -> Iterator[dict[str, Any]]:
         """Yield the pages' messages that wait, or else the first that comes within `timeout` seconds."""
         while (order := self._channel.receive(timeout)) is not None:

@@ -5,17 +5,16 @@ import time
 from pathlib import Path
 from typing import Any
 
-import tomli_w
-
 from grouser.control.stick import Stick, StickDriver
 from grouser.engine.settings import LONGEST_RUN
 from grouser.engine.stops import Stop
 from grouser.files.errors import InputError
+from grouser.files.text import noting_reads
 from grouser.results.live.frames import LiveScene
 from grouser.scenario.driving import HandDrive, driving_source
 from grouser.studio.jobs.worker import JobLine
 from grouser.studio.running.broadcast import FRAME, Broadcast, Timekeeper, noting_compiles
-from grouser.studio.running.request import as_argument, command_line
+from grouser.studio.running.journals import Heading, Journal, stamps_of
 from grouser.studio.server.folder import Folder
 
 _TELLING = 0.5  # s between reports of the pace and the warnings
@@ -39,9 +38,13 @@ class _Cockpit:
 
     def _start(self) -> None:
         """Put the vehicle at its start, on fresh ground and as its files are now."""
-        self._broadcast.tell(stage="Settling", share=None, stop=None, warnings=[], factor=None, saved=None)
-        self._source = driving_source(self._path, self._options)
-        self._drive = drive = HandDrive(self._source)
+        self._broadcast.tell(stage="Settling", share=None, stop=None, warnings=[], factor=None, journal=None)
+        folder, source = Folder(Path()), driving_source(self._path, self._options)
+        with noting_reads() as read:
+            self._drive = drive = HandDrive(source)
+        about = {"path": self._path, "options": self._options, "files": stamps_of(folder, sorted(read))}
+        self._journal = Journal(folder, Heading.model_validate(about | {"scenario": drive.document}))
+        self._unkept: list[str] = []
         self._driver, self._scene = StickDriver(drive.model), LiveScene(drive.model, drive.values)
         self._driver.top_speed = self._top_speed or self._driver.top_speed
         self._stick, self._active_at, self._told = Stick(), -math.inf, 0.0
@@ -64,7 +67,7 @@ class _Cockpit:
         if drive.stop or self._is_paused or now > self._active_at + _DOZING:
             stop = drive.stop and {"status": drive.stop.status, "reason": drive.stop.reason}
             stage = "Stopped" if stop else "Paused" if self._is_paused else "Ready"
-            self._broadcast.tell(stage=stage, share=None, stop=stop, warnings=drive.warnings, factor=None)
+            self._broadcast.tell(stage=stage, share=None, stop=stop, warnings=self._warnings, factor=None)
             self._obey(None)
             self._keeper.start(self._drive.model.time)
             return
@@ -79,18 +82,36 @@ class _Cockpit:
             drive.stop = Stop("interrupted", drive.model.time, "", "a run cannot be longer than this")
         if abs(drive.values["speed"][0]) > _STANDING:
             self._active_at = drive.model.time
+        if len(drive.log) > 1:
+            self._keep()
         self._broadcast.post(self._scene.frame(drive.values))
         self._broadcast.tell(stage="Driving")
         if time.perf_counter() > self._told + _TELLING:
             self._told = time.perf_counter()
-            self._broadcast.tell(factor=self._keeper.factor(drive.model.time), warnings=drive.warnings)
+            self._broadcast.tell(factor=self._keeper.factor(drive.model.time), warnings=self._warnings)
+
+    def _keep(self) -> None:
+        """A disk that is full or read-only does not end the drive."""
+        try:
+            self._journal.note(self._drive.log, self._drive.model.time)
+        except (InputError, OSError) as error:
+            self._unkept = [f"This drive cannot be kept or saved: {error}."]
+        else:
+            self._unkept = []
+        self._broadcast.tell(journal=None if self._unkept else self._journal.name)
+
+    @property
+    def _warnings(self) -> list[str]:
+        return self._unkept + self._drive.warnings
 
     def _obey(self, timeout: float | None) -> None:
         for order in self._broadcast.orders(timeout):
             match order["type"]:
                 case "stick":
+                    earlier = self._stick
                     self._stick = Stick(order["ahead"], order["left"], order["is_braking"])
-                    self._is_paused &= self._stick == Stick()
+                    # Keys that were down at a pause are let go one by one, which must not end it.
+                    self._is_paused &= earlier != Stick() or self._stick == Stick()
                 case "pages":  # A page that leaves may have had a key down.
                     self._stick = Stick()
                     self._is_paused |= not order["count"] and self._active_at > -math.inf
@@ -101,26 +122,3 @@ class _Cockpit:
                     self._broadcast.tell(top_speed=order["speed"])
                 case "reset":
                     self._start()
-                case "save":
-                    self._broadcast.tell(saved={"ticket": order["ticket"], **self._save(order["name"])})
-
-    def _save(self, name: str) -> dict[str, Any]:
-        """Write the scenario and its log beside the file that is driven. Neither replaces a file."""
-        folder, stem = Folder(Path()), name.removesuffix(".toml")
-        scenario, log = ((self._source.folder / f"{stem}{suffix}").as_posix() for suffix in (".toml", ".csv"))
-        try:
-            if not stem.strip(". ") or set(stem) & set("/\\#") or stem[0] in ".~":
-                raise InputError("give a plain name, without a folder, a leading dot or #")
-            if not self._drive.model.time:
-                raise InputError("the vehicle has not been driven, so there is nothing to repeat")
-            if taken := [path for path in (scenario, log) if folder.digest(path)]:
-                raise InputError(f"{taken[0]} exists already; choose another name")
-            command = command_line("run", as_argument(scenario))
-            heading = f"# A drive by hand, with its commands in {stem}.csv.\n#     {command}\n"
-            folder.save(log, self._drive.log_text().encode(), None)
-            folder.save(
-                scenario, (heading + tomli_w.dumps(self._drive.scenario(f"{stem}.csv"))).encode(), None
-            )
-        except InputError as error:
-            return {"error": str(error)}
-        return {"path": scenario, "command": command, "time": self._drive.model.time}

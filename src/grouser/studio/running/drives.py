@@ -9,8 +9,9 @@ from starlette.routing import WebSocketRoute
 from starlette.websockets import WebSocket
 
 from grouser.files import library
+from grouser.studio.running.journals import list_drives, save_drive
 from grouser.studio.running.session import PauseOrder, Session, attach, sessions_of
-from grouser.studio.server.endpoints import RequestBody, folder_of, jobs_of, post
+from grouser.studio.server.endpoints import RequestBody, folder_of, get, jobs_of, post
 
 _MOST_DRIVES = 3  # that are kept; one more ends the oldest that no page shows
 _starting = asyncio.Lock()
@@ -41,12 +42,11 @@ class _Reset(RequestBody):
 
 
 class _Save(RequestBody):
-    type: Literal["save"]
+    journal: Annotated[str, Field(pattern=r"^[\w-]{1,50}$")]
     name: Annotated[str, Field(max_length=200)]
-    ticket: Annotated[str, Field(max_length=50)] = ""  # by which the page knows the answer
 
 
-_ORDERS: TypeAdapter[RequestBody] = TypeAdapter(_Stick | PauseOrder | _TopSpeed | _Reset | _Save)
+_ORDERS: TypeAdapter[RequestBody] = TypeAdapter(_Stick | PauseOrder | _TopSpeed | _Reset)
 
 
 async def _start(request: Request, body: _DriveStart) -> dict[str, Any]:
@@ -69,8 +69,21 @@ async def _start(request: Request, body: _DriveStart) -> dict[str, Any]:
     return {kind: list(library.entries(kind)) for kind in ("soils", "drivelines", "areas")}
 
 
+def _kept(request: Request) -> list[dict[str, Any]]:
+    return list_drives(folder_of(request))
+
+
+def _save(request: Request, body: _Save) -> dict[str, Any]:
+    return save_drive(folder_of(request), body.journal, body.name)
+
+
 async def _show(socket: WebSocket) -> None:
     await attach(socket, "drives", _ORDERS)
 
 
-routes = [post("/api/drives/start", _start), WebSocketRoute("/api/drives/session", _show)]
+routes = [
+    get("/api/drives", _kept),
+    post("/api/drives/save", _save),
+    post("/api/drives/start", _start),
+    WebSocketRoute("/api/drives/session", _show),
+]

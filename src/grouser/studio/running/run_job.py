@@ -80,9 +80,10 @@ class Audience:
             self._broadcast.post(
                 self._traces.changes() | (self._scene.frame(self._values) if self._scene else {})
             )
-        self.progress("Writing", None)
+        self.progress("Writing", 1.0)
 
     def attend(self, model: Model | None, recorder: Recorder, audit: EnergyAudit) -> Divide:
+        self._broadcast.leave_order({"type": "cancel"})  # From here on there is a record to lose.
         meter = recorder.meter
         self._recorder, self._audit, self._attempt = recorder, audit, self._attempt + 1
         self._values: Values = meter.since(meter.raw(), 0.0)

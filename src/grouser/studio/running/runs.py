@@ -71,6 +71,7 @@ async def _start(request: Request, body: _RunStart) -> dict[str, str]:
     _taken.add(path)
     held = {"pace": body.pace, "is_paused": body.is_paused}
     job = await jobs_of(request).start(f"{_JOBS}:run", request=asked.model_dump(), folder=path, **held)
+    job.winds_up = True
     state = {"stage": "Starting", "command": command, "request": asked.model_dump()}
     sessions[path] = Session(job, state | {"pace": body.pace, "is_held": body.is_paused})
     return {"path": path, "command": command}
@@ -79,7 +80,9 @@ async def _start(request: Request, body: _RunStart) -> dict[str, str]:
 def _described(request: Request, path: str) -> dict[str, Any]:
     place = folder_of(request).resolve(path)
     if not (place / "summary.json").is_file():
-        raise Missing(f"{path}: there is no such run. One that was going on when the studio stopped is lost.")
+        raise Missing(
+            f"{path}: there is no such run; it was moved, or it ended before it had recorded anything"
+        )
     modified, origin = (place / "summary.json").stat().st_mtime, read_origin(place)
     return _overview(Path(path), modified) | {
         "path": path,

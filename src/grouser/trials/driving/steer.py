@@ -46,6 +46,7 @@ class Steer(Straight):
     yaw_rate: Annotated[Series, series(("s", "m"), "rad/s"), AfterValidator(_check_rates)] | None = None
     # a log of speeds and rates of turn to replay: its file, or a table
     commands: Annotated[CommandLog, PlainValidator(read_log)] | None = Field(default=None, exclude=True)
+    ends_when_stuck: bool = True  # false goes on with a warning, as for commands that back out again
 
     @model_validator(mode="after")
     def _take_rates(self) -> Self:
@@ -70,6 +71,10 @@ class Steer(Straight):
         if self.distance and not (self.duration or self.has_pedals or self.speed.points[:, 1].any()):
             raise Refusal(
                 "a vehicle that turns on the spot covers no distance; give a duration", ("distance",)
+            )
+        if not (self.ends_when_stuck or self.commands or super().plan().duration):
+            raise Refusal(
+                "a stuck vehicle would never reach its distance; give a duration", ("ends_when_stuck",)
             )
         return self
 
@@ -103,7 +108,7 @@ class Steer(Straight):
         return model
 
     def plan(self) -> RunPlan:
-        plan = super().plan()
+        plan = replace(super().plan(), ends_when_stuck=self.ends_when_stuck)
         if not self.commands:
             return plan
         duration = self.duration or replaying.duration_of(self.commands)

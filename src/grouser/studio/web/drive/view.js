@@ -10,20 +10,18 @@ import { attach } from "../runs/session.js";
 import { saveEdits } from "../runs/start.js";
 import { newViewport } from "../runs/viewport.js";
 import { button } from "../widgets/button.js";
-import { dialog } from "../widgets/dialog.js";
 import { busyState, emptyState } from "../widgets/states.js";
 import { listenToControls } from "./controls.js";
-import { newSaving } from "./saving.js";
+import { askToSave, chooseDrive } from "./saving.js";
 import { newSetup } from "./setup.js";
 
 /**
  * @typedef {import("../runs/session.js").State & {options: import("./setup.js").Options, tracks?: string | null,
  *   top_speed?: number, stop?: {status: string, reason: string} | null,
- *   saved?: import("./saving.js").Saved & {time?: number} | null}} DriveState
+ *   journal?: string | null}} DriveState
  */
 
 const KEEPING_UP = 0.95; // of real time
-const WORTH_ASKING = 30; // s of driving that are not given up without a question
 const AT_THE_WHEEL = ["Ready", "Driving", "Paused"];
 const KEY_HELP = [
   ["W S", "ahead, back"],
@@ -43,16 +41,20 @@ export async function mount(element, { path, signal, setTitle }) {
   const entry = files.find((file) => file.path === path) ?? samples.find((sample) => sample.name === path);
   /** @type {DriveState} */
   let state = { stage: "Starting", options: {}, ending: null };
-  let [time, covering] = [0, ""];
+  let covering = "";
   /** @param {Record<string, unknown>} message */
   const send = (message) => socket.send(message);
-  const [viewport, warnings, saving] = [newViewport("chase"), newWarnings(), newSaving(path, send)];
+  const [viewport, warnings] = [newViewport("chase"), newWarnings()];
   const setup = newSetup(library, entry?.kind === "scenario", restart);
   const status = h("span", { class: "badge", role: "status" });
   const pace = h("span", { class: "muted run-clock", role: "group", "aria-label": "Real-time factor" });
   const cover = h("div", { class: "viewport-cover" });
   const pause = button("Pause", togglePause, { icon: "pause", title: "P" });
-  const save = button("Save as scenario", saving.ask, { icon: "save", kind: "primary" });
+  const save = button("Save as scenario", () => whilePaused(() => askToSave(state.journal ?? "", path)), {
+    icon: "save",
+    kind: "primary",
+  });
+  const recent = button("Recent drives", () => whilePaused(chooseDrive), { kind: "quiet" });
   const topSpeed = h("input", { type: "number", min: 0.1, max: 200, step: "any", onchange: setTopSpeed });
   const help = KEY_HELP.map(([keys, meaning]) =>
     h(
@@ -73,7 +75,7 @@ export async function mount(element, { path, signal, setTitle }) {
       "div",
       { class: "toolbar" },
       h("h2", null, stem(path)),
-      [status, pace, h("span", { class: "spacer" }), pause],
+      [status, pace, h("span", { class: "spacer" }), recent, pause],
       [button("Reset", reset, { icon: "undo", title: "Back to the start, on fresh ground (R)" }), save],
     ),
     h("div", { class: "drive-setup" }, setup.elements, h("label", null, "Top speed", topSpeed, "km/h")),
@@ -90,24 +92,20 @@ export async function mount(element, { path, signal, setTitle }) {
     topSpeed.blur(); // The arrow keys are for driving.
   }
 
-  async function mayStartAnew() {
-    const unsaved = state.ending ? 0 : time - (state.saved?.time ?? 0);
-    if (unsaved > WORTH_ASKING && !state.stop) {
-      send({ type: "pause", is_paused: true });
-      const text = `The last ${fixed(unsaved, 0)} s of this drive are not saved.`;
-      if (!(await dialog("Start anew?", text, [{ label: "Start anew", kind: "primary" }]))) return false;
-    }
-    return saveEdits(path);
+  /** @param {() => Promise<void>} ask */
+  function whilePaused(ask) {
+    if (state.stage === "Driving") send({ type: "pause", is_paused: true });
+    return ask();
   }
 
   async function reset() {
     if (state.ending) await restart(state.options);
-    else if (await mayStartAnew()) send({ type: "reset" });
+    else if (await saveEdits(path)) send({ type: "reset" });
   }
 
   /** @param {import("./setup.js").Options} options */
   async function restart(options) {
-    if (!(await mayStartAnew())) return show();
+    if (!(await saveEdits(path))) return show();
     socket.close();
     await api.post("/api/drives/start", { path, options }, signal);
     socket = connect();
@@ -120,10 +118,8 @@ export async function mount(element, { path, signal, setTitle }) {
 
   /** @type {(key: string, value: any) => void} */
   function take(key, value) {
-    if (key === "frame") time = value.time;
     if (key !== "state") return viewport.take(key, value);
     state = value;
-    saving.take(state.saved);
     show();
   }
 
@@ -141,10 +137,10 @@ export async function mount(element, { path, signal, setTitle }) {
     setText(pace, ending ? "" : measured);
     showPaused(pause, stage === "Paused");
     pause.disabled = Boolean(ending) || !AT_THE_WHEEL.includes(stage);
-    save.disabled = pause.disabled && (Boolean(ending) || !stop);
+    save.disabled = !state.journal;
     if (state.top_speed && document.activeElement !== topSpeed)
       topSpeed.value = fixed(3.6 * state.top_speed, 1);
-    if (!document.querySelector("dialog[open]")) setup.show(state.options, state.tracks === null);
+    setup.show(state.options, state.tracks === null);
     warnings.show(state.warnings ?? []);
     showCover();
   }

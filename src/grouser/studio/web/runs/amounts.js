@@ -34,3 +34,7 @@ export const newtons = (force) =>
 
 /** @param {number} factor */
 export const timesRealTime = (factor) => `${fixed(factor, factor < 3 ? 2 : 0)}× real time`;
+
+/** @param {number} seconds since 1970 */
+export const dateAndTime = (seconds) =>
+  new Date(1000 * seconds).toLocaleString([], { dateStyle: "medium", timeStyle: "short", hourCycle: "h23" });

@@ -16,7 +16,7 @@ const NOT_OPTIONS = ["format", "vehicle", "set", "out"];
 // Of these, a trial shows those that it has.
 const MAIN_KEYS =
   `trial route speed delta_v radius height slips slope tension force lowest highest duration distance
-  ground soil grade tracks driveline`.split(/\s+/);
+  ground soil grade tracks driveline fatigue`.split(/\s+/);
 /** @type {Map<string, string>} By vehicle, the scenario that was last run from here. */
 const earlier = new Map();
 let earlierPace = 0;

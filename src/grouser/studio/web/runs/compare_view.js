@@ -1,9 +1,9 @@
 /** The comparison of the runs that the address names. */
 
-import { api, fileUrl } from "../frame/api.js";
+import { api } from "../frame/api.js";
 import { fill, h } from "../frame/dom.js";
 import { busyState } from "../widgets/states.js";
-import { commandLine } from "./parts.js";
+import { commandLine, framedPage } from "./parts.js";
 
 /**
  * @param {HTMLElement} element
@@ -22,6 +22,6 @@ export async function mount(element, { query, signal, setTitle }) {
       h("h2", { class: "run-title" }, `${paths.length} runs`),
       commandLine(command),
     ),
-    h("div", { class: "run-body" }, h("iframe", { title: "Comparison", src: fileUrl(page) })),
+    framedPage("Comparison", page),
   );
 }

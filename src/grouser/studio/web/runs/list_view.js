@@ -1,14 +1,17 @@
 /** The runs that are going on, and every run folder. */
 
+import { chooseDrive } from "../drive/saving.js";
 import { api } from "../frame/api.js";
 import { fill, h } from "../frame/dom.js";
 import { emit, on } from "../frame/events.js";
-import { baseName, stem } from "../frame/listing.js";
+import { baseName } from "../frame/listing.js";
 import { href, navigate } from "../frame/router.js";
 import { button } from "../widgets/button.js";
+import { icon } from "../widgets/icons.js";
 import { busyState, emptyState } from "../widgets/states.js";
+import { dateAndTime } from "./amounts.js";
 import { stageWords } from "./live_panel.js";
-import { statusWords, toneOf } from "./parts.js";
+import { statusWords, titleOf, toneOf } from "./parts.js";
 import { chooseRun } from "./start.js";
 
 /** @typedef {import("./parts.js").Run} Run */
@@ -38,10 +41,11 @@ export async function mount(element, { signal, setTitle }) {
     },
   );
   const start = button("New run", () => chooseRun(), { kind: "primary", icon: "play" });
+  const drives = button("Recent drives", chooseDrive, { kind: "quiet" });
   const spacer = h("span", { class: "spacer" });
   fill(
     element,
-    h("div", { class: "toolbar" }, h("h2", null, "Runs"), filter, spacer, hint, compare, start),
+    h("div", { class: "toolbar" }, h("h2", null, "Runs"), filter, spacer, hint, compare, drives, start),
     body,
   );
 
@@ -66,11 +70,6 @@ export async function mount(element, { signal, setTitle }) {
       .slice(0, KEY_FIGURES)
       .map(({ label, text, meaning }) => h("div", { title: meaning }, h("small", null, label), text));
     const count = run.warnings?.length;
-    const when = new Date(1000 * run.modified).toLocaleString([], {
-      dateStyle: "medium",
-      timeStyle: "short",
-      hourCycle: "h23",
-    });
     return h(
       "tr",
       null,
@@ -94,7 +93,12 @@ export async function mount(element, { signal, setTitle }) {
           : null,
       ),
       h("td", null, h("div", { class: "runs-figures" }, figures)),
-      h("td", { class: "runs-when" }, when, h("small", { title: run.path }, baseName(run.path))),
+      h(
+        "td",
+        { class: "runs-when" },
+        dateAndTime(run.modified),
+        h("small", { title: run.path }, baseName(run.path)),
+      ),
     );
   }
 
@@ -103,11 +107,11 @@ export async function mount(element, { signal, setTitle }) {
     h(
       "tr",
       null,
-      h("td", null, h("span", { class: "spinner" })),
+      h("td", null, run.is_paused ? icon("pause") : h("span", { class: "spinner" })),
       h(
         "td",
         { class: "runs-name" },
-        h("a", { href: href("run", run.path) }, stem(run.request.path)),
+        h("a", { href: href("run", run.path) }, titleOf(run.request)),
         h("small", null, run.command),
       ),
       h(

@@ -1,8 +1,11 @@
 /** What the views of runs and drives share. */
 
+import { fileUrl } from "../frame/api.js";
 import { fill, h, loadStyle } from "../frame/dom.js";
+import { stem } from "../frame/listing.js";
 import { button } from "../widgets/button.js";
 import { icon } from "../widgets/icons.js";
+import { busyState } from "../widgets/states.js";
 import { toast } from "../widgets/toast.js";
 
 await loadStyle(import.meta.resolve("./runs.css"));
@@ -30,6 +33,21 @@ export const toneOf = (status) => (status === "ok" ? "ok" : status === "interrup
 
 /** @param {string} status */
 export const statusWords = (status) => status.replace("_", " ");
+
+/** @param {Request} request */
+export const titleOf = ({ path, trial }) => [stem(path), trial].filter(Boolean).join(": ");
+
+/**
+ * A page of the folder. Those with plots are large, so a note stands in for one until it has loaded.
+ * @param {string} title
+ * @param {string} path
+ */
+export function framedPage(title, path) {
+  const waiting = h("div", { class: "run-loading" }, busyState(`Loading the ${title.toLowerCase()}…`));
+  waiting.firstElementChild?.removeAttribute("role"); // The toolbar has the status.
+  const frame = h("iframe", { title, src: fileUrl(path), onload: () => waiting.remove() });
+  return h("div", { class: "run-body" }, waiting, frame);
+}
 
 /**
  * The command that does the same in a terminal, in the studio's folder.

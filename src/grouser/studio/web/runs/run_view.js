@@ -1,16 +1,16 @@
 /** One run: live while it goes on, and then its report and its replay. */
 
-import { api, fileUrl } from "../frame/api.js";
+import { api } from "../frame/api.js";
 import { fill, h } from "../frame/dom.js";
 import { emit } from "../frame/events.js";
-import { listing, stem, viewFor } from "../frame/listing.js";
+import { listing, viewFor } from "../frame/listing.js";
 import { href } from "../frame/router.js";
 import { button } from "../widgets/button.js";
 import { busyState, emptyState } from "../widgets/states.js";
 import { tabs } from "../widgets/tabs.js";
 import { fixed } from "./amounts.js";
 import { newLivePanel, stageWords } from "./live_panel.js";
-import { commandLine, newWarnings, setText, statusWords, toneOf } from "./parts.js";
+import { commandLine, framedPage, newWarnings, setText, statusWords, titleOf, toneOf } from "./parts.js";
 import { attach } from "./session.js";
 import { startRun } from "./start.js";
 
@@ -54,7 +54,7 @@ export async function mount(element, { path, signal, setTitle }) {
     const run = await api.get("/api/runs/describe", { path }, signal);
     if (!command) name(`${run.vehicle}: ${run.trial}`);
     const stop = run.stop ? [`It ended at ${fixed(run.stop.time, 2)} s: ${run.stop.reason}.`] : [];
-    const report = h("iframe", { title: "Report", src: fileUrl(`${path}/report.html`) });
+    const report = framedPage("Report", `${path}/report.html`);
     /** @type {Record<string, HTMLElement>} */
     const panes = { Report: report };
     if (run.trial !== "rig") panes.Replay = h("div", { class: "run-body" });
@@ -73,7 +73,10 @@ export async function mount(element, { path, signal, setTitle }) {
     const count = run.warnings.length;
     if (count)
       controls.prepend(h("span", { class: "badge warn" }, `${count} warning${count > 1 ? "s" : ""}`));
-    showStatus(`Finished: ${statusWords(run.status)}`, toneOf(run.status));
+    showStatus(
+      `${run.status === "ok" ? "Finished" : "Stopped"}: ${statusWords(run.status)}`,
+      toneOf(run.status),
+    );
   }
 
   /** @param {import("./live_panel.js").RunState} state */
@@ -105,7 +108,7 @@ export async function mount(element, { path, signal, setTitle }) {
   /** @param {import("./live_panel.js").RunState} state */
   function showState(state) {
     if (!strip.firstChild) {
-      name([stem(state.request.path), state.request.trial].filter(Boolean).join(": "));
+      name(titleOf(state.request));
       fill(strip, commandLine(state.command));
     }
     hasEnded = Boolean(state.ending);
@@ -160,7 +163,7 @@ async function showReplay(pane, run) {
       await filming.get(path);
       run.has_replay = true;
     }
-    if (!pane.hidden) fill(pane, h("iframe", { title: "Replay", src: fileUrl(`${run.path}/replay.html`) }));
+    if (!pane.hidden) fill(pane, framedPage("Replay", `${run.path}/replay.html`));
   } catch (error) {
     const text = error instanceof Error ? error.message : "";
     fill(pane, emptyState({ icon: "warning", title: "There is no replay", text }));

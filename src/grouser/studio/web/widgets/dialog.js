@@ -13,10 +13,11 @@ import { notice } from "./states.js";
 /**
  * @param {string} title
  * @param {import("../frame/dom.js").Child} body
- * @param {Choice[]} choices They follow a button "Cancel".
+ * @param {Choice[]} choices
+ * @param {string} [leave] The label of the button before them, which chooses nothing.
  * @returns {Promise<string | null>} the chosen label, or null
  */
-export function dialog(title, body, choices) {
+export function dialog(title, body, choices, leave = "Cancel") {
   const problem = h("div", { hidden: true });
   /** @param {Choice} choice */
   async function choose({ label, action }) {
@@ -39,7 +40,7 @@ export function dialog(title, body, choices) {
       choice.label,
     ),
   );
-  const cancel = h("button", { type: "button", class: "button", onclick: () => element.close() }, "Cancel");
+  const cancel = h("button", { type: "button", class: "button", onclick: () => element.close() }, leave);
   const form = h(
     "form",
     { class: "stack" },
