@@ -48,7 +48,7 @@ def test_a_stored_journal_of_a_drive_is_saved_as_a_scenario(tmp_path):
     from grouser.studio.running.journals import save_drive
     from grouser.studio.server.folder import Folder
 
-    Folder(tmp_path).write(".grouser/drives/a.jsonl", (FOLDER / "drive-format-1.jsonl").read_bytes())
+    Folder(tmp_path).write(".grouser/drives/a.txt", (FOLDER / "drive-format-1.txt").read_bytes())
     trial = read_run(tmp_path / save_drive(Folder(tmp_path), "a", "lap")["path"], None, []).trial
     assert trial.duration == 0.08 and trial.commands.speeds.tolist() == [0, 0.0654, 0.1308]
 

@@ -3,7 +3,7 @@
 import json
 import re
 import shutil
-from urllib.parse import unquote
+from urllib.parse import unquote, urlsplit
 
 import pytest
 from playwright.sync_api import expect
@@ -27,7 +27,8 @@ def page(browser, studio):
 
         def without_scripts(route):
             """Plotly takes seconds to load, and has the tests of reports to itself."""
-            text = (studio.folder / unquote(route.request.url.split("/files/")[1])).read_text("utf-8")
+            name = unquote(urlsplit(route.request.url).path).removeprefix("/files/")
+            text = (studio.folder / name).read_text("utf-8")
             route.fulfill(content_type="text/html", body=re.sub(r"(?s)<script.*?</script>", "", text))
 
         opened.route(f"{studio.origin}/files/**", without_scripts)

@@ -50,13 +50,12 @@ class Journal:
     def __init__(self, folder: Folder, heading: Heading) -> None:
         self._folder, self._heading, self._written = folder, heading, 0
         self.name = time.strftime("%Y%m%d-%H%M%S-") + secrets.token_hex(4)
-        self._path = folder.resolve_for_writing(_place(self.name))
 
     def note(self, commands: Sequence[Command], reached: float) -> None:
         """`commands` are all so far. After a failure, the next call writes the whole journal anew."""
         written, self._written = self._written, 0
-        if written and self._path.exists():
-            with self._path.open("ab") as file:
+        if written and (path := self._folder.resolve(_place(self.name))).exists():
+            with path.open("ab") as file:
                 file.write(_lines([*commands[written:], reached]))
         else:
             self._folder.write(_place(self.name), _lines([self._heading.model_dump(), *commands, reached]))
@@ -112,7 +111,7 @@ def save_drive(folder: Folder, journal: str, name: str) -> dict[str, Any]:
 
 
 def _place(name: str) -> str:
-    return f"{_JOURNALS}/{name}.jsonl"
+    return f"{_JOURNALS}/{name}.txt"
 
 
 def _lines(values: Iterable[Any]) -> bytes:
@@ -121,7 +120,7 @@ def _lines(values: Iterable[Any]) -> bytes:
 
 def _newest_first(folder: Folder) -> list[Path]:
     times = {}
-    for path in folder.resolve(_JOURNALS).glob("*.jsonl"):
+    for path in folder.resolve(_JOURNALS).glob("*.txt"):
         with contextlib.suppress(OSError):  # Another drive may just have removed it.
             times[path] = path.lstat().st_mtime_ns
     return sorted(times, key=times.__getitem__, reverse=True)

@@ -1,7 +1,6 @@
 /** Starting a run or a drive from any view. */
 
 import { api } from "../frame/api.js";
-import { listing } from "../frame/listing.js";
 import { navigate } from "../frame/router.js";
 
 /**
@@ -48,7 +47,9 @@ export async function saveEdits(path) {
   if (!/\.toml$/i.test(path)) return true;
   const { openDocument, saveFirst } = await import("../editor/document.js");
   if (!(await saveFirst(path))) return false;
-  const known = new Set((await listing()).files.map((file) => file.path));
+  /** @type {import("../frame/listing.js").Listing} The rail's copy may lack a file that another program has made. */
+  const { files } = await api.get("/api/files");
+  const known = new Set(files.map((file) => file.path));
   const reached = new Set(known.has(path) ? [path] : []);
   for (const file of reached) {
     if (file !== path && !(await saveFirst(file))) return false;
