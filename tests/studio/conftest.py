@@ -1,3 +1,4 @@
+import os
 import shutil
 
 import pytest
@@ -5,6 +6,7 @@ from browser import chromium
 from playwright.sync_api import expect
 from studios import serving, visiting
 
+os.environ.setdefault("GROUSER_STUDIO_SPARE", "0")  # Each server would leave one that no test uses.
 expect.set_options(timeout=120_000)  # ms; only a failure waits this long
 
 

@@ -40,9 +40,15 @@ def have_ended(numbers):
     return not any(map(is_running, numbers))
 
 
-def test_messages_go_both_ways_to_another_process():
+def test_messages_go_both_ways_to_the_process_that_was_kept_ready(monkeypatch):
+    monkeypatch.delenv("GROUSER_STUDIO_SPARE")
+    monkeypatch.setattr("grouser.studio.jobs.jobs._WARM_MODULES", ("studio_jobs",))
+
     async def work(jobs):
+        jobs.warm()
+        spare = await jobs._spare
         job = await jobs.start("studio_jobs:echo", greeting="größer")
+        assert job is spare
         job.send(bytes(range(256)) * 4000)
         return [message async for message in job.messages()]
 

@@ -90,7 +90,7 @@ class JobPool:
 
     def warm(self) -> None:
         """Have a process import the simulator now, so that the next job starts at once."""
-        if not self._is_closed:
+        if not self._is_closed and os.environ.get("GROUSER_STUDIO_SPARE") != "0":
             self._spare = self._spare or asyncio.ensure_future(self._spawn(*_WARM_MODULES))
 
     async def start(self, target: str, /, **arguments: Any) -> JobProcess:

@@ -1,6 +1,5 @@
 """The page's own files, and the socket by which it knows that the server is there."""
 
-import asyncio
 import importlib.util
 import mimetypes
 from pathlib import Path
@@ -15,7 +14,6 @@ from grouser.studio.server.endpoints import get, jobs_of
 
 WEB = Path(__file__).parents[1] / "web"
 _RENDERER = Path(__file__).parents[2] / "results" / "renderer"
-_LOADING = 5.0  # s for which a new page has the processor to itself, before a spare job process starts
 
 # Windows takes these from its registry, where other programs change them.
 mimetypes.add_type("text/javascript", ".js")
@@ -39,10 +37,9 @@ def _plotly(request: Request) -> Response:
 
 async def _presence(socket: WebSocket) -> None:
     await socket.accept()
-    warming = asyncio.get_running_loop().call_later(_LOADING, jobs_of(socket).warm)
+    jobs_of(socket).warm()
     while (await socket.receive())["type"] != "websocket.disconnect":
         pass
-    warming.cancel()
 
 
 # The addresses follow the package's folders, so that a module's relative imports also hold for the type checker.
