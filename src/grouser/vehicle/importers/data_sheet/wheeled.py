@@ -50,8 +50,7 @@ def wheeled_file(sheet: DataSheet) -> str:
     usual_gauge = base if is_skid else max(min(0.6 * base, _WIDEST_GAUGE), 0.4 * base)
     gauge = sheet.size("gauge", usual_gauge, 0.12 * base, 3 * base)
     share, spacing = mass / (2 * count), base / (count - 1)
-    sheet.figures["tandem"] = None
-    if sheet.spec.tandem is not None:
+    if sheet.figure("tandem", None) is not None:
         if count == 2:
             raise Refusal("two axles have no tandem; leave this empty, or give more axles", ("tandem",))
         spacing = sheet.size("tandem", spacing, 0.2 * spacing, spacing)
