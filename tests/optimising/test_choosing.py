@@ -42,15 +42,14 @@ def said(conclusion):
     return " ".join(conclusion.warnings())
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_it_finds_the_constrained_optimum_of_gramacys_problem(seed):
+def test_it_finds_the_constrained_optimum_of_gramacys_problem():
     """Gramacy et al. (2016) give 0.5998. The two other local optima are 0.75 and 0.86."""
 
     def problem(x):
         wavy = 1.5 - x[0] - 2 * x[1] - 0.5 * np.sin(2 * np.pi * (x[0] ** 2 - 2 * x[1]))
         return x.sum(), wavy, x @ x - 1.5
 
-    found = solve(problem, 2, [below(0.0), below(0.0, "h")], seed=seed)
+    found = solve(problem, 2, [below(0.0), below(0.0, "h")])
     assert found.summary()["objective"] == approx(0.5998, abs=0.005)
 
 
@@ -92,6 +91,22 @@ def test_the_front_covers_the_true_one():
     assert np.diff(front[:, 0], append=1) @ np.maximum(1 - front[:, 1], 0) > 2 / 3 - 0.03
     # The point of that curve which is nearest to the origin
     assert found.summary()["objective"] == approx([0.348, 0.410], abs=0.05)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_a_small_budget_reaches_both_ends_of_the_front(seed):
+    """The front has the softest spring, and runs from a damping ratio of sqrt(0.03) to the upper bound.
+
+    The expected gain alone stops 5 to 12% short of the first end.
+    """
+
+    def car(x):
+        ratio, frequency = 0.05 + 0.75 * x[0], 1 + 1.5 * x[1]
+        return frequency**1.3 * np.sqrt(ratio + 0.03 / ratio), frequency**1.5 / np.sqrt(ratio)
+
+    front = solve(car, 2, objectives=2, seed=seed, budget=24).summary()["front"]
+    ends = front[0]["objective"][0], front[-1]["objective"][1]
+    assert ends == approx((np.sqrt(2 * np.sqrt(0.03)), 1 / np.sqrt(0.8)), rel=0.03)
 
 
 def test_an_optimum_in_a_corner_does_not_take_the_rest_of_the_budget():

@@ -88,6 +88,16 @@ def test_the_warnings_of_the_best_run_are_passed_on(here):
     assert "Warning: The best design's run warns: The run ended after" in outcome.out
 
 
+@pytest.mark.parametrize(("distance", "warns"), [(18, True), (36, False)])
+def test_a_run_that_ends_just_beyond_a_lead_in_draws_a_warning(here, distance, warns):
+    heights = [f"{x},{0.01 * (x > 14) * (x % 2)}" for x in range(60)]
+    Path("road.csv").write_text("\n".join(["x,z", *heights]))
+    scenario = {"vehicle": "quarter-car", "trial": "straight", "speed": 10, "distance": distance}
+    scenario["ground"] = "road.csv"
+    found = here("--json", scenario=scenario, minimize="result.absorbed_power", between=MASS, budget=1).json
+    assert any("m of uneven ground, after 1" in warning for warning in found["warnings"]) == warns
+
+
 @pytest.mark.parametrize(
     ("keys", "extra"),
     [({"weights": {"heavy": 3}}, 75), ({"combine": "worst"}, 100), ({"minimize": "light: mass"}, 0)],

@@ -6,7 +6,10 @@ import pytest
 from plans import QUICK, write_plan
 from pytest import approx
 
+from grouser.files.documents import Source
 from grouser.studies.optimising.plan import read_optimization
+from grouser.studies.varying.between import list_warnings
+from grouser.studies.varying.plan import PlanScenario
 from grouser.trials.registry import TRIALS
 from grouser.trials.user_trials import register
 
@@ -34,6 +37,11 @@ def read(**tables):
         ({"maximize": "drive_power"}, "did you mean 'result.drive_power'"),
         ({"maximize": "result.grade_limit"}, "no run of this scenario gives"),
         ({"maximize": "finish.time"}, "no run of this scenario gives"),
+        ({"maximize": "result.equivalent_load.wheel_load"}, "add fatigue = true"),
+        (
+            {"maximize": "result.equivalent_load.pin_force", "scenario": QUICK | {"fatigue": True}},
+            "choose from result.equivalent_load.wheel_load",
+        ),
         ({"maximize": "result.point"}, "is text"),
         ({"maximize": "2 * mass"}, "name one figure"),
         ({"maximize": []}, "there is no objective"),
@@ -98,6 +106,14 @@ def test_the_figures_of_a_search_a_rig_and_a_trial_of_ones_own_are_known(monkeyp
         ("hoist", {"duration": ["1 s", "2 s"]}, "result.lift", "m"),
     ):
         assert read(scenario=scenario, between=between, maximize=figure).problem.figures[0].unit == unit
+
+
+def test_one_value_in_place_of_unequal_ones_draws_a_warning():
+    dampers = "vehicle.track.suspension.damping"
+    scenario = PlanScenario.of(Source("plan", {"scenario": {"vehicle": "carrier", "trial": "straight"}}))
+    (warning,) = list_warnings(scenario, {dampers: "3000 N m s/rad", "vehicle.track.tension": "20 kN"})
+    assert "500 N m s/rad, 1200 N m s/rad in the scenario" in warning and f'"{dampers}.0"' in warning
+    assert not list_warnings(scenario, {f"{dampers}.0": "3000 N m s/rad"})
 
 
 def test_check_counts_the_cases(cli):

@@ -144,3 +144,10 @@ def test_a_stopped_simulation_says_so_until_it_is_restored():
             simulation.step(10, delta_v=3)
     simulation.restore(saved)
     assert simulation.step(0.1)["speed"] == pytest.approx(4, rel=0.01)
+
+
+def test_a_model_whose_clock_stands_still_is_refused_and_not_stepped_for_ever():
+    simulation = grouser.Simulation("quarter-car")
+    simulation._stepper.model.clock["is_running"] = 0  # as before it has settled
+    with pytest.raises(RuntimeError, match="clock stands still"):
+        simulation._stepper.run(1)

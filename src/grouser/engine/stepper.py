@@ -52,6 +52,8 @@ class Stepper:
 
     def run(self, steps: int) -> int:
         """Take the steps of one chunk, or fewer if a fault or the distance ends it. Returns how many were taken."""
+        if not self.model.clock.item("is_running"):  # Every caller would wait for its time for ever.
+            raise RuntimeError("the model's clock stands still; prepare the model before it is stepped")
         before = self.model.clock.item("steps")
         for part in self.divide(steps, self.model.step):
             self.model.run(part, self.control)

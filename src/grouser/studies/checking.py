@@ -46,7 +46,7 @@ def _check_optimization(subject: str, progress: Progress) -> CheckReport:
         "plan": {"designs": (problem.budget, ""), "cases": (problem.budget * len(problem.weights), "")},
         "between": _bounds(problem.variables),
     }
-    return CheckReport(problem.name, sections, warnings)
+    return CheckReport(problem.name, sections, [*problem.warnings, *warnings])
 
 
 def _check_fit(subject: str, progress: Progress) -> CheckReport:

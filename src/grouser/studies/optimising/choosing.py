@@ -1,5 +1,6 @@
 """Choosing the next batch of designs. It depends on the seed and the designs so far, and on nothing else."""
 
+import functools
 import math
 from collections.abc import Callable, Sequence
 
@@ -17,12 +18,11 @@ _LEAST_SOUND = 3  # designs that ended well, before anything is predicted from t
 _CANDIDATES = 512  # in each round of the search for the most promising design
 _STEPS = (0.1, 0.03, 0.01, 0.002)  # of the spans, by which those rounds scatter about the leaders
 _LEADERS = 8
-_CROWDED = (
-    0.002,
-    0.01,
-    0.02,
-)  # spans; a design this near to its first, second or third neighbour teaches little
+# A design teaches little if it is within so many spans of its first, second or third neighbour.
+_CROWDED_FIRST, _CROWDED_SECOND, _CROWDED_THIRD = 0.002, 0.01, 0.02
+_CROWDED = (_CROWDED_FIRST, _CROWDED_SECOND, _CROWDED_THIRD)
 _LAST_RESORT = 1e9  # off the score of such a design
+_END_GAP = 0.03  # spans; an end of the front counts as found once a design lies this near to it
 
 
 def default_budget(variables: int, objectives: int) -> int:
@@ -32,8 +32,10 @@ def default_budget(variables: int, objectives: int) -> int:
 def next_batch(problem: Problem, designs: Sequence[Design]) -> list[list[float]]:
     """Give the SI values of new designs. There are none once every combination of whole numbers has been tried.
 
-    The first batches are a Latin hypercube. Each later one opens with the best that is predicted to be feasible, and
-    goes on with the most promising. The budget only cuts the last batch short, so a greater one carries the study on.
+    The first batches are a Latin hypercube. After them every fourth design is the best that is predicted to be
+    feasible, and the others are the most promising. With two objectives the fourth designs seek each end of the front
+    in turn, to which the others would only creep. The budget only cuts the last batch short, so a greater one carries
+    the study on.
     """
     chooser = _BatchChooser(problem, designs)
     width = len(problem.variables)
@@ -48,8 +50,10 @@ def next_batch(problem: Problem, designs: Sequence[Design]) -> list[list[float]]
     else:
         outlook = Outlook(problem, designs)
         for number in range(len(designs), len(designs) + problem.batch):
-            is_safe = len(problem.objectives) == 1 and number % 4 == 0
-            if chooser.take_best(outlook.safe_gain if is_safe else chooser.apart(outlook.promise)):
+            count = len(problem.objectives)
+            safe_gain = functools.partial(outlook.safe_gain, objective=number // 4 % count)
+            is_taken = number % 4 == 0 and chooser.take_best(safe_gain, _END_GAP * (count > 1))
+            if is_taken or chooser.take_best(chooser.apart(outlook.promise)):
                 outlook.expect(chooser.shares[-1])
     return chooser.chosen[: problem.budget - len(designs)]
 
@@ -84,8 +88,11 @@ class _BatchChooser:
         self.shares = np.vstack([self.shares, list(map(Variable.share_of, self._variables, values))])
         return True
 
-    def take_best(self, score: Callable[[Array], Array]) -> bool:
-        """Choose the untried design of the highest score, by a random search that closes in on its leaders."""
+    def take_best(self, score: Callable[[Array], Array], gap: float = 0.0) -> bool:
+        """Choose the untried design of the highest score, by a random search that closes in on its leaders.
+
+        None is chosen if that score lies within `gap` of an earlier design.
+        """
         width = len(self._variables)
         shares = np.vstack([self._snapped(self._random.random((_CANDIDATES, width))), self.shares])
         scores = score(shares)
@@ -94,6 +101,8 @@ class _BatchChooser:
             near = np.repeat(leaders, _CANDIDATES // _LEADERS, axis=0)
             near = self._snapped(near + step * self._random.standard_normal(near.shape))
             shares, scores = np.vstack([shares, near]), np.append(scores, score(near))
+        if self.remoteness(shares[[scores.argmax()]]).item() < gap:
+            return False
         return any(self.take(shares[row]) for row in np.argsort(-scores, kind="stable"))
 
     def _snapped(self, shares: Array) -> Array:

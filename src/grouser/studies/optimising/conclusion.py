@@ -100,9 +100,10 @@ class Conclusion:
 
     def warnings(self) -> list[str]:
         if self.best is None:
-            return [self._why_none()] if self.designs else []
+            return [*([self._why_none()] if self.designs else []), *self.problem.warnings]
         best = self.designs[self.best]
         return [
+            *self.problem.warnings,
             *(f"The best design's run warns: {warning}" for warning in best.warnings),
             *(
                 f"The best {name} lies on its {side} bound; a better value may lie beyond."

@@ -13,6 +13,7 @@ from grouser.studies.optimising.surrogate import GaussianProcess
 
 _LIKELY = 0.75  # the least chance of being feasible, for a design that is to improve on the best for certain
 _REFERENCE_MARGIN = 0.1  # of the front's extent: how far beyond its ends a design still adds to it
+_TIE_BREAK = 0.01  # the weight of the other objective at an end of the front
 _TINY = 1e-300
 
 
@@ -61,10 +62,13 @@ class Outlook:
             return self._log_chance(shares)
         return np.asarray(np.log(self._gain(*self._costs(shares)) + _TINY) + self._log_chance(shares))
 
-    def safe_gain(self, shares: Array) -> Array:
-        """Score designs by their predicted cost alone, and rank those that are likely to be feasible first."""
-        process, chance = self._objectives[0], self._log_chance(shares)
-        cost = self._signs[0] * (process.mean(shares) - process.centre) / process.spread
+    def safe_gain(self, shares: Array, objective: int) -> Array:
+        """Score designs by one objective's predicted cost, and rank those that are likely to be feasible first."""
+        costs = [
+            sign * (process.mean(shares) - process.centre) / process.spread
+            for sign, process in zip(self._signs, self._objectives, strict=True)
+        ]
+        cost, chance = costs.pop(objective) + _TIE_BREAK * sum(costs), self._log_chance(shares)
         return np.where(chance > math.log(_LIKELY), np.pi - np.arctan(cost), chance)
 
     def expect(self, share: Array) -> None:

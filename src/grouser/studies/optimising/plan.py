@@ -20,7 +20,7 @@ from grouser.studies.optimising.goals import (
     read_figure,
 )
 from grouser.studies.optimising.problem import Problem
-from grouser.studies.varying.between import Variable, first_buildable, read_between, settings
+from grouser.studies.varying.between import Variable, first_buildable, list_warnings, read_between, settings
 from grouser.studies.varying.evaluator import Case
 from grouser.studies.varying.figures import KnownFigures
 from grouser.studies.varying.plan import KeyReader, PlanScenario, StudySpec, read_plan_source
@@ -78,6 +78,7 @@ def read_optimization(plan: str | Path | Mapping[str, Any], progress: Progress) 
             raise InputError(f"{error}\nThis is the scenario {label}." if label else str(error)) from None
     known = {label: KnownFigures(probe, progress) for label, probe in probes.items()}
     objectives = goals.objectives(known)
+    warnings = [text for probe in probes.values() for text in list_warnings(probe.scenario, probe.values)]
     problem = Problem(
         name,
         spec.description,
@@ -89,6 +90,7 @@ def read_optimization(plan: str | Path | Mapping[str, Any], progress: Progress) 
         spec.seed,
         spec.budget or default_budget(len(variables), len(objectives)),
         spec.batch,
+        list(dict.fromkeys(warnings)),
     )
     return OptimizationPlan(problem, scenarios, list(probes.values()))
 

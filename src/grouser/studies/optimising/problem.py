@@ -39,6 +39,7 @@ class Problem:
     seed: int
     budget: int  # designs
     batch: int  # designs that are chosen together
+    warnings: list[str] = field(default_factory=list)  # about the plan itself
 
     @classmethod
     def of(cls, stored: Mapping[str, Any]) -> "Problem":
@@ -67,7 +68,7 @@ class Problem:
         warnings = [
             named(scenario, warning)
             for scenario, outcome in outcomes.items()
-            for warning in outcome["summary"].get("warnings", ())
+            for warning in (*outcome["summary"].get("warnings", ()), *_lead_in_warnings(outcome))
         ]
         found: dict[str, dict[str, float]] = {}
         for scenario, outcome in sorted(outcomes.items(), key=lambda item: item[1]["status"] != CRASHED):
@@ -112,6 +113,20 @@ class Problem:
         if self.combine == "worst" or len(values) == 1:
             return max(values.values(), key=lambda value: objective.sign * value)
         return float(np.average(list(values.values()), weights=[self.weights[name] for name in values]))
+
+
+def _lead_in_warnings(outcome: Outcome) -> list[str]:
+    """Warn of a run that spent longer on a road's level lead-in than on the road, and ended on the road."""
+    figures = figures_of(outcome)
+    start, end, distance = (
+        figures.get(f"result.{name}", math.nan) for name in ("measured_from", "measured_to", "distance")
+    )
+    if not (end - start < start and math.isclose(end, distance, rel_tol=1e-3)):
+        return []
+    return [
+        f"It met only {end - start:.3g} m of uneven ground, after {start:.3g} m of level ground. "
+        "Drive further, or the design suits that stretch alone."
+    ]
 
 
 def front_of(costs: Array) -> list[int]:

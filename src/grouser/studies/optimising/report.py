@@ -23,6 +23,7 @@ _FAILED = {"color": _RED, "symbol": "x", "size": 9}
 _BEST = {"color": _GREEN, "symbol": "star", "size": 16, "line": {"color": "#fff", "width": 1}}
 _POINTS = 60  # of a predicted curve, and along each side of the map
 _MOST_SLICES = 8
+_LONGEST_TITLE = 38  # characters, that fit along the upright axis
 _LOGARITHMIC_RATIO = 20.0  # of an objective's values, beyond which its axis is logarithmic
 
 _Coordinate = Callable[[int], float | None]  # of the design at a place
@@ -71,25 +72,29 @@ def best_rows(conclusion: Conclusion) -> dict[str, list[tuple[str, str]]]:
         return {}
     problem, best = conclusion.problem, conclusion.designs[conclusion.best]
 
-    def shown(column: int) -> str:
+    def rows(title: str, column: int) -> list[tuple[str, str]]:
         one = problem.figures[column]
         each = [
-            f"{name} {amount(own[one.label], one.unit, True)}"
+            (f"  in {name}", amount(own[one.label], one.unit, True))
             for name, own in best.by_scenario.items()
             if one.label in own
         ]
         text = amount((best.objectives + best.constrained)[column], one.unit, True)
-        return f"{text} ({', '.join(each)})" if len(each) > 1 else text
+        return [(title, text), *(each if len(each) > 1 else ())]
 
     count = len(problem.objectives)
     sections = {
         "Best": [
             (key.name, key.shown(value)) for key, value in zip(problem.variables, best.values, strict=True)
         ],
-        "Objective": [(goal.figure.label, shown(place)) for place, goal in enumerate(problem.objectives)],
-        "Constraints": [(goal.text, shown(count + place)) for place, goal in enumerate(problem.constraints)],
+        "Objective": [
+            row for place, goal in enumerate(problem.objectives) for row in rows(goal.figure.label, place)
+        ],
+        "Constraints": [
+            row for place, goal in enumerate(problem.constraints, count) for row in rows(goal.text, place)
+        ],
     }
-    return {title: rows for title, rows in sections.items() if rows}
+    return {title: section for title, section in sections.items() if section}
 
 
 def front_rows(conclusion: Conclusion) -> list[list[str]]:
@@ -297,6 +302,8 @@ def _plot(
     plot = figure(title, "", "", traces)
     plot["caption"] = caption
     x["title"]["standoff"] = 4  # clear of the legend
+    if len(text := y.get("title", {}).get("text", "")) > _LONGEST_TITLE:  # or else its unit is cut off
+        y["title"]["font"] = {"size": max(9, 13 * _LONGEST_TITLE // len(text))}
     top = {
         "overlaying": "y",
         "range": [0, 1],

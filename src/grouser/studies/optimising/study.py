@@ -7,6 +7,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from grouser.files.cautions import log
 from grouser.scenario.plugins import load_plugins
 from grouser.scenario.run import Progress
 from grouser.studies.dispatching.folders import writing
@@ -62,6 +63,8 @@ def run_optimization(
     load_plugins(cluster.plugins)
     plan = read_optimization(given, progress)
     problem = plan.problem
+    for warning in problem.warnings:  # at once, so that nobody waits for a study of the wrong thing
+        log.warning("%s", warning)
     parts = {
         "[between]": list(map(asdict, problem.variables)),
         "the objective": list(map(asdict, problem.objectives)),

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from grouser.files.cautions import collecting
-from grouser.files.documents import Source
+from grouser.files.cautions import collecting, muted
+from grouser.files.documents import Source, parse_key, value_at
 from grouser.files.errors import InputError, Refusal, shown
 from grouser.files.specs import Reading, validate
 from grouser.scenario.run import resolved
 from grouser.studies.varying.plan import KeyReader, PlanScenario, is_range
-from grouser.studies.varying.values import Range, as_numbers, latin_shares
+from grouser.studies.varying.values import Range, as_numbers, label, latin_shares
 
 _DIGITS = 10  # of a value in a scenario
 _TRIES = 12  # points beside the middle, before a plan is held to build nowhere
@@ -103,6 +103,26 @@ def first_buildable(
         else:
             return values
     raise InputError(f"{errors[0]}\nNo values within the bounds mend this. No case was run.")
+
+
+def list_warnings(scenario: PlanScenario, values: Mapping[str, Any]) -> list[str]:
+    """Warn of each key whose one value takes the place of unequal ones, as of stations with and without a damper."""
+    warnings = []
+    for key in values:
+        try:
+            with muted():
+                own: Any = scenario.read({name: values[name] for name in values if name != key}).document
+        except InputError:  # the scenario needs this key, so it has no value of its own there
+            continue
+        for part in parse_key(key):
+            is_only_table = isinstance(own, list) and len(own) == 1 and isinstance(part, str)
+            own = value_at(own[0] if is_only_table else own, (part,))
+        if isinstance(own, list) and (numbers := as_numbers(own)) and len(set(numbers.si)) > 1:
+            warnings.append(
+                f"{key} is {', '.join(map(label, own))} in the scenario, but every design gives all {len(own)} places "
+                f'one value. To vary only some, list them, as in keys = ["{key}.0", "{key}.1"].'
+            )
+    return warnings
 
 
 def _read_variable(name: str, value: Any, source: Source) -> Variable:

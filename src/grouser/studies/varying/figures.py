@@ -6,8 +6,11 @@ from grouser.files.cautions import collecting
 from grouser.files.errors import Refusal, shown, suggest
 from grouser.results.glossary import meaning_of
 from grouser.scenario.run import Progress, Run, channel_units_of, glimpse, run_scenario, units_of
+from grouser.scenario.scenario import Scenario
 from grouser.studies.dispatching.outcomes import entries_of, unit_of
 from grouser.studies.varying.evaluator import Case
+
+_FATIGUE_FIGURES = ("result.equivalent_load", "result.hourly_equivalent_load")
 
 
 class KnownFigures:
@@ -22,11 +25,14 @@ class KnownFigures:
         with collecting():
             scenario = case.read()
             self._take(glimpse(scenario, self._progress))
+        self._lacks_fatigue = isinstance(scenario, Scenario) and not scenario.document.get("fatigue")
         if not scenario.document.get("until"):
             self._entries.pop("finish.time", None)
 
     def unit(self, name: str) -> str | None:
         """Give a figure's SI unit if that is known, or refuse a name that no run gives as a number."""
+        if name.startswith(_FATIGUE_FIGURES) and name not in self._entries and self._lacks_fatigue:
+            raise Refusal(f"no run of this scenario gives {shown(name)}; add fatigue = true to the scenario")
         if name not in self._entries and self._may_come_later(name):
             if not self._is_whole:
                 with collecting():
@@ -65,6 +71,9 @@ def _nearest(name: str, known: Collection[str]) -> str:
     alike = [other for other in known if other.endswith(f".{last}") or other.startswith(f"{name}.")]
     if alike:
         return f"did you mean {' or '.join(map(repr, alike[:3]))}?"
+    table = name.rpartition(".")[0]
+    if "." in table and (entries := [other for other in known if other.startswith(f"{table}.")]):
+        return f"choose from {', '.join(entries)}"
     for guess in (name, f"result.{name}"):
         if (remedy := suggest(guess, known)).startswith("did you mean"):
             return remedy
