@@ -2,6 +2,7 @@
 
 import csv
 import json
+import tomllib
 from pathlib import Path
 
 import manual
@@ -96,6 +97,28 @@ def test_a_bound_a_key_without_effect_and_the_runs_warnings_are_told():
         "too few rows",
     ):
         assert words in text
+
+
+@pytest.mark.parametrize(("own", "is_kept"), [(0.8, True), (0.02, False)])
+def test_a_key_without_effect_stays_as_it_was_if_that_fits_as_well(own, is_kept):
+    """Any friction that holds the wheel on the grade gives the same force."""
+    write_forces(climbing_forces(0.03) + np.array([10, -10, 5, -10, 10, -5]))
+    between = {ROLLING: [0.005, 0.05], "friction": [0.5, 1.2]}
+    found = grouser.fit(
+        {"scenario": SCENARIO | {"friction": own}, "measured": "m.csv", "between": between}, "f"
+    )
+    assert found.summary["without_effect"] == ["friction"]
+    assert found.summary["kept"] == ["friction"] * is_kept
+    written = tomllib.loads(Path("f/best.toml").read_text())["friction"]
+    assert written == pytest.approx(found.best["friction"])
+    assert (written == own) == is_kept
+
+
+def test_the_fitted_table_gives_its_inputs_as_numbers_in_si():
+    Path("m.csv").write_text("speed [km/h],grade [%],result.drive_force\n18,-1,150\n18,2,900\n")
+    grouser.fit({"scenario": SCENARIO, "measured": "m.csv", "between": {ROLLING: [0.005, 0.05]}}, "f")
+    rows = list(csv.DictReader(Path("f/fitted.csv").read_text().splitlines()))
+    assert [(row["speed [m/s]"], row["grade"]) for row in rows] == [("5", "-0.01"), ("5", "0.02")]
 
 
 def test_a_row_that_always_fails_ends_the_fit_and_is_named():

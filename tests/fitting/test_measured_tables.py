@@ -69,6 +69,12 @@ def test_inputs_may_be_names_and_targets_may_have_gaps(read):
         ("speed [kg],result.drive_power\n" + ROWS, {}, "column 1 .*wrong kind of unit"),
         ("speed,result.drive_power [kN]\n" + ROWS, {}, "column 2: .*wrong kind of unit"),
         ("speed,mean.pitch\n" + ROWS, {}, "angles need their unit"),
+        ("mass [t],result.drive_power\n" + ROWS, {}, "column 1 .* did you mean 'vehicle.hull.mass'"),
+        (
+            "speed,result.drive_power\n" + ROWS,
+            {"between": {"soil.kphi": ["2 lb/in^(n+2)", "9 lb/in^(n+2)"]}},
+            r"give both bounds in kN/m\^\(n\+2\)",
+        ),
         ("speed,friction\n" + ROWS, {}, "only inputs"),
         ("speed [km/h],result.drive_power\nm/s,W\n" + ROWS, {}, "stands over the unit 'm/s'"),
         (ROWS, {}, "no headings"),
@@ -91,6 +97,22 @@ def test_inputs_may_be_names_and_targets_may_have_gaps(read):
 def test_a_fault_is_refused_with_its_place(read, text, keys, message):
     with pytest.raises(InputError, match=message):
         read(text, **keys)
+
+
+def test_a_soils_moduli_take_the_units_of_its_file(read):
+    between = {"soil.kphi": ["500 kN/m^(n+2)", "3000 kN/m^(n+2)"], "soil.n": [0.5, 1.2]}
+    text = "soil.kc [kN/m^(n+1)],mean.sinkage [mm]\n1,80\n20,70\n"
+    plan = read(text, {"soil": "dry-sand"}, between=between)
+    assert (plan.variables[0].low, plan.variables[0].high) == pytest.approx((5e5, 3e6))
+    soil = plan.probes()[1].read().document["soil"]
+    assert (soil["kc"], soil["kphi"]) == ("20 kN/m^(n+1)", "1750 kN/m^(n+2)")
+
+
+@pytest.mark.parametrize(("ignore", "count"), [([], 1), (["grade"], 0)])
+def test_an_empty_column_draws_a_warning_unless_it_is_ignored(read, ignore, count):
+    with collecting() as warnings:
+        read("speed,grade [%],result.drive_power,\n1,,2,\n2,,3,\n", ignore=ignore)
+    assert ["'grade [%]'" in warning for warning in warnings] == [True] * count
 
 
 def test_a_history_gives_its_commands_to_the_run_and_sets_its_length(read):

@@ -106,6 +106,18 @@ def test_keys_that_act_only_together_or_not_at_all_get_no_error(noise):
     assert found.is_settled
 
 
+def test_a_small_part_in_keys_that_cannot_be_told_apart_widens_a_keys_error():
+    speeds = np.linspace(0.2, 1, 20)
+
+    def model(keys):
+        return (keys[0] + keys[1]) * speeds + (keys[2] + 0.1 * keys[1]) * speeds**3
+
+    measured = model([0.1, 0.9, 0.5]) + 1e-4 * np.random.default_rng(0).normal(size=20)
+    found = solve(model, measured, start=[0.9, 0.1, 0.5])
+    # Any second key from 0 to 1 fits alike, and moves the third by 0.1.
+    assert abs(found.shares[2] - 0.5) < 2 * found.uncertainty.errors[2] < 0.11
+
+
 def rough(keys, count, size):
     """Give noise that is fixed for a point, and unrelated to that at the next."""
     return size * np.random.default_rng(np.round(1e9 * np.array(keys)).astype(int)).normal(size=count)

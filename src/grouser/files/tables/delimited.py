@@ -3,6 +3,7 @@
 import csv
 import re
 from collections import Counter
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -33,13 +34,15 @@ def read_delimited(path: Path, text: str) -> Sheet:
     titles = dict([(n, line) for n, line in lines if n < body.rows[0][0]][-MOST_TITLES:])
     if body.is_counted:
         titles.popitem()
-    headings = []
+    headings, whole_headings = [], []
     for number in list(titles)[-2:]:
         heading = _heading_cells(titles[number], delimiter, used)
         below = _heading_cells(titles[max(titles)], delimiter, used) or []
         if heading and (number == max(titles) or not (is_fact(heading) or is_title_over(heading, below))):
             headings.append(heading)
-            del titles[number]
+            cells = _parted(titles.pop(number).lstrip("#%/! "), delimiter)
+            if delimiter != " " and len(cells) > used[-1]:
+                whole_headings.append(cells)
     titles |= {number: " ".join(cells) for number, cells in body.notes}
     rows = [cells if len(cells) == len(used) else [cells[i] for i in used] for _, cells in body.rows]
     try:
@@ -49,7 +52,8 @@ def read_delimited(path: Path, text: str) -> Sheet:
     if delimiter != ",":
         _doubt_thousands(path, rows, [n for n, _ in body.rows], mark)
     labels = [str(column + 1) for column in used]
-    return Sheet(path, headings, rows, [n for n, _ in body.rows], labels, mark, titles, body.is_counted)
+    sheet = Sheet(path, headings, rows, [n for n, _ in body.rows], labels, mark, titles, body.is_counted)
+    return replace(sheet, empty_headings=body.empty_headings(whole_headings))
 
 
 def _doubt_thousands(path: Path, rows: list[list[str]], lines: list[int], mark: str) -> None:

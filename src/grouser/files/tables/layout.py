@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 
 from grouser.files.tables.cells import FAULT, NUMERIC, TIME_IN_LINE
 
@@ -25,6 +25,11 @@ class TableBody:
     columns: list[int]  # the places of the cells that are filled in any row
     notes: list[Row]  # that stand under the table
     is_counted: bool  # whether a line above the rows gives their number
+
+    def empty_headings(self, headings: list[list[str]]) -> tuple[str, ...]:
+        """Give the headings of the columns that no row fills. `headings` are whole lines, with all their cells."""
+        cells = enumerate(zip_longest(*headings, fillvalue=""))
+        return tuple(next(filter(None, above)) for i, above in cells if any(above) and i not in self.columns)
 
 
 def find_body(rows: list[Row]) -> TableBody | None:

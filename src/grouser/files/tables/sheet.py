@@ -32,6 +32,7 @@ class Sheet:
     is_counted: bool = False  # whether a line above the rows gives their number, as in Chrono's paths
     named: tuple[int, ...] = ()  # the columns that the user named after the file's name
     hides_formats: bool = False  # whether a cell that showed 50% or 5 mm may read as 0.5 or 5
+    empty_headings: tuple[str, ...] = ()  # of the columns that are left out, since no row fills them
 
     @property
     def width(self) -> int:

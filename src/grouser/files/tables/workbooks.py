@@ -153,6 +153,7 @@ def _table(path: Path, worksheet: _Worksheet) -> Sheet:
         [column_letter(column) for column in range(len(lines[0][1]))],
         mark,
         {number: " ".join(filter(None, cells)) for number, cells in [*above.items(), *body.notes]},
+        empty_headings=body.empty_headings(headings),
     )
     return replace(sheet.with_columns(used), is_counted=body.is_counted, hides_formats=worksheet.is_xls)
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from grouser.files.cautions import warn
 from grouser.files.documents import Source
 from grouser.files.errors import InputError, shown, suggest
 from grouser.files.tables import Sheet
@@ -121,9 +122,19 @@ def read_columns(
         for index, heading in enumerate(_headings(sheet))
     ]
 
+    empty = {
+        heading: {_plain(heading), _plain(_name_and_unit(heading)[0])} for heading in sheet.empty_headings
+    }
+    for heading, names in empty.items():
+        if not sheet.named and names.isdisjoint(map(_plain, ignored)):
+            warn(
+                f"The column {shown(heading)} of {sheet.path} is empty, so the fit does not use it. Fill it in, or "
+                "list it under ignore."
+            )
+
     def called(name: str, *path: str | int) -> list[MeasuredColumn]:
         found = [c for c in columns if _plain(name) in (_plain(c.heading), _plain(c.name))]
-        if not found:
+        if not found and not any(_plain(name) in names for names in empty.values()):
             remedy = suggest(name, [column.name for column in columns])
             raise plan.error(path, f"{sheet.path} has no column {shown(name)}; {remedy}")
         return found

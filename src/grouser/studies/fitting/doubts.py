@@ -45,9 +45,14 @@ def _of_keys(found: FittedModel) -> Iterator[str]:
     variables, solution = found.plan.variables, found.solution
     names, known = [variable.name for variable in variables], solution.uncertainty
     for key in known.without_effect:
+        outcome = (
+            "It stays as the scenario has it"
+            if key in found.kept
+            else "The scenario as given does not fit as well, so its value is one of many that do"
+        )
         yield (
             f"The data do not determine {names[key]}: near the best values it has no effect on the targets, beyond "
-            "their scatter. Its value means nothing; remove it from [between], or measure something that it affects."
+            f"their scatter. {outcome}. Remove it from [between], or measure something that it affects."
         )
     for group in known.inseparable:
         are_lost = not np.isfinite(known.errors[group]).all()

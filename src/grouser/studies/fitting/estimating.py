@@ -35,10 +35,11 @@ class FittedModel:
     fitted: Prediction
     unfitted: Prediction  # with the scenario's own values
     statuses: dict[str, int]  # of all cases
+    kept: list[int]  # keys without effect, which stay as the scenario has them
 
     @property
     def settings(self) -> dict[str, Any]:
-        return settings(self.plan.variables, self.values)
+        return _settings_without(self.plan.variables, self.values, self.kept)
 
     def rms_errors(self, prediction: Prediction, rows: Array) -> list[float | None]:
         """Give each target's error over the rows that a mask selects.
@@ -62,16 +63,21 @@ def estimate(plan: FitPlan, run: RunCases) -> FittedModel:
     def predict(points: Sequence[Array], rows: Array, stage: str) -> list[Prediction]:
         return predictor.predict([settings(variables, _values(variables, p)) for p in points], rows, stage)
 
+    def residuals_of(prediction: Prediction) -> Array:
+        return np.asarray((prediction.values - table.values)[readings.row, readings.target])
+
     def residuals(points: Sequence[Array]) -> list[Array]:
-        predictions = predict(points, ~is_held, f"Fitting, batch {next(batches)}")
-        return [(each.values - table.values)[readings.row, readings.target] for each in predictions]
+        return list(map(residuals_of, predict(points, ~is_held, f"Fitting, batch {next(batches)}")))
 
     def differences(point: Array) -> Array:
         shares = _DIFFERENCE * np.abs(_values(variables, point) / _rates(variables, point))
         return np.asarray(np.clip(shares, *_DIFFERENCE_SHARES))
 
     search = LeastSquares(residuals, readings, *table.sizes(), differences)
-    own = _own_point(plan)
+    stated = _stated_values(plan)
+    own = np.array(
+        [v.share_of(x) if v.low < x < v.high else 0.5 for v, x in zip(variables, stated, strict=True)]
+    )
     scanned = _SCANNED * len(variables) // len(np.unique(readings.case))
     start = search.best_of([own, *latin_shares(scanned, len(variables), plan.spec.seed).T])
     for point in latin_shares(_RESCUES, len(variables), plan.spec.seed).T:
@@ -80,12 +86,26 @@ def estimate(plan: FitPlan, run: RunCases) -> FittedModel:
         raise _nowhere_whole(plan, predict([own], ~is_held, "Fitting")[0])
     solution = search.solve(start)
     point, everything = solution.shares, np.ones_like(is_held)
-    fitted = predict([point], everything, "Running all rows")[0]
+    values, kept = _values(variables, point), list[int]()
+    # A key may lack an effect only near the best values, as friction does once it suffices. So each is tried.
+    for key in solution.uncertainty.without_effect:
+        tried = _settings_without(variables, values, [*kept, key])
+        prediction = predictor.predict([tried], ~is_held, f"Trying the scenario's own {variables[key].name}")[
+            0
+        ]
+        if search.is_as_good(residuals_of(prediction), solution):
+            kept.append(key)
+            values[key] = values[key] if np.isnan(stated[key]) else stated[key]
+    fitted = predictor.predict([_settings_without(variables, values, kept)], everything, "Running all rows")[
+        0
+    ]
     unfitted = predictor.predict([{}], everything, "Running the unfitted scenario")[0]
     errors = solution.uncertainty.errors * _rates(variables, point)
-    return FittedModel(
-        plan, solution, _values(variables, point), errors, is_held, fitted, unfitted, predictor.statuses
-    )
+    return FittedModel(plan, solution, values, errors, is_held, fitted, unfitted, predictor.statuses, kept)
+
+
+def _settings_without(variables: Sequence[Variable], values: Array, keys: Sequence[int]) -> dict[str, Any]:
+    return settings([v for key, v in enumerate(variables) if key not in keys], np.delete(values, list(keys)))
 
 
 def _values(variables: Sequence[Variable], point: Array) -> Array:
@@ -97,19 +117,18 @@ def _rates(variables: Sequence[Variable], point: Array) -> Array:
     return np.asarray((_values(variables, point + 1e-4) - _values(variables, point - 1e-4)) / 2e-4)
 
 
-def _own_point(plan: FitPlan) -> Array:
-    """Give the scenario's own values where it states them within the bounds, and else the middles of those."""
-    point = np.full(len(plan.variables), 0.5)
+def _stated_values(plan: FitPlan) -> Array:
+    """Give the scenario's own value of each key in SI, or NaN where its files do not state a number."""
+    values = np.full(len(plan.variables), np.nan)
     try:
         with collecting():
             document = plan.scenario.read(plan.measurements.cases[0]).document
     except InputError:  # it may need one of the keys
-        return point
+        return values
     for index, variable in enumerate(plan.variables):
-        numbers = as_numbers([value_at(document, parse_key(variable.keys[0]))])
-        if numbers and variable.low < numbers.si[0] < variable.high:
-            point[index] = variable.share_of(numbers.si[0])
-    return point
+        if numbers := as_numbers([value_at(document, parse_key(variable.keys[0]))]):
+            values[index] = numbers.si[0]
+    return values
 
 
 def _nowhere_whole(plan: FitPlan, prediction: Prediction) -> InputError:

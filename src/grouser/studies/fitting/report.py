@@ -29,6 +29,7 @@ def key_rows(found: FittedModel) -> list[list[str]]:
             if key in known.without_effect
             else ["on its bound"] * bool(found.solution.bounds[key])
         )
+        remarks += ["left as it was"] * (key in found.kept)
         remarks += ["not told apart"] * any(key in group for group in known.inseparable)
         # The value has the digits that its standard error needs.
         digits = math.ceil(math.log10(abs(value) / error)) + 2 if value and 0 < error < math.inf else 4

@@ -10,7 +10,7 @@ import numpy as np
 
 from grouser.results.tables import as_text
 from grouser.studies.fitting.estimating import FittedModel
-from grouser.studies.varying.values import label
+from grouser.studies.varying.values import as_numbers, label
 
 ERRORS = {
     "rms_error": "fitted rows",
@@ -52,6 +52,7 @@ def summary_of(found: FittedModel, warnings: Sequence[str]) -> dict[str, Any]:
         "correlation": dict(zip(names, map(by_key, known.correlations.tolist()), strict=True)),
         "inseparable": [[names[key] for key in group] for group in known.inseparable],
         "without_effect": [names[key] for key in known.without_effect],
+        "kept": [names[key] for key in found.kept],
         "on_bound": [
             names[k] for k in np.flatnonzero(found.solution.bounds) if k not in known.without_effect
         ],
@@ -63,13 +64,16 @@ def summary_of(found: FittedModel, warnings: Sequence[str]) -> dict[str, Any]:
 
 
 def rows_as_csv(found: FittedModel) -> str:
-    """Write each row with its inputs as they were typed, and each target as measured, fitted and unfitted."""
+    """Write each row with its inputs, and each target as measured, fitted and unfitted."""
     table = found.plan.measurements
     columns: dict[str, list[Any]] = {"line": table.lines.tolist()}
     if table.times is None:
-        columns |= {
-            key: [_cell(table.cases[case][key]) for case in table.case_of] for key in found.plan.inputs
-        }
+        for key in found.plan.inputs:
+            given = [table.cases[case][key] for case in table.case_of]
+            if numbers := as_numbers(given):
+                columns[f"{key} [{numbers.unit}]" if numbers.unit else key] = _numbers(numbers.si.tolist())
+            else:
+                columns[key] = list(map(_cell, given))
     else:
         columns["time [s]"] = _numbers(table.times.tolist())
     columns["held_out"] = found.is_held.astype(int).tolist()

@@ -1,7 +1,7 @@
 """What each measured column stands for: the time, an input, a command or a target."""
 
 import contextlib
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -104,7 +104,10 @@ class ColumnSorter:
                 with contextlib.suppress(Refusal):
                     unit = figures.unit(column.name)
                     known = {column.name: unit or ""} | known | figures.numbers()
-        targets, values = self._targets(known, _IN_A_TABLE)
+        # A plain heading such as mass is meant as an input, though the summary has a figure of that name.
+        targets, values = self._targets(
+            {name: unit for name, unit in known.items() if "." in name}, _IN_A_TABLE
+        )
         numbers: dict[str, int] = {}
         case_of = np.array([numbers.setdefault(repr(row), len(numbers)) for row in settings])
         cases = [settings[row] for row in np.unique(case_of, return_index=True)[1]]
@@ -247,8 +250,9 @@ class ColumnSorter:
     def _targets(self, known: Mapping[str, str], kinds: str) -> tuple[list[Target], Array]:
         columns = self._take(lambda column: column.named_among(known))
         if self._left:
-            commands: Collection[str] = [f"command.{key}" for key in _COMMAND_UNITS if kinds == _IN_A_HISTORY]
-            raise self._left[0].unmatched([*known, *sorted(self._keys), *commands], kinds)
+            commands = [f"command.{key}" for key in _COMMAND_UNITS if kinds == _IN_A_HISTORY]
+            keys = ["vehicle.hull.mass", *sorted(self._keys)]
+            raise self._left[0].unmatched([*known, *keys, *commands], kinds)
         if not columns:
             raise InputError(f"{self._sheet.path}: it has only inputs, and nothing to fit to; {kinds}")
         targets, values = [], []

@@ -20,6 +20,7 @@ _ROUNDS, _STEPS = 6, 25  # of weighting the targets anew, and trial steps in eac
 _ROUGH = 0.1  # of a slope; with more, other lengths of the difference are tried
 _OTHER_LENGTHS = (4.0, 16.0, 0.25)
 _LONGEST_DIFFERENCE = 0.25  # of a range
+_AS_GOOD = 4.0  # variances of a reading, by which two standard errors of a key raise the sum of squares
 
 
 @dataclass(frozen=True)
@@ -91,6 +92,11 @@ class LeastSquares:
         on_bounds = np.where(bounds, bounds > 0, point)  # SciPy only ever nears a bound
         point = point if np.isnan(self._at([on_bounds])[0]).any() else on_bounds
         return Solution(point, uncertainty, self._noise, bounds, roughness, is_settled, is_hemmed_in)
+
+    def is_as_good(self, residuals: Array, solution: Solution) -> bool:
+        """Tell whether other values, which leave these residuals, fit as well as far as the data can tell."""
+        best, other = (np.sum(self._weighted(r) ** 2) for r in (self._at([solution.shares])[0], residuals))
+        return bool(other <= best + _AS_GOOD * self._scatter(solution.shares) ** 2)
 
     def _at(self, points: Sequence[Array]) -> list[Array]:
         names = [np.round(point, 12).tobytes() for point in points]

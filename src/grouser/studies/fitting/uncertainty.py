@@ -85,6 +85,9 @@ def assess(slopes: Array, roughness: Array, residuals: Array, readings: Readings
         error_of = _error_in_history if readings.is_history else _error_in_table
         for key, influence in zip(keys[~is_lost], influences[~is_lost], strict=True):
             errors[key] = error_of(influence, basis, residuals, readings)
+        errors[keys] = np.hypot(
+            errors[keys], _drift(directions[~is_seen], strengths[~is_seen], lengths[keys])
+        )
 
     spread = directions.T / np.maximum(strengths, _NOT_APART / 10)
     spread /= np.linalg.norm(spread, axis=1, keepdims=True)
@@ -95,6 +98,17 @@ def assess(slopes: Array, roughness: Array, residuals: Array, readings: Readings
     groups = _groups(directions[~is_seen | (strengths < np.where(is_loose, _POORLY_APART, _HARDLY_APART))])
     inseparable = [keys[group].tolist() for group in groups]
     return Uncertainty(errors, correlations, np.flatnonzero(is_idle).tolist(), inseparable, freedom)
+
+
+def _drift(directions: Array, strengths: Array, lengths: Array) -> Array:
+    """Give each key's error from the directions that the data hardly see, in which it may take a small part.
+
+    The keys can move along one until the readings show it, or until one of them has crossed its whole range.
+    That whole way counts as two standard errors.
+    """
+    moves = np.abs(directions) / lengths
+    reach = 1 / np.maximum(strengths, 2 * moves.max(axis=1))
+    return np.asarray(np.linalg.norm(moves * reach[:, None], axis=0))
 
 
 def _directions(slopes: Array) -> Array:

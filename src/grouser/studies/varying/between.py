@@ -137,6 +137,10 @@ def _read_variable(name: str, value: Any, source: Source) -> Variable:
         raise Refusal("give a list of the dotted keys that take this value, each in quotes", ("keys",))
     bounds = validate(Range, {key: value[key] for key in value if key != "keys"}, Reading(source))
     numbers = as_numbers([bounds.start, bounds.to])
+    if numbers is None and keys[0].endswith((".kc", ".kphi")):
+        raise Refusal(
+            f"give both bounds in kN/m^(n+{1 if keys[0].endswith('.kc') else 2}), which holds for any n"
+        )
     if numbers is None:
         raise Refusal(f"give two numbers in units of one kind, as in {_EXAMPLE}")
     low, high = map(float, numbers.si)

@@ -1,6 +1,8 @@
 """The values that one key takes: spread over a range, and read back as numbers."""
 
 import json
+import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Self
@@ -15,6 +17,7 @@ from grouser.files.units import is_kind, si_factor, split_quantity, to_si, unit_
 from grouser.numerics.structs import Array
 
 _DIGITS = 10
+_POWER_OF_N = re.compile(r"(?:\^|\*\*)\s*\(\s*n\s*\+\s*(\d)\s*\)")  # in the units of Bekker's moduli
 SI_UNITS = (
     *("", "m", "kg", "s", "rad", "m2", "m3", "m/s", "m/s2", "rad/s", "Hz", "N", "N m", "W", "Pa", "Pa/m"),
     *("N/m", "N s/m", "N m/rad", "N m s/rad", "kg m2", "kg/m", "kg/m3"),
@@ -88,6 +91,10 @@ def as_numbers(values: Sequence[Any]) -> Numbers | None:
         typed = next((unit for _, unit in quantities if unit), "")
         if not typed:
             return Numbers(np.array([number for number, _ in quantities]), None, "", 1.0)
+        if power := _POWER_OF_N.search(typed):
+            sizes = [_modulus_size(unit) if unit else 1.0 for _, unit in quantities]
+            moduli = np.array([number for number, _ in quantities]) * sizes
+            return Numbers(moduli, f"N/m^(n+{power[1]})", typed, _modulus_size(typed))
         if is_kind(typed, "rad") and any(number and not unit for number, unit in quantities):
             return None  # a bare grade is no angle
         size = si_factor(typed)
@@ -96,6 +103,14 @@ def as_numbers(values: Sequence[Any]) -> Numbers | None:
         return None
     unit = next((unit for unit in SI_UNITS if is_kind(typed, unit)), "SI")
     return Numbers(np.array(si), unit, typed, size)
+
+
+def _modulus_size(unit: str) -> float:
+    """Give what one of a unit such as kN/m^(n+2) is in SI. Only with metres is that the same for every n."""
+    sizes = [si_factor(_POWER_OF_N.sub(f"^{power}", unit)) for power in (2, 3)]
+    if not (_POWER_OF_N.search(unit) and math.isclose(*sizes)):
+        raise Refusal("its size depends on n")
+    return sizes[0]
 
 
 def label(value: Any) -> str:
