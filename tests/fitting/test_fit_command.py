@@ -114,6 +114,18 @@ def test_a_key_without_effect_stays_as_it_was_if_that_fits_as_well(own, is_kept)
     assert (written == own) == is_kept
 
 
+def test_keys_that_are_kept_at_their_defaults_report_no_other_value():
+    """Nothing moves the vehicle sideways in a drop, so no key can matter."""
+    Path("m.csv").write_text(
+        "time,y\n" + "".join(f"0.0{i},{(-1) ** i * 0.1}\n" for i in range(8))
+    )
+    scenario = {"vehicle": "quarter-car", "trial": "drop", "height": 0.5, "soil": "dry-sand"}
+    between = {"soil.shear_deformation": ["10 mm", "80 mm"], "soil.slip_sinkage": [0.0, 0.3]}
+    found = grouser.fit({"scenario": scenario, "measured": "m.csv", "between": between})
+    assert (found.best, found.settings) == ({"soil.shear_deformation": 0.025, "soil.slip_sinkage": None}, {})
+    assert "its default" in repr(found)
+
+
 def test_the_fitted_table_gives_its_inputs_as_numbers_in_si():
     Path("m.csv").write_text("speed [km/h],grade [%],result.drive_force\n18,-1,150\n18,2,900\n")
     grouser.fit({"scenario": SCENARIO, "measured": "m.csv", "between": {ROLLING: [0.005, 0.05]}}, "f")

@@ -46,9 +46,10 @@ def yaw_rates() -> Iterator[Finding | Chart]:
 
 def calibration() -> Iterator[Sequence[str]]:
     """[`grouser fit`](optimizing.md#fitting) on the band, with the two guesses of the rows above as its keys: the
-    height of the inner wheels, drawn at -186 mm, and the floor's friction. It sees a fifth of the turns. The others
-    were driven by the same robot on the same floor, so the result is a calibration even there: it validates nothing
-    about another robot.
+    height of the inner wheels, drawn at -186 mm, and the floor's friction. It sees a fifth of the turns. The height
+    stands in for the unknown share of the load on each wheel, and is no measurement of the robot. All that it
+    corrects is the yaw gain: a straight line through the log, with no model, does as well. The held-out turns are of
+    the same robot on the same floor, and the bounds were set with the whole log in view, so this validates nothing.
     """
     log = read_log(LOG)
     left, right = log["derived_track_left_m_s"], log["derived_track_right_m_s"]
@@ -75,7 +76,9 @@ def calibration() -> Iterator[Sequence[str]]:
     ):
         error = found.standard_error[key]
         doubt = "not determined" if error is None else f"{error / size:.2f}{unit}"
-        doubt += ", on its bound" * (key in summary["on_bound"])
+        doubt += ", on its bound" * (key in summary["on_bound"]) + ", left as it was" * (
+            key in summary["kept"]
+        )
         yield what, drawn, f"{found.best[key] / size:.2f}{unit}", doubt, Standing.CALIBRATED
     for what, *errors in (
         (f"all {len(rows)} turns", summary["unfitted_error"], None),
@@ -88,6 +91,9 @@ def calibration() -> Iterator[Sequence[str]]:
     ):
         cells = ["" if error is None else f"{error:.3f} rad/s" for error in errors]
         yield f"RMS error of yaw rate, {what}", *cells, "", "" if errors[1] is None else Standing.CALIBRATED
+    (squares,) = np.linalg.lstsq(rows[:, 1:2], rows[:, 2], rcond=None)[1]
+    line = f"{np.sqrt(squares / len(rows)):.3f} rad/s"
+    yield "RMS error of a straight line through all turns, with no model", "", line, "", ""
 
 
 SUBJECT = Subject(

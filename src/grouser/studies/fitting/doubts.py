@@ -71,7 +71,7 @@ def _of_keys(found: FittedModel) -> Iterator[str]:
                 f"{variable.shown(variable.high if side > 0 else variable.low)}, and the data ask for a value beyond "
                 "it. No standard error allows for that. Widen the bound, or look for what the model lacks."
             )
-        elif 0.25 < known.errors[key] < np.inf:
+        if 0.25 < known.errors[key] < np.inf:
             yield f"The data say little of {variable.name}: two standard errors each way span more than its bounds."
         if solution.roughness[key] > _ROUGH:
             yield (

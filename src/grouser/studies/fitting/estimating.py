@@ -11,6 +11,7 @@ from grouser.files.cautions import collecting
 from grouser.files.documents import parse_key, value_at
 from grouser.files.errors import InputError
 from grouser.numerics.structs import Array
+from grouser.scenario.scenario import Scenario
 from grouser.studies.fitting.plan import FitPlan
 from grouser.studies.fitting.predicting import Prediction, Predictor, RunCases
 from grouser.studies.fitting.search import LeastSquares, Solution
@@ -29,7 +30,7 @@ _RESCUES = 8  # further starts that are tried if some row fails at each of those
 class FittedModel:
     plan: FitPlan
     solution: Solution
-    values: Array  # SI, of each key
+    values: Array  # SI, of each key; NaN for one that is kept at a default which no file states
     errors: Array  # SI; infinite where the data give none
     is_held: Array  # of each row
     fitted: Prediction
@@ -95,7 +96,7 @@ def estimate(plan: FitPlan, run: RunCases) -> FittedModel:
         ]
         if search.is_as_good(residuals_of(prediction), solution):
             kept.append(key)
-            values[key] = values[key] if np.isnan(stated[key]) else stated[key]
+            values[key] = stated[key]
     fitted = predictor.predict([_settings_without(variables, values, kept)], everything, "Running all rows")[
         0
     ]
@@ -118,13 +119,16 @@ def _rates(variables: Sequence[Variable], point: Array) -> Array:
 
 
 def _stated_values(plan: FitPlan) -> Array:
-    """Give the scenario's own value of each key in SI, or NaN where its files do not state a number."""
+    """Give the scenario's own value of each key in SI, or NaN where no file states it. A soil's defaults count."""
     values = np.full(len(plan.variables), np.nan)
     try:
         with collecting():
-            document = plan.scenario.read(plan.measurements.cases[0]).document
+            scenario = plan.scenario.read(plan.measurements.cases[0])
     except InputError:  # it may need one of the keys
         return values
+    document = scenario.document
+    if isinstance(scenario, Scenario) and (soils := scenario.setup.ground.soils):
+        document = document | {"soil": document["soil"] | soils.main.spec.model_dump(exclude_none=True)}
     for index, variable in enumerate(plan.variables):
         if numbers := as_numbers([value_at(document, parse_key(variable.keys[0]))]):
             values[index] = numbers.si[0]

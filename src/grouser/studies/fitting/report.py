@@ -34,9 +34,8 @@ def key_rows(found: FittedModel) -> list[list[str]]:
         # The value has the digits that its standard error needs.
         digits = math.ceil(math.log10(abs(value) / error)) + 2 if value and 0 < error < math.inf else 4
         shown_error = variable.shown(error, 2) if math.isfinite(error) else "none"
-        rows.append(
-            [variable.name, variable.shown(value, min(max(digits, 3), 8)), shown_error, ", ".join(remarks)]
-        )
+        shown = "its default" if math.isnan(value) else variable.shown(value, min(max(digits, 3), 8))
+        rows.append([variable.name, shown, shown_error, ", ".join(remarks)])
     return rows
 
 

@@ -38,7 +38,7 @@ class Calibration:
             **summary_of(found, warnings),
             "ran": ran,
         }
-        self.best: dict[str, float] = self.summary["best"]
+        self.best: dict[str, float | None] = self.summary["best"]
         self.standard_error: dict[str, float | None] = self.summary["standard_error"]
         self.rms_error = self.summary["rms_error"]
         self.warnings: list[str] = self.summary["warnings"]
