@@ -116,9 +116,7 @@ def test_a_key_without_effect_stays_as_it_was_if_that_fits_as_well(own, is_kept)
 
 def test_keys_that_are_kept_at_their_defaults_report_no_other_value():
     """Nothing moves the vehicle sideways in a drop, so no key can matter."""
-    Path("m.csv").write_text(
-        "time,y\n" + "".join(f"0.0{i},{(-1) ** i * 0.1}\n" for i in range(8))
-    )
+    Path("m.csv").write_text("time,y\n" + "".join(f"0.0{i},{(-1) ** i * 0.1}\n" for i in range(8)))
     scenario = {"vehicle": "quarter-car", "trial": "drop", "height": 0.5, "soil": "dry-sand"}
     between = {"soil.shear_deformation": ["10 mm", "80 mm"], "soil.slip_sinkage": [0.0, 0.3]}
     found = grouser.fit({"scenario": scenario, "measured": "m.csv", "between": between})

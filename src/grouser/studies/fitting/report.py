@@ -60,7 +60,7 @@ def report_page(found: FittedModel, summary: Mapping[str, Any]) -> str:
     return render(
         "fit.html.j2",
         "fit",
-        title=f"Fit of {plan.name}",
+        title=f"Fit to {table.path.name}",
         description=plan.spec.description,
         measured=table.path.name,
         summary=summary,
