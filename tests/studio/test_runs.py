@@ -41,12 +41,15 @@ def test_the_shown_command_gives_the_summary_of_the_watched_run(studio, cli, mon
         "ground": {"roughness": {"iso_class": "D"}},
         "distance": 2.5,
     }
-    started = studio.post("/api/runs/start", path=name, trial="steer", options=options, pace=2).json
+    started = studio.post(
+        "/api/runs/start", path=name, trial="steer", options=options, pace=2, is_paused=True
+    ).json
     with viewing(studio, "runs", started["path"]) as deaf:  # This page takes nothing while the run goes on.
         with viewing(studio, "runs", started["path"]) as viewer:
+            viewer.send("pause", is_paused=False)
             assert viewer.ending()["type"] == "done"
         for _ in range(4):
-            deaf.socket.recv(0)
+            deaf.socket.recv(180)  # s; only a failure waits this long
         with pytest.raises(TimeoutError):
             deaf.socket.recv(0)
     watched = read_run_folder(studio.folder / started["path"])

@@ -62,6 +62,7 @@ def test_a_run_is_paused_reloaded_cancelled_and_compared(page, studio):
     # The first page draws nothing, since software WebGL takes seconds to start.
     page.route("**/renderer/worker.js", lambda route: route.fulfill(content_type="text/javascript"), times=1)
     page.evaluate("void import('/studio/web/runs/start.js').then((start) => start.chooseRun('own.toml'))")
+    expect(page.locator(".run-about")).to_contain_text("Drive straight")
     page.get_by_label("Pace").select_option("Real time")
     page.get_by_label("duration", exact=True).fill("1 h")
     click(page, "Run")

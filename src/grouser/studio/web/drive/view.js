@@ -155,7 +155,8 @@ export async function mount(element, { path, signal, setTitle }) {
     const actions = [button("Start anew", reset, { icon: "undo" })];
     if (ending) {
       const title = ending.crashed === false ? "This cannot be driven" : "The drive has ended";
-      fill(cover, emptyState({ icon: "warning", title, text: ending.message, actions }));
+      const text = `${ending.message ?? ""}${state.journal ? " The drive is kept under Recent drives." : ""}`;
+      fill(cover, emptyState({ icon: "warning", title, text, actions }));
     } else if (stop) {
       const text = `${stop.reason[0].toUpperCase()}${stop.reason.slice(1)}. The drive up to here can still be saved.`;
       fill(cover, emptyState({ title: `Stopped: ${statusWords(stop.status)}`, text, actions }));

@@ -10,6 +10,7 @@ import { dialog } from "../widgets/dialog.js";
 import { busyState, notice } from "../widgets/states.js";
 import { tabs } from "../widgets/tabs.js";
 import { PACES } from "./live_panel.js";
+import { setText } from "./parts.js";
 import { saveEdits, startRun } from "./start.js";
 
 const NOT_OPTIONS = ["format", "vehicle", "set", "out"];
@@ -84,8 +85,10 @@ export async function askForRun(given) {
     for (const part of mounted.splice(0)) part.dispose();
     fill(keys, tabs("Keys", ["Main keys", "All keys"], (name) => showForm(doc, name), which).element);
     const options = which === "All keys" ? { except: NOT_OPTIONS, search: true } : { only: MAIN_KEYS };
+    const about = keys.appendChild(h("p", { class: "muted run-about" }));
+    const dispose = doc.subscribe(() => setText(about, doc.field(["trial"])?.help ?? ""));
     const form = mountForm(keys, doc, options);
-    mounted = [form, mountProblems(keys, doc, ({ path: at }) => at && form.reveal(at))];
+    mounted = [{ dispose }, form, mountProblems(keys, doc, ({ path: at }) => at && form.reveal(at))];
   }
 
   async function run() {

@@ -12,7 +12,7 @@ import { fixed } from "./amounts.js";
 import { newLivePanel, stageWords } from "./live_panel.js";
 import { commandLine, framedPage, newWarnings, setText, statusWords, titleOf, toneOf } from "./parts.js";
 import { attach } from "./session.js";
-import { startRun } from "./start.js";
+import { chooseRun, startRun } from "./start.js";
 
 /** @type {import("../frame/router.js").View["mount"]} */
 export async function mount(element, { path, signal, setTitle }) {
@@ -94,7 +94,8 @@ export async function mount(element, { path, signal, setTitle }) {
         ? "The run crashed"
         : "This cannot run";
     const text = ending?.message ?? "Nothing was written.";
-    fill(body, emptyState({ icon: "warning", title: heading, text }));
+    const actions = request.trial ? [button("Change the keys", () => chooseRun(request.path))] : undefined;
+    fill(body, emptyState({ icon: "warning", title: heading, text, actions }));
     await offerAgain(request, false);
   }
 
