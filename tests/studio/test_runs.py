@@ -138,9 +138,9 @@ def test_a_search_counts_its_attempts_and_a_cancel_keeps_those_so_far(cli):
     assert summary["status"] == "interrupted" and len(summary["attempts"]) == 1
 
 
-@pytest.mark.parametrize("arguments", [("capstan",), ("carrier", "tension"), ("truck", "modes")])
+@pytest.mark.parametrize("arguments", [("capstan",), ("carrier", "harmonic-load"), ("truck", "modes")])
 def test_rigs_stands_and_wheels_are_shown(cli, arguments):
-    options = {"until": "time > 0.3 s", "ramp_from": 0, "ramp_to": 0.01} if "tension" in arguments else {}
+    options = {"tracks": "band", "until": "time > 1.2 s"} if "carrier" in arguments else {}
     summary = run_here(line := ScriptedLine(), *arguments, **options)
     assert summary | {"cpu_time": 0} == grouser.run(*arguments, **options).summary | {"cpu_time": 0}
     series = read_run_folder(Path("run")).series
