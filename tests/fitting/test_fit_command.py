@@ -119,8 +119,9 @@ def test_keys_that_are_kept_at_their_defaults_report_no_other_value():
     Path("m.csv").write_text("time,y\n" + "".join(f"0.0{i},{(-1) ** i * 0.1}\n" for i in range(8)))
     scenario = {"vehicle": "quarter-car", "trial": "drop", "height": 0.5, "soil": "dry-sand"}
     between = {"soil.shear_deformation": ["10 mm", "80 mm"], "soil.slip_sinkage": [0.0, 0.3]}
+    between["vehicle.wheels.axles.damping_ratio"] = [0.1, 0.9]
     found = grouser.fit({"scenario": scenario, "measured": "m.csv", "between": between})
-    assert (found.best, found.settings) == ({"soil.shear_deformation": 0.025, "soil.slip_sinkage": None}, {})
+    assert (list(found.best.values()), found.settings) == ([0.025, None, 0.3], {})
     assert "its default" in repr(found)
 
 

@@ -115,6 +115,13 @@ def test_an_empty_column_draws_a_warning_unless_it_is_ignored(read, ignore, coun
     assert ["'grade [%]'" in warning for warning in warnings] == [True] * count
 
 
+def test_a_key_that_replaces_a_list_of_unequal_values_draws_a_warning(read):
+    between = {"vehicle.track.suspension.damping": [500, 3000]}
+    with collecting() as warnings:
+        read("speed,result.drive_power\n" + ROWS, {"vehicle": "carrier", "tracks": "band"}, between=between)
+    assert sum("places one value" in warning for warning in warnings) == 1
+
+
 def test_a_history_gives_its_commands_to_the_run_and_sets_its_length(read):
     text = "time [ms],command.speed [km/h],speed [km/h],yaw [deg]\n0,18,18,170\n500,,27,-170\n1500,36,,-150\n"
     plan = read(text)

@@ -8,14 +8,13 @@ from typing import Any
 import numpy as np
 
 from grouser.files.cautions import collecting
-from grouser.files.documents import parse_key, value_at
 from grouser.files.errors import InputError
 from grouser.numerics.structs import Array
 from grouser.scenario.scenario import Scenario
 from grouser.studies.fitting.plan import FitPlan
 from grouser.studies.fitting.predicting import Prediction, Predictor, RunCases
 from grouser.studies.fitting.search import LeastSquares, Solution
-from grouser.studies.varying.between import Variable, settings
+from grouser.studies.varying.between import Variable, own_value, settings
 from grouser.studies.varying.values import as_numbers, latin_shares
 
 _DIFFERENCE = 0.01  # of a key's value, over which slopes are taken
@@ -130,7 +129,7 @@ def _stated_values(plan: FitPlan) -> Array:
     if isinstance(scenario, Scenario) and (soils := scenario.setup.ground.soils):
         document = document | {"soil": document["soil"] | soils.main.spec.model_dump(exclude_none=True)}
     for index, variable in enumerate(plan.variables):
-        if numbers := as_numbers([value_at(document, parse_key(variable.keys[0]))]):
+        if numbers := as_numbers([own_value(document, variable.keys[0])]):
             values[index] = numbers.si[0]
     return values
 

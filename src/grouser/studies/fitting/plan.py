@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import StrictStr
 
+from grouser.files.cautions import warn
 from grouser.files.errors import InputError
 from grouser.files.specs import ONE_OR_MORE, DataFile, quantity, read_spec, whole
 from grouser.files.tables import read_sheet
@@ -15,7 +16,7 @@ from grouser.scenario.run import Progress
 from grouser.studies.fitting.columns import read_columns
 from grouser.studies.fitting.measurements import Measurements
 from grouser.studies.fitting.roles import ColumnSorter
-from grouser.studies.varying.between import Variable, first_buildable, read_between
+from grouser.studies.varying.between import Variable, first_buildable, list_warnings, read_between
 from grouser.studies.varying.evaluator import Case
 from grouser.studies.varying.plan import PlanScenario, StudySpec, read_plan_source
 
@@ -71,4 +72,6 @@ def read_fit_plan(
             "remove keys from [between]"
         )
     buildable = first_buildable(sorter.scenario, variables, measurements.cases[0])
+    for warning in list_warnings(sorter.scenario, measurements.cases[0] | buildable):
+        warn(warning)
     return FitPlan(name, spec, sorter.scenario, variables, measurements, sorter.inputs, buildable)

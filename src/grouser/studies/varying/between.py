@@ -105,21 +105,28 @@ def first_buildable(
     raise InputError(f"{errors[0]}\nNo values within the bounds mend this. No case was run.")
 
 
+def own_value(document: Mapping[str, Any], key: str) -> Any:
+    """Give what a scenario's document has at a dotted key, in which an array of one table needs no index."""
+    value: Any = document
+    for part in parse_key(key):
+        is_only_table = isinstance(value, list) and len(value) == 1 and isinstance(part, str)
+        value = value_at(value[0] if is_only_table else value, (part,))
+    return value
+
+
 def list_warnings(scenario: PlanScenario, values: Mapping[str, Any]) -> list[str]:
     """Warn of each key whose one value takes the place of unequal ones, as of stations with and without a damper."""
     warnings = []
     for key in values:
         try:
             with muted():
-                own: Any = scenario.read({name: values[name] for name in values if name != key}).document
+                document = scenario.read({name: values[name] for name in values if name != key}).document
         except InputError:  # the scenario needs this key, so it has no value of its own there
             continue
-        for part in parse_key(key):
-            is_only_table = isinstance(own, list) and len(own) == 1 and isinstance(part, str)
-            own = value_at(own[0] if is_only_table else own, (part,))
+        own = own_value(document, key)
         if isinstance(own, list) and (numbers := as_numbers(own)) and len(set(numbers.si)) > 1:
             warnings.append(
-                f"{key} is {', '.join(map(label, own))} in the scenario, but every design gives all {len(own)} places "
+                f"{key} is {', '.join(map(label, own))} in the scenario, but every run gives all {len(own)} places "
                 f'one value. To vary only some, list them, as in keys = ["{key}.0", "{key}.1"].'
             )
     return warnings
