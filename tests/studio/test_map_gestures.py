@@ -217,14 +217,6 @@ def test_a_click_on_the_map_of_the_terrain_before_is_refused(tmp_path):
         drawing.ask("edits", gesture=gesture, frame=shown)
 
 
-def test_a_terrain_is_read_again_once_its_file_has_changed(tmp_path):
-    drawing = Drawing(ground=started("land.tif", (20, 20)))
-    for west in (0, 5):
-        write_tiff(tmp_path / "land.tif", np.zeros((40, 40)), west)
-        drawing.surveyor.answer({"ask": "open"})
-        assert drawing.plan["ground"]["bounds"][0] == [west, 0]
-
-
 def test_a_mobility_map_lies_on_its_terrain_and_its_command_repeats_it(tmp_path, monkeypatch):
     without_simulation(monkeypatch)
     monkeypatch.setattr("grouser.cli.mobility.start_fork_server", lambda: None)

@@ -12,6 +12,16 @@ def plane(rows, columns, east=0.1, north=0.05):
     return 100 + east * np.arange(columns) + north * np.arange(rows)[:, None]
 
 
+@pytest.mark.parametrize(("west", "height", "differ"), [(0, 41, True), (0, 712, False), (39, 41, False)])
+def test_files_that_overlap_at_other_heights_draw_a_warning(west, height, differ, tmp_path, caplog):
+    """The first is a land cover in the terrain's folder, the second a coarser survey, and the last a neighbour."""
+    write_tiff(tmp_path / "heights.tif", np.full((40, 40), 700.0))
+    write_tiff(tmp_path / "other.tif", np.full((9, 9), float(height)), west + 4, cell=10.0)
+    facts(tmp_path)
+    assert ("other.tif differ by about 659 m" in caplog.text) == differ
+    assert ("differ" in caplog.text) == differ
+
+
 def test_negative_heights_keep_their_sign(tmp_path):
     assert height(write_dted(tmp_path / "a.dt0", np.full((121, 121), 0x8002)), 45.5, 10.5) == -2
     np.full(1201**2, 0xFFFE, ">u2").tofile(tmp_path / "S01W003.hgt")

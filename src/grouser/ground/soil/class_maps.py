@@ -18,6 +18,7 @@ from grouser.numerics.structs import Array
 
 _SUFFIXES = (".tif", ".tiff", ".asc")
 _LARGEST_MISPLACEMENT = 0.25  # cells
+_MOST_NAMED = 20  # classes in a message
 
 
 def place_classes(soils: SoilLayout, layout: GroundLayout) -> ClassGrid | None:
@@ -25,13 +26,32 @@ def place_classes(soils: SoilLayout, layout: GroundLayout) -> ClassGrid | None:
     if soils.map_file is None:
         return None
     with soils.source.blamed("map"):
-        if soils.map_file.suffix.lower() not in _SUFFIXES and not is_ascii_grid(soils.map_file):
-            raise Refusal("give a GeoTIFF or an ASCII grid of whole numbers", ("file",))
-        raster = open_raster(soils.map_file, has_classes=True)
-        if raster.rows * raster.columns > limits.SOIL_MAP_CELLS:
-            raise Refusal(f"the map has over {limits.SOIL_MAP_CELLS:g} cells; crop it", ("file",))
+        raster = _opened(soils.map_file)
         indices = np.vstack([_soil_indices(strip, soils.classes) for strip in raster.strips()])
         return ClassGrid(indices, _placement(raster, layout))
+
+
+def classes_in(path: Path) -> list[int]:
+    """List the classes that a map holds."""
+    found: set[float] = set()
+    for strip in _opened(path).strips():
+        found.update(np.unique(strip[~np.isnan(strip)])[: limits.SOILS + 1].tolist())
+        if len(found) > limits.SOILS or not all(float(value).is_integer() for value in found):
+            raise Refusal(
+                f"it is no map of classes; give a raster of up to {limits.SOILS} different whole numbers"
+            )
+    if not found:
+        raise Refusal("none of its cells has data; give a raster of classes")
+    return sorted(map(int, found))
+
+
+def _opened(path: Path) -> RasterFile:
+    if path.suffix.lower() not in _SUFFIXES and not is_ascii_grid(path):
+        raise Refusal("give a GeoTIFF or an ASCII grid of whole numbers", ("file",))
+    raster = open_raster(path, has_classes=True)
+    if raster.rows * raster.columns > limits.SOIL_MAP_CELLS:
+        raise Refusal(f"the map has over {limits.SOIL_MAP_CELLS:g} cells; crop it", ("file",))
+    return raster
 
 
 def soil_files(soils: SoilLayout) -> dict[str, Path]:
@@ -46,7 +66,10 @@ def _soil_indices(values: Array, classes: dict[int, int]) -> Array:
         is_in_class = values == number
         indices[is_in_class], is_left[is_in_class] = soil, False
     if is_left.any():
-        raise Refusal(f"the map also holds the class {values[is_left][0]:g}; give it a soil", ("classes",))
+        left = [f"{value:g}" for value in np.unique(values[is_left])[: _MOST_NAMED + 1]]
+        named = ", ".join(left[:_MOST_NAMED]) + " and more" * (len(left) > _MOST_NAMED)
+        words = f"classes {named}; give each" if len(left) > 1 else f"class {named}; give it"
+        raise Refusal(f"the map also holds the {words} a soil", ("classes",))
     return indices
 
 

@@ -82,9 +82,9 @@ class Mosaic:
                 )
         self._warn_of_vertical_datums()
         outlines = np.array([sheet.places_on(self.lattice, sheet.outline()) for sheet in self.sheets])
-        self._lows, self._highs = outlines.min(axis=1), outlines.max(axis=1)
-        self.low: Array = self._lows.min(axis=0) + 0.5  # the outermost posts
-        self.high: Array = self._highs.max(axis=0) - 0.5
+        self.lows, self.highs = outlines.min(axis=1), outlines.max(axis=1)
+        self.low: Array = self.lows.min(axis=0) + 0.5  # the outermost posts
+        self.high: Array = self.highs.max(axis=0) - 0.5
         self._filled_block = functools.lru_cache(maxsize=64)(self._fill_block)
 
     def heights(self, places: Array, to_edges: bool = False) -> Array:
@@ -143,10 +143,10 @@ class Mosaic:
 
     def _sheets_near(self, places: Array) -> Array:
         low, high = np.min(places, axis=0, initial=2**60) - 1, np.max(places, axis=0, initial=-(2**60)) + 1
-        return np.flatnonzero(np.all((self._lows <= high) & (self._highs >= low), axis=1))
+        return np.flatnonzero(np.all((self.lows <= high) & (self.highs >= low), axis=1))
 
     def _is_within(self, index: int, places: Array, margin: float) -> Array:
-        low, high = self._lows[index] - margin, self._highs[index] + margin
+        low, high = self.lows[index] - margin, self.highs[index] + margin
         return np.asarray(np.all((places >= low) & (places <= high), axis=1))
 
     def _fill_block(self, column: int, row: int) -> Array:

@@ -5,6 +5,7 @@ import re
 from abc import abstractmethod
 from collections.abc import Collection, Iterator
 from contextvars import ContextVar
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -17,6 +18,8 @@ from grouser.files.confinement import check_readable
 from grouser.files.errors import InputError, Refusal
 from grouser.files.names import TABLE_SUFFIXES, file_of
 from grouser.files.specs import ONE_OR_MORE, Angle, DataFile, quantity, whole
+from grouser.files.stamps import Stamps, stamps_of
+from grouser.files.text import note_read, noting_reads
 from grouser.files.units import NUMBER, split_quantity, to_si, unit_factor
 from grouser.ground.overlays import GroundSpec
 from grouser.ground.terrain.base import Terrain
@@ -24,6 +27,7 @@ from grouser.ground.terrain.map_frames import MapSystem
 from grouser.ground.terrain.mesh_files.reading import MESH_FORMATS
 from grouser.ground.terrain.meshes import MeshTerrain
 from grouser.ground.terrain.mosaic import MapSheet, Mosaic
+from grouser.ground.terrain.overlaps import warn_of_disagreement
 from grouser.ground.terrain.point_files.gridding import Gridding
 from grouser.ground.terrain.point_files.lidar import GROUND_CLASS, LIDAR_SUFFIXES
 from grouser.ground.terrain.point_files.sheets import GriddedFile, lidar_sheet, xyz_sheet
@@ -52,13 +56,22 @@ _CRS_REMEDY = (
 _FOLDER_DEPTH = 3  # DTED is filed as dted/w080/n43.dt0
 _MOST_KEPT = 2  # terrains that stay open
 
-OpenTerrains = dict[str, tuple[Terrain, list[str]]]  # each with the warnings that opening it raised
+
+@dataclass(frozen=True)
+class _OpenTerrain:
+    terrain: Terrain
+    warnings: list[str]  # that opening it raised
+    files: set[Path]
+    stamps: Stamps
+
+
+OpenTerrains = dict[str, _OpenTerrain]
 _KEPT: ContextVar[OpenTerrains | None] = ContextVar("kept", default=None)
 
 
 @contextlib.contextmanager
 def keeping_open(kept: OpenTerrains) -> Iterator[None]:
-    """Within this block, a terrain in `kept` is not read again unless its keys or its file have changed."""
+    """Within this block, a terrain in `kept` is not read again unless its keys or any of its files have changed."""
     token = _KEPT.set(kept)
     try:
         yield
@@ -107,18 +120,22 @@ class TerrainSpec(GroundSpec):
         if kept is None:
             return self._open()
         own = {key: value for key, value in self if key not in TerrainSpec.model_fields}
-        files = map(file_of, own["file"] if isinstance(own["file"], list) else [own["file"]])
-        key = repr((own, [path.stat().st_mtime_ns for path in files if path.exists()]))
-        if key not in kept:
-            with collecting() as warnings:
+        named = own["file"] if isinstance(own["file"], list) else [own["file"]]
+        tiles = [_rasters_in(name) for name in named if name.is_dir() and isinstance(self, RasterSpec)]
+        key = repr((own, sorted(self.model_fields_set & own.keys()), tiles))
+        found = kept.pop(key, None)
+        if found is None or found.stamps != stamps_of(found.files):
+            with collecting() as warnings, noting_reads() as files:
                 terrain = self._open()
-            for oldest in list(kept)[: 1 - _MOST_KEPT]:
-                del kept[oldest]
-            kept[key] = terrain, warnings
-        terrain, warnings = kept[key] = kept.pop(key)
-        for warning in warnings:
+            found = _OpenTerrain(terrain, warnings, files, stamps_of(files))
+        for oldest in list(kept)[: 1 - _MOST_KEPT]:
+            del kept[oldest]
+        kept[key] = found
+        for path in found.files:
+            note_read(path)
+        for warning in found.warnings:
             warn(warning)
-        return terrain
+        return found.terrain
 
     def start_in(self, unit: str) -> Array | None:
         """The start in `unit`, which is the file's own and is that of a bare number."""
@@ -152,7 +169,9 @@ class RasterSpec(TerrainSpec):
         paths = [path for name in self.file for path in (_rasters_in(name) if name.is_dir() else [name])]
         sheets = self._sheets([_checked(path, "raster") for path in dict.fromkeys(paths)])
         name = str(self.file[0]) + (f" and {len(self.file) - 1} more" if len(self.file) > 1 else "")
-        return RasterTerrain(name, Mosaic(sheets, self.voids == "fill"))
+        mosaic = Mosaic(sheets, self.voids == "fill")
+        warn_of_disagreement(mosaic)
+        return RasterTerrain(name, mosaic)
 
     def _sheets(self, paths: list[Path]) -> list[MapSheet]:
         clouds = [path for path in paths if path.suffix.lower() in LIDAR_SUFFIXES]
@@ -200,8 +219,8 @@ class ImageSpec(TerrainSpec):
         path = _checked(self.file, "image")
         if self.cell is None or self.height_range is None:
             raise InputError(
-                f"{path}: an image has no scale; give the size of a pixel and the height of white over black, "
-                'as in --set "ground.cell=1 m" --set "ground.height_range=10 m"'
+                f"{path}: an image has no scale; set ground.cell to the size of a pixel, and ground.height_range to "
+                "the height of white over black"
             )
         sheet = MapSheet(open_image(path, self.cell), MapSystem(), self.height_range)
         return RasterTerrain(str(path), Mosaic([sheet], self.voids == "fill"))

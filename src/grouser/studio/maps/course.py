@@ -5,13 +5,15 @@ Unlike a run, this goes on past what is refused, so that the map still shows the
 
 import contextlib
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from grouser.engine.setup import Request, read_setup, read_soil
 from grouser.files.documents import Source
 from grouser.files.errors import InputError, Refusal
+from grouser.files.stamps import Stamps, stamps_of
+from grouser.files.text import noting_reads
 from grouser.ground.lanes import pack_flat
 from grouser.ground.layout import GroundLayout, lay_out
 from grouser.ground.overlays import GroundSpec
@@ -55,6 +57,7 @@ class LaidCourse:
     given: GivenRoute | None
     route: Route | None
     problems: list[str]
+    stamps: Stamps = field(default_factory=dict)  # of the data files that it was read from
 
     @property
     def terrain(self) -> Terrain | None:
@@ -85,6 +88,14 @@ def footprint_in(request: Request) -> Footprint:
 
 def read_course(source: Source, footprint: Footprint) -> LaidCourse:
     """Raise an `InputError` only if the ground's own table or file is refused."""
+    with noting_reads() as files:
+        course = _laid_out(source, footprint)
+    if course.soils and course.soils.map_file:
+        files.add(course.soils.map_file)
+    return replace(course, stamps=stamps_of(path for path in files if path.suffix != ".toml"))
+
+
+def _laid_out(source: Source, footprint: Footprint) -> LaidCourse:
     request = request_of(source, [])
     shape = request.finished("ground", describe_shape(request.source))
     spec = read_shape(shape)

@@ -10,7 +10,8 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from grouser.files import library
 from grouser.files.documents import Document, read_document
-from grouser.files.errors import InputError
+from grouser.files.errors import InputError, Refusal
+from grouser.ground.soil.class_maps import classes_in
 from grouser.ground.soil.reading import FIRM
 from grouser.studio.maps import obstacles
 from grouser.studio.maps.frames import angle_of
@@ -212,6 +213,27 @@ class ChooseSoil(Gesture):
         revision.data["soil"] = {"base": self.soil, **kept} if kept else self.soil
         if not kept and not _is_firm(self.soil):
             revision.data.pop("friction", None)
+
+
+class ChooseSoilMap(Gesture):
+    """Take a raster of soil classes, or none. Each class has the main soil until it is given another."""
+
+    do: Literal["choose_soil_map"]
+    file: str | None
+
+    def apply(self, revision: Revision) -> None:
+        soil = revision.soil()
+        soil.pop("map", None)
+        if self.file is not None:
+            try:
+                numbers = classes_in(revision.course.source.file(self.file))
+            except Refusal as refusal:
+                raise InputError(f"{self.file}: {refusal.problem}") from None
+            main = {key: value for key, value in soil.items() if key not in (*_SOIL_LAYOUT, "format")}
+            given = main["base"] if main.keys() == {"base"} else main
+            soil["map"] = {"file": self.file, "classes": dict.fromkeys(map(str, numbers), given)}
+        elif soil.keys() == {"base"}:
+            revision.data["soil"] = soil["base"]
 
 
 def _is_firm(soil: str) -> bool:

@@ -65,7 +65,12 @@ def _ground(course: LaidCourse) -> dict[str, Any]:
         "frame": frame_mark(course),  # while this stays, so does the page's view
         # While this stays, so do the heights and the soil classes.
         "relief": _digest(
-            table, is_overlaid and (origin.round(3), round(angle, 6)), bent_with, classes, not layout
+            table,
+            is_overlaid and (origin.round(3), round(angle, 6)),
+            bent_with,
+            classes,
+            not layout,
+            course.stamps,
         ),
         "bounds": None if bounds is None else listed(bounds),
         "north": frame.north,
@@ -118,9 +123,10 @@ def _obstacle(course: LaidCourse, index: int) -> dict[str, Any]:
 def _soils(course: LaidCourse) -> dict[str, Any]:
     soils = course.soils
     if soils is None:
-        return {"soils": [], "zones": []}
+        return {"soils": [], "soil_map": None, "zones": []}
     return {
         "soils": [{"name": soil.name, "is_soft": isinstance(soil.spec, SoftSoil)} for soil in soils.soils],
+        "soil_map": soils.map_file and soils.map_file.name,
         "zones": [
             {"soil": soil, "corners": listed(course.anchor.to_map(corners))}
             for soil, corners in soils.polygons

@@ -14,6 +14,8 @@ from pydantic import Field, TypeAdapter, ValidationError
 from grouser.files.cautions import collecting, warn
 from grouser.files.documents import Document, Source, parse_toml
 from grouser.files.errors import InputError, Refusal
+from grouser.files.stamps import Stamps, stamps_of
+from grouser.files.text import noting_reads
 from grouser.ground.terrain.base import Footprint
 from grouser.ground.terrain.spec import OpenTerrains, keeping_open
 from grouser.scenario.scenario import read_scenario, request_of
@@ -40,6 +42,7 @@ AnyGesture = Annotated[
     | gestures.DragZone
     | gestures.RemoveZone
     | gestures.ChooseSoil
+    | gestures.ChooseSoilMap
     | route_gestures.DrawRoute
     | route_gestures.AddPoint
     | route_gestures.DragPoint
@@ -58,7 +61,7 @@ class Surveyor:
     def __init__(self, folder: Folder) -> None:
         self.folder = folder
         self.terrains: OpenTerrains = {}
-        self._footprints: dict[str, Footprint] = {}
+        self._footprints: dict[str, tuple[Footprint, set[Path], Stamps]] = {}
         self._course: LaidCourse | None = None
 
     def answer(self, question: Any) -> Any:
@@ -87,9 +90,18 @@ class Surveyor:
 
     def read(self, source: Source) -> LaidCourse:
         key = repr((source.folder, source.data.get("vehicle"), source.data.get("set")))
-        if key not in self._footprints:
-            self._footprints = {key: footprint_in(request_of(source, []))}
-        return read_course(source, self._footprints[key])
+        known = self._footprints.get(key)
+        if known is None or stamps_of(known[1]) != known[2]:
+            with noting_reads() as files:
+                footprint = footprint_in(request_of(source, []))
+            known = footprint, files, stamps_of(files)
+            self._footprints = {key: known}
+        return read_course(source, known[0])
+
+    def course_anew(self, source: Source) -> LaidCourse:
+        """Lay a course out even if its text is the last one's, since the files that it names may have changed."""
+        self._course = None
+        return self.course(source)
 
 
 class _ViewOpened(RequestBody):
@@ -118,7 +130,7 @@ class _Plan(_OfScenario):
     ask: Literal["plan"]
 
     def answer(self, surveyor: Surveyor) -> Any:
-        return plan_of(self.course(surveyor))
+        return plan_of(surveyor.course_anew(self.source(surveyor)))
 
 
 class _Check(_OfScenario):

@@ -11,6 +11,9 @@ import { ask } from "./survey.js";
 /** @param {unknown} error */
 export const messageOf = (error) => (error instanceof Error ? error.message : String(error));
 
+/** @type {(ground: any) => string} */
+const terrainFile = (ground) => String(typeof ground === "string" ? ground : ground?.file);
+
 export class Scene {
   /** @type {Plan | null} The last that could be made. */
   plan = null;
@@ -41,6 +44,7 @@ export class Scene {
   /** @type {Promise<unknown>} */
   #acting = Promise.resolve();
   #drags = 0;
+  #plannedFile = "";
 
   /**
    * @param {Doc} doc
@@ -90,6 +94,11 @@ export class Scene {
     return ask({ ask: kind, path, text, ...fields }, isPassing);
   }
 
+  /** Whether the plan shows another terrain than the one that is named and refused. */
+  isOfOtherTerrain() {
+    return this.refusal !== null && this.#plannedFile !== terrainFile(this.doc.state.data.ground);
+  }
+
   async refresh() {
     const { text } = this.doc.state;
     this.change("busy", { awaited: text });
@@ -106,6 +115,7 @@ export class Scene {
       };
       if (part && !lists[part]?.[index]) this.change("selection", { selection: null });
       if (this.plan && plan.ground.frame !== this.plan.ground.frame) this.#clearOverlays();
+      if (this.doc.state.text === text) this.#plannedFile = terrainFile(this.doc.state.data.ground);
       this.change("plan", { plan, plannedText: text, preview: null, refusal: null });
     } catch (error) {
       this.change("plan", { refusal: messageOf(error), preview: null });

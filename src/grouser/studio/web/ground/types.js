@@ -28,7 +28,7 @@
  * @typedef {{name: string, count: number, points: Point[], is_speed_replaced: boolean, line: Place[],
  *   length: number | null, profile: Section[]}} Route
  * @typedef {{ground: Ground, start: Start | null, obstacles: Obstacle[], soils: {name: string, is_soft: boolean}[],
- *   zones: {soil: number, corners: Place[]}[], route: Route | null, problems: string[]}} Plan
+ *   soil_map: string | null, zones: {soil: number, corners: Place[]}[], route: Route | null, problems: string[]}} Plan
  * @typedef {{x: number, y: number, step: number, columns: number, rows: number}} Window
  * @typedef {{do: string} & Record<string, unknown>} Gesture
  * @typedef {{part: "obstacle" | "point" | "zone" | "start", index: number}} Selection

@@ -122,6 +122,8 @@ export async function mount(element, { path, signal }) {
     text.reveal(keys);
   });
   on("reconnected", () => scene.refresh(), signal);
+  // Another program may have changed the terrain or the vehicle meanwhile.
+  addEventListener("focus", () => scene.refresh(), { signal });
   return () => {
     for (const part of [bar, text, problems]) part.dispose();
   };

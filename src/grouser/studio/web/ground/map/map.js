@@ -139,6 +139,7 @@ export function mountMap(scene) {
       const hint = HINTS[scene.tool.name];
       fill(remarks, problem ? notice(problem, "danger") : hint && h("div", { class: "map-hint" }, hint));
       sheet.classList.toggle("refused", scene.refusal !== null);
+      sheet.classList.toggle("outdated", scene.isOfOtherTerrain());
       sheet.dataset.tool = scene.tool.name;
       sheet.ariaBusy = String(isBusy());
     }

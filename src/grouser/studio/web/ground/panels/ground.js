@@ -1,13 +1,23 @@
 /** The terrain and the soil. */
 
 import { fill, h } from "../../frame/dom.js";
-import { followListing } from "../../frame/listing.js";
+import { baseName, followListing } from "../../frame/listing.js";
 import { button } from "../../widgets/button.js";
+import { dialog } from "../../widgets/dialog.js";
 import { notice } from "../../widgets/states.js";
 import { uploadButton } from "../../widgets/upload.js";
-import { swatch } from "../map/furniture.js";
-import { soilColour } from "../map/relief.js";
-import { chooser, formSlot, labelled, plain, refill, rowsOf, section, unit } from "./parts.js";
+import {
+  chooser,
+  dataFiles,
+  endsIn,
+  fileOptions,
+  formSlot,
+  isTable,
+  labelled,
+  section,
+  unit,
+} from "./parts.js";
+import { soilSection } from "./soil.js";
 
 /** @type {Record<string, {label: string, ground: object}>} */
 const MADE = {
@@ -19,8 +29,27 @@ const MADE = {
 const GRIDS = [".tif", ".tiff", ".asc", ".hgt", ".dt0", ".dt1", ".dt2"];
 const OF_POINTS = ["cell", "widest_gap", "classes"]; // keys of lidar and scattered points
 
-/** @type {(path: string, suffixes: string[]) => boolean} */
-export const endsIn = (path, suffixes) => suffixes.some((suffix) => path.toLowerCase().endsWith(suffix));
+/**
+ * Of several files one may be a land cover or a photograph, whose numbers would pass for heights.
+ * @param {string[]} files
+ * @returns {Promise<string | string[] | null>}
+ */
+async function heightsAmong(files) {
+  if (files.length === 1) return files[0];
+  const options = files.map((file) => h("option", { value: file }, baseName(file)));
+  const list = h(
+    "select",
+    null,
+    h("option", { value: "" }, `All ${files.length}, as tiles of one terrain`),
+    options,
+  );
+  const body = [
+    h("p", { class: "muted" }, "The others stay in the folder, to serve as a soil map or a land cover."),
+    h("label", null, "Heights", list),
+  ];
+  const answer = await dialog("Which files hold the heights?", body, [{ label: "Use", kind: "primary" }]);
+  return answer && (list.value || files);
+}
 
 /**
  * The option that stands for a scenario's ground, and its words.
@@ -29,6 +58,7 @@ export const endsIn = (path, suffixes) => suffixes.some((suffix) => path.toLower
  */
 function terrainOf(ground = "flat") {
   const name = typeof ground === "string" ? ground : (ground.file ?? ground.left ?? ground[0]);
+  if (Array.isArray(name) && name.length > 1) return [`=${name}`, `${name.length} tiles`];
   if (name && name !== "flat") return [`=${name}`, String(name)];
   if (ground.routes) return ["own", "This scenario's testing area"];
   return [ground.wavelength ? "waves" : ground.roughness ? "rough" : "flat", ""];
@@ -44,29 +74,29 @@ export function groundPanel(scene) {
     return scene.edit("terrain", { ground: MADE[value]?.ground ?? (isArea ? name : { file: name }) });
   }
   const terrain = chooser(choose);
-  const soil = chooser((name) => scene.act({ do: "choose_soil", soil: name }));
+  const soil = soilSection(scene);
   const upload = uploadButton(
     "Upload terrain",
     { into: "terrain", multiple: true, iconOnly: true },
-    (paths) => {
+    async (paths) => {
       const main = [choices.terrain_suffixes, choices.table_suffixes].map((ends) =>
         paths.filter((path) => endsIn(path, ends)),
       );
       const files = (main[0].length ? main[0] : main[1]).map((path) => scene.named(path));
       if (!files.length)
         throw new Error("None of these files holds heights; upload a raster, lidar, a mesh or a profile.");
-      return scene.edit("terrain", { ground: { file: files.length > 1 ? files : files[0] } });
+      const file = await heightsAmong(files);
+      if (file) await scene.edit("terrain", { ground: { file } });
     },
   );
-  const [start, zones, remark] = [h("p", { class: "muted" }), h("ul", { class: "scenario-list" }), h("div")];
-  const [terrainForm, soilForm, zoneForm] = [formSlot(scene), formSlot(scene), formSlot(scene)];
+  const [start, remark] = [h("p", { class: "muted" }), h("div")];
+  const [headingForm, terrainForm] = [formSlot(scene), formSlot(scene)];
   /** @type {import("../../frame/listing.js").FileEntry[]} */
   let files = [];
 
   const makeOwn = button("Show the ground's keys", () => scene.act({ do: "own_ground" }), {
     title: "Copies the ground into this scenario, where its keys can be changed.",
   });
-  const ownSoil = button("Show the soil's keys", () => scene.act({ do: "own_soil" }));
   // The start's axes and unit are those of the terrain's file, which no form knows.
   const coordinates = [0, 1].map(() => h("input", { type: "number", step: "any", required: true }));
   const startRows = h("div", { class: "scenario-section-body" });
@@ -77,7 +107,7 @@ export function groundPanel(scene) {
   let shownAxes = "";
 
   function showStart() {
-    const { ground, start } = scene.plan ?? {};
+    const { ground, start } = (scene.refusal === null && scene.plan) || {};
     startRows.hidden = !start?.is_movable;
     if (!ground || !start?.is_movable) return;
     if (shownAxes !== `${ground.axes} ${ground.unit}`)
@@ -94,20 +124,14 @@ export function groundPanel(scene) {
 
   function show() {
     const { data } = doc.state;
-    const { plan, selection } = scene;
-    /** @type {(names: string[]) => import("./parts.js").Option[]} */
-    const named = (names) => names.map((name) => [`=${name}`, name]);
-    /** @type {(suffixes: string[]) => string[]} */
-    const own = (suffixes) =>
-      files
-        .filter(({ path, kind }) => ["data", "other"].includes(kind) && endsIn(path, suffixes))
-        .map(({ path }) => scene.named(path));
+    const plan = scene.isOfOtherTerrain() ? null : scene.plan;
+    const own = (/** @type {string[]} */ suffixes) => fileOptions(dataFiles(scene, files, suffixes), "=");
     terrain.show(
       {
         "": Object.entries(MADE).map(([key, { label }]) => [key, label]),
-        "Testing areas": named(choices.areas),
-        "Terrain in this folder": named(own(choices.terrain_suffixes)),
-        "Profiles and other files": named(own([...choices.table_suffixes, ".toml"])),
+        "Testing areas": fileOptions(choices.areas, "="),
+        "Terrain in this folder": own(choices.terrain_suffixes),
+        "Profiles and other files": own([...choices.table_suffixes, ".toml"]),
       },
       ...terrainOf(data.ground),
     );
@@ -118,13 +142,12 @@ export function groundPanel(scene) {
       idle.length > 0 && notice(`The trial ${data.trial} has a ${idle.join(" and a ")} of its own.`),
     );
     terrain.element.disabled = idle.includes("ground");
-    soil.element.disabled = idle.includes("soil");
-    const isTable = (/** @type {unknown} */ value) => typeof value === "object" && !Array.isArray(value);
     const isGridded =
       !data.ground?.file || (data.ground.kind !== "image" && endsIn(String(data.ground.file), GRIDS));
-    const idleKeys = [...(isGridded ? OF_POINTS : []), "description", "start", "heading"];
-    if (plan?.start?.is_movable) idleKeys.pop();
-    const except = ["format", "kind", "file", "obstacles", "soil", "routes"];
+    const idleKeys = [...(isGridded ? OF_POINTS : []), "description", "start"];
+    const except = ["format", "kind", "file", "obstacles", "soil", "routes", "heading"];
+    const hasHeading = isTable(data.ground) && (plan?.start?.is_movable || "heading" in data.ground);
+    headingForm.show(hasHeading ? { path: ["ground"], only: ["heading"] } : null);
     except.push(
       ...idleKeys.filter((key) => !data.ground?.[key] || (key === "start" && plan && !scene.refusal)),
     );
@@ -132,27 +155,10 @@ export function groundPanel(scene) {
       isTable(data.ground) || !plan || idle.includes("ground") || (data.ground ?? "flat") === "flat";
     terrainForm.show(isTable(data.ground) ? { path: ["ground"], except } : null);
     showStart();
-    const text = plan?.start?.text;
+    const text = scene.refusal === null && plan?.start?.text;
     start.textContent = text
       ? `Starts at ${text}${plan?.start?.is_chosen ? ", chosen to suit the vehicle" : ""}.`
       : "";
-
-    const main =
-      typeof data.soil === "string" ? data.soil : (data.soil?.base ?? plan?.soils[0]?.name ?? "firm");
-    const groups = {
-      "": plain(["firm"]),
-      Library: plain(choices.soils),
-      "This folder": plain(own([".toml", ".xml"])),
-    };
-    soil.show(groups, main);
-    ownSoil.hidden = isTable(data.soil) || main === "firm";
-    soilForm.show(isTable(data.soil) ? { path: ["soil"], except: ["format", "base", "regions"] } : null);
-    const names = (plan?.zones ?? []).map((zone) =>
-      swatch(soilColour(zone.soil), plan?.soils[zone.soil].name ?? ""),
-    );
-    refill(zones, rowsOf(scene, "zone", names));
-    const isZone = selection?.part === "zone" && data.soil?.regions?.[selection.index];
-    zoneForm.show(isZone ? { path: ["soil", "regions", selection.index], only: ["soil"] } : null);
   }
 
   followListing((listing) => {
@@ -160,7 +166,7 @@ export function groundPanel(scene) {
     show();
   }, scene.signal);
   scene.signal.addEventListener("abort", doc.subscribe(show));
-  scene.watch(["plan", "selection"], show);
+  scene.watch(["plan"], show);
   const element = h(
     "div",
     null,
@@ -171,20 +177,14 @@ export function groundPanel(scene) {
       start,
       h("div", { class: "row" }, makeOwn),
       startRows,
+      headingForm.element,
       terrainForm.element,
     ),
-    section(
-      "Soil",
-      labelled("Soil", soil.element),
-      zones,
-      zoneForm.element,
-      h("div", { class: "row" }, ownSoil),
-      soilForm.element,
-    ),
+    soil.element,
   );
   return {
     element,
     reveal: (/** @type {(string | number)[]} */ path) =>
-      (path[0] === "soil" ? soilForm : terrainForm).reveal(path),
+      (path[0] === "soil" ? soil : path[1] === "heading" ? headingForm : terrainForm).reveal(path),
   };
 }

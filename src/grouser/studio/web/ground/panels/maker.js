@@ -4,9 +4,8 @@ import { fill, h } from "../../frame/dom.js";
 import { followListing } from "../../frame/listing.js";
 import { button } from "../../widgets/button.js";
 import { notice } from "../../widgets/states.js";
-import { endsIn } from "./ground.js";
 import { makeMap, makings } from "./making.js";
-import { chooser, labelled, plain, section, unit } from "./parts.js";
+import { chooser, endsIn, labelled, plain, section, unit } from "./parts.js";
 
 const LAYERS = [".tif", ".tiff", ".asc", ".geojson", ".gpkg", ".shp"];
 

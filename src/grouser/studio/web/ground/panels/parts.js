@@ -2,6 +2,7 @@
 
 import { mountForm } from "../../editor/form.js";
 import { fill, h } from "../../frame/dom.js";
+import { baseName } from "../../frame/listing.js";
 import { button } from "../../widgets/button.js";
 
 /** @typedef {import("../scene.js").Scene} Scene */
@@ -27,6 +28,31 @@ export const unit = (text) => h("small", { class: "muted" }, text);
 
 /** @type {(names: string[]) => Option[]} */
 export const plain = (names) => names.map((name) => [name, name]);
+
+/** @type {(value: unknown) => boolean} */
+export const isTable = (value) => typeof value === "object" && !Array.isArray(value);
+
+/** @type {(path: string, suffixes: string[]) => boolean} */
+export const endsIn = (path, suffixes) => suffixes.some((suffix) => path.toLowerCase().endsWith(suffix));
+
+/**
+ * The folder's data files of some kinds, as the scenario names them.
+ * @type {(scene: Scene, files: import("../../frame/listing.js").FileEntry[], suffixes: string[]) => string[]}
+ */
+export const dataFiles = (scene, files, suffixes) =>
+  files
+    .filter(({ path, kind }) => ["data", "other"].includes(kind) && endsIn(path, suffixes))
+    .map(({ path }) => scene.named(path));
+
+/**
+ * A file's own name comes before its folder, since a closed list shows only the beginning.
+ * @type {(paths: string[], prefix?: string) => Option[]}
+ */
+export const fileOptions = (paths, prefix = "") =>
+  paths.map((path) => {
+    const folder = path.slice(0, -baseName(path).length - 1);
+    return [prefix + path, path.includes("/") ? `${baseName(path)} in ${folder}` : path];
+  });
 
 /**
  * A list to choose from, which always shows what the scenario has, even after a choice that was refused.

@@ -5,8 +5,7 @@ import { followListing } from "../../frame/listing.js";
 import { button } from "../../widgets/button.js";
 import { notice } from "../../widgets/states.js";
 import { lengthText } from "../format.js";
-import { endsIn } from "./ground.js";
-import { chooser, formSlot, labelled, plain, section, unit } from "./parts.js";
+import { chooser, endsIn, formSlot, labelled, plain, section, unit } from "./parts.js";
 
 const ROUTE_FILES = [".gpx", ".geojson", ".kml", ".kmz", ".csv", ".toml"];
 const JOINS = plain(["line", "arc", "spline"]);
