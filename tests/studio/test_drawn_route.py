@@ -10,6 +10,7 @@ import tomllib
 import numpy as np
 import pytest
 from playwright.sync_api import expect
+from terrain_files import write_png, write_tiff
 
 
 def spot_of(locator):
@@ -100,3 +101,24 @@ def test_a_drawn_route_is_driven_and_its_command_repeats_it(studio, page):
         check=True,
     )
     assert json.loads(again.stdout)["result"] == summary["result"]
+
+
+def test_an_upload_asks_for_the_heights_and_an_image_for_its_scale(studio, page, tmp_path):
+    (studio.folder / "site.toml").write_text('vehicle = "carrier"\ntrial = "straight"\n')
+    page.goto(f"{studio.origin}/#/scenario/site.toml")
+    page.get_by_role("tab", name="Ground").click()
+    terrain = page.get_by_role("region", name="Terrain")
+    image = write_png(tmp_path / "hill.png", np.zeros((1, 12, 12), "u1"))
+    cover = write_tiff(tmp_path / "cover.tif", np.full((12, 12), 41, "u1"))
+    terrain.locator("input[type=file]").set_input_files([cover, image])
+    page.get_by_role("dialog").get_by_role("combobox").select_option(label="hill.png")
+    page.get_by_role("button", name="Use").click()
+    expect(page.get_by_text("an image has no scale").first).to_be_visible()
+    expect(page.get_by_role("button", name="Zoom in")).to_be_hidden()  # with the map of the ground before
+    for key in ("cell", "height.range"):
+        terrain.get_by_role("textbox", name=re.compile(key)).fill("1")
+        page.keyboard.press("Enter")
+        expect(terrain.get_by_role("button", name=re.compile(f"Remove {key}"))).to_be_attached()
+    expect(terrain.get_by_text("Starts at")).to_be_visible()
+    page.get_by_role("combobox", name="Soil map").select_option("terrain/cover.tif")
+    expect(page.get_by_role("combobox", name="Class 41")).to_have_value("firm")

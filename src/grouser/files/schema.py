@@ -75,7 +75,10 @@ def keys_of(spec: type[Spec]) -> tuple[Key, ...]:
         if isinstance(default, Series):
             default = float(default.points[0, 1])
         takes = takes_of(info.annotation, info.metadata)
-        keys.append(Key(info.alias or name, takes, meaning, default, note, info.is_required(), owner))
+        is_required = (
+            info.is_required() or note == "Required"
+        )  # Such a key is checked later, with its own words.
+        keys.append(Key(info.alias or name, takes, meaning, default, note, is_required, owner))
     return tuple(keys)
 
 

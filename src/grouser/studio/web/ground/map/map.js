@@ -84,12 +84,15 @@ export function mountMap(scene) {
     whole,
   );
 
+  /** @type {{isWhole: boolean, plan: unknown, centre: Place} | undefined} */
+  let lastFit;
   /** @param {boolean} isWhole */
   function fit(isWhole) {
     const { plan } = scene;
     const places = plan ? placesOf(plan) : [];
     if (plan?.ground.bounds && (isWhole || !places.length)) view.fit(plan.ground.bounds, 20);
     else if (places.length) view.fit(places, 70);
+    lastFit = { isWhole, plan, centre: view.centre };
   }
 
   const isBusy = () => scene.awaited !== null || backdrop.pending > 0;
@@ -186,7 +189,13 @@ export function mountMap(scene) {
   }
 
   const observer = new ResizeObserver(([{ contentRect }]) => {
+    // The profile and the problems come and go below the map. A course that was just fitted is fitted again, and
+    // otherwise the ground stays where it is on the screen.
+    const isFitted = lastFit?.plan === scene.plan && lastFit?.centre === view.centre;
+    const corner = view.width ? view.toMap([0, 0]) : null;
     Object.assign(view, { width: contentRect.width, height: contentRect.height });
+    if (lastFit && isFitted && scene.tool.name === "select") fit(lastFit.isWhole);
+    else if (corner) view.pin(corner, [0, 0]);
     viewChanged();
   });
   observer.observe(sheet);

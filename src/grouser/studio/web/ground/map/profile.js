@@ -84,15 +84,14 @@ export function mountProfile(scene) {
       ],
       cursor,
     );
-    const climb = heights.reduce(
-      (sum, height, i) => sum + Math.max(0, height - (heights[i - 1] ?? height)),
-      0,
-    );
-    fill(
-      facts,
-      h("b", null, lengthText(length)),
-      climb > 1e-3 && `, climbing ${Number(climb.toPrecision(2))} m`,
-    );
+    const ways = Object.entries({ climbing: 1, descending: -1 }).map(([word, sign]) => {
+      const sum = heights.reduce(
+        (all, height, i) => all + Math.max(0, sign * (height - (heights[i - 1] ?? height))),
+        0,
+      );
+      return sum > 1e-3 && `, ${word} ${Number(sum.toPrecision(2))} m`;
+    });
+    fill(facts, h("b", null, lengthText(length)), ways);
   }
 
   /** @param {number | null} offset pixels from the chart's left */
