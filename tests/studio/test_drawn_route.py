@@ -115,10 +115,12 @@ def test_an_upload_asks_for_the_heights_and_an_image_for_its_scale(studio, page,
     page.get_by_role("button", name="Use").click()
     expect(page.get_by_text("an image has no scale").first).to_be_visible()
     expect(page.get_by_role("button", name="Zoom in")).to_be_hidden()  # with the map of the ground before
+    expect(
+        terrain.get_by_role("button", name="optional keys")
+    ).to_be_visible()  # which these two are not among
     for key in ("cell", "height.range"):
         terrain.get_by_role("textbox", name=re.compile(key)).fill("1")
         page.keyboard.press("Enter")
-        expect(terrain.get_by_role("button", name=re.compile(f"Remove {key}"))).to_be_attached()
     expect(terrain.get_by_text("Starts at")).to_be_visible()
     page.get_by_role("combobox", name="Soil map").select_option("terrain/cover.tif")
     expect(page.get_by_role("combobox", name="Class 41")).to_have_value("firm")

@@ -82,8 +82,8 @@ def _placement(raster: RasterFile, layout: GroundLayout) -> Array:
     if system and system.is_on_earth:
         if terrain is None or not terrain.system.is_on_earth:
             raise Refusal(
-                f"the map has a coordinate system ({system.name}), but the ground has no place on the Earth; run on terrain "
-                "that has, or save the map without a coordinate system",
+                f"the map has a coordinate system ({system.name}), but the ground has no place on the Earth; "
+                "run on terrain that has, or save the map without a coordinate system",
                 ("file",),
             )
         places = system.converted(places, terrain.system)
