@@ -19,7 +19,7 @@ SCENARIO = {"vehicle": "quarter-car", "trial": "straight", "duration": 0.2}
 @pytest.fixture(autouse=True)
 def _here(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("grouser.cli.fit.start_fork_server", lambda: None)
+    monkeypatch.setattr("grouser.cli.studies.fit.start_fork_server", lambda: None)
     manual.studies_in_this_process(monkeypatch)
 
 

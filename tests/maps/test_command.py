@@ -29,7 +29,7 @@ HEIGHTS = np.hstack(
 @pytest.fixture
 def mapped(cli, monkeypatch):
     without_simulation(monkeypatch)
-    monkeypatch.setattr("grouser.cli.mobility.start_fork_server", lambda: None)
+    monkeypatch.setattr("grouser.cli.studies.mobility.start_fork_server", lambda: None)
     # Freezing would keep all that earlier tests have left.
     monkeypatch.setattr("gc.freeze", lambda: None)
     write_tiff("dem.tif", HEIGHTS, 500e3, 4e6, 10.0, "EPSG:32633", nodata=np.nan)

@@ -30,7 +30,7 @@ MASS = {"vehicle.hull.mass": ["2 t", "3 t"]}
 def here(cli, monkeypatch):
     """Runs `grouser optimize` on a plan with these tables, with its cases in this process."""
     manual.studies_in_this_process(monkeypatch)
-    monkeypatch.setattr("grouser.cli.optimize.start_fork_server", lambda: None)
+    monkeypatch.setattr("grouser.cli.studies.optimize.start_fork_server", lambda: None)
     return lambda *options, **tables: cli(
         "optimize", write_plan(Path("p.toml"), **tables), "--out", "out", *options
     )

@@ -59,7 +59,7 @@ def read(**tables):
     ],
 )
 def test_a_bad_plan_is_refused_and_leaves_nothing(cli, monkeypatch, tables, said):
-    monkeypatch.setattr("grouser.cli.optimize.start_fork_server", lambda: None)
+    monkeypatch.setattr("grouser.cli.studies.optimize.start_fork_server", lambda: None)
     outcome = cli("optimize", write_plan(Path("plan.toml"), **PLAN | tables), "--out", "out")
     assert (outcome.status, outcome.out) == (2, "")
     assert said in outcome.err and "plan.toml" in outcome.err

@@ -19,6 +19,7 @@ from grouser.numerics.compiling import kernel, routine
 from grouser.numerics.intrinsics import part
 from grouser.numerics.values import Vec
 from grouser.numerics.vectors import dot
+from grouser.running_gear.track.spec import GENERATED_TOOTH_KEYS
 
 NAME = "Grouser/FollowRoute-v0"
 BAND = {"tracks": "band"}
@@ -267,10 +268,17 @@ def test_the_librarys_own_keys_draw_no_warning_on_a_band(vehicle):
     assert grouser.Simulation(vehicle, **BAND).warnings == []
 
 
-def test_the_keys_that_are_said_to_have_no_effect_on_a_band_have_none():
-    values = {"guard_height": 1.0, "pin_radius": 0.016, "guide_height": 0.08, "pressure_angle": "9 deg"}
-    values |= {"tooth_height": 0.04, "seat_radius": 0.02}
+@pytest.mark.parametrize(
+    "teeth",
+    [
+        {"tooth_shape": "rounded", "seat_radius": 0.02, "pressure_angle": "9 deg"},
+        {"tooth_shape": "wedge", "root_radius": 0.02, "wedge_angle": "30 deg", "tip_angle": "9 deg"},
+    ],
+)
+def test_the_keys_that_are_said_to_have_no_effect_on_a_band_have_none(teeth):
+    values = {"guard_height": 1.0, "pin_radius": 0.016, "guide_height": 0.08, "tooth_height": 0.04, **teeth}
     of_other_parts = ("connector", "tooth_profile", "pin_profile", "interpolation")
+    of_other_parts += tuple(key for key in GENERATED_TOOTH_KEYS if key not in values)
     keys = [key for key in OF_LINKS if not key[-1].startswith(of_other_parts)]
     changes = {"vehicle.track." + ".".join(key): values.get(key[-1], 0.3) for key in keys}
     options = {"speed": 3, "ground": {"obstacles": [{"kind": "step", "at": 2.5, "height": 0.3}]}, **BAND}

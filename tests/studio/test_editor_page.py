@@ -209,7 +209,7 @@ def test_leaving_is_questioned_only_if_an_edit_cannot_reach_the_server(browser, 
     with visiting(browser, studio, "#/runs") as page:
         sockets = []
         page.route_web_socket(
-            "**/api/presence", lambda socket: socket.close() if sockets else sockets.append(socket)
+            "**/api/presence*", lambda socket: socket.close() if sockets else sockets.append(socket)
         )
         page.reload()
         editor = Editor(page, studio, "down.toml", 'kind = "firm"\n')

@@ -219,7 +219,7 @@ def test_a_click_on_the_map_of_the_terrain_before_is_refused(tmp_path):
 
 def test_a_mobility_map_lies_on_its_terrain_and_its_command_repeats_it(tmp_path, monkeypatch):
     without_simulation(monkeypatch)
-    monkeypatch.setattr("grouser.cli.mobility.start_fork_server", lambda: None)
+    monkeypatch.setattr("grouser.cli.studies.mobility.start_fork_server", lambda: None)
     heights = np.zeros((60, 80))
     heights[20:, 45:50] = 40  # a wall, with a way round it in the south
     write_tiff(tmp_path / "wall.tif", heights, 250_000, 7e6, 10, "EPSG:32633")

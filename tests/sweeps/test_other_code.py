@@ -55,7 +55,7 @@ def test_a_worker_that_was_upgraded_without_a_restart_is_refused(empty_cluster, 
 def before_the_upgrade(cli, monkeypatch):
     """Runs two cases as other code, and gives the command that would run them again."""
     manual.studies_in_this_process(monkeypatch)
-    monkeypatch.setattr("grouser.cli.sweep.start_fork_server", lambda: None)
+    monkeypatch.setattr("grouser.cli.studies.sweep.start_fork_server", lambda: None)
     command = ("sweep", write_plan(Path("plan.toml"), vary={"speed": [1, 2]}), "--out", "out", "--json")
     with monkeypatch.context() as patch:
         patch.setattr(jobs, "running_code", lambda: "earlier")

@@ -10,21 +10,18 @@ from grouser.cli import (
     bridges,
     check,
     export,
-    fit,
     ground,
     importing,
     library,
-    mobility,
-    optimize,
     report,
     run,
     soil,
     studio,
-    sweep,
     tire,
 )
 from grouser.cli.garbage import collecting_rarely
 from grouser.cli.printing import BAD_INPUT, complain, say
+from grouser.cli.studies import fit, mobility, optimize, sweep
 from grouser.files.errors import InputError
 from grouser.files.version import VERSION, running_code
 

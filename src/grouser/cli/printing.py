@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
-BAD_INPUT, DIVERGED, INTERRUPTED = 2, 3, 130  # exit statuses
+CASE_CRASHED, BAD_INPUT, DIVERGED, INTERRUPTED = 1, 2, 3, 130  # exit statuses
 
 
 def printable(text: str) -> str:

@@ -55,7 +55,7 @@ _DATA_FILES = {
     ".json": "JSON, which Grouser reads only as a GeoJSON route",
 }
 _XML_ROOT = re.compile(
-    r"\s*+(?:<\?.*?\?>\s*+|<!--.*?-->\s*+|<!DOCTYPE[^>]*+>\s*+)*+<([\w.:-]+)([^>]*)", re.DOTALL
+    r"\s*+(?>(?:<\?.*?\?>\s*+|<!--.*?-->\s*+|<!DOCTYPE[^>]*+>\s*+)*)<([\w.:-]+)([^>]*)", re.DOTALL
 )
 _CHRONO_KEY = re.compile(r'"(Template|Soil Parameters|Bekker Kphi|Patches|Input File)"\s*:')
 _CHRONO_TYPE = re.compile(r'"Type"\s*:\s*"(\w{1,30})"')
@@ -92,7 +92,11 @@ def _by_content(text: str) -> tuple[str, str] | None:
         kind = _BY_ROOT.get(root[1].lower())
         return _XACRO if kind == _URDF and "<xacro:" in text else kind
     # Chrono's files may hold comments, so they are known by their keys and not by parsing them.
-    if re.match(r"(\s|//.*)*+\{", text) and (key := _CHRONO_KEY.search(text)) and '"coordinates"' not in text:
+    if (
+        re.match(r"(?>(\s|//.*)*)\{", text)
+        and (key := _CHRONO_KEY.search(text))
+        and '"coordinates"' not in text
+    ):
         if "Soil Parameters" in text or "Bekker" in text:
             return "a JSON file of Project Chrono with the parameters of an SCM soil", _AS_SOIL
         stated = _CHRONO_TYPE.search(text)

@@ -1,7 +1,7 @@
 """The trial `modes`."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Annotated, ClassVar
+from typing import Annotated, ClassVar
 
 from grouser.engine.initialisation import Preparation
 from grouser.engine.meter import Meter
@@ -11,10 +11,8 @@ from grouser.files.specs import quantity
 from grouser.numerics.channels import Values
 from grouser.numerics.figures import Figures
 from grouser.recording.running import Record, RunPlan
+from grouser.trials.modal.study import ModalStudy
 from grouser.trials.trial import Curves, Trial
-
-if TYPE_CHECKING:
-    from grouser.trials.modal.study import ModalStudy
 
 _STANDING_TIME = 0.2  # s that are recorded if there are no modes
 
@@ -30,14 +28,12 @@ class ModesTrial(Trial):
     # true holds the sprockets and wheels, and false leaves them free; default: held on tracks, and free on wheels
     # unless it would roll away
     brakes: bool | None = None
-    _study: "ModalStudy"
+    _study: ModalStudy
 
     def plan(self) -> RunPlan:
         return RunPlan(duration=_STANDING_TIME)
 
     def prepare(self, model: Model, plan: RunPlan, on_round: Callable[[], None]) -> Preparation:
-        from grouser.trials.modal.study import ModalStudy  # Other trials need not load it.
-
         preparation = super().prepare(model, plan, on_round)
         self._study = ModalStudy(model, self.brakes, self.kick, preparation.stop, on_round)
         return preparation

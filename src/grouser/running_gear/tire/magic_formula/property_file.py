@@ -13,7 +13,7 @@ from grouser.files.units.quantities import NUMBER, unit_factor
 from grouser.files.units.spellings import SIGNS
 from grouser.numerics.structs import Array
 
-_CONTENT = re.compile(r"""(?:[^$!#'"]++|'[^']*+'|"[^"]*+"|['"])*+""")  # a line up to its comment
+_CONTENT = re.compile(r"""(?:[^$!#'"]++|'[^']*+'|"[^"]*+"|['"])*""")  # a line up to its comment
 _SECTION = re.compile(r"\[([^\]]*)\]")
 _ASSIGNMENT = re.compile(r"(\w++)\s*+=\s*+(.*)")
 _NUMBER = re.compile(NUMBER, re.ASCII)

@@ -8,14 +8,15 @@ from dataclasses import dataclass, field
 
 from grouser.files.errors import KeyPath
 
-_STRING = r'"(?:[^"\\\n]|\\.)*+"' + r"|'[^'\n]*+'"
-_LONG_STRING = r'"""(?:[^"\\]|\\[\s\S]|"(?!""))*+"{3,5}' + r"|'''[\s\S]*?'{3,5}"
+# Groups are atomic and not possessive, since Python before 3.11.5 mismatches a possessive group.
+_STRING = r'"(?>(?:[^"\\\n]|\\.)*)"' + r"|'[^'\n]*+'"
+_LONG_STRING = r'"""(?>(?:[^"\\]|\\[\s\S]|"(?!""))*)"{3,5}' + r"|'''[\s\S]*?'{3,5}"
 _SCALAR = re.compile(
     rf"{_LONG_STRING}|{_STRING}|[^\s,\]}}#]++(?: \d[^\s,\]}}#]*+)?"
 )  # a date may hold a space
 _KEY_PART = re.compile(rf"[ \t\xa0]*+({_STRING}|[\w\-]++)[ \t\xa0]*+(\.?)")
-_BLANK = re.compile(r"(?:\s++|#[^\n]*+)*+")
-_OPENING_COMMENT = re.compile(r"(?:#[^\n]*+\n)++(?=\s*\n|\Z)")
+_BLANK = re.compile(r"(?:\s++|#[^\n]*+)*")
+_OPENING_COMMENT = re.compile(r"(?>(?:#[^\n]*+\n)+)(?=\s*\n|\Z)")
 
 
 @dataclass

@@ -14,8 +14,6 @@ from grouser.studies.dispatching.fork_server import garbage_collection_paused, s
 if TYPE_CHECKING:
     from grouser.studies.optimising.conclusion import Conclusion
 
-_CRASHED = 1  # exit status
-
 
 def optimize(
     plan: Annotated[
@@ -55,7 +53,7 @@ def optimize(
         printing.complain(
             "error: cases crashed; the report says why. Run the same command to try them again."
         )
-        raise typer.Exit(_CRASHED)
+        raise typer.Exit(printing.CASE_CRASHED)
 
 
 def _print_answer(conclusion: "Conclusion", summary: dict[str, Any]) -> None:

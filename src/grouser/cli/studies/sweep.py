@@ -13,8 +13,6 @@ from grouser.cli.run import run_and_print
 from grouser.files.errors import InputError
 from grouser.studies.dispatching.fork_server import garbage_collection_paused, start_fork_server
 
-_CRASHED = 1  # exit status
-
 
 def sweep(
     plan: Annotated[
@@ -68,7 +66,7 @@ def sweep(
         printing.complain(
             "error: cases crashed; the report says why. Run the same command to try them again."
         )
-        raise typer.Exit(_CRASHED)
+        raise typer.Exit(printing.CASE_CRASHED)
 
 
 def _run_case(path: Path, case: int, plugins: list[Path], out: Path | None, as_json: bool) -> None:

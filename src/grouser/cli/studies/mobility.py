@@ -12,8 +12,6 @@ from grouser.cli.options import Changes, Json, Plugins, option, overrides_from
 from grouser.files.errors import InputError, shown
 from grouser.studies.dispatching.fork_server import garbage_collection_paused, start_fork_server
 
-_CRASHED = 1  # exit status
-
 
 def mobility(
     vehicle: Annotated[str, typer.Argument(metavar="VEHICLE", help="A library name or a file.")],
@@ -94,7 +92,7 @@ def mobility(
         raise typer.Exit(printing.INTERRUPTED) from None
     except CaseCrashed as error:
         printing.complain(f"error: {error}")
-        raise typer.Exit(_CRASHED) from None
+        raise typer.Exit(printing.CASE_CRASHED) from None
     if as_json:
         printing.print_json(summary)
     else:

@@ -11,8 +11,6 @@ from grouser.cli import printing
 from grouser.cli.options import Json, Plugins, Scheduler, Workers, option
 from grouser.studies.dispatching.fork_server import garbage_collection_paused, start_fork_server
 
-_CRASHED = 1  # exit status
-
 
 def fit(
     plan: Annotated[
@@ -63,4 +61,4 @@ def fit(
         printing.say(f"Scenario: {folder}/best.toml")
     (printing.complain if as_json else printing.say)(f"Report: {folder}/report.html")
     if CRASHED in summary["statuses"]:
-        raise typer.Exit(_CRASHED)
+        raise typer.Exit(printing.CASE_CRASHED)
