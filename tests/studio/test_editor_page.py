@@ -61,6 +61,7 @@ class Editor:
     @contextlib.contextmanager
     def slow(self, action):
         """The first request of this kind reaches the server only after the block."""
+        self.settle()
         held = []
         self.page.route(f"**/api/documents/{action}*", lambda route: held.append(route), times=1)
 
@@ -78,8 +79,16 @@ class Editor:
     def come_back(self):
         self.page.evaluate("dispatchEvent(new Event('focus'))")
 
+    def settle(self):
+        """Wait until the server has answered all that the page has to send."""
+        opening = (
+            "async name => void await (await import('/studio/web/editor/document.js')).openDocument(name)"
+        )
+        self.page.evaluate(opening, self.path.name)
+
     def saved(self):
         self.page.keyboard.press("Control+s")
+        self.settle()
         expect(self.page.get_by_role("status", name="File")).to_have_text("Saved")
         return tomllib.loads(self.path.read_text(encoding="utf-8"))
 
@@ -159,8 +168,8 @@ def test_both_versions_are_offered_when_the_file_has_changed_on_the_disk(page, s
     editor.come_back()
     expect(editor.text).to_have_value(ROBOT)
 
-    editor.path.write_text(theirs, encoding="utf-8")  # but not if the user types before it can
     with editor.slow("open") as wait:
+        editor.path.write_text(theirs, encoding="utf-8")  # but not if the user types before it can
         editor.come_back()
         wait()
         editor.put_caret(0)
