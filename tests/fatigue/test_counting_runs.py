@@ -74,6 +74,7 @@ def test_the_filter_across_the_joints_keeps_to_what_its_note_says(links):
         "carrier", "straight", speed=8, duration=1.5, fatigue=True, joint_filter=False, **ROUGH
     )
     assert "up to 5%" in links.summary["notes"][0] and "up to 5%" not in str(exact.summary.get("notes"))
+    assert "to size a wheel" in exact.summary["notes"][0]
     for load in ("pin_force", "link_tension"):
         filtered, unfiltered = (run.summary["result"]["equivalent_load"][load] for run in (links, exact))
         assert filtered == approx(unfiltered, rel=0.05)

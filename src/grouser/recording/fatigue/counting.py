@@ -18,6 +18,10 @@ _FILTER_NOTE = (
     "With the filter across the joints, the equivalent loads of pins and links read about 2% low, and up to 5%; "
     "run the deciding case with joint_filter = false."
 )
+_WHEEL_NOTE = (
+    "At speed a link meets a road wheel in less than a step, so that wheel's equivalent load may read 15% low; "
+    "to size a wheel, repeat the run with step_scale = 0.25."
+)
 
 
 class FatigueCount:
@@ -62,6 +66,8 @@ class FatigueCount:
         record.warnings += self._doubts(record, record.cycles)
         if any(unit.filter.gains for unit in self._chains):
             record.notes.append(_FILTER_NOTE)
+        if self._chains and self._model.settings.step_scale > 0.25:
+            record.notes.append(_WHEEL_NOTE)
         if loads := record.cycles.loads_of_one_cycle():
             record.notes.append(
                 f"One cycle did over half of the damage in {', '.join(loads)}. The equivalent load takes it to recur "
