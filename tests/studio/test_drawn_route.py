@@ -14,7 +14,8 @@ from terrain_files import write_png, write_tiff
 
 
 def spot_of(locator):
-    box = locator.bounding_box()
+    while not (box := locator.bounding_box()):  # There is none in the instant in which it is drawn anew.
+        locator.wait_for()
     return np.array([box["x"] + box["width"] / 2, box["y"] + box["height"] / 2])
 
 
@@ -87,6 +88,9 @@ def test_a_drawn_route_is_driven_and_its_command_repeats_it(studio, page):
     assert summary["result"]["finished"] and summary["result"]["max_deviation"] < 0.5  # a fifth of its width
     command = shlex.split(page.get_by_role("group", name="Command").locator("code").inner_text())
     page.goto(f"{studio.origin}/#/scenario/yard.toml")
+    expect(sheet.get_by_label("Driven path")).to_be_attached()
+    expect(page.get_by_role("region", name="Profile")).to_be_visible()
+    expect(sheet).to_have_attribute("aria-busy", "false")
     driven = sheet.get_by_label("Driven path").get_attribute("d")
     path = np.array(re.findall(r"(-?[\d.]+),(-?[\d.]+)", driven), float)
     corner = sheet.bounding_box()

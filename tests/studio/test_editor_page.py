@@ -137,6 +137,7 @@ def test_errors_show_at_their_field_and_line_and_a_reload_loses_nothing(page, st
 
     page.get_by_label("Find a key").fill("guide stiff")
     editor.field("track.contact.guide_stiffness").fill("2e5")
+    page.evaluate("navigator.sendBeacon = () => true; 0")  # as if the closing page's request came too late
     page.reload()  # while that is still being typed
     editor.shows('[track.contact]\nguide_stiffness = "2e5 N/m"')
 
@@ -150,6 +151,21 @@ def test_errors_show_at_their_field_and_line_and_a_reload_loses_nothing(page, st
     expect(editor.field("hull.centre.2")).to_be_disabled()
     expect(editor.button("idler")).to_be_visible()
     assert editor.path.read_text(encoding="utf-8") == ROBOT
+
+
+def test_a_page_that_is_left_sends_what_is_being_typed(browser, studio):
+    with visiting(browser, studio) as page:
+        editor = Editor(page, studio, "left.toml", ROBOT)
+        page.evaluate(
+            "() => { fetch = () => new Promise(() => {}); }"
+        )  # No ordinary request gets out in time.
+        editor.field("hull.mass").fill("44")
+        page.goto("about:blank")
+        for _ in range(1200):  # Only a failure waits this long.
+            if draft := studio.get("/api/documents/peek", path="left.toml").json["draft"]:
+                break
+            page.wait_for_timeout(50)
+    assert draft == ROBOT.replace("33.4 kg", "44 kg")
 
 
 def test_both_versions_are_offered_when_the_file_has_changed_on_the_disk(page, studio):

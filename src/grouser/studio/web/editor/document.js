@@ -1,6 +1,6 @@
 /** The documents that are open. */
 
-import { api } from "../frame/api.js";
+import { api, postOnClosing } from "../frame/api.js";
 import { isConnected } from "../frame/connection.js";
 import { on } from "../frame/events.js";
 import { toast } from "../widgets/toast.js";
@@ -10,6 +10,15 @@ import { commitField } from "./sending.js";
 export { OpenDocument };
 
 const MOST_BEACON_BYTES = 60_000; // a browser sends no more than 64 KiB for a page that closes
+const LAST_EDITS = "last-edits"; // their key in this tab's storage
+const LONGEST_RELOAD = 60_000; // ms
+
+// What a closing page sends may reach the server after the reloaded page has asked for the file. So it is sent again first.
+const last = JSON.parse(sessionStorage.getItem(LAST_EDITS) ?? "null");
+sessionStorage.removeItem(LAST_EDITS);
+/** @type {unknown[]} */
+const lastEdits = last && Date.now() - last.at < LONGEST_RELOAD ? last.bodies : [];
+const resent = Promise.allSettled(lastEdits.map((body) => api.post("/api/documents/change", body)));
 
 /** @type {Map<string, OpenDocument>} */
 const documents = new Map();
@@ -20,6 +29,7 @@ const documents = new Map();
  * @param {{text?: string}} [options] The text of a file that is yet to be made, which saving makes.
  */
 export async function openDocument(path, { text } = {}) {
+  await resent;
   const known = documents.get(path);
   if (known) {
     await (text === undefined ? known.refresh().then(known.recheck) : known.setText(text));
@@ -51,6 +61,7 @@ export async function scratchDocument(path, text) {
 export async function saveFirst(path) {
   if (!/\.toml$/i.test(path)) return true;
   commitField();
+  await resent;
   await documents.get(path)?.refresh();
   if ((await api.get("/api/documents/peek", { path })).draft === null) return true;
   return (documents.get(path) ?? (await openDocument(path))).save();
@@ -70,10 +81,15 @@ function unsent() {
   commitField();
   return [...documents.values()].flatMap((opened) => opened.unsent() ?? []);
 }
+/** @param {unknown} body */
+const asJson = (body) => new Blob([JSON.stringify(body)], { type: "application/json" });
+
 addEventListener("beforeunload", (event) => {
-  const bytes = unsent().reduce((sum, body) => sum + body.size, 0);
+  const bytes = unsent().reduce((sum, body) => sum + asJson(body).size, 0);
   if (bytes > (isConnected() ? MOST_BEACON_BYTES : 0)) event.preventDefault(); // The browser then asks.
 });
 addEventListener("pagehide", () => {
-  for (const body of unsent()) navigator.sendBeacon("/api/documents/change", body);
+  const bodies = unsent();
+  for (const body of bodies) postOnClosing("/api/documents/change", asJson(body));
+  sessionStorage.setItem(LAST_EDITS, JSON.stringify({ at: Date.now(), bodies }));
 });

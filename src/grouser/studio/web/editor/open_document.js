@@ -149,7 +149,7 @@ export class OpenDocument {
   /** The request that would give the server what it lacks, if there is anything. */
   unsent() {
     if (this.isScratch || (this.state.text === this.#sent && !this.#edits.length)) return null;
-    return new Blob([JSON.stringify(this.#body(this.state.text, this.#edits))], { type: "application/json" });
+    return this.#body(this.state.text, this.#edits);
   }
 
   /** @param {"undo" | "redo"} way */

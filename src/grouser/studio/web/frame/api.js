@@ -75,6 +75,14 @@ export const encodePath = (path) => path.split("/").map(encodeURIComponent).join
 export const fileUrl = (path) => withQuery(`/files/${encodePath(path)}`, { token: token() });
 
 /**
+ * Posts from a page that is closing, which can set no header and gets no answer.
+ * @param {string} address
+ * @param {Blob} body
+ */
+export const postOnClosing = (address, body) =>
+  navigator.sendBeacon(withQuery(address, { token: token() }), body);
+
+/**
  * Opens a WebSocket. What is sent before it is open waits. `onClose` is not called after `close`.
  * @param {string} address
  * @param {{onMessage?: (message: any) => void, onBytes?: (bytes: ArrayBuffer) => void, onOpen?: () => void,
